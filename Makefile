@@ -1,0 +1,58 @@
+# Every target makes the environment that it needs, under .venv and .cache.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+VENV := .venv/.installed
+PROTOC := .cache/protoc/.installed
+KATIB_CLIENT := .cache/katib/.installed
+
+.PHONY: demo test lint format stubs check-stubs constraints
+
+demo: $(VENV) ## Tune a scikit-learn model on the digits data
+	PATH="$(BIN):$$PATH" tunery run examples/digits/experiment.yaml
+
+test: $(VENV) $(KATIB_CLIENT) ## Run the tests; ARGS goes to pytest
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --ignore=tests/cluster $(ARGS)
+
+lint: $(VENV) check-stubs ## Check style, types, layers and stubs
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+stubs: $(VENV) $(PROTOC) ## Generate the gRPC stubs from the .proto files
+	scripts/generate-stubs
+
+check-stubs: $(VENV) $(PROTOC)
+	@rm -rf .cache/stubs && mkdir -p .cache/stubs && scripts/generate-stubs .cache/stubs
+	@diff -r -x __pycache__ -x __init__.py -x py.typed -x '*.proto' .cache/stubs/tunery_proto proto/tunery_proto \
+		|| { echo "The stubs are stale: run make stubs"; exit 1; }
+
+constraints: ## Pin the newest versions that pyproject.toml allows
+	$(PYTHON) -m venv --clear .cache/newest
+	.cache/newest/bin/pip install --quiet --editable '.[dev]'
+	{ head -n 1 constraints.txt; .cache/newest/bin/pip freeze --exclude-editable; } > .cache/constraints.txt
+	mv .cache/constraints.txt constraints.txt
+
+$(VENV): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tunery needs Python 3.11 or later: set PYTHON")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+$(PROTOC):
+	$(PYTHON) -m venv .cache/protoc
+	.cache/protoc/bin/pip install --quiet grpcio-tools==1.62.3 'setuptools<80'
+	@touch $@
+
+# Katib's client pins an old protobuf and registers the same message names as our stubs.
+$(KATIB_CLIENT):
+	$(PYTHON) -m venv .cache/katib
+	.cache/katib/bin/pip install --quiet kubeflow-katib==0.19.0
+	@touch $@
+
+-include make/*.mk

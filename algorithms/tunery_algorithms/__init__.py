@@ -1,0 +1,1 @@
+"""Search algorithms over plain values: no gRPC, no protobuf, no files, no clock."""
