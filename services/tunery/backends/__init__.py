@@ -1,0 +1,1 @@
+"""The places where experiments run: this machine, and Kubernetes."""

@@ -1,0 +1,60 @@
+"""The entry point: finds the commands, and turns errors into messages and exit statuses."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from types import ModuleType
+from typing import Annotated
+
+import typer
+
+from tunery.cli import commands
+from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
+from tunery.version import __version__
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tunery {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _group(package: ModuleType, words: list[str]) -> typer.Typer:
+    """The package's commands; only the one that `words` begins with, if any, to start sooner."""
+    app = typer.Typer(
+        help=package.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    found = {info.name.replace("_", "-"): info for info in pkgutil.iter_modules(package.__path__)}
+    for name in words[:1] if words and words[0] in found else found:
+        module = importlib.import_module(f"{package.__name__}.{found[name].name}")
+        if found[name].ispkg:
+            app.add_typer(_group(module, words[1:]), name=name)
+        else:
+            app.command(name)(module.command)
+    return app
+
+
+def main() -> None:
+    app = _group(commands, sys.argv[1:])
+    app.callback(help=commands.__doc__)(_options)
+    try:
+        app(prog_name="tunery")
+    except TuneryError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InvalidInput | NotFound | Refused) else 1)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

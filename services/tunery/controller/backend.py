@@ -1,0 +1,158 @@
+"""What a backend offers the controller: documents, workloads and services.
+
+Every method may be called again after a crash, so each is idempotent. One that cannot do its work yet
+raises TemporaryError, whose message goes into the object's Waiting condition until a retry succeeds.
+A PermanentError fails the object. The backend calls `Controller.wake` whenever something changes.
+"""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from tunery.metrics.source import PointSource
+from tunery.spec.experiment import Experiment
+from tunery.spec.status import ServiceAddresses
+from tunery.spec.trial import Trial
+
+
+class ExperimentKey(NamedTuple):
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "ExperimentKey":
+        return cls(experiment.metadata.namespace or "", experiment.metadata.name)
+
+
+class TrialKey(NamedTuple):
+    experiment: ExperimentKey
+    name: str
+
+    @classmethod
+    def of(cls, trial: Trial) -> "TrialKey":
+        return cls(ExperimentKey(trial.metadata.namespace or "", trial.experiment_name), trial.name)
+
+
+class Documents(Protocol):
+    """Stored experiments and trials. Reads are cheap and see this process's own writes.
+
+    A write may raise Conflict; the controller then reads again.
+    """
+
+    async def experiment(self, key: ExperimentKey) -> Experiment | None:
+        """A stored experiment has a `metadata.uid` that no other ever had."""
+
+    async def trial(self, key: TrialKey) -> Trial | None: ...
+
+    def trials(self, experiment: Experiment) -> AsyncIterator[Trial]:
+        """All of the experiment's trials. Read once per experiment and process."""
+
+    async def create_trial(self, experiment: Experiment, trial: Trial) -> Trial:
+        """Store the trial with its status and return it as stored; or the one that has its name already."""
+
+    async def save_experiment_status(self, experiment: Experiment) -> Experiment: ...
+
+    async def save_trial_status(self, trial: Trial) -> Trial: ...
+
+    async def delete_trial(self, trial: Trial) -> None:
+        """Set `metadata.deletionTimestamp`. The trial stays until `forget_trial`."""
+
+    async def forget_trial(self, trial: Trial) -> None:
+        """Let a deleted trial go: its workload and points are gone."""
+
+    async def forget_experiment(self, experiment: Experiment) -> None:
+        """Let a deleted experiment go: its trials and services are gone."""
+
+
+class Phase(Enum):
+    ABSENT = auto()
+    """Never started, or gone."""
+    PENDING = auto()
+    RUNNING = auto()
+    SUCCEEDED = auto()
+    FAILED = auto()
+    INTERRUPTED = auto()
+    """Ended through no fault of its own. The trial is run again, as a new attempt."""
+
+
+class Hold(NamedTuple):
+    """What something is waiting for."""
+
+    reason: str
+    """One CamelCase word."""
+    message: str
+
+
+class Feed(NamedTuple):
+    """A source of points for the controller to carry to the DB manager."""
+
+    attempt: int
+    source: PointSource
+    complete: bool
+    """Nothing more will be written to it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    """A trial's workload at one moment.
+
+    It has ended only once whatever reports points by itself, such as a sidecar, is done too.
+    """
+
+    phase: Phase
+    attempt: int = 0
+    """Above the trial's own if the workload has restarted by itself."""
+    feeds: Sequence[Feed] = ()
+    """Oldest attempt first. The same source object is given each time."""
+    hold: Hold | None = None
+    message: str = ""
+    """Why it failed or was interrupted, in words."""
+    exit_code: int | None = None
+    last_output: str = ""
+    """The last lines of a workload that has ended."""
+    gap: str = ""
+    """Set, in words, if points that did not pass through a feed are known to be lost."""
+    ended_at: str | None = None
+    """RFC 3339, if known."""
+
+
+class Workloads(Protocol):
+    async def admit(self, experiment: Experiment) -> Experiment:
+        """The experiment with its template at hand. Raises InvalidInput if it cannot run here."""
+
+    async def start(self, experiment: Experiment, trial: Trial) -> None:
+        """Start attempt `trial.status.attempt`, unless it has been started before."""
+
+    async def inspect(self, trial: Trial) -> Workload: ...
+
+    async def stop(self, trial: Trial) -> None:
+        """Send SIGTERM, and SIGKILL after the grace period. Called until the workload has ended."""
+
+    async def release(self, trial: Trial) -> None:
+        """Clean up after a finished trial, but keep the workload if `spec.retainRun` says so."""
+
+    async def remove(self, trial: Trial) -> None:
+        """Remove all that is left of a deleted trial."""
+
+
+class Services(Protocol):
+    async def db_manager(self) -> str:
+        """The DB manager's address."""
+
+    async def ensure(self, experiment: Experiment) -> ServiceAddresses:
+        """Have the experiment's services run. Raises TemporaryError, with the cause, until they do."""
+
+    async def release(self, experiment: Experiment) -> None:
+        """The experiment has ended or is being deleted: remove what its `resumePolicy` does not keep."""
+
+
+@dataclass(frozen=True)
+class Backend:
+    documents: Documents
+    workloads: Workloads
+    services: Services
+    poll_seconds: float = 1.0
+    """How often a running trial's sources are read."""
+    purge_patience_seconds: float | None = None
+    """How long a deletion waits for the DB manager before it leaves the points behind. None is for ever."""

@@ -1,0 +1,1 @@
+"""Bytes to metric points, and points to the DB manager."""

@@ -1,0 +1,46 @@
+"""What every source of metric points looks like."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+
+class Point(NamedTuple):
+    time: str
+    """RFC 3339: the line's own time, or else when it was read."""
+    name: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    points: list[Point]
+    cursor: str
+    """Where to go on from. It is stored with the points, so it is all that outlives the process."""
+    caught_up: bool
+    """False if there is more to read right now."""
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """What a user should know about a source besides its points."""
+
+    skipped_lines: int = 0
+    first_skip: str = ""
+    """Why the first skipped line was skipped, in words."""
+    gap: str = ""
+    """Set, in words, if some output is known to be lost."""
+
+
+class PointSource(Protocol):
+    @property
+    def name(self) -> str:
+        """Tells this source from the attempt's others, and is the same after a restart."""
+
+    async def read(self, cursor: str, *, final: bool) -> Batch:
+        """A bounded batch from `cursor` on ("" is the start). `final` says that the writer has ended."""
+
+    def findings(self, cursor: str) -> Findings:
+        """What was found up to `cursor`."""
+
+    async def names_seen(self) -> list[str]:
+        """Some names that look like metrics, wanted or not: for a trial whose objective never came."""

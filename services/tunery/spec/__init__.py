@@ -1,0 +1,1 @@
+"""Experiment and Trial documents: parse, default, validate, render a template."""

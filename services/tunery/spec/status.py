@@ -1,0 +1,127 @@
+"""What the controller records about experiments and trials."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from tunery.spec.document import Document
+
+UNAVAILABLE = "unavailable"
+"""Stands in an observation for a value that there is none of."""
+
+Outcome = Literal["Succeeded", "Failed", "Killed", "EarlyStopped", "MetricsUnavailable"]
+OUTCOMES: tuple[Outcome, ...] = ("EarlyStopped", "Killed", "Failed", "MetricsUnavailable", "Succeeded")
+
+
+class NamedValue(Document):
+    """A parameter's assignment, or an algorithm's setting."""
+
+    name: str
+    value: str
+
+
+class Record(Document):
+    """A part of a status. Katib's controller may have written it, with fields that mean nothing here."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class Condition(Record):
+    type: str
+    status: Literal["True", "False", "Unknown"] = "True"
+    reason: str = ""
+    message: str = ""
+    last_update_time: str | None = None
+    last_transition_time: str | None = None
+
+
+class Status(Record):
+    start_time: str | None = None
+    completion_time: str | None = None
+    conditions: list[Condition] = Field(
+        default_factory=list,
+        description="The current state goes last. A true Waiting condition says what holds things up.",
+    )
+
+    def holding(self, condition_type: str) -> Condition | None:
+        """The condition of this type, if it is true."""
+        for condition in self.conditions:
+            if condition.type == condition_type and condition.status == "True":
+                return condition
+        return None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How it ended; None until it has."""
+        true = {condition.type for condition in self.conditions if condition.status == "True"}
+        return next((outcome for outcome in OUTCOMES if outcome in true), None)
+
+    @property
+    def state(self) -> str:
+        """The outcome; before that, Running or Created."""
+        return self.outcome or ("Running" if self.holding("Running") else "Created")
+
+
+class ObservedMetric(Record):
+    name: str
+    min: str = UNAVAILABLE
+    max: str = UNAVAILABLE
+    latest: str = UNAVAILABLE
+
+
+class Observation(Record):
+    metrics: list[ObservedMetric] = Field(default_factory=list)
+
+
+class Stop(Record):
+    """A decision to stop a trial, recorded before its workload is touched."""
+
+    outcome: Outcome
+    reason: str
+    message: str
+
+
+class TrialStatus(Status):
+    observation: Observation | None = None
+    attempt: int = Field(default=0, description="Counts from 0. Only the last attempt is scored.")
+    launched: bool = Field(default=False, description="The current attempt's workload has been started.")
+    stop: Stop | None = None
+    exit_code: int | None = None
+    skipped_lines: int | None = Field(default=None, description="Lines of metrics that could not be read.")
+
+
+class OptimalTrial(Record):
+    best_trial_name: str = ""
+    parameter_assignments: list[NamedValue] = Field(default_factory=list)
+    observation: Observation = Field(default_factory=Observation)
+
+
+class ServiceAddresses(Record):
+    suggestion: str | None = None
+    early_stopping: str | None = None
+    db_manager: str | None = None
+
+
+class ExperimentStatus(Status):
+    current_optimal_trial: OptimalTrial | None = None
+    trials: int = 0
+    trials_pending: int = 0
+    trials_running: int = 0
+    trials_succeeded: int = 0
+    trials_failed: int = 0
+    trials_killed: int = 0
+    trials_early_stopped: int = 0
+    trial_metrics_unavailable: int = 0
+    pending_trial_list: list[str] = Field(default_factory=list)
+    running_trial_list: list[str] = Field(default_factory=list)
+    succeeded_trial_list: list[str] = Field(default_factory=list)
+    failed_trial_list: list[str] = Field(default_factory=list)
+    killed_trial_list: list[str] = Field(default_factory=list)
+    early_stopped_trial_list: list[str] = Field(default_factory=list)
+    metrics_unavailable_trial_list: list[str] = Field(default_factory=list)
+    seed: int | None = Field(default=None, description="Give it as random_state to repeat this search.")
+    suggestion_count: int = Field(default=0, description="How many suggestions have become trials.")
+    algorithm_settings: list[NamedValue] = Field(
+        default_factory=list, description="What the suggestion service asked to be sent back."
+    )
+    services: ServiceAddresses | None = None

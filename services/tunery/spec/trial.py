@@ -1,0 +1,66 @@
+"""The Trial document."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.document import Document, Metadata
+from tunery.spec.objective import Objective
+from tunery.spec.status import NamedValue, TrialStatus
+
+EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
+INDEX_LABEL = "tunery/index"
+"""The trial's place among its experiment's suggestions, from 0."""
+PARENT_LABEL = "pbt.suggestion.katib.kubeflow.org/parent"
+"""In `spec.labels`: the trial whose checkpoint this one starts from."""
+
+
+class EarlyStoppingRule(Document):
+    name: str
+    value: str
+    comparison: Literal["equal", "less", "greater"]
+    start_step: int = 0
+    sufficient: bool | None = None
+
+
+class TrialSpec(Document):
+    objective: Objective
+    parameter_assignments: list[NamedValue] = Field(default_factory=list)
+    run_spec: dict[str, Any]
+    """The workload, with every placeholder replaced."""
+    retain_run: bool = False
+    metrics_collector: MetricsCollectorSpec = Field(default_factory=MetricsCollectorSpec)
+    primary_container_name: str | None = None
+    primary_pod_labels: dict[str, str] | None = None
+    success_condition: str | None = None
+    failure_condition: str | None = None
+    early_stopping_rules: list[EarlyStoppingRule] | None = None
+    labels: dict[str, str] | None = None
+    """From the suggestion service, which gets them back with the trial."""
+
+
+class Trial(Document):
+    api_version: Literal["kubeflow.org/v1beta1"] = "kubeflow.org/v1beta1"
+    kind: Literal["Trial"] = "Trial"
+    metadata: Metadata
+    spec: TrialSpec
+    status: TrialStatus = Field(default_factory=TrialStatus)
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def experiment_name(self) -> str:
+        return self.metadata.labels.get(EXPERIMENT_LABEL, "")
+
+    @property
+    def index(self) -> int:
+        """-1 for a trial that Tunery did not create."""
+        text = self.metadata.labels.get(INDEX_LABEL, "")
+        return int(text) if text.isdecimal() else -1
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return {each.name: each.value for each in self.spec.parameter_assignments}

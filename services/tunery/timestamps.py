@@ -1,0 +1,26 @@
+"""RFC 3339 times, as the wire and the documents spell them."""
+
+import re
+from datetime import UTC, datetime
+
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def format_time(time: datetime) -> str:
+    """In UTC, with a fraction only if there is one."""
+    text = time.astimezone(UTC).isoformat().removesuffix("+00:00")
+    return f"{text.rstrip('0') if time.microsecond else text}Z"
+
+
+def parse_time(text: str) -> datetime:
+    """The time in UTC, cut to microseconds. Raises ValueError for anything but RFC 3339."""
+    if not _RFC_3339.fullmatch(text):
+        raise ValueError(f"{text[:60]!r} is not an RFC 3339 time, such as 2030-01-31T12:00:00Z")
+    try:
+        return datetime.fromisoformat(text.upper()).astimezone(UTC)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{text[:60]!r} is not a real time: {error}") from None
