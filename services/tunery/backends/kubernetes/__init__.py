@@ -1,0 +1,1 @@
+"""The Kubernetes backend: custom resources, workloads of any kind, and a suggestion pod per experiment."""

@@ -1,0 +1,58 @@
+"""Where the API server is and how to prove who we are, as the official client works it out."""
+
+import os
+import ssl
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kubernetes.aio import config as official
+from kubernetes.aio.client import Configuration
+from kubernetes.aio.client.rest import RESTClientObject
+
+from tunery.errors import InvalidInput
+
+_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+
+
+@dataclass(frozen=True)
+class Credentials:
+    configuration: Any
+    tls: ssl.SSLContext
+    namespace: str
+    """The context's, or the pod's own."""
+
+    @property
+    def host(self) -> str:
+        return str(self.configuration.host).rstrip("/")
+
+    async def request_options(self) -> tuple[dict[str, str], dict[str, Any]]:
+        """Headers, and aiohttp's other options. A service account's token is read again as it rotates."""
+        token = await self.configuration.get_api_key_with_prefix("BearerToken")
+        options = {"ssl": self.tls, "proxy": self.configuration.proxy}
+        if self.host.startswith("https:"):
+            options["server_hostname"] = self.configuration.tls_server_name
+        return ({"Authorization": token.strip()} if token else {}), options
+
+
+async def load_credentials(context: str | None) -> Credentials:
+    """From `$KUBECONFIG` or `~/.kube/config`; failing those, from the pod's service account."""
+    location = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    has_file = any(Path(each).expanduser().is_file() for each in location.split(os.pathsep))
+    if not has_file and (context or "KUBERNETES_SERVICE_HOST" not in os.environ):
+        raise InvalidInput(f"no cluster is configured: there is no {location}; set KUBECONFIG")
+    configuration = Configuration()
+    try:
+        if has_file:
+            loader = await official.load_kube_config(location, context, configuration, persist_config=False)
+            namespace = loader.current_context["context"].get("namespace") or "default"
+        else:
+            official.load_incluster_config(configuration)
+            namespace = _NAMESPACE_FILE.read_text().strip()
+        return Credentials(configuration, RESTClientObject(configuration).ssl_context, namespace)
+    except Exception as error:
+        # The loader lets through whatever a malformed file provokes. A YAML error quotes the file's
+        # lines, which may hold a token.
+        plain = isinstance(error, official.ConfigException | OSError)
+        cause = str(error) if plain else "it is not a valid kubeconfig"
+        raise InvalidInput(f"cannot use {location if has_file else 'the service account'}: {cause}") from None

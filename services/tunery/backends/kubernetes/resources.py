@@ -1,0 +1,47 @@
+"""The kinds of object that Tunery handles, and the names by which it finds its own."""
+
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from tunery.spec.document import API_VERSION
+
+Object = dict[str, Any]
+"""An API object as plain JSON values."""
+
+
+class Resource(NamedTuple):
+    api_version: str
+    kind: str
+    plural: str
+
+    def path(self, namespace: str | None = None, name: str = "", subresource: str = "") -> str:
+        """With no namespace: all namespaces, or a kind that has none."""
+        scope = ("namespaces", namespace) if namespace else ()
+        parts = (quote(part, safe="") for part in (*scope, self.plural, name, subresource) if part)
+        return "/".join((group_path(self.api_version), *parts))
+
+
+def group_path(api_version: str) -> str:
+    return f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
+
+
+EXPERIMENTS = Resource(API_VERSION, "Experiment", "experiments")
+TRIALS = Resource(API_VERSION, "Trial", "trials")
+SUGGESTIONS = Resource(API_VERSION, "Suggestion", "suggestions")
+PODS = Resource("v1", "Pod", "pods")
+SERVICES = Resource("v1", "Service", "services")
+EVENTS = Resource("v1", "Event", "events")
+CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps")
+CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+DEPLOYMENTS = Resource("apps/v1", "Deployment", "deployments")
+JOBS = Resource("batch/v1", "Job", "jobs")
+LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
+
+TRIAL_LABEL = "katib.kubeflow.org/trial"
+SUGGESTION_LABEL = "katib.kubeflow.org/suggestion"
+TEMPLATES_LABEL = "katib.kubeflow.org/component"
+TEMPLATES_LABEL_VALUE = "trial-templates"
+
+# Katib's names, so that either controller can finish what the other left.
+EXPERIMENT_FINALIZER = "update-prometheus-metrics"
+TRIAL_FINALIZER = "clean-metrics-in-db"
