@@ -2,10 +2,14 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+
+from tunery.errors import InvalidInput
 
 if TYPE_CHECKING:
     from tunery.rpc.server import ServerOptions
@@ -20,17 +24,56 @@ LogFormat = Annotated[
 ]
 
 
+def _file(variable: str, description: str) -> Any:
+    # Typer's own check of the file would repeat the value, which may be a secret given by mistake.
+    return typer.Option(
+        envvar=variable, metavar="FILE", help=description, readable=False, rich_help_panel="Security"
+    )
+
+
+def _port(variable: str, description: str) -> Any:
+    return typer.Option(envvar=variable, metavar="HOST:PORT", help=description, rich_help_panel="Monitoring")
+
+
 def _prepare(
     listen: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where to listen; port 0 picks one.")],
+    tls_cert: Annotated[
+        Path | None, _file("TUNERY_SERVER_TLS_CERT", "Serve TLS with this PEM certificate chain.")
+    ] = None,
+    tls_key: Annotated[Path | None, _file("TUNERY_SERVER_TLS_KEY", "The certificate's private key.")] = None,
+    tls_client_ca: Annotated[
+        Path | None, _file("TUNERY_SERVER_TLS_CLIENT_CA", "Require client certificates from this authority.")
+    ] = None,
+    token_file: Annotated[
+        Path | None,
+        _file("TUNERY_SERVER_TOKEN_FILE", "Require this bearer token; or put it in TUNERY_SERVER_TOKEN."),
+    ] = None,
+    metrics_listen: Annotated[
+        str | None, _port("TUNERY_SERVER_METRICS_LISTEN", "Serve Prometheus metrics here, over HTTP.")
+    ] = None,
+    health_listen: Annotated[
+        str | None, _port("TUNERY_SERVER_HEALTH_LISTEN", "Also serve gRPC health here, without TLS.")
+    ] = None,
     log_level: LogLevel = "info",
     log_format: LogFormat = "auto",
     supervised: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> "ServerOptions":
     from tunery.logs import configure_logging
+    from tunery.rpc.secret_files import read_token
     from tunery.rpc.server import ServerOptions
+    from tunery.rpc.tls import ServerTls
 
     configure_logging(log_level, log_format)
-    return ServerOptions(listen=listen, supervised=supervised)
+    if (tls_cert or tls_key or tls_client_ca) and not (tls_cert and tls_key):
+        raise InvalidInput("TLS needs both --tls-cert and --tls-key")
+    return ServerOptions(
+        listen=listen,
+        supervised=supervised,
+        tls=ServerTls(tls_cert, tls_key, tls_client_ca) if tls_cert and tls_key else None,
+        token=read_token(token_file, "--token-file", os.environ, "TUNERY_SERVER_TOKEN"),
+        metrics_listen=metrics_listen,
+        health_listen=health_listen,
+    )
 
 
 def server_command(*, port: int) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -1,6 +1,10 @@
 """The one way to open a channel."""
 
+from typing import Any
+
 import grpc
+
+from tunery.rpc.credentials import Credentials
 
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024
 
@@ -21,9 +25,39 @@ _OPTIONS = (
     ("grpc.enable_http_proxy", 0),
     # Otherwise a new channel inherits the backoff of an earlier one to the same address.
     ("grpc.use_local_subchannel_pool", 1),
+    # A peer whose node has vanished never closes its connection. Go servers hang up on more eager pings.
+    ("grpc.keepalive_time_ms", 300_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
 )
 
 
-def open_channel(address: str) -> grpc.aio.Channel:
-    """A channel that connects on first use and reconnects by itself. The caller closes it."""
-    return grpc.aio.insecure_channel(address, options=_OPTIONS)
+# Not gRPC's call credentials: they start a thread for each call, and need TLS, which a mesh may be providing.
+class _Bearer:
+    def __init__(self, token: str) -> None:
+        self._header = ("authorization", f"Bearer {token}")
+
+    async def _call(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
+        metadata = grpc.aio.Metadata(*(client_call_details.metadata or ()), self._header)
+        return await continuation(client_call_details._replace(metadata=metadata), request)
+
+
+class _UnaryBearer(_Bearer, grpc.aio.UnaryUnaryClientInterceptor):
+    intercept_unary_unary = _Bearer._call
+
+
+class _StreamBearer(_Bearer, grpc.aio.UnaryStreamClientInterceptor):
+    intercept_unary_stream = _Bearer._call
+
+
+def open_channel(address: str, credentials: Credentials | None = None) -> grpc.aio.Channel:
+    """A channel that connects on first use and reconnects by itself. The caller closes it.
+
+    By default the credentials come from the TUNERY_CLIENT_* variables.
+    """
+    credentials = credentials or Credentials.from_environment()
+    token = credentials.token
+    interceptors: Any = [_UnaryBearer(token), _StreamBearer(token)] if token else None
+    if credentials.authority is None:
+        return grpc.aio.insecure_channel(address, options=_OPTIONS, interceptors=interceptors)
+    tls = grpc.ssl_channel_credentials(credentials.authority, credentials.key, credentials.certificate)
+    return grpc.aio.secure_channel(address, tls, options=_OPTIONS, interceptors=interceptors)

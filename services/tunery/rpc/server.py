@@ -2,28 +2,29 @@
 
 import asyncio
 import logging
-import os
-import signal
-import socket
-import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
 from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1.health import SERVICE_NAME as HEALTH_SERVICE
 from grpc_reflection.v1alpha import reflection
 
-from tunery.errors import InvalidInput
+from tunery.rpc import shutdown
 from tunery.rpc.address import Address
 from tunery.rpc.channel import MESSAGE_LIMITS
+from tunery.rpc.health import KATIB_PROBE_NAME as KATIB_PROBE_NAME
+from tunery.rpc.health import Health
 from tunery.rpc.interceptor import CallInterceptor
+from tunery.rpc.listening import EXCLUSIVE_PORT, bind
+from tunery.rpc.tls import ServerTls
 
 log = logging.getLogger(__name__)
 
-KATIB_PROBE_NAME = "manager.v1beta1.Suggestion"
-"""What Katib's probes ask a suggestion pod's health service for."""
+# The supervisor made the long calls, and nobody is left to read their answers.
+_ORPHAN_DRAIN_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class ServerOptions:
     """How long calls in flight may take after SIGTERM: less than Kubernetes' default grace period."""
     supervised: bool = False
     """Print the bound address on standard output, and stop when standard input closes."""
+    tls: ServerTls | None = None
+    token: str | None = field(default=None, repr=False)
+    metrics_listen: str | None = None
+    health_listen: str | None = None
+    """A second port with health alone, in plain text, for probes that cannot speak TLS."""
 
 
 class Server:
@@ -52,79 +58,92 @@ class Server:
 
     def __init__(self, services: Sequence[Service], options: ServerOptions, *, ready: bool = True) -> None:
         self._services = services
+        self._names = [service.descriptor.full_name for service in services]
         self._options = options
         self._ready = ready
-        self._health = health.aio.HealthServicer()
-        # Without so_reuseport=0, a second server would silently share the port and get half of the calls.
-        self._server = grpc.aio.server(
-            interceptors=[CallInterceptor()], options=[*MESSAGE_LIMITS, ("grpc.so_reuseport", 0)]
-        )
+        self._health = Health(self._names)
+        self._drain_seconds = options.drain_seconds
+        self._told_to_stop = asyncio.Event()
         self.address = Address.parse(options.listen)
         """Once entered, with the port that was really bound."""
+        self.metrics_address = Address.parse(options.metrics_listen) if options.metrics_listen else None
+        self.health_address = Address.parse(options.health_listen) if options.health_listen else None
 
     async def __aenter__(self) -> "Server":
-        for service in self._services:
-            service.register(service.servicer, self._server)
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        names = [service.descriptor.full_name for service in self._services]
-        reflection.enable_server_reflection(
-            [*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
-        )
-        self._bind()
+        tls = self._options.tls.credentials() if self._options.tls else None
         await self.set_ready(self._ready)
-        await self._server.start()
-        log.info("listening", extra={"address": str(self.address), "services": names})
+        async with AsyncExitStack() as side_ports:
+            interceptor = await self._open_side_ports(side_ports)
+            self._server = grpc.aio.server(
+                interceptors=[interceptor], options=[*MESSAGE_LIMITS, EXCLUSIVE_PORT]
+            )
+            for service in self._services:
+                service.register(service.servicer, self._server)
+            self._health.add_to(self._server)
+            reflected = [*self._names, HEALTH_SERVICE, reflection.SERVICE_NAME]
+            reflection.enable_server_reflection(reflected, self._server)
+            self.address = bind(self._server, self.address, "--listen", tls)
+            await self._server.start()
+            self._side_ports = side_ports.pop_all()
+        self._log_start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         log.info("draining")
-        await self._health.enter_graceful_shutdown()
-        await self._server.stop(self._options.drain_seconds)
+        async with self._side_ports:
+            await self._health.start_draining()
+            await self._server.stop(self._drain_seconds)
         log.info("stopped")
+        if self._told_to_stop.is_set():
+            shutdown.exit_after_clean_up()
 
     async def set_ready(self, ready: bool) -> None:
         """Set the health of the services' own names. The name "" says only that the process lives."""
-        statuses = health_pb2.HealthCheckResponse
-        for name in (KATIB_PROBE_NAME, *(service.descriptor.full_name for service in self._services)):
-            await self._health.set(name, statuses.SERVING if ready else statuses.NOT_SERVING)
+        await self._health.set_ready(ready)
 
     async def wait_for_shutdown(self) -> None:
-        """Return on SIGTERM or SIGINT, or when the supervising process is gone. Main thread only."""
-        loop = asyncio.get_running_loop()
-        stop = asyncio.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(number, stop.set)
+        """Return on SIGTERM or SIGINT, or when the supervising process is gone. Main thread only.
+
+        The process then has a few seconds after the drain to clean up, and is ended if it takes longer.
+        """
+
+        def orphaned() -> None:
+            self._drain_seconds = min(self._drain_seconds, _ORPHAN_DRAIN_SECONDS)
+            self._told_to_stop.set()
+
+        shutdown.on_stop_signal(self._told_to_stop.set)
         if self._options.supervised:
-            threading.Thread(target=_terminate_at_end_of_input, daemon=True).start()
+            shutdown.on_end_of_input(orphaned)
             print(self.address, flush=True)
-        await stop.wait()
+        await self._told_to_stop.wait()
 
-    def _bind(self) -> None:
-        # gRPC gives no cause for a failed bind, and is content with one of a name's several addresses.
-        if cause := _why_not_bindable(self.address):
-            raise InvalidInput(f"cannot listen on {self.address}: {cause}; choose another --listen address")
-        try:
-            port = self._server.add_insecure_port(str(self.address))
-        except RuntimeError:
-            raise InvalidInput(f"cannot listen on {self.address}; choose another --listen address") from None
-        self.address = self.address._replace(port=port)
+    async def _open_side_ports(self, stack: AsyncExitStack) -> CallInterceptor:
+        metrics = None
+        if self.metrics_address:
+            from tunery.rpc.monitoring import CallMetrics
 
+            metrics = CallMetrics(service.descriptor for service in self._services)
+            self.metrics_address = await stack.enter_async_context(metrics.exposed(self.metrics_address))
+        if self.health_address:
+            probes = grpc.aio.server(options=[EXCLUSIVE_PORT])
+            self._health.add_to(probes)
+            self.health_address = bind(probes, self.health_address, "--health-listen")
+            await probes.start()
+            stack.push_async_callback(probes.stop, None)
+        return CallInterceptor(self._options.token, metrics)
 
-def _why_not_bindable(address: Address) -> str:
-    try:
-        family, _, _, _, endpoint = socket.getaddrinfo(*address, type=socket.SOCK_STREAM)[0]
-        with socket.socket(family) as probe:
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            probe.bind(endpoint)
-    except (OSError, UnicodeError) as error:
-        return (getattr(error, "strerror", None) or str(error)).lower()
-    return ""
-
-
-def _terminate_at_end_of_input() -> None:
-    while os.read(0, 1024):
-        pass
-    os.kill(os.getpid(), signal.SIGTERM)
+    def _log_start(self) -> None:
+        tls, has_token = self._options.tls, self._options.token is not None
+        fields = {
+            "address": str(self.address),
+            "services": self._names,
+            "tls": "off" if not tls else "mutual" if tls.client_authority else "on",
+            "token": "required" if has_token else "off",
+        }
+        side_ports = {"metrics_address": self.metrics_address, "health_address": self.health_address}
+        log.info("listening", extra=fields | {key: str(value) for key, value in side_ports.items() if value})
+        if has_token and not tls and not self.address.is_loopback:
+            log.warning("the token crosses the network in plain text; add --tls-cert and --tls-key")
 
 
 async def serve(services: Sequence[Service], options: ServerOptions) -> None:

@@ -16,6 +16,12 @@ from tunery.errors import (
     TuneryError,
     Unsupported,
 )
+from tunery.rpc.advice import describe_failure
+
+
+class Unauthenticated(TemporaryError):
+    """The token is missing or wrong. Temporary, so that no work is given up while someone mends a secret."""
+
 
 _CODES: dict[type[BaseException], grpc.StatusCode] = {
     InvalidInput: grpc.StatusCode.INVALID_ARGUMENT,
@@ -24,6 +30,7 @@ _CODES: dict[type[BaseException], grpc.StatusCode] = {
     Unsupported: grpc.StatusCode.UNIMPLEMENTED,
     Overloaded: grpc.StatusCode.RESOURCE_EXHAUSTED,
     Conflict: grpc.StatusCode.ABORTED,
+    Unauthenticated: grpc.StatusCode.UNAUTHENTICATED,
     TemporaryError: grpc.StatusCode.UNAVAILABLE,
 }
 _ERRORS = {code: kind for kind, code in _CODES.items() if issubclass(kind, TuneryError)}
@@ -57,4 +64,4 @@ def calling(peer: str, *, reason: str = "") -> Iterator[None]:
         kind = _ERRORS.get(code, TemporaryError)
         if issubclass(kind, PermanentError):
             raise kind(details) from error
-        raise kind(f"{peer} answered {code.name}: {details}", reason=reason) from error
+        raise kind(describe_failure(peer, code, details), reason=reason) from error

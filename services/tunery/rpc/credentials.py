@@ -1,0 +1,49 @@
+"""What a client shows to a secured service, and whom it trusts."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tunery.errors import InvalidInput
+from tunery.rpc.secret_files import read_authority, read_identity, read_token
+
+CA_VARIABLE = "TUNERY_CLIENT_TLS_CA"
+CERTIFICATE_VARIABLE = "TUNERY_CLIENT_TLS_CERT"
+KEY_VARIABLE = "TUNERY_CLIENT_TLS_KEY"
+TOKEN_VARIABLE = "TUNERY_CLIENT_TOKEN"
+TOKEN_FILE_VARIABLE = "TUNERY_CLIENT_TOKEN_FILE"
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """PEM contents, not paths. With an authority the channel uses TLS, and without one plain text."""
+
+    authority: bytes | None = field(default=None, repr=False)
+    key: bytes | None = field(default=None, repr=False)
+    certificate: bytes | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Credentials":
+        ca_file, certificate_file, key_file, token_file = (
+            Path(environment[name]) if environment.get(name) else None
+            for name in (CA_VARIABLE, CERTIFICATE_VARIABLE, KEY_VARIABLE, TOKEN_FILE_VARIABLE)
+        )
+        key = certificate = None
+        if certificate_file or key_file:
+            if not (certificate_file and key_file and ca_file):
+                raise InvalidInput(
+                    f"mutual TLS needs all of {CERTIFICATE_VARIABLE}, {KEY_VARIABLE} and {CA_VARIABLE}"
+                )
+            key, certificate = read_identity(certificate_file, CERTIFICATE_VARIABLE, key_file, KEY_VARIABLE)
+        return cls(
+            authority=read_authority(ca_file, CA_VARIABLE) if ca_file else None,
+            key=key,
+            certificate=certificate,
+            token=read_token(token_file, TOKEN_FILE_VARIABLE, environment, TOKEN_VARIABLE),
+        )
+
+
+PLAIN = Credentials()
+"""No TLS and no token, whatever the environment says."""
