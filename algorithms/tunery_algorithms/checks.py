@@ -1,0 +1,83 @@
+"""Whether a search can be served. Validation and suggestion share this path, so they cannot disagree."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from tunery_algorithms.algorithm import Algorithm, Search
+from tunery_algorithms.definition import SearchDefinition
+from tunery_algorithms.faults import Fault, InvalidSearch
+from tunery_algorithms.parameters import parse_space
+from tunery_algorithms.registry import load_algorithm
+from tunery_algorithms.settings import Settings
+
+# What was read of a trial is cached by the identity of its space.
+_shared_space = lru_cache(maxsize=64)(parse_space)
+
+
+def check_search(definition: SearchDefinition) -> list[Fault]:
+    """Every fault in the search. No search library is imported."""
+    faults: list[Fault] = []
+    with _collecting(faults):
+        parse_search(definition)
+    return faults
+
+
+def parse_search(definition: SearchDefinition) -> Search[Any]:
+    """Raises InvalidSearch with every fault."""
+    faults = list(_objective_faults(definition))
+    ignored: frozenset[str] = frozenset()
+    with _collecting(faults):
+        algorithm = load_algorithm(definition.algorithm.name)
+        faults += _kind_faults(definition, algorithm)
+        settings = algorithm.settings_model.parse(definition.algorithm)
+        ignored = frozenset(algorithm.ignored_parameters(settings))
+    with _collecting(faults):
+        space = _shared_space(definition.parameters, ignored=ignored)
+    if faults:
+        raise InvalidSearch(faults)
+    search = Search(algorithm, definition, space, settings, _seed(definition, settings))
+    if faults := list(algorithm.check(search)):
+        raise InvalidSearch(faults)
+    return search
+
+
+@contextmanager
+def _collecting(faults: list[Fault]) -> Iterator[None]:
+    try:
+        yield
+    except InvalidSearch as invalid:
+        faults += invalid.faults
+
+
+def _objective_faults(definition: SearchDefinition) -> Iterator[Fault]:
+    if definition.objective_type not in ("minimize", "maximize"):
+        found = repr(definition.objective_type) if definition.objective_type else "nothing"
+        yield Fault("spec.objective.type", f"needs minimize or maximize, got {found}")
+    if not definition.objective_metric:
+        yield Fault("spec.objective.objectiveMetricName", "is empty; name the metric to optimize")
+
+
+def _kind_faults(definition: SearchDefinition, algorithm: type[Algorithm[Any]]) -> Iterator[Fault]:
+    name = definition.algorithm.name
+    if algorithm.searches_architectures:
+        if definition.nas is None:
+            yield Fault("spec.nasConfig", f"is missing; {name} searches the architectures that it describes")
+        if definition.parameters:
+            yield Fault("spec.parameters", f"{name} searches nasConfig only; remove the parameters")
+    elif definition.nas is not None:
+        yield Fault("spec.nasConfig", f"{name} searches parameters only; remove it, or use enas or darts")
+    elif not definition.parameters:
+        yield Fault("spec.parameters", f"is empty; {name} needs at least one parameter to search")
+
+
+def _seed(definition: SearchDefinition, settings: Settings) -> int:
+    for stated in (getattr(settings, "random_state", None), definition.seed):
+        if stated is not None:
+            return int(stated)
+    # Budgets may be edited and settings come back in replies, so neither takes part.
+    names = [parameter.name for parameter in definition.parameters]
+    identity = (definition.name, definition.algorithm.name, definition.objective_metric, names)
+    return int.from_bytes(hashlib.sha256(ascii(identity).encode()).digest()[:8])

@@ -1,0 +1,105 @@
+"""The base of algorithms that only choose points: it sees to it that none is suggested twice."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence, Set
+from itertools import islice
+from random import Random
+from typing import ClassVar, TypeVar
+
+from pydantic import Field
+
+from tunery_algorithms.algorithm import Algorithm, Batch, Proposal, Reply, Shortfall
+from tunery_algorithms.settings import SeededSettings, Settings
+from tunery_algorithms.space import Point, Space
+
+_DRAWS = 100
+_DEFAULT_PARALLEL_TRIALS = 3
+_MOST_REPLAYED = 16
+
+
+class SamplerSettings(SeededSettings):
+    allow_duplicates: bool = Field(
+        False, description="Let a point be suggested again, as a noisy objective may need."
+    )
+
+
+S = TypeVar("S", bound=SamplerSettings)
+
+
+def untried_point(space: Space, taken: Set[Point], rng: Random) -> Point | None:
+    """A random point that is not taken; None if there is none."""
+    if space.size is not None and len(taken) >= space.size:
+        return None
+    for _ in range(_DRAWS):
+        if (point := space.draw(rng)) not in taken:
+            return point
+    if space.size is None:
+        # The range is so narrow that it holds only a few floats.
+        return None
+    start = rng.randrange(space.size)
+    points = (space.point_at(start + offset) for offset in range(len(taken) + 1))
+    return next(point for point in points if point not in taken)
+
+
+class Sampler(Algorithm[S]):
+    settings_model: ClassVar[type[Settings]] = SamplerSettings
+    patience: ClassVar[int | None] = 16
+    """How many candidates are looked at before a random point is taken instead; None for all of them."""
+
+    @abstractmethod
+    def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
+        """Points for the suggestion of this index, best first. The first that is new is taken.
+
+        `rng` is the index's own stream. `pending` holds the points of running trials and of this batch so
+        far. If no candidate is new, or there is none, a random untried point is suggested.
+        """
+
+    def suggest(self, batch: Batch) -> Reply:
+        taken = set(self.history.points)
+        pending = list(self.history.pending)
+        proposals: list[Proposal] = []
+        for index in range(batch.indices.start - self._unseen(batch), batch.indices.stop):
+            if batch.abandoned():
+                break
+            point = None if self.settings.allow_duplicates else self._new_point(index, pending, taken)
+            if point is None:
+                if batch.accepts_fewer and not self.settings.allow_duplicates:
+                    message = f"every point of the search space has been suggested ({len(taken)} in all)"
+                    return Reply(proposals, shortfall=Shortfall(exhausted=True, message=message))
+                point = self._any_point(index, pending)
+            taken.add(point)
+            pending.append(point)
+            if index in batch.indices:
+                proposals.append(Proposal(self.space.assignments(point)))
+        return Reply(proposals)
+
+    def _unseen(self, batch: Batch) -> int:
+        """How many of the latest suggestions are probably running although the request lacks them.
+
+        Katib may ask again before it has made trials of its last reply. Working those suggestions out again
+        keeps this batch away from them. It also leaves out trials that ended without metrics, which is why
+        the count is limited to the free places.
+        """
+        wanted = len(batch.indices)
+        missing = batch.indices.start - len(self.history)
+        parallel = self.search.definition.parallel_trials or _DEFAULT_PARALLEL_TRIALS
+        limits = [missing, parallel - wanted - len(self.history.pending), _MOST_REPLAYED]
+        if self.space.size is not None:
+            limits.append(self.space.size - len(self.history.points) - wanted)
+        return max(0, min(limits))
+
+    def _new_point(self, index: int, pending: Sequence[Point], taken: Set[Point]) -> Point | None:
+        if self.space.size is not None and len(taken) >= self.space.size:
+            return None
+        rng = self.search.stream(index)
+        for point in islice(self._offered(index, rng, pending), self.patience):
+            if point not in taken:
+                return point
+        return untried_point(self.space, taken, rng)
+
+    def _any_point(self, index: int, pending: Sequence[Point]) -> Point:
+        rng = self.search.stream(index)
+        return next(iter(self._offered(index, rng, pending)), None) or self.space.draw(rng)
+
+    def _offered(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
+        return self.candidates(index, rng, tuple(pending)) if self.space.free else ()

@@ -1,0 +1,1 @@
+"""The Suggestion and EarlyStopping services: from the wire to the algorithms and back."""

@@ -1,0 +1,110 @@
+"""The Suggestion service."""
+
+import asyncio
+import dataclasses
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from tunery.errors import InvalidInput
+from tunery.rpc.server import Service
+from tunery.suggestion import wire
+from tunery_algorithms.algorithm import Batch, Search
+from tunery_algorithms.checks import parse_search
+from tunery_algorithms.engine import suggest
+from tunery_algorithms.faults import InvalidSearch
+from tunery_algorithms.registry import load_algorithm
+from tunery_proto import api_pb2 as api
+from tunery_proto import api_pb2_grpc
+
+MOST_SUGGESTIONS = 10_000
+"""In one reply."""
+
+# Threads share one core between them; several only keep a quick call from queueing behind a long fit.
+_WORKERS = 4
+
+
+class SuggestionServicer:
+    """Serves one algorithm, or with no name given, whichever a request asks for."""
+
+    def __init__(self, algorithm_name: str | None = None) -> None:
+        if algorithm_name is not None:
+            try:
+                load_algorithm(algorithm_name)
+            except InvalidSearch as invalid:
+                raise InvalidInput(f"--algorithm: {invalid.faults[0].message}") from None
+        self._algorithm_name = algorithm_name
+        self._workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="suggestion")
+
+    async def GetSuggestions(self, request: api.GetSuggestionsRequest, _: object) -> api.GetSuggestionsReply:
+        abandoned = threading.Event()
+        try:
+            return await asyncio.wrap_future(self._workers.submit(self._suggest, request, abandoned.is_set))
+        finally:
+            abandoned.set()
+
+    async def ValidateAlgorithmSettings(
+        self, request: api.ValidateAlgorithmSettingsRequest, _: object
+    ) -> api.ValidateAlgorithmSettingsReply:
+        await asyncio.to_thread(self._parse, request.experiment)
+        return api.ValidateAlgorithmSettingsReply()
+
+    def _parse(self, experiment: api.Experiment) -> Search[Any]:
+        definition = wire.read_experiment(experiment)
+        served, asked = self._algorithm_name, definition.algorithm.name
+        if served and asked and asked != served:
+            raise InvalidInput(
+                f"spec.algorithm.algorithmName: this service runs only {served}, got {asked[:60]!r}; "
+                "start it without --algorithm to serve any"
+            )
+        if served:
+            algorithm = dataclasses.replace(definition.algorithm, name=served)
+            definition = dataclasses.replace(definition, algorithm=algorithm)
+        with wire.refusing_faults():
+            return parse_search(definition)
+
+    def _suggest(
+        self, request: api.GetSuggestionsRequest, abandoned: Callable[[], bool]
+    ) -> api.GetSuggestionsReply:
+        search = self._parse(request.experiment)
+        batch = Batch(_indices(request), request.accepts_fewer, abandoned)
+        with wire.refusing_faults():
+            reply = suggest(search, wire.read_trials(request.trials), batch)
+        if search.algorithm.uses_checkpoints and not request.accepts_fewer and not abandoned():
+            # Katib leaves the copying to the service. Our own backends do it themselves.
+            from tunery.suggestion.checkpoints import prepare_checkpoints
+
+            prepare_checkpoints(search.definition.name, reply.proposals)
+        return wire.write_reply(search.definition.algorithm.name, reply)
+
+
+def _indices(request: api.GetSuggestionsRequest) -> range:
+    count, total = request.current_request_number, request.total_request_number
+    if not 0 <= count <= MOST_SUGGESTIONS:
+        raise InvalidInput(f"current_request_number: needs a value from 0 to {MOST_SUGGESTIONS}, got {count}")
+    if total == 0:
+        total = len(request.trials) + count
+    if total < count:
+        raise InvalidInput(
+            f"total_request_number: includes current_request_number, so it needs at least {count}, "
+            f"got {total}"
+        )
+    return range(total - count, total)
+
+
+def suggestion_service(algorithm_name: str | None = None) -> Service:
+    descriptor = api.DESCRIPTOR.services_by_name["Suggestion"]
+    register = api_pb2_grpc.add_SuggestionServicer_to_server
+    return Service(descriptor, register, SuggestionServicer(algorithm_name))
+
+
+def use_one_math_thread() -> None:
+    """Call before numpy is imported.
+
+    The matrices are small, so more threads only burn a pod's CPU limit, and their number would change the
+    last digits of a reply from one machine to the next.
+    """
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = "1"

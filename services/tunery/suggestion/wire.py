@@ -1,0 +1,147 @@
+"""From protobuf messages to the algorithms' plain values, and back."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import lru_cache
+
+from tunery.errors import InvalidInput
+from tunery.timestamps import parse_time
+from tunery_algorithms.algorithm import Reply
+from tunery_algorithms.definition import (
+    AlgorithmDefinition,
+    NasDefinition,
+    OperationDefinition,
+    ParameterDefinition,
+    SearchDefinition,
+)
+from tunery_algorithms.faults import InvalidSearch
+from tunery_algorithms.history import CACHED_TRIALS, State, Trial
+from tunery_proto import api_pb2 as api
+
+_TYPES = {api.DOUBLE: "double", api.INT: "int", api.DISCRETE: "discrete", api.CATEGORICAL: "categorical"}
+_DISTRIBUTIONS = {
+    api.DISTRIBUTION_UNSPECIFIED: "",
+    api.UNIFORM: "uniform",
+    api.LOG_UNIFORM: "logUniform",
+    api.NORMAL: "normal",
+    api.LOG_NORMAL: "logNormal",
+}
+_OBJECTIVE_TYPES = {api.MINIMIZE: "minimize", api.MAXIMIZE: "maximize"}
+_STATES = {
+    api.TrialStatus.CREATED: State.PENDING,
+    api.TrialStatus.RUNNING: State.PENDING,
+    api.TrialStatus.SUCCEEDED: State.SUCCEEDED,
+    api.TrialStatus.EARLYSTOPPED: State.EARLY_STOPPED,
+    api.TrialStatus.FAILED: State.FAILED,
+    api.TrialStatus.METRICSUNAVAILABLE: State.FAILED,
+}
+_LARGEST_CACHED_TRIAL = 4096
+
+
+@contextmanager
+def refusing_faults() -> Iterator[None]:
+    """Turn the faults of a search into the error that answers INVALID_ARGUMENT."""
+    try:
+        yield
+    except InvalidSearch as invalid:
+        raise InvalidInput(str(invalid)) from None
+
+
+def read_experiment(experiment: api.Experiment) -> SearchDefinition:
+    spec = experiment.spec
+    return SearchDefinition(
+        name=experiment.name,
+        algorithm=read_algorithm(spec.algorithm),
+        objective_type=_OBJECTIVE_TYPES.get(spec.objective.type, ""),
+        objective_metric=spec.objective.objective_metric_name,
+        parameters=_read_parameters(spec.parameter_specs.parameters),
+        nas=_read_nas(spec.nas_config),
+        parallel_trials=max(spec.parallel_trial_count, 0),
+        max_trials=max(spec.max_trial_count, 0),
+        seed=spec.seed if spec.HasField("seed") else None,
+    )
+
+
+def read_algorithm(spec: api.AlgorithmSpec | api.EarlyStoppingSpec) -> AlgorithmDefinition:
+    settings = tuple((each.name, each.value) for each in spec.algorithm_settings)
+    return AlgorithmDefinition(spec.algorithm_name, settings)
+
+
+def read_trials(trials: Iterable[api.Trial]) -> list[Trial]:
+    # Serializing runs in C, and costs a fraction of reading a trial's fields one by one.
+    serialized = [trial.SerializeToString() for trial in trials]
+    return [
+        _read_known_trial(each) if len(each) <= _LARGEST_CACHED_TRIAL else _read_trial(each)
+        for each in serialized
+    ]
+
+
+def write_reply(algorithm_name: str, reply: Reply) -> api.GetSuggestionsReply:
+    message = api.GetSuggestionsReply()
+    for proposal in reply.proposals:
+        entry = message.parameter_assignments.add(trial_name=proposal.trial_name, labels=proposal.labels)
+        for name, value in proposal.assignments.items():
+            entry.assignments.add(name=name, value=value)
+    for name, value in reply.settings.items():
+        message.algorithm.algorithm_name = algorithm_name
+        message.algorithm.algorithm_settings.add(name=name, value=value)
+    if reply.shortfall is not None:
+        message.shortfall.exhausted = reply.shortfall.exhausted
+        message.shortfall.message = reply.shortfall.message
+    return message
+
+
+def _read_parameters(parameters: Iterable[api.ParameterSpec]) -> tuple[ParameterDefinition, ...]:
+    return tuple(map(_read_parameter, parameters))
+
+
+def _read_parameter(parameter: api.ParameterSpec) -> ParameterDefinition:
+    space = parameter.feasible_space
+    return ParameterDefinition(
+        name=parameter.name,
+        type=_TYPES.get(parameter.parameter_type, ""),
+        min=space.min,
+        max=space.max,
+        step=space.step,
+        values=tuple(space.list),
+        distribution=_DISTRIBUTIONS.get(space.distribution, str(space.distribution)),
+    )
+
+
+def _read_nas(config: api.NasConfig) -> NasDefinition | None:
+    graph = config.graph_config
+    operations = tuple(
+        OperationDefinition(each.operation_type, _read_parameters(each.parameter_specs.parameters))
+        for each in config.operations.operation
+    )
+    if not (operations or graph.ByteSize()):
+        return None
+    return NasDefinition(graph.num_layers, tuple(graph.input_sizes), tuple(graph.output_sizes), operations)
+
+
+def _read_trial(serialized: bytes) -> Trial:
+    trial = api.Trial.FromString(serialized)
+    assignments = trial.spec.parameter_assignments.assignments
+    return Trial(
+        name=trial.name,
+        state=_STATES.get(trial.status.condition, State.KILLED),
+        assignments={sys.intern(each.name): each.value for each in assignments},
+        metrics={sys.intern(each.name): each.value for each in trial.status.observation.metrics},
+        labels=dict(sorted(trial.spec.labels.items())),
+        started=_read_time(trial.status.start_time),
+        finished=_read_time(trial.status.completion_time),
+    )
+
+
+_read_known_trial = lru_cache(maxsize=CACHED_TRIALS)(_read_trial)
+
+
+def _read_time(text: str) -> datetime | None:
+    try:
+        time = parse_time(text)
+    except ValueError:
+        return None
+    # Go writes a time that was never set as the first day of the year 1.
+    return time if time.year > 1 else None
