@@ -269,6 +269,86 @@ class MetricSummary(_message.Message):
 Global___MetricSummary: _TypeAlias = MetricSummary  # noqa: Y015
 
 @_typing.final
+class SampleCurveRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRIAL_NAME_FIELD_NUMBER: _builtins.int
+    METRIC_NAME_FIELD_NUMBER: _builtins.int
+    MAX_POINTS_FIELD_NUMBER: _builtins.int
+    trial_name: _builtins.str
+    metric_name: _builtins.str
+    max_points: _builtins.int
+    """From 4 to 10,000; 500 if 0."""
+    def __init__(
+        self,
+        *,
+        trial_name: _builtins.str = ...,
+        metric_name: _builtins.str = ...,
+        max_points: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_points", b"max_points", "metric_name", b"metric_name", "trial_name", b"trial_name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SampleCurveRequest: _TypeAlias = SampleCurveRequest  # noqa: Y015
+
+@_typing.final
+class SampleCurveReply(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    """All of the metric's points, numbers or not."""
+    @_builtins.property
+    def points(self) -> _containers.RepeatedCompositeFieldContainer[Global___CurvePoint]:
+        """The points whose values are finite numbers, in order. If count is above max_points: the first, the last,
+        and the lowest and highest of each of equal stretches.
+        """
+
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+        points: _abc.Iterable[Global___CurvePoint] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "points", b"points"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SampleCurveReply: _TypeAlias = SampleCurveReply  # noqa: Y015
+
+@_typing.final
+class CurvePoint(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: _builtins.int
+    TIME_STAMP_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    index: _builtins.int
+    """The point's place among all of the metric's points, from 0."""
+    time_stamp: _builtins.str
+    value: _builtins.float
+    def __init__(
+        self,
+        *,
+        index: _builtins.int = ...,
+        time_stamp: _builtins.str = ...,
+        value: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["index", b"index", "time_stamp", b"time_stamp", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CurvePoint: _TypeAlias = CurvePoint  # noqa: Y015
+
+@_typing.final
 class PurgeTrialsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

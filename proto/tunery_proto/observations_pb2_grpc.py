@@ -39,6 +39,11 @@ class ObservationsStub(object):
                 request_serializer=tunery__proto_dot_observations__pb2.SummarizePointsRequest.SerializeToString,
                 response_deserializer=tunery__proto_dot_observations__pb2.SummarizePointsReply.FromString,
                 )
+        self.SampleCurve = channel.unary_unary(
+                '/tunery.v1.Observations/SampleCurve',
+                request_serializer=tunery__proto_dot_observations__pb2.SampleCurveRequest.SerializeToString,
+                response_deserializer=tunery__proto_dot_observations__pb2.SampleCurveReply.FromString,
+                )
         self.PurgeTrials = channel.unary_unary(
                 '/tunery.v1.Observations/PurgeTrials',
                 request_serializer=tunery__proto_dot_observations__pb2.PurgeTrialsRequest.SerializeToString,
@@ -83,6 +88,13 @@ class ObservationsServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SampleCurve(self, request, context):
+        """One metric's numeric points, thinned for a plot.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PurgeTrials(self, request, context):
         """Deletes the trials' points and streams, and refuses late writes under their names.
         """
@@ -112,6 +124,11 @@ def add_ObservationsServicer_to_server(servicer, server):
                     servicer.SummarizePoints,
                     request_deserializer=tunery__proto_dot_observations__pb2.SummarizePointsRequest.FromString,
                     response_serializer=tunery__proto_dot_observations__pb2.SummarizePointsReply.SerializeToString,
+            ),
+            'SampleCurve': grpc.unary_unary_rpc_method_handler(
+                    servicer.SampleCurve,
+                    request_deserializer=tunery__proto_dot_observations__pb2.SampleCurveRequest.FromString,
+                    response_serializer=tunery__proto_dot_observations__pb2.SampleCurveReply.SerializeToString,
             ),
             'PurgeTrials': grpc.unary_unary_rpc_method_handler(
                     servicer.PurgeTrials,
@@ -198,6 +215,23 @@ class Observations(object):
         return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/SummarizePoints',
             tunery__proto_dot_observations__pb2.SummarizePointsRequest.SerializeToString,
             tunery__proto_dot_observations__pb2.SummarizePointsReply.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def SampleCurve(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/SampleCurve',
+            tunery__proto_dot_observations__pb2.SampleCurveRequest.SerializeToString,
+            tunery__proto_dot_observations__pb2.SampleCurveReply.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

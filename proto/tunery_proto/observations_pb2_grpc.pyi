@@ -49,6 +49,8 @@ class ObservationsStub:
     ReadPoints: _grpc.UnaryStreamMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]
     """A trial's points in pages, ordered by time and then by arrival."""
     SummarizePoints: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SummarizePointsRequest, _observations_pb2.SummarizePointsReply]
+    SampleCurve: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SampleCurveRequest, _observations_pb2.SampleCurveReply]
+    """One metric's numeric points, thinned for a plot."""
     PurgeTrials: _grpc.UnaryUnaryMultiCallable[_observations_pb2.PurgeTrialsRequest, _observations_pb2.PurgeTrialsReply]
     """Deletes the trials' points and streams, and refuses late writes under their names."""
 
@@ -73,6 +75,8 @@ class ObservationsAsyncStub(ObservationsStub):
     ReadPoints: _aio.UnaryStreamMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]  # type: ignore[assignment]
     """A trial's points in pages, ordered by time and then by arrival."""
     SummarizePoints: _aio.UnaryUnaryMultiCallable[_observations_pb2.SummarizePointsRequest, _observations_pb2.SummarizePointsReply]  # type: ignore[assignment]
+    SampleCurve: _aio.UnaryUnaryMultiCallable[_observations_pb2.SampleCurveRequest, _observations_pb2.SampleCurveReply]  # type: ignore[assignment]
+    """One metric's numeric points, thinned for a plot."""
     PurgeTrials: _aio.UnaryUnaryMultiCallable[_observations_pb2.PurgeTrialsRequest, _observations_pb2.PurgeTrialsReply]  # type: ignore[assignment]
     """Deletes the trials' points and streams, and refuses late writes under their names."""
 
@@ -118,6 +122,14 @@ class ObservationsServicer(metaclass=_abc_1.ABCMeta):
         request: _observations_pb2.SummarizePointsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_observations_pb2.SummarizePointsReply, _abc.Awaitable[_observations_pb2.SummarizePointsReply]]: ...
+
+    @_abc_1.abstractmethod
+    def SampleCurve(
+        self,
+        request: _observations_pb2.SampleCurveRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_observations_pb2.SampleCurveReply, _abc.Awaitable[_observations_pb2.SampleCurveReply]]:
+        """One metric's numeric points, thinned for a plot."""
 
     @_abc_1.abstractmethod
     def PurgeTrials(

@@ -1,0 +1,32 @@
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tunery.cli.server_options import server_command
+
+if TYPE_CHECKING:
+    from tunery.rpc.server import ServerOptions
+
+
+@server_command(port=6789)
+def command(
+    options: "ServerOptions",
+    db: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="TUNERY_DB",
+            help="sqlite:///path, mysql://user:password@host:port/name or postgresql://... "
+            "By default, what Katib's DB_NAME and its other variables say, or else $TUNERY_HOME/metrics.db.",
+        ),
+    ] = None,
+) -> None:
+    """Store and serve trials' metrics, as Katib's DB manager does."""
+    import asyncio
+
+    from tunery.db_manager.environment import choose_database, skips_initialization
+    from tunery.db_manager.service import serve_db_manager
+
+    url = choose_database(db, os.environ)
+    asyncio.run(serve_db_manager(url, options, initialize=not skips_initialization(os.environ)))

@@ -1,0 +1,1 @@
+"""The DB manager: keeps trials' metric points in SQLite, MySQL, MariaDB or PostgreSQL."""

@@ -1,0 +1,111 @@
+"""What a kind of database provides. The rules about points and streams are written once, on top of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, ClassVar, TypeVar
+
+from tunery.db_manager.url import DatabaseUrl
+from tunery.errors import InvalidInput
+
+T = TypeVar("T")
+Rows = Sequence[Sequence[Any]]
+
+Condition = tuple[str, Sequence[object]]
+"""Part of a WHERE clause, and the values for its question marks."""
+
+INDEX = "tunery_points_by_trial"
+# In reading order. With metric_name in it, filtering and skipping never touch the table.
+INDEXED = "observation_logs (trial_name, time, id, metric_name)"
+
+
+class Unstorable(InvalidInput):
+    """This table cannot hold a value that others could, as a Latin-1 table cannot hold an emoji."""
+
+
+def one_of(column: str, values: Sequence[object]) -> Condition:
+    return f"{column} IN ({', '.join('?' * len(values))})", values
+
+
+class Session(ABC):
+    """One connection. Statements mark their values with `?`; times go in and come out as text."""
+
+    TABLES: ClassVar[Sequence[str]]
+    """Statements that create whichever tables are missing."""
+
+    LIST_TABLES: ClassVar[str]
+
+    LOCK_TRIAL: ClassVar[str] = (
+        "INSERT INTO tunery_trials (trial_name, touched_at) VALUES (?, ?) ON CONFLICT (trial_name) "
+        "DO UPDATE SET touched_at = excluded.touched_at WHERE tunery_trials.touched_at <> excluded.touched_at"
+    )
+    """Creates or touches the trial's row, and locks it until the transaction ends."""
+
+    SAVE_STREAM: ClassVar[str] = (
+        "INSERT INTO tunery_streams (trial_name, attempt, source, stands_at) VALUES (?, ?, ?, ?) "
+        "ON CONFLICT (trial_name, attempt, source) DO UPDATE SET stands_at = excluded.stands_at"
+    )
+
+    @abstractmethod
+    async def fetch(self, statement: str, *values: object) -> Rows: ...
+
+    @abstractmethod
+    async def execute(self, statement: str, *values: object) -> int:
+        """Returns the number of rows changed."""
+
+    @abstractmethod
+    async def execute_many(self, statement: str, rows: Rows) -> None: ...
+
+    @abstractmethod
+    async def create_index(self) -> None:
+        """Build INDEX while others write, unless it is there, and whatever an interrupted build left."""
+
+    @abstractmethod
+    async def widen_ids(self) -> bool:
+        """Make `observation_logs.id` 64 bits wide. False if it was already."""
+
+    async def insert_points(self, rows: Rows) -> None:
+        """Insert (trial, time, metric, value) rows, with ids that rise in their order."""
+        await self.execute_many(
+            "INSERT INTO observation_logs (trial_name, time, metric_name, value) VALUES (?, ?, ?, ?)", rows
+        )
+
+    async def delete_points(self, where: Condition, limit: int) -> int:
+        chosen = f"SELECT id FROM observation_logs WHERE {where[0]} LIMIT {limit}"
+        return await self.execute(f"DELETE FROM observation_logs WHERE id IN ({chosen})", *where[1])
+
+    def exactly(self, column: str) -> str:
+        """A text column of Katib's table, as an expression that compares character for character."""
+        return column
+
+    def named(self, column: str, names: Sequence[str]) -> Condition:
+        """Rows of Katib's table whose column is exactly one of the names, in a form that the index serves."""
+        return one_of(column, names)
+
+    def after(self, time: str, row_id: int) -> Condition:
+        """Rows that are read after this one, in a form that lets the index seek to them."""
+        return "(time, id) > (?, ?)", (time, row_id)
+
+
+Work = Callable[[Session], Awaitable[T]]
+"""Awaits nothing but its session. It may be run again after a rollback, so it changes nothing else."""
+
+
+class Database(ABC):
+    """Runs work on connections that it opens as needed, and raises only `tunery.errors`."""
+
+    def __init__(self, url: DatabaseUrl) -> None:
+        self.url = url
+
+    @abstractmethod
+    async def read(self, work: Work[T]) -> T: ...
+
+    @abstractmethod
+    async def write(self, work: Work[T]) -> T:
+        """In one transaction, durable on return. Each statement sees all that was committed before it."""
+
+    @abstractmethod
+    async def alter(self, work: Work[T]) -> T:
+        """With no time limit, once no other process is altering this database."""
+
+    @abstractmethod
+    async def close(self) -> None: ...

@@ -1,0 +1,136 @@
+"""SQLite, in a file that several processes may share."""
+
+import asyncio
+import os
+import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import cast
+
+from tunery.db_manager.databases.interface import (
+    INDEX,
+    INDEXED,
+    Database,
+    Rows,
+    Session,
+    T,
+    Unstorable,
+    Work,
+)
+from tunery.db_manager.url import DatabaseUrl
+from tunery.errors import InvalidInput, TemporaryError, TuneryError
+
+_BUSY_SECONDS = 30.0
+
+
+class _Session(Session):
+    TABLES = (
+        """CREATE TABLE IF NOT EXISTS observation_logs (
+            trial_name TEXT NOT NULL, id INTEGER PRIMARY KEY, time TEXT,
+            metric_name TEXT NOT NULL, value TEXT NOT NULL)""",
+        """CREATE TABLE IF NOT EXISTS tunery_trials (
+            trial_name TEXT PRIMARY KEY, touched_at INTEGER NOT NULL, attempt INTEGER NOT NULL DEFAULT 0,
+            after_id INTEGER NOT NULL DEFAULT 0, purged INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID""",
+        """CREATE TABLE IF NOT EXISTS tunery_streams (
+            trial_name TEXT, attempt INTEGER, source TEXT, stands_at TEXT NOT NULL,
+            PRIMARY KEY (trial_name, attempt, source)) WITHOUT ROWID""",
+    )
+    LIST_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
+
+    def __init__(self, path: str) -> None:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        self.connection = sqlite3.connect(
+            path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        self._writable = False
+
+    async def fetch(self, statement: str, *values: object) -> Rows:
+        return self.connection.execute(statement, values).fetchall()
+
+    async def execute(self, statement: str, *values: object) -> int:
+        return self.connection.execute(statement, values).rowcount
+
+    async def execute_many(self, statement: str, rows: Rows) -> None:
+        self.connection.executemany(statement, rows)
+
+    async def create_index(self) -> None:
+        await self.execute(f"CREATE INDEX IF NOT EXISTS {INDEX} ON {INDEXED}")
+
+    async def widen_ids(self) -> bool:
+        return False
+
+    def begin(self) -> None:
+        # The journal mode is stored in the file, so a database that is only looked at must not get it.
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while not self._writable:
+            try:
+                self.connection.execute("PRAGMA journal_mode = WAL")
+                self.connection.execute("PRAGMA synchronous = FULL")
+                self._writable = True
+            except sqlite3.OperationalError as error:
+                # Of two processes that change the mode at once, one fails without waiting.
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        self.connection.execute("BEGIN IMMEDIATE")
+
+
+class Sqlite(Database):
+    def __init__(self, url: DatabaseUrl) -> None:
+        super().__init__(url)
+        self._threads = ThreadPoolExecutor(8, "sqlite")
+        self._own = threading.local()
+        self._sessions: list[_Session] = []
+
+    async def read(self, work: Work[T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, work, False)
+
+    async def write(self, work: Work[T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, work, True)
+
+    async def alter(self, work: Work[T]) -> T:
+        return await self.write(work)
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+        while self._sessions:
+            self._sessions.pop().connection.close()
+
+    def _run(self, work: Work[T], writing: bool) -> T:
+        try:
+            if not hasattr(self._own, "session"):
+                self._own.session = _Session(self.url.database)
+                self._sessions.append(self._own.session)
+            session: _Session = self._own.session
+            with session.connection:
+                if writing:
+                    session.begin()
+                return _finish(work, session)
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> TuneryError:
+        if isinstance(error, sqlite3.IntegrityError | sqlite3.DataError):
+            return Unstorable("the table does not accept it")
+        message = f"cannot use the SQLite database {self.url.database}: {error}"
+        if isinstance(error, OSError) or _code(error) in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_NOTADB):
+            return _BadFile(message, reason="DatabaseUnusable")
+        return TemporaryError(message, reason="DatabaseFailed")
+
+
+class _BadFile(TemporaryError, InvalidInput):
+    """Bad input at start-up. To a caller later on it is temporary, since the call is not at fault."""
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _finish(work: Work[T], session: _Session) -> T:
+    """Run the work with no event loop: this session never suspends, so a transaction costs one thread hop."""
+    try:
+        next(work(session).__await__())
+    except StopIteration as end:
+        return cast(T, end.value)
+    raise RuntimeError("the work awaited something other than its session")

@@ -1,0 +1,73 @@
+"""Calls that arrive during one commit share the next."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+
+from tunery.db_manager.writes import Outcome, Write
+from tunery.errors import TemporaryError
+
+_MAX_CALLS = 500
+_MAX_POINTS = 20_000
+
+_Waiting = tuple[Write, asyncio.Future[Outcome]]
+
+
+class GroupCommit:
+    """Commits one group at a time, in order of arrival. A lone call never waits for company."""
+
+    def __init__(self, commit: Callable[[list[Write]], Awaitable[Sequence[Outcome | Exception]]]) -> None:
+        self._commit = commit
+        self._waiting: deque[_Waiting] = deque()
+        self._task: asyncio.Task[None] | None = None
+
+    async def submit(self, write: Write) -> Outcome:
+        """Returns once the write is durable."""
+        waiting: _Waiting = (write, asyncio.get_running_loop().create_future())
+        self._waiting.append(waiting)
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._drain())
+        try:
+            return await waiting[1]
+        except asyncio.CancelledError:
+            # Otherwise callers that give up on a stalled database would pile their points up here.
+            self._waiting = deque(other for other in self._waiting if other is not waiting)
+            raise
+
+    async def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            await self._settle(self._next_group())
+
+    def _next_group(self) -> list[_Waiting]:
+        group = [self._waiting.popleft()]
+        points = len(group[0][0].points)
+        while self._waiting and len(group) < _MAX_CALLS:
+            points += len(self._waiting[0][0].points)
+            if points > _MAX_POINTS:
+                break
+            group.append(self._waiting.popleft())
+        return group
+
+    async def _settle(self, group: list[_Waiting]) -> None:
+        try:
+            outcomes = await self._commit([write for write, _ in group])
+        except Exception as error:
+            # After a temporary error the commit may have happened, so trying again could double points.
+            # Any other was rolled back, and may be the fault of one call alone.
+            if len(group) > 1 and not isinstance(error, TemporaryError):
+                await self._settle(group[: len(group) // 2])
+                await self._settle(group[len(group) // 2 :])
+                return
+            outcomes = [error] * len(group)
+        for (_, future), outcome in zip(group, outcomes, strict=True):
+            if future.done():
+                continue
+            if isinstance(outcome, Exception):
+                future.set_exception(outcome)
+            else:
+                future.set_result(outcome)

@@ -1,0 +1,78 @@
+"""Points as they are stored, and the limits that make every database accept the same ones."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from tunery.errors import InvalidInput
+from tunery.timestamps import now, parse_time
+from tunery_proto.api_pb2 import MetricLog
+
+MAX_NAME_CHARACTERS = 255
+MAX_VALUE_BYTES = 65_535
+MAX_CURSOR_BYTES = 60_000
+
+Point = tuple[str, str, str]
+"""Time, metric name and value.
+
+The time is UTC text, `2030-01-31 12:00:00.000000`, which every database reads and which sorts as it should.
+Drivers convert a datetime slowly, and asyncpg would store Katib's 0001-01-01 as minus infinity.
+"""
+
+
+def check_name(field: str, name: str) -> str:
+    if not name:
+        raise InvalidInput(f"{field}: must not be empty")
+    if len(name) > MAX_NAME_CHARACTERS:
+        raise InvalidInput(
+            f"{field}: {name[:40]!r}... has {len(name)} characters; the limit is {MAX_NAME_CHARACTERS}"
+        )
+    return check_text(field, name, MAX_VALUE_BYTES)
+
+
+def check_text(field: str, text: str, max_bytes: int) -> str:
+    if "\0" in text:
+        raise InvalidInput(f"{field}: {text[:40]!r} holds a NUL character, which cannot be stored")
+    if (size := len(text.encode())) > max_bytes:
+        raise InvalidInput(f"{field}: {text[:40]!r}... has {size} bytes; the limit is {max_bytes}")
+    return text
+
+
+def stored_time(field: str, text: str) -> str:
+    try:
+        return _as_stored(parse_time(text))
+    except ValueError as error:
+        raise InvalidInput(f"{field}: {error}") from None
+
+
+def wire_time(stored: str) -> str:
+    seconds, fraction = f"{stored[:10]}T{stored[11:19]}", stored[20:].rstrip("0")
+    return f"{seconds}.{fraction}Z" if fraction else f"{seconds}Z"
+
+
+def read_points(field: str, logs: Iterable[MetricLog]) -> list[Point]:
+    """Check a call's points, and stamp those that have no time. An error names the first bad one."""
+    points: list[Point] = []
+    names: dict[str, str] = {}
+    stamp, time = None, ""
+    received = _as_stored(now())
+    try:
+        for log in logs:
+            metric = log.metric
+            name, value = metric.name, metric.value
+            if log.time_stamp != stamp:
+                stamp = log.time_stamp
+                time = stored_time("time_stamp", stamp) if stamp else received
+            if name not in names:
+                if not log.HasField("metric"):
+                    raise InvalidInput("metric: is missing; give a name and a value")
+                names[name] = check_name("metric.name", name)
+            if "\0" in value or len(value) > MAX_VALUE_BYTES // 4:
+                check_text("metric.value", value, MAX_VALUE_BYTES)
+            points.append((time, names[name], value))
+    except InvalidInput as error:
+        raise InvalidInput(f"{field}[{len(points)}].{error}") from None
+    return points
+
+
+def _as_stored(time: datetime) -> str:
+    return time.isoformat(" ", "microseconds")[:26]

@@ -1,0 +1,72 @@
+"""The DB manager as a running service."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from tunery.db_manager.admission import Admission
+from tunery.db_manager.databases import open_database
+from tunery.db_manager.monitor import Monitor
+from tunery.db_manager.servicers import DbManagerServicer, ObservationsServicer
+from tunery.db_manager.store import Store
+from tunery.db_manager.url import DatabaseUrl
+from tunery.rpc.server import Server, ServerOptions, Service
+from tunery_proto import api_pb2, api_pb2_grpc, observations_pb2, observations_pb2_grpc
+
+# Long enough that a healthy database is ready for the first call, and short enough for a liveness probe.
+_FIRST_CHECK_SECONDS = 5.0
+
+
+@asynccontextmanager
+async def db_manager(
+    url: DatabaseUrl, options: ServerOptions, *, initialize: bool = True, admission: Admission | None = None
+) -> AsyncIterator[Server]:
+    """Serve for the length of the block, whether or not the database is there."""
+    async with AsyncExitStack() as stack:
+        database = open_database(url)
+        stack.push_async_callback(database.close)
+        monitor = Monitor(database, initialize=initialize)
+        stack.push_async_callback(monitor.close)
+        store = Store(database, monitor)
+        stack.push_async_callback(store.close)
+
+        first_check = asyncio.create_task(monitor.check(strict=True))
+        stack.push_async_callback(_stop, first_check)
+        await asyncio.wait([first_check], timeout=None if url.kind == "sqlite" else _FIRST_CHECK_SECONDS)
+        if first_check.done():
+            first_check.result()
+
+        services = _services(store, admission or Admission())
+        server = await stack.enter_async_context(Server(services, options, ready=monitor.ready))
+
+        async def watch() -> None:
+            await asyncio.wait([first_check])
+            await monitor.watch(server.set_ready)
+
+        stack.push_async_callback(_stop, asyncio.create_task(watch()))
+        yield server
+
+
+async def serve_db_manager(url: DatabaseUrl, options: ServerOptions, *, initialize: bool) -> None:
+    async with db_manager(url, options, initialize=initialize) as server:
+        await server.wait_for_shutdown()
+
+
+def _services(store: Store, admission: Admission) -> list[Service]:
+    return [
+        Service(
+            api_pb2.DESCRIPTOR.services_by_name["DBManager"],
+            api_pb2_grpc.add_DBManagerServicer_to_server,
+            DbManagerServicer(store, admission),
+        ),
+        Service(
+            observations_pb2.DESCRIPTOR.services_by_name["Observations"],
+            observations_pb2_grpc.add_ObservationsServicer_to_server,
+            ObservationsServicer(store, admission),
+        ),
+    ]
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)

@@ -1,0 +1,178 @@
+"""Katib's DBManager and our Observations: the wire, checked and handed to the store."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import replace
+
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
+
+from tunery.db_manager.admission import POINT_OVERHEAD, Admission
+from tunery.db_manager.databases.interface import Rows
+from tunery.db_manager.points import (
+    MAX_CURSOR_BYTES,
+    check_name,
+    check_text,
+    read_points,
+    stored_time,
+    wire_time,
+)
+from tunery.db_manager.scan import Selection, page_characters
+from tunery.db_manager.store import BadPoint, Store
+from tunery.db_manager.writes import Outcome, StreamKey, Write
+from tunery.errors import InvalidInput, Overloaded
+from tunery.rpc.channel import MAX_MESSAGE_BYTES
+from tunery_proto import api_pb2 as api
+from tunery_proto import observations_pb2 as own
+
+# Checking more points than this would hold up the event loop for a noticeable time.
+_POINTS_ON_THE_LOOP = 20_000
+# At four bytes a character, still well below the 4 MiB that clients accept by default.
+_REPLY_CHARACTERS = 500_000
+_CURVE_POINTS = range(4, 10_001)
+_DEFAULT_CURVE_POINTS = 500
+
+
+class _Servicer:
+    def __init__(self, store: Store, admission: Admission) -> None:
+        self._store = store
+        self._admission = admission
+
+    async def _write(self, write: Write, field: str, logs: Sequence[api.MetricLog], size: int) -> Outcome:
+        with self._admission.admit(2 * size + POINT_OVERHEAD * len(logs)):
+            if len(logs) > _POINTS_ON_THE_LOOP:
+                points = await asyncio.to_thread(read_points, field, logs)
+            else:
+                points = read_points(field, logs)
+            try:
+                return await self._store.write(replace(write, points=points))
+            except BadPoint as error:
+                _, name, value = points[error.position]
+                point = f"{name!r} = {value[:40]!r} of trial {write.trial!r}"
+                raise InvalidInput(f"{field}[{error.position}]: cannot store {point}: {error}") from None
+
+
+class DbManagerServicer(_Servicer):
+    async def ReportObservationLog(
+        self, request: api.ReportObservationLogRequest, _: object
+    ) -> api.ReportObservationLogReply:
+        write = Write(check_name("trial_name", request.trial_name))
+        if logs := request.observation_log.metric_logs:
+            await self._write(write, "observation_log.metric_logs", logs, request.ByteSize())
+        elif not request.HasField("observation_log"):
+            raise InvalidInput("observation_log: is missing; put the points in its metric_logs")
+        return api.ReportObservationLogReply()
+
+    async def GetObservationLog(
+        self, request: api.GetObservationLogRequest, _: object
+    ) -> api.GetObservationLogReply:
+        selection = Selection(
+            check_name("trial_name", request.trial_name),
+            request.metric_name and check_name("metric_name", request.metric_name),
+            request.start_time and stored_time("start_time", request.start_time),
+            request.end_time and stored_time("end_time", request.end_time),
+        )
+        reply = api.GetObservationLogReply(observation_log=api.ObservationLog())
+        logs, size = reply.observation_log.metric_logs, 0
+        with self._admission.admit() as claim:
+            async for rows in self._store.pages(selection):
+                size += page_characters(rows)
+                if size > MAX_MESSAGE_BYTES:
+                    raise Overloaded(
+                        f"trial {selection.trial!r} has too many points for one reply: give a metric_name "
+                        "or a range of time, or call tunery.v1.Observations/ReadPoints"
+                    )
+                claim.resize(2 * size + POINT_OVERHEAD // 3 * len(logs))
+                _add_logs(logs, rows)
+        return reply
+
+    async def DeleteObservationLog(
+        self, request: api.DeleteObservationLogRequest, _: object
+    ) -> api.DeleteObservationLogReply:
+        with self._admission.admit():
+            await self._store.remove([check_name("trial_name", request.trial_name)], purge=False)
+        return api.DeleteObservationLogReply()
+
+
+class ObservationsServicer(_Servicer):
+    async def OpenStream(self, request: own.OpenStreamRequest, _: object) -> own.OpenStreamReply:
+        stream = _stream_key(request.stream)
+        with self._admission.admit():
+            outcome = await self._store.write(Write(stream.trial, stream=stream))
+        return own.OpenStreamReply(cursor=outcome.cursor)
+
+    async def AppendPoints(self, request: own.AppendPointsRequest, _: object) -> own.AppendPointsReply:
+        stream = _stream_key(request.stream)
+        cursor = check_text("next_cursor", request.next_cursor, MAX_CURSOR_BYTES)
+        if cursor in ("", request.expected_cursor):
+            raise InvalidInput(
+                "next_cursor: must be new and not empty, or a retry would store the points twice"
+            )
+        write = Write(stream.trial, stream=stream, move=(request.expected_cursor, cursor))
+        outcome = await self._write(write, "points", request.points, request.ByteSize())
+        return own.AppendPointsReply(applied=outcome.applied, cursor=outcome.cursor)
+
+    async def ReadPoints(
+        self, request: own.ReadPointsRequest, _: object
+    ) -> AsyncIterator[own.ReadPointsReply]:
+        selection = Selection(
+            check_name("trial_name", request.trial_name),
+            request.metric_name and check_name("metric_name", request.metric_name),
+            offset=request.offset,
+            limit=request.limit,
+        )
+        with self._admission.admit() as claim:
+            async for rows in self._store.pages(selection):
+                claim.resize(2 * page_characters(rows) + POINT_OVERHEAD * len(rows))
+                for part in _small_parts(rows):
+                    reply = own.ReadPointsReply()
+                    _add_logs(reply.points, part)
+                    yield reply
+
+    async def SummarizePoints(
+        self, request: own.SummarizePointsRequest, _: object
+    ) -> own.SummarizePointsReply:
+        with self._admission.admit():
+            metrics = await self._store.summarize(check_name("trial_name", request.trial_name))
+        return own.SummarizePointsReply(
+            metrics=[
+                own.MetricSummary(name=name, count=each.count, min=each.min, max=each.max, latest=each.latest)
+                for name, each in sorted(metrics.items())
+            ]
+        )
+
+    async def SampleCurve(self, request: own.SampleCurveRequest, _: object) -> own.SampleCurveReply:
+        trial = check_name("trial_name", request.trial_name)
+        metric = check_name("metric_name", request.metric_name)
+        max_points = request.max_points or _DEFAULT_CURVE_POINTS
+        if max_points not in _CURVE_POINTS:
+            bounds = f"from {_CURVE_POINTS[0]} to {_CURVE_POINTS[-1]}"
+            raise InvalidInput(f"max_points: must be {bounds}, got {max_points}")
+        with self._admission.admit(POINT_OVERHEAD * max_points):
+            count, samples = await self._store.sample(trial, metric, max_points)
+        points = [own.CurvePoint(index=at, time_stamp=wire_time(time), value=y) for at, time, y in samples]
+        return own.SampleCurveReply(count=count, points=points)
+
+    async def PurgeTrials(self, request: own.PurgeTrialsRequest, _: object) -> own.PurgeTrialsReply:
+        with self._admission.admit(2 * request.ByteSize()):
+            names = [check_name(f"trial_names[{at}]", name) for at, name in enumerate(request.trial_names)]
+            await self._store.remove(names, purge=True)
+        return own.PurgeTrialsReply()
+
+
+def _stream_key(stream: own.Stream) -> StreamKey:
+    source = stream.source and check_name("stream.source", stream.source)
+    return StreamKey(check_name("stream.trial_name", stream.trial_name), stream.attempt, source)
+
+
+def _add_logs(logs: RepeatedCompositeFieldContainer[api.MetricLog], rows: Rows) -> None:
+    for time, name, value, _ in rows:
+        metric = logs.add(time_stamp=wire_time(time)).metric
+        metric.name, metric.value = name, value
+
+
+def _small_parts(rows: Rows) -> Iterator[Rows]:
+    if len(rows) == 1 or page_characters(rows) <= _REPLY_CHARACTERS:
+        yield rows
+    else:
+        yield from _small_parts(rows[: len(rows) // 2])
+        yield from _small_parts(rows[len(rows) // 2 :])

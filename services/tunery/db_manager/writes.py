@@ -1,0 +1,156 @@
+"""What a group of writes does in its one transaction.
+
+Whoever changes a trial first locks its row in `tunery_trials`. Ids in general can commit out of order, but
+under that lock those of one trial cannot, even across replicas. So id order is the trial's arrival order, an
+attempt can begin after an id, and a purge cannot miss a point that is on its way.
+"""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tunery.db_manager.databases.interface import Session, one_of
+from tunery.db_manager.points import Point
+from tunery.errors import Refused
+
+
+class StreamKey(NamedTuple):
+    trial: str
+    attempt: int
+    source: str
+
+
+@dataclass(frozen=True)
+class Write:
+    """A plain report has no stream. With a stream and no `move`, it opens that stream."""
+
+    trial: str
+    points: Sequence[Point] = ()
+    stream: StreamKey | None = None
+    move: tuple[str, str] | None = None
+    """The cursor expected, and the next."""
+
+
+class Outcome(NamedTuple):
+    applied: bool
+    cursor: str = ""
+
+
+async def lock_trials(session: Session, names: Iterable[str]) -> None:
+    touched = int(time.time())
+    # In one order everywhere, so that replicas do not deadlock.
+    await session.execute_many(session.LOCK_TRIAL, [(name, touched) for name in sorted(set(names))])
+
+
+async def apply_untracked(session: Session, writes: Sequence[Write]) -> list[Outcome | Refused]:
+    """Store plain reports in a database that has only Katib's table."""
+    await session.insert_points([(write.trial, *point) for write in writes for point in write.points])
+    return [Outcome(True) for _ in writes]
+
+
+async def apply_writes(session: Session, writes: Sequence[Write]) -> list[Outcome | Refused]:
+    """Apply the writes in order. One that is refused changes nothing, and does not hinder the rest."""
+    group = _Group(session)
+    await group.load(writes)
+    outcomes: list[Outcome | Refused] = []
+    for write in writes:
+        try:
+            outcomes.append(await group.apply(write))
+        except Refused as refusal:
+            outcomes.append(refusal)
+    await group.flush()
+    return outcomes
+
+
+class _Group:
+    """Decides in memory, so that the number of statements does not grow with the number of calls."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._attempts: dict[str, int] = {}
+        self._purged: set[str] = set()
+        self._cursors: dict[StreamKey, str] = {}
+        self._moved: set[StreamKey] = set()
+        self._rows: list[tuple[str, str, str, str]] = []
+
+    async def load(self, writes: Sequence[Write]) -> None:
+        names = list({write.trial for write in writes})
+        await lock_trials(self._session, names)
+        where, values = one_of("trial_name", names)
+        unusual = (
+            f"SELECT trial_name, attempt, purged FROM tunery_trials WHERE {where} AND attempt + purged > 0"
+        )
+        for name, attempt, purged in await self._session.fetch(unusual, *values):
+            self._attempts[name] = attempt
+            if purged:
+                self._purged.add(name)
+        if streamed := list({write.trial for write in writes if write.stream}):
+            where, values = one_of("trial_name", streamed)
+            streams = f"SELECT trial_name, attempt, source, stands_at FROM tunery_streams WHERE {where}"
+            self._cursors = {
+                StreamKey(*row[:3]): row[3] for row in await self._session.fetch(streams, *values)
+            }
+
+    async def apply(self, write: Write) -> Outcome:
+        trial, stream = write.trial, write.stream
+        if trial in self._purged:
+            raise Refused(f"trial {trial!r} was deleted, and takes no more points", reason="TrialPurged")
+        if stream is None:
+            outcome = Outcome(True)
+        elif write.move is None:
+            outcome = await self._open(stream)
+        else:
+            outcome = self._advance(stream, *write.move)
+        if outcome.applied:
+            self._rows += [(trial, *point) for point in write.points]
+        return outcome
+
+    async def flush(self) -> None:
+        if self._rows:
+            await self._session.insert_points(self._rows)
+        if self._moved:
+            moved = [(*stream, self._cursors[stream]) for stream in self._moved]
+            await self._session.execute_many(self._session.SAVE_STREAM, moved)
+        self._rows, self._moved = [], set()
+
+    async def _open(self, stream: StreamKey) -> Outcome:
+        if stream in self._cursors:
+            return Outcome(False, self._cursors[stream])
+        self._require_current(stream)
+        if stream.attempt > self._attempts.get(stream.trial, 0):
+            await self._begin_attempt(stream.trial, stream.attempt)
+        return self._move(stream, "")
+
+    def _advance(self, stream: StreamKey, expected: str, cursor: str) -> Outcome:
+        self._require_current(stream)
+        if stream not in self._cursors:
+            raise Refused(
+                f"trial {stream.trial!r} has no stream {stream.source!r} in attempt {stream.attempt}: "
+                "call OpenStream first",
+                reason="StreamNotOpen",
+            )
+        if self._cursors[stream] != expected:
+            return Outcome(False, self._cursors[stream])
+        return self._move(stream, cursor)
+
+    def _move(self, stream: StreamKey, cursor: str) -> Outcome:
+        self._cursors[stream] = cursor
+        self._moved.add(stream)
+        return Outcome(True, cursor)
+
+    def _require_current(self, stream: StreamKey) -> None:
+        if stream.attempt < (current := self._attempts.get(stream.trial, 0)):
+            raise Refused(
+                f"attempt {stream.attempt} of trial {stream.trial!r} is over: attempt {current} has begun",
+                reason="AttemptOver",
+            )
+
+    async def _begin_attempt(self, trial: str, attempt: int) -> None:
+        await self.flush()
+        where, values = self._session.named("trial_name", [trial])
+        # With a bare MAX(id), a planner may walk the whole table backwards by its key.
+        last = await self._session.fetch(f"SELECT MAX(id + 0) FROM observation_logs WHERE {where}", *values)
+        begin = "UPDATE tunery_trials SET attempt = ?, after_id = ? WHERE trial_name = ?"
+        await self._session.execute(begin, attempt, last[0][0] or 0, trial)
+        self._attempts[trial] = attempt
