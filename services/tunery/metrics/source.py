@@ -29,6 +29,8 @@ class Findings:
     """Why the first skipped line was skipped, in words."""
     gap: str = ""
     """Set, in words, if some output is known to be lost."""
+    note: str = ""
+    """Why the source may have given nothing, in words: for a trial whose objective never came."""
 
 
 class PointSource(Protocol):

@@ -1,0 +1,202 @@
+"""Points from a file of lines, which may appear late, be truncated or be rotated. It is polled."""
+
+import asyncio
+import errno
+import json
+import threading
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tunery.errors import TemporaryError
+from tunery.metrics import rotation
+from tunery.metrics.lines import MAX_LINE_BYTES, LineParser
+from tunery.metrics.rotation import Mark, OpenFile
+from tunery.metrics.source import Batch, Findings, Point
+from tunery.timestamps import now
+
+_BLOCK_BYTES = 128 * 1024
+_BATCH_BYTES = 32 * 1024 * 1024
+_BATCH_POINTS = 2000
+_BATCH_SECONDS = 0.25
+_SAMPLE_BYTES = 256 * 1024
+_LASTING_ERRORS = (
+    errno.EACCES,
+    errno.EPERM,
+    errno.EISDIR,
+    errno.ENOTDIR,
+    errno.ELOOP,
+    errno.ENAMETOOLONG,
+    errno.ENXIO,
+)
+
+
+@dataclass(slots=True)
+class _Cursor:
+    consumed: int = 0
+    """Bytes of all files together. It only grows, so no cursor comes twice."""
+    mark: Mark = field(default_factory=Mark)
+    in_long_line: bool = False
+    behind: bool = False
+    """The file was known to go on after the mark."""
+    gap: str = ""
+    parser: str = ""
+
+    @classmethod
+    def decode(cls, text: str) -> "_Cursor":
+        if not text:
+            return cls()
+        consumed, mark, *rest = json.loads(text)
+        return cls(consumed, Mark(*mark), *rest)
+
+    def encode(self) -> str:
+        fields = [self.consumed, self.mark, self.in_long_line, self.behind, self.gap, self.parser]
+        return json.dumps(fields, separators=(",", ":"))
+
+
+class FileSource:
+    def __init__(self, name: str, path: Path, parser: LineParser, advice: str = "") -> None:
+        self.name = name
+        self._path = path
+        self._parser = parser
+        self._advice = advice
+        self._held: OpenFile | None = None
+        """Kept open, so that its last lines can be read even if it is deleted."""
+        self._note = ""
+        # A cancelled read goes on in its thread, and the parser has one state.
+        self._lock = threading.Lock()
+
+    async def read(self, cursor: str, *, final: bool) -> Batch:
+        return await asyncio.to_thread(self._read, cursor, final)
+
+    def findings(self, cursor: str) -> Findings:
+        at = _Cursor.decode(cursor)
+        return replace(LineParser.findings(at.parser), gap=at.gap, note=self._note)
+
+    async def names_seen(self) -> list[str]:
+        return await asyncio.to_thread(self._names_seen)
+
+    def _read(self, cursor: str, final: bool) -> Batch:
+        with self._lock:
+            at = _Cursor.decode(cursor)
+            consumed = at.consumed
+            self._parser.restore(at.parser)
+            try:
+                points, caught_up = self._advance(at, final)
+            except OSError as error:
+                cause = f"cannot read {self._path}: {(error.strerror or str(error)).lower()}"
+                if error.errno == errno.EAGAIN:
+                    return Batch([], cursor, caught_up=False)
+                if error.errno not in _LASTING_ERRORS:
+                    raise TemporaryError(cause, reason="MetricsUnreadable") from error
+                self._note = cause
+                return Batch([], cursor, caught_up=True)
+            if final and caught_up:
+                self._held = None
+            at.parser = self._parser.state()
+            return Batch(points, at.encode() if at.consumed > consumed else cursor, caught_up)
+
+    def _advance(self, at: _Cursor, final: bool) -> tuple[list[Point], bool]:
+        """Read from one file and move `at`. The mark leaves a file only once the next has given something."""
+        live = OpenFile.if_present(self._path)
+        self._note = self._advice if live or at.consumed else f"the trial never wrote {self._path}"
+        mark = at.mark
+        file = rotation.find(self._path, live, mark, self._held) if mark.offset else None
+        if file and live and file.inode == live.inode:
+            return self._take(at, file, mark.offset, file.inode, sealed=final)
+
+        # Asked first: a writer may add to a renamed file until it begins the next.
+        following = rotation.successor(self._path, live, mark, file)
+        truncated = live is not None and live.inode == mark.inode
+        carried = b""
+        if file:
+            consumed = at.consumed
+            # A copy can end in the middle of a line, which the truncated file then continues.
+            sealed = not truncated if following else final
+            points, caught_up = self._take(at, file, mark.offset, mark.inode, sealed=sealed)
+            if at.consumed > consumed or not following:
+                return points, caught_up and not following
+            carried = file.read(mark.offset, MAX_LINE_BYTES)
+        elif not following or (following is live and not final and self._is_being_rewritten(mark, following)):
+            return [], True
+        elif mark.offset and (at.behind or not (truncated or self._held)):
+            at.gap = f"{self._path} was truncated or replaced before it had been read to its end"
+
+        at.in_long_line &= bool(file) and truncated
+        is_live = live is not None and following.inode == live.inode
+        inode = mark.inode if truncated else following.inode
+        points, caught_up = self._take(at, following, 0, inode, sealed=final or not is_live, carried=carried)
+        return points, caught_up and is_live
+
+    @staticmethod
+    def _is_being_rewritten(mark: Mark, file: OpenFile) -> bool:
+        """It begins as it did, so it may be the same history, saved again and not yet whole."""
+        return mark.offset > file.status().st_size and mark.begins(file)
+
+    def _take(
+        self, at: _Cursor, file: OpenFile, start: int, inode: int, *, sealed: bool, carried: bytes = b""
+    ) -> tuple[list[Point], bool]:
+        """Read whole lines from `start`. In a sealed file, the last needs no newline."""
+        points: list[Point] = []
+        before = Mark.at(file, start, inode)
+        offset, caught_up, received = start, False, now()
+        deadline = time.monotonic() + _BATCH_SECONDS
+        while not caught_up and len(points) < _BATCH_POINTS and offset - start < _BATCH_BYTES:
+            lines, size, caught_up = self._next_lines(at, file, offset, sealed)
+            if size:
+                points += self._parser.parse(carried + lines, received)
+                offset, carried = offset + size, b""
+            if time.monotonic() > deadline:
+                break
+        if offset > start:
+            at.mark = Mark.at(file, offset, inode)
+            at.consumed += offset - start
+            at.behind = not caught_up
+            if not before.fits(file) or file.status().st_size < offset:
+                raise BlockingIOError(errno.EAGAIN, "it was truncated while it was read")
+            self._held = file
+        return points, caught_up
+
+    def _next_lines(self, at: _Cursor, file: OpenFile, offset: int, sealed: bool) -> tuple[bytes, int, bool]:
+        """Lines, the bytes that they use up, and whether that is all for now."""
+        data = file.read(offset, _BLOCK_BYTES)
+        at_end = len(data) < _BLOCK_BYTES
+        if data.startswith(b"\0"):
+            # The hole that is left when a file is truncated under a writer that does not append.
+            return b"", len(data) - len(data.lstrip(b"\0")), False
+        if at.in_long_line:
+            end = _first_line_end(data)
+            at.in_long_line = not end
+            return b"", end or len(data), at_end and not end
+        if at_end and sealed:
+            return data, len(data), True
+        newline = data.rfind(b"\n")
+        end = max(newline, data.rfind(b"\r", newline + 1)) + 1
+        if end or at_end:
+            return data[:end], end, at_end
+        data = file.read(offset, MAX_LINE_BYTES + 1)
+        if end := _first_line_end(data):
+            return data[:end], end, False
+        if len(data) <= MAX_LINE_BYTES:
+            return (data, len(data), True) if sealed else (b"", 0, True)
+        self._parser.skip_long_line()
+        at.in_long_line = True
+        return b"", len(data), False
+
+    def _names_seen(self) -> list[str]:
+        """From the file's end, where results are, and from its beginning."""
+        try:
+            file = OpenFile(self._path)
+            size = file.status().st_size
+            sample = file.read(0, 2 * _SAMPLE_BYTES)
+            if size > len(sample):
+                head, tail = sample[:_SAMPLE_BYTES], file.read(size - _SAMPLE_BYTES, _SAMPLE_BYTES)
+                sample = head + b"\n" + tail[_first_line_end(tail) :]
+        except OSError:
+            return []
+        return self._parser.names_in(sample)
+
+
+def _first_line_end(data: bytes) -> int:
+    """The index after the first line's end, or 0."""
+    return min((index for index in (data.find(b"\n"), data.find(b"\r")) if index >= 0), default=-1) + 1

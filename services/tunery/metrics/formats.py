@@ -1,0 +1,46 @@
+"""What every format of metric lines looks like."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Protocol
+
+from tunery.metrics.values import Unreadable, check_storable
+
+
+@dataclass(slots=True)
+class Reading:
+    """What one line holds."""
+
+    values: list[tuple[str, str]] = field(default_factory=list)
+    time: datetime | None = None
+    fault: str = ""
+    """Why the line, or the first unusable value on it, was left out."""
+
+    def add(self, name: str, value: str) -> None:
+        try:
+            check_storable(value)
+        except Unreadable as error:
+            self.refuse(name, value, error)
+        else:
+            self.values.append((name, value))
+
+    def refuse(self, name: str, value: str, why: Unreadable | str) -> None:
+        self.fault = self.fault or f"the value of {name}, {quote(value)}, {why}"
+
+
+class LineFormat(Protocol):
+    @property
+    def needles(self) -> Sequence[bytes] | None:
+        """A line with none of these needs no reading. None if every line does."""
+
+    def read(self, line: str) -> Reading: ...
+
+    def names(self, line: str) -> Iterable[str]:
+        """The names on the line that have a value, wanted or not."""
+
+
+def quote(text: str) -> str:
+    """A user's text, made short and safe for a message."""
+    shown = "".join(each if each.isprintable() else "?" for each in text[:60])
+    return f"`{shown}...`" if len(text) > 60 else f"`{shown}`"

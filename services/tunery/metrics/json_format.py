@@ -1,0 +1,105 @@
+"""JSON lines: objects whose keys are metrics' names, with an optional `timestamp`."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from tunery.metrics.formats import Reading, quote
+from tunery.metrics.values import Unreadable, read_value
+from tunery.timestamps import parse_time
+
+# Numbers stay text, so that they keep the digits they were written with.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+_BETWEEN_OBJECTS = re.compile(r"[\s,\ufeff]*+")
+_UNIX_TIME = re.compile(r"[0-9]{1,20}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_YEAR_5138 = 10**11
+_NAME_DEPTH = 4
+
+
+class JsonFormat:
+    # A broken line is counted whether or not it names a metric, and a key may be written in escapes.
+    needles = None
+
+    def __init__(self, metric_names: Sequence[str]) -> None:
+        self._names = list(dict.fromkeys(metric_names))
+
+    def read(self, line: str) -> Reading:
+        reading = Reading()
+        try:
+            for entry in _objects(line):
+                reading.time = _time(entry.get("timestamp")) or reading.time
+                for name in self._names:
+                    for value in _look_up(entry, name):
+                        _add(reading, name, value)
+        except (ValueError, RecursionError):
+            reading.fault = f"{quote(line.strip())} is not a JSON object; write one object on each line"
+        return reading
+
+    def names(self, line: str) -> list[str]:
+        try:
+            return [name for entry in _objects(line) for name in _paths(entry) if name != "timestamp"]
+        except (ValueError, RecursionError):
+            return []
+
+
+def _objects(line: str) -> Iterator[dict[str, Any]]:
+    """Usually one. But `json.dump` writes no newline, so several may share a line."""
+    position = 0
+    while (gap := _BETWEEN_OBJECTS.match(line, position)) and gap.end() < len(line):
+        document, position = _DECODER.raw_decode(line, gap.end())
+        for entry in document if isinstance(document, list) else [document]:
+            if not isinstance(entry, dict):
+                raise ValueError
+            yield entry
+
+
+def _look_up(entry: dict[str, Any], name: str) -> list[Any]:
+    """The value, if any, of that key; or else of that path, as `val/loss` or `val.loss`."""
+    if name in entry:
+        return [entry[name]]
+    for mark in "/.":
+        outer, found, inner = name.partition(mark)
+        if found and isinstance(entry.get(outer), dict):
+            return _look_up(entry[outer], inner)
+    return []
+
+
+def _paths(entry: dict[str, Any], depth: int = 0) -> Iterator[str]:
+    for key, value in entry.items():
+        if isinstance(value, str):
+            yield key
+        elif isinstance(value, dict) and depth < _NAME_DEPTH:
+            yield from (f"{key}/{path}" for path in _paths(value, depth + 1))
+
+
+def _add(reading: Reading, name: str, value: Any) -> None:
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if not isinstance(value, str):
+        reading.refuse(name, json.dumps(value), "is neither a number nor text")
+        return
+    try:
+        reading.add(name, read_value(value))
+    except Unreadable as error:
+        reading.refuse(name, value, error)
+
+
+def _time(stamp: Any) -> datetime | None:
+    """None for a time that cannot be read, which is no reason to lose the values beside it."""
+    if not isinstance(stamp, str):
+        return None
+    try:
+        if not _UNIX_TIME.fullmatch(stamp):
+            return parse_time(stamp)
+    except ValueError:
+        return None
+    seconds = Decimal(stamp)
+    for _unit in ("s", "ms", "us", "ns"):
+        if seconds < _YEAR_5138:
+            return _EPOCH + timedelta(microseconds=round(seconds * 1_000_000))
+        seconds /= 1000
+    return None

@@ -1,0 +1,160 @@
+"""Lines of output to points: the part that files and pod logs share."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+
+from tunery.metrics.formats import LineFormat
+from tunery.metrics.json_format import JsonFormat
+from tunery.metrics.source import Findings, Point
+from tunery.metrics.text_format import DefaultFormat, PatternFormat
+from tunery.spec.collector import MetricsCollectorSpec
+from tunery.timestamps import format_time
+
+MAX_LINE_BYTES = 1024 * 1024
+MAX_NAMES_SEEN = 200
+MAX_NAME_LENGTH = 255
+"""What the table's column holds."""
+
+_LINE_END = re.compile(rb"[\r\n]")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_NEVER = -(2**62)
+# Metrics past this many share their clocks, which keeps the state small and the order right.
+_CLOCKS = 256
+
+
+class LineParser:
+    """Turns one stream's lines into points, and counts the lines that it has to skip.
+
+    A metric's latest value is found by time. So where only some of its lines carry a time, a point's time is
+    raised as far as is needed to keep the order of the lines.
+    """
+
+    def __init__(self, spec: MetricsCollectorSpec, metric_names: Sequence[str]) -> None:
+        names = storable_names(metric_names)
+        self._format = _format_of(spec, names)
+        self._clock_of = {name: str(index % _CLOCKS) for index, name in enumerate(names)}
+        self._last_stamp = (_NEVER, "")
+        self.restore("")
+
+    def parse(self, lines: bytes, received: datetime) -> list[Point]:
+        """The points in one whole line or several. A carriage return ends a line too."""
+        points: list[Point] = []
+        receipt = (received - _EPOCH) // _MICROSECOND
+        for line in self._worth_reading(lines):
+            if len(line) > MAX_LINE_BYTES:
+                self.skip_long_line()
+                continue
+            reading = self._format.read(line.decode(errors="replace"))
+            if line.startswith((b"\xff\xfe", b"\xfe\xff")) and b"\0" in line:
+                self._skip("the text is UTF-16; write it as UTF-8")
+            elif reading.fault:
+                self._skip(reading.fault)
+            elif not reading.values and not _is_utf8(line):
+                self._skip("a line is not valid UTF-8")
+            own = (reading.time - _EPOCH) // _MICROSECOND if reading.time else None
+            points += (Point(self._stamp(name, own, receipt), name, value) for name, value in reading.values)
+        return points
+
+    def skip_long_line(self) -> None:
+        """Count a line that the caller dropped for being longer than MAX_LINE_BYTES."""
+        self._skip(f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB")
+
+    def names_in(self, lines: bytes) -> list[str]:
+        """Names that have a value, wanted or not; the last lines' first. Slow: give it a sample."""
+        names: dict[str, None] = {}
+        for line in reversed(lines.splitlines()):
+            names |= dict.fromkeys(self._format.names(line[:MAX_LINE_BYTES].decode(errors="replace")))
+            if len(names) >= MAX_NAMES_SEEN:
+                break
+        return storable_names(list(names))[:MAX_NAMES_SEEN]
+
+    def state(self) -> str:
+        """All that the parser remembers, for a cursor: ASCII, and under 20,000 bytes."""
+        return json.dumps([self._skipped, self._first_skip, self._clocks], separators=(",", ":"))
+
+    def restore(self, state: str) -> None:
+        """Go back to a `state()`, or with "" to the start."""
+        self._skipped: int
+        self._first_skip: str
+        self._clocks: dict[str, list[int]]
+        self._skipped, self._first_skip, self._clocks = json.loads(state) if state else (0, "", {})
+
+    @staticmethod
+    def findings(state: str) -> Findings:
+        skipped, first_skip, _ = json.loads(state) if state else (0, "", {})
+        return Findings(skipped, first_skip)
+
+    def _skip(self, why: str) -> None:
+        self._skipped += 1
+        self._first_skip = self._first_skip or why
+
+    def _stamp(self, name: str, own: int | None, receipt: int) -> str:
+        latest, latest_given = self._clocks.get(self._clock_of[name], (_NEVER, _NEVER))
+        if own is None:
+            time = latest_given = max(receipt, latest)
+        else:
+            time = max(own, latest_given)
+        self._clocks[self._clock_of[name]] = [max(time, latest), latest_given]
+        if time != self._last_stamp[0]:
+            self._last_stamp = time, format_time(_EPOCH + time * _MICROSECOND)
+        return self._last_stamp[1]
+
+    def _worth_reading(self, lines: bytes) -> Iterator[bytes]:
+        """Most output names no metric, and is passed over without being split into lines."""
+        needles = self._format.needles
+        if needles is None:
+            yield from filter(None, lines.splitlines())
+            return
+        if len(lines) <= MAX_LINE_BYTES and _is_utf8(lines):
+            yield from _lines_holding(needles, lines)
+            return
+        for line in lines.splitlines():
+            if len(line) > MAX_LINE_BYTES or not _is_utf8(line) or any(each in line for each in needles):
+                yield line
+
+
+def storable_names(names: Sequence[str]) -> list[str]:
+    """Without repeats, and without names that the DB manager would refuse."""
+    return [name for name in dict.fromkeys(names) if 0 < len(name) <= MAX_NAME_LENGTH and _is_text(name)]
+
+
+def _is_text(name: str) -> bool:
+    return "\0" not in name and name.encode(errors="replace").decode() == name
+
+
+def _lines_holding(needles: Sequence[bytes], lines: bytes) -> Iterator[bytes]:
+    hits = {needle: hit for needle in needles if (hit := lines.find(needle)) >= 0}
+    end = 0
+    while hits:
+        first = min(hits.values())
+        start = max(lines.rfind(b"\n", end, first), lines.rfind(b"\r", end, first)) + 1
+        line_end = _LINE_END.search(lines, first + 1)
+        end = line_end.start() if line_end else len(lines)
+        yield lines[start:end]
+        hits = {
+            needle: later
+            for needle, hit in hits.items()
+            if (later := hit if hit > end else lines.find(needle, end + 1)) >= 0
+        }
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        if not data.isascii():
+            data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _format_of(spec: MetricsCollectorSpec, names: Sequence[str]) -> LineFormat:
+    source = spec.source
+    file = source.file_system_path if source and spec.collector.kind == "File" else None
+    if file and file.format == "JSON":
+        return JsonFormat(names)
+    if source and source.filter and source.filter.metrics_format:
+        return PatternFormat(names, source.filter.metrics_format)
+    return DefaultFormat(names)

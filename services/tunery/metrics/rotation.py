@@ -1,0 +1,147 @@
+"""Finds a file again after it was renamed, copied or replaced, and the files that came after it."""
+
+import errno
+import hashlib
+import os
+import re
+import stat
+import weakref
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+_SAMPLE_BYTES = 1024
+_SERIAL = r"[-._]([0-9][-0-9_.:T]*)"
+
+
+class OpenFile:
+    """A regular file, open until nothing refers to it."""
+
+    def __init__(self, path: Path) -> None:
+        # Without O_NONBLOCK, opening a named pipe would wait for a writer.
+        self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        weakref.finalize(self, os.close, self._descriptor)
+        status = self.status()
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EISDIR, "not a regular file")
+        self.path = path
+        self.inode = status.st_ino
+
+    @classmethod
+    def if_present(cls, path: Path) -> "OpenFile | None":
+        try:
+            return cls(path)
+        except FileNotFoundError:
+            return None
+
+    def status(self) -> os.stat_result:
+        return os.fstat(self._descriptor)
+
+    def read(self, offset: int, size: int) -> bytes:
+        return os.pread(self._descriptor, size, offset)
+
+
+class Mark(NamedTuple):
+    """A place in a file. Inodes are reused and files rewritten, so the bytes before it identify it too."""
+
+    inode: int = 0
+    offset: int = 0
+    head: str = ""
+    tail: str = ""
+    modified: int = 0
+
+    @classmethod
+    def at(cls, file: OpenFile, offset: int, inode: int) -> "Mark":
+        return cls(inode, offset, _head(file, offset), _tail(file, offset), file.status().st_mtime_ns)
+
+    def begins(self, file: OpenFile) -> bool:
+        return _head(file, self.offset) == self.head
+
+    def fits(self, file: OpenFile) -> bool:
+        return _tail(file, self.offset) == self.tail and self.begins(file)
+
+
+def find(path: Path, live: OpenFile | None, mark: Mark, held: OpenFile | None) -> OpenFile | None:
+    """The file that holds the mark: `live`, which is at `path` now, or what has become of an earlier one."""
+    return next((file for file in _candidates(path, live, mark, held) if file and mark.fits(file)), None)
+
+
+def _candidates(
+    path: Path, live: OpenFile | None, mark: Mark, held: OpenFile | None
+) -> Iterator[OpenFile | None]:
+    if live and live.inode == mark.inode:
+        yield live
+    for entry, status in _listing(path.parent):
+        if status.st_ino == mark.inode:
+            yield OpenFile.if_present(entry)
+    # A program that saves its whole history each time makes a new file that continues the old one.
+    yield live
+    yield held
+    for entry, _ in reversed(_rotated(path, None)):
+        yield OpenFile.if_present(entry)
+
+
+def successor(path: Path, live: OpenFile | None, mark: Mark, current: OpenFile | None) -> OpenFile | None:
+    """The next file with anything in it. `current` is the mark's file, if that still exists."""
+    rotated = _rotated(path, current)
+    inodes = [status.st_ino for _, status in rotated]
+    if current and current.inode in inodes:
+        later = rotated[inodes.index(current.inode) + 1 :]
+    else:
+        modified = current.status().st_mtime_ns if current else mark.modified
+        later = [(entry, status) for entry, status in rotated if status.st_mtime_ns > modified]
+    for entry, status in later:
+        file = OpenFile.if_present(entry)
+        if not file or file.inode != status.st_ino:
+            raise BlockingIOError(errno.EAGAIN, "it is being rotated")
+        # A copy that was made just before the last lines were read is too short to fit the mark.
+        if status.st_size and not (mark.offset and not current and mark.begins(file)):
+            return file
+    return live if live and live.status().st_size else None
+
+
+def _rotated(path: Path, current: OpenFile | None) -> list[tuple[Path, os.stat_result]]:
+    """`metrics.log.2`, `metrics.log-20300131` and the like, oldest first."""
+    pattern = re.compile(re.escape(path.name) + _SERIAL)
+    # `metrics.1.log` may as well be another worker's, unless the file was seen to move to such a name.
+    infixed = re.compile(re.escape(path.stem) + _SERIAL + re.escape(path.suffix))
+    if current and infixed.fullmatch(current.path.name):
+        pattern = infixed
+    found = []
+    for entry, status in _listing(path.parent):
+        if match := pattern.fullmatch(entry.name):
+            # Where times tie: a higher count is older, and a later date is newer.
+            count = int(match[1]) if match[1].isdigit() and len(match[1]) < 6 else 0
+            found.append(((status.st_mtime_ns, -count, entry.name), (entry, status)))
+    return [each for _, each in sorted(found)]
+
+
+def _listing(folder: Path) -> list[tuple[Path, os.stat_result]]:
+    """A file that is renamed during a listing can be missed, so two listings must agree."""
+    earlier = None
+    for _ in range(5):
+        files = []
+        with suppress(FileNotFoundError, PermissionError), os.scandir(folder) as entries:
+            for entry in entries:
+                with suppress(FileNotFoundError):
+                    if entry.is_file(follow_symlinks=False):
+                        files.append((Path(entry.path), entry.stat()))
+        identities = {(entry, status.st_ino) for entry, status in files}
+        if identities == earlier:
+            break
+        earlier = identities
+    return files
+
+
+def _head(file: OpenFile, offset: int) -> str:
+    return _digest(file.read(0, min(offset, _SAMPLE_BYTES)))
+
+
+def _tail(file: OpenFile, offset: int) -> str:
+    size = min(offset, _SAMPLE_BYTES)
+    return _digest(file.read(offset - size, size))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=8).hexdigest()

@@ -1,0 +1,42 @@
+"""From a collector's spec to its source of points."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tunery.metrics.file_source import FileSource
+from tunery.metrics.lines import LineParser
+from tunery.metrics.source import PointSource
+from tunery.spec.collector import MetricsCollectorSpec, MetricsSource
+
+
+def open_source(
+    spec: MetricsCollectorSpec,
+    metric_names: Sequence[str],
+    *,
+    path: Path | None = None,
+    port: int | None = None,
+) -> PointSource | None:
+    """The source, or None where the trial or its own collector reports the points.
+
+    `path` and `port` replace the spec's. For StdOut, `path` is the file that holds the process's output.
+    """
+    kind = spec.collector.kind
+    source = spec.source or MetricsSource()
+    if kind in ("Push", "Custom"):
+        return None
+    if kind != "StdOut" and source.file_system_path:
+        path = path or Path(source.file_system_path.path)
+    if path is None:
+        raise ValueError(f"a {kind} source needs a path")
+    return FileSource(kind, path, LineParser(spec, metric_names), advice(spec, metric_names[0]))
+
+
+def advice(spec: MetricsCollectorSpec, name: str) -> str:
+    source = spec.source or MetricsSource()
+    if source.file_system_path and source.file_system_path.format == "JSON":
+        return f'write lines such as `{{"{name}": 0.93}}`'
+    if source.filter and source.filter.metrics_format:
+        return (
+            "only what matches metricsFormat is read: its first group is the name, and its second the value"
+        )
+    return ""

@@ -1,0 +1,140 @@
+"""Text lines: `name=value` and its relatives, or the patterns of a `metricsFormat`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+import re2
+
+from tunery.errors import InvalidInput
+from tunery.metrics.formats import Reading
+from tunery.metrics.values import Unreadable, read_number, read_value
+from tunery.timestamps import parse_time
+
+MAX_MATCHES = 1000
+"""Of one pattern on one line. One search takes linear time, but a search per character would not."""
+
+_TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\([0-B])")
+_LEADING_TIME = re.compile(r"[\s\[]*+(\d{4}-\d\d-\d\d[Tt ][\d:.]++(?:[Zz]|[+-]\d\d:\d\d))", re.ASCII)
+
+# `loss` is not a name of its own in `val_loss`, `val/loss`, `val.loss` or `--loss`.
+_NAME_START = r"(?<![\w@-])(?<![\w)\]][/.])"
+_SEPARATOR = r"[ \t]*+(?P<separator>[=:\uff1a])[ \t\u00a0]*+"
+_ANY_NAME = r"[^\W\d][\w/@.-]{0,100}+(?:\(\w{1,10}\))?"
+_WORD = re.compile(r"\S{0,61}")
+
+
+def _assignment(name: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"""(?:(?P<quote>["'])|{_NAME_START})(?P<name>{name})(?(quote)(?P=quote)){_SEPARATOR}"""
+    )
+
+
+_ANY_ASSIGNMENT = _assignment(_ANY_NAME)
+
+
+class DefaultFormat:
+    def __init__(self, metric_names: Sequence[str]) -> None:
+        self.needles = _needles(metric_names)
+        self._assignment = _assignment("|".join(map(re.escape, metric_names)) or "(?!)")
+
+    def read(self, line: str) -> Reading:
+        line = _plain(line)
+        reading = Reading()
+        for match in self._assignment.finditer(line):
+            name, start = match["name"], match.end()
+            try:
+                if number := read_number(line, start):
+                    reading.add(name, number[0])
+                # With a colon or spaces it is more likely prose, or source code in a warning.
+                elif match[0].endswith(f"{name}="):
+                    raise Unreadable("is not a number; text needs a metricsFormat")
+            except Unreadable as error:
+                word = _WORD.match(line, start)
+                reading.refuse(name, word[0] if word else "", error)
+        if reading.values:
+            reading.time = _leading_time(line)
+        return reading
+
+    def names(self, line: str) -> Iterator[str]:
+        line = _plain(line)
+        for match in _ANY_ASSIGNMENT.finditer(line):
+            try:
+                if read_number(line, match.end()):
+                    yield match["name"]
+            except Unreadable:
+                continue
+
+
+class PatternFormat:
+    """Go's regular expressions: group 1 is the name, and group 2 the value."""
+
+    def __init__(self, metric_names: Sequence[str], patterns: Sequence[str]) -> None:
+        self.needles = _needles(metric_names)
+        self._wanted = frozenset(metric_names)
+        self._patterns = [_compile(pattern) for pattern in patterns]
+
+    def read(self, line: str) -> Reading:
+        line = _plain(line)
+        reading = Reading()
+        for name, value in self._pairs(line, reading):
+            if name in self._wanted:
+                try:
+                    reading.add(name, read_value(value))
+                except Unreadable as error:
+                    reading.refuse(name, value, error)
+        if reading.values:
+            reading.time = _leading_time(line)
+        return reading
+
+    def names(self, line: str) -> Iterator[str]:
+        return (name for name, value in self._pairs(_plain(line), Reading()) if name and value.strip())
+
+    def _pairs(self, line: str, reading: Reading) -> list[tuple[str, str]]:
+        """In the line's order, and once each even if two patterns find them."""
+        data = line.encode(errors="replace")
+        found: dict[tuple[int, int], tuple[bytes, bytes]] = {}
+        for pattern in self._patterns:
+            matches = pattern.finditer(data)
+            for match in islice(matches, MAX_MATCHES):
+                name, value = match.group(1) or b"", match.group(2) or b""
+                if not found.get(match.span(1), (b"", b""))[1]:
+                    found[match.span(1)] = name, value
+            if next(matches, None):
+                reading.fault = f"a metricsFormat matches more than {MAX_MATCHES:,} times on one line"
+        return [
+            (name.decode(errors="replace").strip(), value.decode(errors="replace"))
+            for _, (name, value) in sorted(found.items())
+        ]
+
+
+def _compile(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        compiled = re2.compile(pattern.encode(errors="replace"), options)
+    except re2.error:
+        raise InvalidInput(f"metricsFormat: {pattern!r} is not a regular expression in Go's syntax") from None
+    if compiled.groups < 2:
+        raise InvalidInput(f"metricsFormat: {pattern!r} needs two groups, the name and then the value")
+    return compiled
+
+
+def _needles(names: Sequence[str]) -> list[bytes]:
+    """Each costs a pass over the output, and a search for `loss` finds `val_loss` too."""
+    distinct = {name.encode(errors="replace") for name in names if name}
+    return sorted(name for name in distinct if not any(other in name for other in distinct - {name}))
+
+
+def _plain(line: str) -> str:
+    return _TERMINAL_CODES.sub("", line) if "\x1b" in line else line
+
+
+def _leading_time(line: str) -> datetime | None:
+    match = _LEADING_TIME.match(line)
+    try:
+        return parse_time(match[1]) if match else None
+    except ValueError:
+        return None

@@ -1,0 +1,105 @@
+"""Metric values, as programs print them."""
+
+import re
+
+MAX_VALUE_BYTES = 60_000
+"""Under the 65,535 bytes that the table's TEXT column holds in MySQL."""
+
+
+class Unreadable(ValueError):
+    """There is a value, but any reading of it would be a guess. The message completes "the value ..."."""
+
+
+# A comma counts as a thousands separator only where it cannot be a decimal one.
+_NUMBER = re.compile(
+    r"""(?P<sign>[-+\u2212]?)
+    (?: (?P<special>(?i:nan|inf(?:inity)?))(?!\w)
+      | (?=\.?[0-9])
+        (?P<whole> [1-9][0-9]{0,2} (?: (?:,[0-9]{3})++(?=\.[0-9]) | (?:,[0-9]{3}){2,}+
+                                     | (?:[_'\u2019\u00a0\u2009\u202f][0-9]{3})++ ) (?![0-9])
+                 | [0-9]*+ )
+        (?:\.(?P<fraction>[0-9]*+))?
+        (?P<exponent>[eE][-+\u2212]?[0-9]++)?
+    )""",
+    re.VERBOSE,
+)
+_GROUP_MARKS = re.compile(r"[^0-9]")
+_COMMA = re.compile(r",[0-9]")
+_POINT_AS_GROUP_MARK = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_CONTINUATION = re.compile(
+    r"""(?P<fraction>/[0-9])
+      | (?P<multiplier>[kKMGBT](?!\w))
+      | [-.:_'\ufffd]\d | \d | [eE][-+]?(?!\w) | [a-fA-FxX]{1,8}[-+]?[0-9] | \ ?[x*\u00d7]\ ?10\^""",
+    re.VERBOSE,
+)
+# What NumPy, PyTorch, JAX, TensorFlow and Decimal put around a number.
+_OPENING = re.compile(
+    r"""(?: <tf\.(?:Tensor|Variable)[^<>]{0,200}?numpy=
+          | (?:\w{1,20}\.){0,2}(?i:\w{0,10}tensor|\w{0,10}array|b?float\d*|u?int\d*|(?:long)?double|decimal)\(
+          | [\[("'] [ ]*
+        ){1,6}""",
+    re.VERBOSE,
+)
+_NEXT_ELEMENT = re.compile(r"""["'\])]?(?:, *| +)[\[("']?[-+]?(?:\.?[0-9]|nan|inf)""")
+
+
+def read_number(text: str, start: int = 0) -> tuple[str, int] | None:
+    """The number at `start`, in a spelling that any language parses, and its end. None if there is none."""
+    opening = _OPENING.match(text, start)
+    number = _NUMBER.match(text, opening.end() if opening else start)
+    if not number:
+        return None
+    end = number.end()
+    if opening and opening[0].strip("\"' "):
+        element = _NEXT_ELEMENT.match(text, end)
+        # Outside the brackets, what follows is no longer part of the value.
+        if element and (text[end] in ", " or "[[" in opening[0]):
+            raise Unreadable("holds several numbers; print one")
+    if _COMMA.match(text, end) and ("." not in number[0] or _POINT_AS_GROUP_MARK.fullmatch(number[0])):
+        raise Unreadable("has a comma that may mark decimals or thousands; print it as 1234.5")
+    if rest := _CONTINUATION.match(text, end):
+        if rest["fraction"]:
+            raise Unreadable("is a fraction; print the quotient")
+        if rest["multiplier"]:
+            raise Unreadable("has a multiplier; print the whole number")
+        raise Unreadable("is not a plain number")
+    return _spell(number), end
+
+
+def read_value(text: str) -> str:
+    """A value whose extent is known: the number if it is one, or else the text itself."""
+    text = text.strip()
+    if not text:
+        raise Unreadable("is empty")
+    try:
+        number = read_number(text)
+    except Unreadable:
+        if re.fullmatch(r"[-+]?[0-9.,]+%?", text):
+            raise
+        return text
+    if number and re.fullmatch(r"""\ ?%|["'\])>]*|[\])]*, \w+=.*[)>]""", text[number[1] :]):
+        return number[0]
+    return text
+
+
+def check_storable(value: str) -> None:
+    if "\0" in value:
+        raise Unreadable("holds a NUL character")
+    try:
+        size = len(value.encode())
+    except UnicodeEncodeError:
+        raise Unreadable("is not valid Unicode") from None
+    if size > MAX_VALUE_BYTES:
+        raise Unreadable(f"is longer than {MAX_VALUE_BYTES:,} bytes")
+
+
+def _spell(number: re.Match[str]) -> str:
+    sign = "" if number["sign"] in ("", "+") else "-"
+    if special := number["special"]:
+        return "nan" if special.lower() == "nan" else f"{sign}inf"
+    whole = number["whole"]
+    if not whole.isdigit():
+        whole = _GROUP_MARKS.sub("", whole)
+    fraction = f".{number['fraction']}" if number["fraction"] else ""
+    exponent = (number["exponent"] or "").replace("\u2212", "-")
+    return f"{sign}{whole.lstrip('0') or '0'}{fraction}{exponent}"
