@@ -1,0 +1,68 @@
+"""Made-up but realistic requests, the same on every run."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+from tunery.timestamps import format_time
+from tunery_proto import api_pb2 as api
+
+_START = datetime(2030, 1, 1, tzinfo=UTC)
+
+_RANGES = {
+    "lr": (api.DOUBLE, 0.0001, 0.1),
+    "momentum": (api.DOUBLE, 0.5, 0.99),
+    "dropout": (api.DOUBLE, 0.0, 0.5),
+    "decay": (api.DOUBLE, 0.0, 0.01),
+    "layers": (api.INT, 1, 8),
+    "width": (api.INT, 16, 512),
+}
+_LISTS = {
+    "batch": (api.DISCRETE, ["16", "32", "64", "128"]),
+    "optimizer": (api.CATEGORICAL, ["sgd", "adam", "ftrl"]),
+}
+
+
+def report(trial_name: str, points: int) -> api.ReportObservationLogRequest:
+    request = api.ReportObservationLogRequest(trial_name=trial_name)
+    for step in range(points):
+        request.observation_log.metric_logs.add(
+            time_stamp=format_time(_START + timedelta(milliseconds=step)),
+            metric=api.Metric(name="loss", value=f"{1 / (step + 1):.6f}"),
+        )
+    return request
+
+
+def suggestion(algorithm: str, trials: int) -> api.GetSuggestionsRequest:
+    request = api.GetSuggestionsRequest(current_request_number=1, total_request_number=trials + 1)
+    request.experiment.name = "tunery-bench"
+    spec = request.experiment.spec
+    spec.algorithm.algorithm_name = algorithm
+    spec.objective.type, spec.objective.objective_metric_name = api.MINIMIZE, "loss"
+    spec.parallel_trial_count, spec.max_trial_count = 1, trials + 1
+    for name, (kind, low, high) in _RANGES.items():
+        space = api.FeasibleSpace(min=str(low), max=str(high), distribution=api.UNIFORM)
+        spec.parameter_specs.parameters.add(name=name, parameter_type=kind, feasible_space=space)
+    for name, (kind, choices) in _LISTS.items():
+        space = api.FeasibleSpace(list=choices)
+        spec.parameter_specs.parameters.add(name=name, parameter_type=kind, feasible_space=space)
+    draws = random.Random(0)
+    request.trials.extend(_trial(number, spec.objective, draws) for number in range(trials))
+    return request
+
+
+def _trial(number: int, objective: api.ObjectiveSpec, draws: random.Random) -> api.Trial:
+    trial = api.Trial(name=f"tunery-bench-{number}", spec=api.TrialSpec(objective=objective))
+    assignments = trial.spec.parameter_assignments.assignments
+    loss = 0.0
+    for name, (kind, low, high) in _RANGES.items():
+        share = draws.random()
+        value = low + share * (high - low)
+        assignments.add(name=name, value=str(round(value) if kind == api.INT else round(value, 8)))
+        loss += (share - 0.3) ** 2
+    for name, (_, choices) in _LISTS.items():
+        assignments.add(name=name, value=draws.choice(choices))
+    trial.status.condition = api.TrialStatus.SUCCEEDED
+    trial.status.start_time = format_time(_START + timedelta(seconds=number))
+    trial.status.completion_time = format_time(_START + timedelta(seconds=number + 1))
+    trial.status.observation.metrics.add(name="loss", value=f"{loss:.6f}")
+    return trial

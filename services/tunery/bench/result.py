@@ -1,0 +1,63 @@
+"""What a load test measured."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tunery.bench.load import Tally
+
+
+@dataclass(frozen=True)
+class Result:
+    """Rates and latencies count the calls that succeeded; latencies are None if none did."""
+
+    workload: str
+    seconds: float
+    calls: int
+    calls_per_second: float
+    points_per_second: float
+    p50_ms: float | None
+    p99_ms: float | None
+    errors: dict[str, int]
+    error_examples: dict[str, str]
+    generator_cpu: float
+    """The share of one core that making the calls took. Near 1, the generator was the limit."""
+
+    @classmethod
+    def of(cls, workload: str, points: int, tally: Tally) -> "Result":
+        latencies = sorted(tally.latencies)
+        rate = len(latencies) / tally.seconds
+        return cls(
+            workload=workload,
+            seconds=round(tally.seconds, 3),
+            calls=len(latencies),
+            calls_per_second=round(rate, 3),
+            points_per_second=round(rate * points, 3),
+            p50_ms=_percentile_ms(latencies, 50),
+            p99_ms=_percentile_ms(latencies, 99),
+            errors=dict(tally.errors),
+            error_examples=tally.first_details,
+            generator_cpu=round(tally.cpu_seconds / tally.seconds, 2),
+        )
+
+
+def _percentile_ms(ordered: Sequence[float], percent: int) -> float | None:
+    return round(1000 * ordered[math.ceil(len(ordered) * percent / 100) - 1], 3) if ordered else None
+
+
+def as_table(results: Sequence[Result]) -> str:
+    rows = [["WORKLOAD", "CALLS", "CALLS/S", "POINTS/S", "P50 MS", "P99 MS", "ERRORS"]]
+    notes = []
+    for result in results:
+        figures = (result.calls_per_second, result.points_per_second, result.p50_ms, result.p99_ms)
+        cells = [f"{figure:,.1f}" if figure else "-" for figure in figures]
+        rows.append([result.workload, f"{result.calls:,}", *cells, f"{sum(result.errors.values()):,}"])
+        for code, count in result.errors.items():
+            notes.append(f"{result.workload}: {count:,} {code}: {result.error_examples[code]}")
+        if result.generator_cpu >= 0.9:
+            notes.append(
+                f"{result.workload}: the load generator used a whole core; the service may be faster"
+            )
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+    return "\n".join(lines + notes)
