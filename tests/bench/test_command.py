@@ -1,0 +1,193 @@
+import asyncio
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+from contextlib import asynccontextmanager, closing
+
+import grpc
+import pytest
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+
+from tests.support.processes import TUNERY, free_port, serving, tunery
+from tests.support.waiting import PATIENCE, wait_until
+from tunery.bench import requests
+from tunery.bench.load import Load
+from tunery.bench.runner import measure, measure_each, named
+from tunery.bench.workloads import Empty, Read, Report, Suggest
+from tunery.errors import InvalidInput, PermanentError, TemporaryError, Unsupported
+from tunery.rpc.channel import open_channel
+from tunery.rpc.credentials import Credentials
+from tunery_proto import api_pb2, api_pb2_grpc
+
+BRIEF = Load(seconds=0.05, concurrency=2)
+
+
+def trials_in(database):
+    with closing(sqlite3.connect(database, timeout=PATIENCE)) as connection:
+        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'observation_logs'").fetchall():
+            return []
+        return [name for (name,) in connection.execute("SELECT DISTINCT trial_name FROM observation_logs")]
+
+
+def test_every_workload_runs_on_private_services_and_leaves_no_row(tmp_path):
+    database = tmp_path / "bench.db"
+    names = ["empty", "report", "read", "suggest"]
+    # Private services take none of these.
+    foreign = {
+        "TUNERY_SERVER_TOKEN": "a",
+        "TUNERY_SERVER_TLS_CERT": "absent",
+        "TUNERY_CLIENT_TLS_CA": "absent",
+    }
+    sizes = ("--points", 7, "--rows", 500, "--trials", 20, "--concurrency", 2, "--duration", 0.2)
+    done = tunery(
+        "bench", *names, *sizes, "--db", f"sqlite:///{database}", "--json", env=os.environ | foreign
+    )
+    assert done.returncode == 0, done.stderr
+    results = json.loads(done.stdout)
+    assert [each["workload"] for each in results] == names
+    for each in results:
+        assert each["errors"] == {}
+        assert 0 < each["p50_ms"] <= each["p99_ms"]
+        assert each["calls_per_second"] == pytest.approx(each["calls"] / each["seconds"], rel=0.01)
+    assert results[1]["points_per_second"] == pytest.approx(7 * results[1]["calls_per_second"], rel=0.01)
+    assert database.stat().st_size
+    assert trials_in(database) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_deletes_its_rows(tmp_path, number):
+    database = tmp_path / "bench.db"
+    command = [
+        *TUNERY,
+        "bench",
+        "report",
+        "--db",
+        f"sqlite:///{database}",
+        "--duration",
+        "500",
+        "--rate",
+        "50",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as bench:
+        try:
+            wait_until(lambda: database.exists() and len(trials_in(database)) > 1, "the first rows")
+            os.killpg(bench.pid, number)
+            assert (bench.communicate(timeout=PATIENCE)[1].strip(), bench.returncode) == ("", 130)
+        finally:
+            bench.kill()
+    assert trials_in(database) == []
+
+
+async def test_a_secured_service_is_measured_and_keeps_its_own_rows(tmp_path):
+    database = tmp_path / "theirs.db"
+    token = os.environ | {"TUNERY_SERVER_TOKEN": "t0ken", "TUNERY_CLIENT_TOKEN": "t0ken"}
+    with serving("db-manager", "--db", f"sqlite:///{database}", env=token) as server:
+        async with open_channel(server.address, Credentials(token="t0ken")) as channel:
+            await api_pb2_grpc.DBManagerStub(channel).ReportObservationLog(requests.report("theirs", 3))
+        arguments = ("bench", "report", "--address", server.address, "--duration", 0.1, "--concurrency", 2)
+        done = tunery(*arguments, env=token)
+        with pytest.raises(TemporaryError, match="needs a bearer token; set TUNERY_CLIENT_TOKEN"):
+            await measure(server.address, Report(), BRIEF)
+        with pytest.raises(Unsupported, match=r"does not offer .*GetSuggestions"):
+            await measure(server.address, Suggest(), BRIEF)
+    assert done.returncode == 0, done.stderr
+    assert [line.split()[0] for line in done.stdout.splitlines()[:2]] == ["WORKLOAD", "report"]
+    assert trials_in(database) == ["theirs"]
+
+
+class KatibOnly(api_pb2_grpc.DBManagerServicer):
+    """Stands in for another project's DB manager, which knows nothing but Katib's RPCs."""
+
+    def __init__(self):
+        self.points = {}
+        self.most_rows = 0
+        self.room = float("inf")
+
+    async def ReportObservationLog(self, request, context):
+        if self.room <= 0:
+            await context.abort(grpc.StatusCode.UNKNOWN, "Too many connections")
+        self.room -= 1
+        assert len(request.observation_log.metric_logs) < 16_384
+        self.points.setdefault(request.trial_name, []).extend(request.observation_log.metric_logs)
+        self.most_rows = max(self.most_rows, sum(map(len, self.points.values())))
+        return api_pb2.ReportObservationLogReply()
+
+    async def GetObservationLog(self, request, context):
+        return api_pb2.GetObservationLogReply(
+            observation_log={"metric_logs": self.points[request.trial_name]}
+        )
+
+    async def DeleteObservationLog(self, request, context):
+        self.points.pop(request.trial_name, None)
+        return api_pb2.DeleteObservationLogReply()
+
+
+class ProbeNameOnly(health.aio.HealthServicer):
+    async def Check(self, request, context):
+        if request.service != "manager.v1beta1.Suggestion":
+            await context.abort(grpc.StatusCode.NOT_FOUND, "")
+        return health_pb2.HealthCheckResponse(status="SERVING")
+
+
+@asynccontextmanager
+async def foreign_server(servicer):
+    server = grpc.aio.server()
+    api_pb2_grpc.add_DBManagerServicer_to_server(servicer, server)
+    health_pb2_grpc.add_HealthServicer_to_server(ProbeNameOnly(), server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    await server.start()
+    try:
+        yield f"127.0.0.1:{port}"
+    finally:
+        await server.stop(None)
+
+
+async def test_katibs_rpcs_are_enough():
+    servicer = KatibOnly()
+    async with foreign_server(servicer) as address:
+        results = await measure_each([Empty(), Report(), Read(rows=20_000)], BRIEF, address=address)
+    assert [(each.errors, each.calls > 0) for each in results] == [({}, True)] * 3
+    assert (servicer.most_rows, servicer.points) == (20_000, {})
+
+
+async def test_failed_calls_are_shown_and_fail_the_command():
+    servicer = KatibOnly()
+    servicer.room = 1
+    async with foreign_server(servicer) as address:
+        done = await asyncio.to_thread(tunery, "bench", "report", "--address", address, "--duration", 0.05)
+    assert done.returncode == 1
+    assert "UNKNOWN: Too many connections" in done.stdout
+    assert servicer.points == {}
+
+
+async def test_a_read_that_returns_the_wrong_points_is_not_measured():
+    class Forgetful(KatibOnly):
+        async def GetObservationLog(self, request, context):
+            return api_pb2.GetObservationLogReply()
+
+    async with foreign_server(Forgetful()) as address:
+        with pytest.raises(PermanentError, match="was given 100 points, but returned 0"):
+            await measure(address, Read(), BRIEF)
+
+
+async def test_an_address_where_nothing_listens_is_named():
+    address = f"127.0.0.1:{free_port()}"
+    with pytest.raises(TemporaryError, match=f"the service at {address} .*refused"):
+        await measure(address, Report(), BRIEF)
+
+
+async def test_a_bad_database_url_is_explained_without_its_password():
+    with pytest.raises(InvalidInput, match="db-manager service did not start") as caught:
+        await measure_each([Report()], BRIEF, db="oracle://me:s3cret@127.0.0.1/x")
+    assert "s3cret" not in str(caught.value)
+
+
+async def test_bad_input_names_its_option():
+    sizes = {"points": 0, "rows": 0, "trials": -1, "algorithm": "random"}
+    for name, message in [("report", "--points"), ("suggest", "--trials"), ("write", "choose from empty")]:
+        with pytest.raises(InvalidInput, match=message):
+            named(name, **sizes)
+    with pytest.raises(InvalidInput, match="leave out --db or --address"):
+        await measure_each([Empty()], BRIEF, address="127.0.0.1:1", db="sqlite:///x")
