@@ -19,7 +19,7 @@ _BUILT_IN = {
     "cmaes": "tunery_algorithms.cma:CmaEs",
     "hyperband": "tunery_algorithms.hyperband:Hyperband",
     "pbt": "tunery_algorithms.pbt:Pbt",
-    "enas": "tunery_algorithms.enas:Enas",
+    "enas": "tunery_algorithms.enas.search:Enas",
     "darts": "tunery_algorithms.darts:Darts",
 }
 

@@ -74,7 +74,7 @@ class SuggestionServicer:
             reply = suggest(search, wire.read_trials(request.trials), batch)
         if search.algorithm.uses_checkpoints and not request.accepts_fewer and not abandoned():
             # Katib leaves the copying to the service. Our own backends do it themselves.
-            from tunery.suggestion.checkpoints import prepare_checkpoints
+            from tunery.suggestion.katib_volume import prepare_checkpoints
 
             prepare_checkpoints(search.definition.name, reply.proposals)
         return wire.write_reply(search.definition.algorithm.name, reply)

@@ -1,0 +1,17 @@
+from typing import TYPE_CHECKING
+
+from tunery.cli.server_options import server_command
+
+if TYPE_CHECKING:
+    from tunery.rpc.server import ServerOptions
+
+
+@server_command(port=6788)
+def command(options: "ServerOptions") -> None:
+    """Serve the EarlyStopping service, which says when a running trial is no longer worth its cost."""
+    import asyncio
+
+    from tunery.rpc.server import serve
+    from tunery.suggestion.early_stopping import early_stopping_service
+
+    asyncio.run(serve([early_stopping_service()], options))
