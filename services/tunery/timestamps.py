@@ -10,6 +10,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def now_text() -> str:
+    """In whole seconds, as Kubernetes keeps the times in a status."""
+    return format_time(now().replace(microsecond=0))
+
+
 def format_time(time: datetime) -> str:
     """In UTC, with a fraction only if there is one."""
     text = time.astimezone(UTC).isoformat().removesuffix("+00:00")

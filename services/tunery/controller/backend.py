@@ -5,12 +5,15 @@ raises TemporaryError, whose message goes into the object's Waiting condition un
 A PermanentError fails the object. The backend calls `Controller.wake` whenever something changes.
 """
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
+import grpc
+
 from tunery.metrics.source import PointSource
+from tunery.rpc.channel import open_channel
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import ServiceAddresses
 from tunery.spec.trial import Trial
@@ -113,6 +116,10 @@ class Workload:
     """The last lines of a workload that has ended."""
     gap: str = ""
     """Set, in words, if points that did not pass through a feed are known to be lost."""
+    names_seen: Sequence[str] = ()
+    """Names that look like metrics, from a collector that is not a feed."""
+    note: str = ""
+    """Why such a collector found nothing, if it knows."""
     ended_at: str | None = None
     """RFC 3339, if known."""
 
@@ -156,3 +163,4 @@ class Backend:
     """How often a running trial's sources are read."""
     purge_patience_seconds: float | None = None
     """How long a deletion waits for the DB manager before it leaves the points behind. None is for ever."""
+    open_channel: Callable[[str], grpc.aio.Channel] = open_channel

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from tunery.spec.document import Document
+from tunery.spec.objective import Objective
 
 UNAVAILABLE = "unavailable"
 """Stands in an observation for a value that there is none of."""
@@ -72,6 +73,14 @@ class ObservedMetric(Record):
 class Observation(Record):
     metrics: list[ObservedMetric] = Field(default_factory=list)
 
+    def value(self, name: str, objective: Objective) -> str:
+        """The value that stands for a metric under its strategy. Text has only a `latest`."""
+        for metric in self.metrics:
+            if metric.name == name:
+                value: str = getattr(metric, objective.strategy(name))
+                return metric.latest if value == UNAVAILABLE else value
+        return UNAVAILABLE
+
 
 class Stop(Record):
     """A decision to stop a trial, recorded before its workload is touched."""
@@ -102,6 +111,11 @@ class ServiceAddresses(Record):
     db_manager: str | None = None
 
 
+class Budget(Record):
+    max_trial_count: int | None = None
+    max_failed_trial_count: int | None = None
+
+
 class ExperimentStatus(Status):
     current_optimal_trial: OptimalTrial | None = None
     trials: int = 0
@@ -125,3 +139,14 @@ class ExperimentStatus(Status):
         default_factory=list, description="What the suggestion service asked to be sent back."
     )
     services: ServiceAddresses | None = None
+    final_budget: Budget | None = Field(
+        default=None, description="The budget that it ended under. A larger one starts it again."
+    )
+
+    @property
+    def trials_active(self) -> int:
+        return self.trials_pending + self.trials_running
+
+    @property
+    def trials_finished(self) -> int:
+        return self.trials - self.trials_active

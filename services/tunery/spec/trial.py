@@ -7,7 +7,7 @@ from pydantic import Field
 from tunery.spec.collector import MetricsCollectorSpec
 from tunery.spec.document import Document, Metadata
 from tunery.spec.objective import Objective
-from tunery.spec.status import NamedValue, TrialStatus
+from tunery.spec.status import UNAVAILABLE, NamedValue, TrialStatus
 
 EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
 INDEX_LABEL = "tunery/index"
@@ -64,3 +64,12 @@ class Trial(Document):
     @property
     def parameters(self) -> dict[str, str]:
         return {each.name: each.value for each in self.spec.parameter_assignments}
+
+    @property
+    def metrics(self) -> dict[str, str]:
+        """The value that stands for each metric that the trial reported."""
+        objective, observation = self.spec.objective, self.status.observation
+        if observation is None:
+            return {}
+        values = ((name, observation.value(name, objective)) for name in objective.metric_names)
+        return {name: value for name, value in values if value != UNAVAILABLE}

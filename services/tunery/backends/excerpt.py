@@ -1,0 +1,24 @@
+"""How a failed trial's end is told: its exit status and its last lines."""
+
+import re
+import signal
+
+EXCERPT_BYTES = 2000
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def excerpt(output: bytes, count: int = 10) -> str:
+    """The last lines as a terminal would have left them: without colours, and a redrawn line only once."""
+    lines = output[-EXCERPT_BYTES:].decode(errors="replace").split("\n")
+    shown = (_ESCAPES.sub("", line.rstrip("\r").rpartition("\r")[2]).rstrip() for line in lines)
+    return "\n".join([line for line in shown if line][-count:])
+
+
+def describe_exit(status: int) -> str:
+    """Shells and container runtimes report a signal as 128 plus its number."""
+    if status == 128 + signal.SIGKILL:
+        return f"exit status {status} (SIGKILL, as when memory runs out)"
+    if status - 128 in list(signal.Signals):
+        return f"exit status {status} ({signal.Signals(status - 128).name})"
+    return f"exit status {status}"

@@ -1,0 +1,1 @@
+"""Experiments on this machine: trials are processes, and documents live in SQLite."""

@@ -1,0 +1,85 @@
+"""Whether an experiment can run on this machine, found out before anything is stored."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from tunery.backends.local import container
+from tunery.backends.local.home import ExperimentFolder
+from tunery.backends.local.relocation import mentions, port_pattern
+from tunery.errors import InvalidInput
+from tunery.spec.document import Metadata
+from tunery.spec.experiment import Experiment
+from tunery.spec.render import render_trial_spec
+from tunery.spec.trial import Trial, TrialSpec
+from tunery.spec.workload import primary_container
+
+
+def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> list[str]:
+    """Raise InvalidInput if it cannot run here. Returns notices of what differs from a cluster."""
+    name = f"{experiment.metadata.name}-trial"
+    spec = render_trial_spec(experiment, name, _sample_assignments(experiment))
+    kind = spec.run_spec.get("kind")
+    if (spec.run_spec.get("apiVersion"), kind) != ("batch/v1", "Job"):
+        raise InvalidInput(
+            f"spec.trialTemplate.trialSpec.kind: only a batch/v1 Job runs on this machine, got {kind}; "
+            "run it on a cluster with --kube"
+        )
+    if spec.metrics_collector.collector.kind == "Custom":
+        raise InvalidInput(
+            "spec.metricsCollectorSpec.collector.kind: a Custom collector needs a cluster; "
+            "use --kube, or another kind"
+        )
+    trial = Trial(metadata=Metadata(name=name, namespace=experiment.metadata.namespace), spec=spec)
+    container.local_command(experiment, trial, folder, workdir, env=container.inherited_environment())
+    _check_port(experiment, spec)
+    return [*_ignored(spec, workdir), *_unmoved_paths(experiment, spec)]
+
+
+def _sample_assignments(experiment: Experiment) -> dict[str, str]:
+    samples: dict[str, str] = defaultdict(str)
+    for each in experiment.spec.trial_template.trial_parameters or []:
+        samples[each.reference] = "0"
+    if experiment.spec.nas_config:
+        names = ("architecture", "nn_config", "algorithm-settings", "search-space", "num-layers")
+        samples |= dict.fromkeys(names, "0")
+    for parameter in experiment.spec.parameters:
+        space = parameter.feasible_space
+        samples[parameter.name] = space.values[0] if space.values else space.min or "0"
+    return samples
+
+
+def _check_port(experiment: Experiment, spec: TrialSpec) -> None:
+    port = container.scraped_port(spec.metrics_collector)
+    if port is not None and experiment.spec.parallel_trial_count > 1 and not names_port(spec, port):
+        raise InvalidInput(
+            f"spec.metricsCollectorSpec.source.httpGet.port: parallel trials would share port {port} on this "
+            f"machine; pass {port} in the command or env, so that each gets a free port in its place, "
+            "or set parallelTrialCount to 1"
+        )
+
+
+def names_port(spec: TrialSpec, port: int) -> bool:
+    return any(port_pattern(port).search(text) for text in container.container_texts(spec))
+
+
+def _ignored(spec: TrialSpec, workdir: Path) -> list[str]:
+    pod, primary = container.pod_spec(spec), primary_container(spec)
+    others = [each for each in (*pod.get("initContainers", []), *pod["containers"]) if each != primary]
+    parts = [f"the image {primary['image']}"] if primary.get("image") else []
+    parts += [f"the container {each.get('name')}" for each in others]
+    parts += [field for field in ("volumeMounts", "envFrom", "workingDir") if primary.get(field)]
+    return [f"trials run as processes in {workdir}, without {', '.join(parts)}"] if parts else []
+
+
+def _unmoved_paths(experiment: Experiment, spec: TrialSpec) -> list[str]:
+    texts = container.container_texts(spec)
+    paths = {
+        "TUNERY_METRICS_PATH": container.stated_metrics_path(spec.metrics_collector),
+        "TUNERY_CHECKPOINT_DIR": container.checkpoint_path(experiment),
+    }
+    return [
+        f"on this machine each trial has its own {path}, but the command does not name it: "
+        f"the program must use the path in ${variable}"
+        for variable, path in paths.items()
+        if path and not mentions(texts, path) and not mentions(texts, str(Path(path).parent))
+    ]

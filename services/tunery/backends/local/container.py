@@ -1,0 +1,200 @@
+"""A Job's primary container, as a command for this machine."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tunery.backends.local.home import ExperimentFolder
+from tunery.backends.local.relocation import file_moves, port_pattern, relocate
+from tunery.backends.local.supervisor import Command
+from tunery.errors import InvalidInput
+from tunery.rpc.environment import without_client_credentials
+from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.experiment import Experiment
+from tunery.spec.trial import Trial, TrialSpec
+from tunery.spec.workload import expand_references, primary_container
+
+_DEFAULT_GRACE_SECONDS = 30.0
+_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ash", "ksh"})
+
+
+def inherited_environment() -> dict[str, str]:
+    """This process's environment, less what belongs to Tunery's own connections."""
+    env = without_client_credentials(os.environ)
+    env.pop("TUNERY_DB", None)
+    # A file is no terminal, and Python would hold its output back until the trial ends.
+    env.setdefault("PYTHONUNBUFFERED", "1")
+    folders = env.get("PATH", os.defpath).split(os.pathsep)
+    own = os.path.dirname(sys.executable)
+    if own not in folders:
+        # Who types `.venv/bin/tunery` means that environment's `python`. Who installed Tunery apart, as
+        # with pipx, means the one on PATH.
+        launcher = os.path.dirname(os.path.abspath(sys.argv[0]))
+        apart = os.path.basename(sys.argv[0]) == "tunery" and launcher != own
+        env["PATH"] = os.pathsep.join([*folders, own] if apart else [own, *folders])
+    return env
+
+
+def checkpoint_path(experiment: Experiment) -> str | None:
+    settings = experiment.spec.algorithm.algorithm_settings
+    return next((each.value for each in settings if each.name == "suggestion_trial_dir"), None)
+
+
+def grace_seconds(spec: TrialSpec) -> float:
+    stated = pod_spec(spec).get("terminationGracePeriodSeconds")
+    return float(stated) if isinstance(stated, int | float) else _DEFAULT_GRACE_SECONDS
+
+
+def pod_spec(spec: TrialSpec) -> dict[str, Any]:
+    pod: dict[str, Any] = spec.run_spec["spec"]["template"]["spec"]
+    return pod
+
+
+def container_texts(spec: TrialSpec) -> list[str]:
+    """Everything in the container through which it can learn of a path or a port."""
+    container = primary_container(spec)
+    values = (str(entry.get("value", "")) for entry in container.get("env") or [])
+    return [*_argv(container), *values]
+
+
+def scraped_port(collector: MetricsCollectorSpec) -> int | None:
+    if collector.collector.kind == "PrometheusMetric" and collector.source and collector.source.http_get:
+        return collector.source.http_get.port
+    return None
+
+
+def stated_metrics_path(collector: MetricsCollectorSpec) -> str | None:
+    stated = collector.source.file_system_path if collector.source else None
+    return stated.path if stated and collector.collector.kind in ("File", "TensorFlowEvent") else None
+
+
+def metrics_path(folder: ExperimentFolder, trial: Trial) -> Path | None:
+    """The file or folder that the trial's points are read from."""
+    collector = trial.spec.metrics_collector
+    if collector.collector.kind == "StdOut":
+        return folder.output(trial.name)
+    if stated := stated_metrics_path(collector):
+        own = folder.metrics(trial.name)
+        return own / os.path.basename(stated) if collector.collector.kind == "File" else own
+    return None
+
+
+def local_command(
+    experiment: Experiment,
+    trial: Trial,
+    folder: ExperimentFolder,
+    workdir: Path,
+    *,
+    env: Mapping[str, str],
+    port: int | None = None,
+) -> Command:
+    """`env` is what the container's own variables are laid over. Raises InvalidInput if it cannot run."""
+    container = primary_container(trial.spec)
+    moves, own = _moves(experiment, trial, folder)
+    stated_port = scraped_port(trial.spec.metrics_collector)
+    if port is not None:
+        own["TUNERY_METRICS_PORT"] = str(port)
+
+    def localised(text: str, *, script: bool = False) -> str:
+        if port is not None and stated_port is not None:
+            text = port_pattern(stated_port).sub(str(port), text)
+        return relocate(text, {path: _spelt(to, workdir, script) for path, to in moves.items()})
+
+    # As in a cluster, $(NAME) sees the container's variables and ours, and not the user's shell's.
+    declared = {name: value for name, value in env.items() if name.startswith(("KATIB_", "TUNERY_"))} | own
+    for entry in container.get("env") or []:
+        if "valueFrom" in entry:
+            declared[entry["name"]] = _value_from(entry, trial, env)
+        else:
+            declared[entry["name"]] = expand_references(localised(str(entry.get("value", ""))), declared)
+    words = _argv(container)
+    in_shell = os.path.basename(words[0]) in _SHELLS
+    argv = [expand_references(localised(word, script=in_shell), declared) for word in words]
+    command = Command(argv, {**env, **declared}, workdir)
+    _check_runnable(command)
+    return command
+
+
+def _argv(container: Mapping[str, Any]) -> list[str]:
+    if not container.get("command"):
+        raise InvalidInput(
+            f"spec.trialTemplate: the container {container.get('name')} has no command, and an image's entry "
+            "point cannot be run on this machine; give it a command, or run it on a cluster with --kube"
+        )
+    return [str(word) for word in (*container["command"], *(container.get("args") or []))]
+
+
+def _moves(
+    experiment: Experiment, trial: Trial, folder: ExperimentFolder
+) -> tuple[dict[str, Path], dict[str, str]]:
+    """The paths to replace, and the variables that name the new ones."""
+    moves: dict[str, Path] = {}
+    variables = {"TUNERY_TRIAL_DIR": str(folder.trial(trial.name))}
+    if stated := stated_metrics_path(trial.spec.metrics_collector):
+        variables["TUNERY_METRICS_PATH"] = str(metrics_path(folder, trial))
+        if trial.spec.metrics_collector.collector.kind == "File":
+            moves |= file_moves(stated, folder.metrics(trial.name), container_texts(trial.spec))
+        else:
+            moves[stated] = folder.metrics(trial.name)
+    if stated := checkpoint_path(experiment):
+        moves[stated] = folder.checkpoint(trial.name)
+        variables["TUNERY_CHECKPOINT_DIR"] = str(moves[stated])
+    return moves, variables
+
+
+def _spelt(path: Path, workdir: Path, script: bool) -> str:
+    """Inside a shell script a path must need no quotes, for we cannot know which ones surround it."""
+    if not script:
+        return str(path).replace("$", "$$")
+    for text in (str(path), os.path.relpath(os.path.realpath(path), os.path.realpath(workdir))):
+        if shlex.quote(text) == text:
+            return text
+    raise InvalidInput(
+        f"the trial's shell script would have to name {path}, which a shell would misread; "
+        "choose a --home whose path has no spaces or special characters"
+    )
+
+
+def _value_from(entry: Mapping[str, Any], trial: Trial, env: Mapping[str, str]) -> str:
+    name, source = entry["name"], entry["valueFrom"] or {}
+    field = (source.get("fieldRef") or {}).get("fieldPath", "")
+    known = {
+        "metadata.name": trial.name,
+        "metadata.namespace": trial.metadata.namespace or "default",
+        "metadata.labels['katib.kubeflow.org/trial']": trial.name,
+        "status.podIP": "127.0.0.1",
+    }
+    if field in known:
+        return known[field]
+    optional = any(isinstance(each, dict) and each.get("optional") for each in source.values())
+    if name not in env and not optional:
+        raise InvalidInput(
+            f"spec.trialTemplate: the variable {name} takes its value from the cluster; "
+            f"to run on this machine, set {name} in your own environment"
+        )
+    return env.get(name, "")
+
+
+def _check_runnable(command: Command) -> None:
+    program = command.argv[0]
+    if any("\0" in text for text in (*command.argv, *command.env, *command.env.values())):
+        raise InvalidInput("spec.trialTemplate: a command or variable cannot hold a NUL character")
+    if "/" not in program:
+        folders = (str(command.workdir / each) for each in command.env.get("PATH", "").split(os.pathsep))
+        if not shutil.which(program, path=os.pathsep.join(folders)):
+            hint = (
+                f"; write ./{program} for the file beside the manifest"
+                * (command.workdir / program).is_file()
+            )
+            raise InvalidInput(f"spec.trialTemplate: the command {program!r} was not found on PATH{hint}")
+    elif not (path := command.workdir / program).is_file():
+        raise InvalidInput(f"spec.trialTemplate: the command {program!r} was not found: there is no {path}")
+    elif not os.access(path, os.X_OK):
+        raise InvalidInput(
+            f"spec.trialTemplate: the command {program!r} is not executable: run chmod +x {path}, "
+            "or put its interpreter before it"
+        )

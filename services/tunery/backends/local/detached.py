@@ -1,0 +1,52 @@
+"""The process behind `tunery run --detach`. It is handed the experiment's lock, already held."""
+
+import os
+import subprocess
+import sys
+from contextlib import closing, suppress
+
+from tunery.backends.local.home import ExperimentFolder, Home
+from tunery.backends.local.services import PYTHON
+from tunery.backends.local.state import StateFile
+from tunery.backends.site import Observer
+from tunery.errors import PermanentError
+from tunery.interrupts import run_interruptibly
+from tunery.logs import configure_logging
+
+
+def detach(folder: ExperimentFolder, lock: int, db_url: str, env: dict[str, str]) -> None:
+    """`env` has the PATH that the trials are to see."""
+    with folder.service_log("controller").open("ab") as log:
+        # The first process forks and exits, so that the second is nobody's child to wait for.
+        subprocess.run(
+            [*PYTHON, "-m", __name__, str(folder.home.path), folder.name, str(lock)],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=os.environ | {"PATH": env["PATH"], "TUNERY_DB": db_url},
+            pass_fds=[lock],
+            start_new_session=True,
+            check=True,
+        )
+
+
+async def _drive(folder: ExperimentFolder) -> None:
+    from tunery.backends.local.driver import Driver
+
+    with closing(StateFile(folder.state)) as state:
+        await Driver(folder, state, os.environ["TUNERY_DB"], Observer()).run()
+
+
+def _main(home: str, name: str, lock: str) -> None:
+    os.set_inheritable(int(lock), False)
+    if pid := os.fork():
+        os.ftruncate(int(lock), 0)
+        os.write(int(lock), f"{pid}\n".encode())
+        return
+    configure_logging()
+    with suppress(KeyboardInterrupt, PermanentError):
+        run_interruptibly(_drive(Home.at(home).folder(name)))
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

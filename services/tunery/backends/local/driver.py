@@ -1,0 +1,126 @@
+"""Runs the controller for one local experiment. The caller holds the experiment's lock."""
+
+import asyncio
+import functools
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from tunery.backends.local.documents import LocalDocuments
+from tunery.backends.local.home import ExperimentFolder
+from tunery.backends.local.services import LocalServices
+from tunery.backends.local.state import StateFile
+from tunery.backends.local.workloads import LocalWorkloads
+from tunery.backends.site import Observer
+from tunery.controller.backend import Backend, ExperimentKey, TrialKey
+from tunery.controller.experiment_rules import is_settled
+from tunery.controller.loop import Controller
+from tunery.errors import PermanentError, TemporaryError
+from tunery.rpc.channel import open_channel
+from tunery.rpc.credentials import PLAIN
+from tunery.spec.experiment import Experiment
+from tunery.spec.trial import Trial
+
+_POLL_SECONDS = 0.2
+_INTERRUPT_GRACE_SECONDS = 10.0
+_RECORDING_SECONDS = 2.0
+_DELETE_PATIENCE_SECONDS = 10.0
+
+
+class Driver:
+    def __init__(self, folder: ExperimentFolder, state: StateFile, db_url: str, observer: Observer) -> None:
+        self._folder = folder
+        self._state = state
+        self._observer = observer
+        self._changed = asyncio.Event()
+        self._documents = LocalDocuments(folder, state, observer, self._changed.set)
+        assert self._documents.current
+        self._key = ExperimentKey.of(self._documents.current)
+        self._services = LocalServices(folder, db_url, lambda: self._controller.wake(self._key))
+        workdir = Path(state.placement().workdir)
+        self._workloads = LocalWorkloads(
+            folder, workdir, self._services, lambda key: self._controller.wake(key)
+        )
+        plain = functools.partial(open_channel, credentials=PLAIN)
+        self._controller: Controller = Controller(
+            Backend(self._documents, self._workloads, self._services, _POLL_SECONDS, open_channel=plain)
+        )
+
+    async def run(self) -> Experiment:
+        """Drive it to its end. If cancelled, stop its trials first; if cancelled again, kill them."""
+        await self._drive(
+            lambda experiment: not experiment.metadata.deletion_timestamp and is_settled(experiment)
+        )
+        if self._documents.current is None:
+            raise PermanentError(f"the experiment {self._key.name} was deleted while it ran")
+        return self._documents.current
+
+    async def delete(self) -> None:
+        """Drive an experiment that is marked as deleted until it is gone."""
+        unhindered = time.monotonic()
+
+        def give_up_if_stuck(experiment: Experiment) -> bool:
+            nonlocal unhindered
+            if not (waiting := experiment.status.holding("Waiting")):
+                unhindered = time.monotonic()
+            elif time.monotonic() - unhindered > _DELETE_PATIENCE_SECONDS:
+                raise TemporaryError(
+                    f"{self._key.name} is not deleted yet: {waiting.message}. Try again later, "
+                    f"or remove {self._folder.path} to leave its points where they are"
+                )
+            return False
+
+        await self._drive(give_up_if_stuck)
+
+    async def _drive(self, done: Callable[[Experiment], bool]) -> None:
+        self._controller.wake(self._key)
+        controller = asyncio.create_task(self._controller.run())
+        try:
+            while self._documents.current and not done(self._documents.current):
+                await self._next_change()
+                if controller.done():
+                    controller.result()
+                with suppress(TemporaryError):
+                    if self._documents.take_up_edits():
+                        self._controller.wake(self._key)
+        except asyncio.CancelledError:
+            await self._interrupt()
+            raise
+        finally:
+            controller.cancel()
+            await asyncio.gather(controller, return_exceptions=True)
+            await self._services.close()
+
+    async def _next_change(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_POLL_SECONDS):
+                await self._changed.wait()
+        self._changed.clear()
+
+    async def _interrupt(self) -> None:
+        if self._documents.current is None:
+            return
+        self._workloads.interrupting = True
+        trials = self._state.unfinished_trials()
+        try:
+            if self._stop(trials, _INTERRUPT_GRACE_SECONDS):
+                self._observer.notice("stopping the running trials; press Ctrl-C again to kill them")
+            while self._stop(trials, _INTERRUPT_GRACE_SECONDS):
+                await self._next_change()
+        except asyncio.CancelledError:
+            while self._stop(trials, 0):
+                time.sleep(0.01)
+            raise
+        # The next run would record how they ended, but until then `show` would call them running.
+        for trial in trials:
+            self._controller.wake(TrialKey.of(trial))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_RECORDING_SECONDS):
+                while self._documents.current and self._documents.current.status.trials_running:
+                    await self._next_change()
+
+    def _stop(self, trials: list[Trial], grace_seconds: float) -> bool:
+        """Whether any still runs. Each is signalled, so the list must be built in full."""
+        still_running = [self._workloads.interrupt(trial, grace_seconds) for trial in trials]
+        return any(still_running)

@@ -1,0 +1,84 @@
+"""Where local state lives.
+
+HOME/metrics.db                     the points of all experiments, unless --db says otherwise
+HOME/locks/NAME                     held by the process that drives the experiment
+HOME/experiments/NAME/state.db      the experiment and its trials
+HOME/experiments/NAME/*.log         the services' logs
+HOME/experiments/NAME/attempts/     what each attempt's supervisor recorded
+HOME/experiments/NAME/trials/TRIAL/ the trial's own folder, with output.log
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from tunery.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class ExperimentFolder:
+    home: "Home"
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return self.home.path / "experiments" / self.name
+
+    @property
+    def state(self) -> Path:
+        return self.path / "state.db"
+
+    @property
+    def lock(self) -> Path:
+        """Outside the folder, so that it also guards the folder's creation and removal."""
+        return self.home.path / "locks" / self.name
+
+    def service_log(self, service: str) -> Path:
+        return self.path / f"{service}.log"
+
+    def attempt_record(self, trial_name: str, attempt: int) -> Path:
+        """Outside the trial's folder, which the trial may empty."""
+        return self.path / "attempts" / f"{trial_name}.{attempt}"
+
+    def trial(self, trial_name: str) -> Path:
+        return self.path / "trials" / trial_name
+
+    def output(self, trial_name: str) -> Path:
+        return self.trial(trial_name) / "output.log"
+
+    def metrics(self, trial_name: str) -> Path:
+        return self.trial(trial_name) / "metrics"
+
+    def checkpoint(self, trial_name: str) -> Path:
+        return self.trial(trial_name) / "checkpoint"
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str] | None = None) -> "Home":
+        chosen = path or os.environ.get("TUNERY_HOME") or ".tunery"
+        return cls(Path(chosen).expanduser().absolute())
+
+    @property
+    def default_db(self) -> Path:
+        return self.path / "metrics.db"
+
+    def folder(self, name: str) -> ExperimentFolder:
+        return ExperimentFolder(self, name)
+
+    def names(self) -> list[str]:
+        return sorted(state.parent.name for state in self.path.glob("experiments/[!.]*/state.db"))
+
+    def create(self) -> None:
+        try:
+            if not self.path.exists():
+                self.path.mkdir(parents=True, exist_ok=True)
+                (self.path / ".gitignore").write_text("*\n")
+            (self.path / "locks").mkdir(exist_ok=True)
+        except OSError as error:
+            raise InvalidInput(
+                f"cannot keep state in {self.path}: {error.strerror}; choose another folder with --home"
+            ) from None

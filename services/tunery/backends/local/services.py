@@ -1,0 +1,137 @@
+"""The services of a local experiment, each in a process of its own."""
+
+import asyncio
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from tunery.backends.local.home import ExperimentFolder
+from tunery.backends.local.output import last_lines
+from tunery.errors import TemporaryError
+from tunery.rpc.environment import without_client_credentials, without_server_settings
+from tunery.spec.experiment import Experiment
+from tunery.spec.status import ServiceAddresses
+
+PYTHON = (sys.executable, "-P")
+"""With -P, a `random.py` in the user's folder cannot take the place of a module that we import."""
+
+_ANY_PORT = "127.0.0.1:0"
+_START_SECONDS = 120.0
+_STOP_SECONDS = 10.0
+
+
+class ServiceProcess:
+    """Started on first use, and again whenever it has died, on the same port if that is free.
+
+    It reads a pipe, and exits when the last holder of `lifeline` is gone, so it is never left behind.
+    """
+
+    def __init__(
+        self, name: str, folder: ExperimentFolder, died: Callable[[], None], env: Mapping[str, str]
+    ) -> None:
+        self._name = name
+        self._log = folder.service_log(name)
+        self._died = died
+        self._env = without_client_credentials(without_server_settings(os.environ)) | dict(env)
+        self._starting = asyncio.Lock()
+        self._address = _ANY_PORT
+        self._process: asyncio.subprocess.Process | None = None
+        self._watcher: asyncio.Task[None] | None = None
+        self.lifeline: int | None = None
+
+    async def address(self) -> str:
+        async with self._starting:
+            if self._process is None or self._process.returncode is not None:
+                try:
+                    await self._start()
+                except BaseException:
+                    self._address = _ANY_PORT
+                    await self.stop()
+                    raise
+            return self._address
+
+    async def _start(self) -> None:
+        await self.stop()
+        waiting, self.lifeline = os.pipe()
+        arguments = ("-m", "tunery", "serve", self._name, "--listen", self._address, "--supervised")
+        with os.fdopen(waiting) as stdin, self._log.open("ab") as log:
+            # In a session of its own, so that Ctrl-C reaches the controller alone.
+            self._process = process = await asyncio.create_subprocess_exec(
+                *PYTHON,
+                *arguments,
+                stdin=stdin,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=log,
+                env=self._env,
+                start_new_session=True,
+            )
+        assert process.stdout
+        line = b""
+        with suppress(TimeoutError):
+            line = await asyncio.wait_for(process.stdout.readline(), _START_SECONDS)
+        if not line:
+            raise TemporaryError(
+                f"the {self._name} service does not start: {self._last_words()} (its log is {self._log})",
+                reason="ServiceNotStarting",
+            )
+        self._address = line.decode().strip()
+        self._watcher = asyncio.create_task(self._watch(process))
+
+    async def _watch(self, process: asyncio.subprocess.Process) -> None:
+        # Whatever an algorithm prints must be read, or the pipe would fill and block it.
+        while process.stdout and await process.stdout.read(65536):
+            pass
+        await process.wait()
+        self._died()
+
+    def _last_words(self) -> str:
+        line = last_lines(self._log, 1)
+        with suppress(ValueError, LookupError, TypeError):
+            return str(json.loads(line)["message"])
+        return line or "it said nothing"
+
+    async def stop(self) -> None:
+        process, self._process = self._process, None
+        if self._watcher:
+            self._watcher.cancel()
+        if self.lifeline is not None:
+            os.close(self.lifeline)
+            self.lifeline = None
+        if process and process.returncode is None:
+            with suppress(ProcessLookupError):
+                process.terminate()
+                try:
+                    await asyncio.wait_for(process.wait(), _STOP_SECONDS)
+                except TimeoutError:
+                    process.kill()
+                    await process.wait()
+
+
+def db_manager_process(folder: ExperimentFolder, db_url: str, died: Callable[[], None]) -> ServiceProcess:
+    # The URL may hold a password, which `ps` would show if it were an argument.
+    return ServiceProcess("db-manager", folder, died, {"TUNERY_DB": db_url})
+
+
+class LocalServices:
+    def __init__(self, folder: ExperimentFolder, db_url: str, died: Callable[[], None]) -> None:
+        self.db = db_manager_process(folder, db_url, died)
+        self._suggestion = ServiceProcess("suggestion", folder, died, {})
+        self._stopping = ServiceProcess("early-stopping", folder, died, {})
+
+    async def db_manager(self) -> str:
+        return await self.db.address()
+
+    async def ensure(self, experiment: Experiment) -> ServiceAddresses:
+        wanted = {"db_manager": self.db, "suggestion": self._suggestion}
+        if experiment.spec.early_stopping:
+            wanted["early_stopping"] = self._stopping
+        addresses = await asyncio.gather(*(service.address() for service in wanted.values()))
+        return ServiceAddresses(**dict(zip(wanted, addresses, strict=True)))
+
+    async def release(self, experiment: Experiment) -> None:
+        """They keep no state and end with the run, whatever the `resumePolicy`."""
+
+    async def close(self) -> None:
+        await asyncio.gather(self.db.stop(), self._suggestion.stop(), self._stopping.stop())

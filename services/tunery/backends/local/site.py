@@ -1,0 +1,204 @@
+"""The experiments of one home folder.
+
+What only reads imports neither gRPC nor the controller, so that `list` and `show` answer at once.
+"""
+
+import asyncio
+import os
+import uuid
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
+from typing import TYPE_CHECKING
+
+from tunery.backends.local.database import database_url, new_placement
+from tunery.backends.local.home import ExperimentFolder, Home
+from tunery.backends.local.locks import is_locked, try_lock
+from tunery.backends.local.output import read_output
+from tunery.backends.local.state import StateFile
+from tunery.backends.site import Observer
+from tunery.errors import NotFound, Refused
+from tunery.spec.experiment import Experiment
+from tunery.spec.status import Condition
+from tunery.spec.trial import Trial
+from tunery.timestamps import now_text
+from tunery_algorithms.faults import did_you_mean
+
+if TYPE_CHECKING:
+    from tunery.metrics.source import Point
+    from tunery.spec.manifest import Manifest
+
+_LOCK_TRIES = 10
+_LOCK_PAUSE_SECONDS = 0.05
+
+
+class LocalSite:
+    def __init__(self, home: Home, db: str | None = None) -> None:
+        self._home = home
+        self._db = db
+
+    async def start(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
+        from tunery.backends.local.container import inherited_environment
+        from tunery.backends.local.detached import detach
+
+        async with self._submitted(manifest, experiment, observer) as (folder, state, lock):
+            detach(folder, lock, self._database(folder, state), inherited_environment())
+        return await self.experiment(folder.name)
+
+    async def run(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
+        from tunery.backends.local.driver import Driver
+
+        async with self._submitted(manifest, experiment, observer) as (folder, state, _):
+            return await Driver(folder, state, self._database(folder, state), observer).run()
+
+    @asynccontextmanager
+    async def _submitted(
+        self, manifest: "Manifest", experiment: Experiment, observer: Observer
+    ) -> AsyncIterator[tuple[ExperimentFolder, StateFile, int]]:
+        """Store the experiment, or its new budgets, and hold its lock."""
+        from tunery.backends.local.admission import admit
+        from tunery.spec.manifest import inline_templates
+
+        experiment = inline_templates(manifest, experiment)
+        folder, workdir = self._home.folder(experiment.metadata.name), manifest.path.absolute().parent
+        notices = admit(experiment, folder, workdir)
+        placement = new_placement(workdir, self._db)
+        self._home.create()
+        lock = await _lock(folder)
+        if lock is None:
+            raise Refused(
+                f"{folder.name} is already running, in process {folder.lock.read_text().strip()}; "
+                f"see how it goes with `tunery show {folder.name}`"
+            )
+        with os.fdopen(lock, "w"):
+            folder.path.mkdir(parents=True, exist_ok=True)
+            with closing(StateFile(folder.state, create=True)) as state:
+                if stored := state.experiment():
+                    self._database(folder, state)
+                    placement = state.placement()._replace(workdir=str(workdir))
+                state.put_experiment(_to_store(experiment, stored), placement)
+                for notice in notices:
+                    observer.notice(notice)
+                if stored:
+                    observer.experiment_changed(stored)
+                yield folder, state, lock
+
+    async def experiments(self) -> list[Experiment]:
+        found = []
+        for name in self._home.names():
+            with closing(StateFile(self._home.folder(name).state)) as state:
+                found += [self._as_it_stands(each) for each in [state.experiment()] if each]
+        return found
+
+    async def experiment(self, name: str) -> Experiment:
+        with self._opened(name) as (_, experiment):
+            return self._as_it_stands(experiment)
+
+    async def trials(self, name: str) -> list[Trial]:
+        with self._opened(name) as (state, _):
+            return list(state.trials())
+
+    async def trial(self, trial_name: str) -> Trial:
+        return self._find(trial_name)
+
+    async def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
+        folder = self._home.folder(self._find(trial_name).experiment_name)
+
+        def more_to_come() -> bool:
+            status = self._find(trial_name).status
+            alive = is_locked(folder.lock) or is_locked(folder.attempt_record(trial_name, status.attempt))
+            return follow and alive and not status.outcome
+
+        async for chunk in read_output(folder.output(trial_name), more_to_come):
+            yield chunk
+
+    async def points(self, trial_name: str) -> AsyncIterator["Point"]:
+        from tunery.backends.local.services import db_manager_process
+        from tunery.backends.stored_points import read_points
+        from tunery.rpc.channel import open_channel
+        from tunery.rpc.credentials import PLAIN
+
+        folder = self._home.folder(self._find(trial_name).experiment_name)
+        with self._opened(folder.name) as (state, _):
+            service = db_manager_process(folder, self._database(folder, state), lambda: None)
+        try:
+            async with open_channel(await service.address(), PLAIN) as channel:
+                async for point in read_points(channel, trial_name):
+                    yield point
+        finally:
+            await service.stop()
+
+    async def delete(self, name: str) -> None:
+        from tunery.backends.local.driver import Driver
+
+        folder = self._home.folder(name)
+        with self._opened(name) as (state, experiment):
+            db_url = self._database(folder, state)
+            metadata = experiment.metadata.model_copy(update={"deletion_timestamp": now_text()})
+            state.put_experiment(experiment.model_copy(update={"metadata": metadata}))
+        # A run that holds the lock sees the mark, does the work and exits.
+        self._home.create()
+        while (lock := await _lock(folder)) is None:
+            pass
+        with os.fdopen(lock, "w"):
+            if folder.state.exists():
+                with self._opened(name) as (state, remaining):
+                    if remaining.metadata.deletion_timestamp:
+                        await Driver(folder, state, db_url, Observer()).delete()
+
+    async def close(self) -> None:
+        """Nothing stays open between calls."""
+
+    def _database(self, folder: ExperimentFolder, state: StateFile) -> str:
+        return database_url(self._home, folder.name, state.placement(), self._db)
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[tuple[StateFile, Experiment]]:
+        names = self._home.names()
+        if name in names:
+            with closing(StateFile(self._home.folder(name).state)) as state:
+                if experiment := state.experiment():
+                    yield state, experiment
+                    return
+        raise NotFound(f"there is no experiment {name}{did_you_mean(name, names)} in {self._home.path}")
+
+    def _find(self, trial_name: str) -> Trial:
+        names = self._home.names()
+        for name in sorted(names, key=lambda name: not trial_name.startswith(name)):
+            with closing(StateFile(self._home.folder(name).state)) as state:
+                if state.experiment() and (trial := state.trial(trial_name)):
+                    return trial
+        listing = f"`tunery trials {trial_name if trial_name in names else 'EXPERIMENT'}` lists them"
+        raise NotFound(f"there is no trial {trial_name} in {self._home.path}; {listing}")
+
+    def _as_it_stands(self, experiment: Experiment) -> Experiment:
+        """A process that was killed could not record that it is gone, so that is added on reading."""
+        status, name = experiment.status, experiment.metadata.name
+        if is_locked(self._home.folder(name).lock):
+            return experiment
+        conditions = [each for each in status.conditions if each.type != "Waiting"]
+        if experiment.metadata.deletion_timestamp or not status.outcome:
+            command = f"tunery delete {name}" if experiment.metadata.deletion_timestamp else "tunery run"
+            message = f"nothing drives it; the same `{command}` command takes it up again"
+            conditions.insert(-1, Condition(type="Waiting", reason="Interrupted", message=message))
+        status = status.model_copy(update={"conditions": conditions, "services": None})
+        return experiment.model_copy(update={"status": status})
+
+
+async def _lock(folder: ExperimentFolder) -> int | None:
+    for _ in range(_LOCK_TRIES):
+        if (lock := try_lock(folder.lock)) is not None:
+            os.ftruncate(lock, 0)
+            os.write(lock, f"{os.getpid()}\n".encode())
+            return lock
+        await asyncio.sleep(_LOCK_PAUSE_SECONDS)
+    return None
+
+
+def _to_store(experiment: Experiment, stored: Experiment | None) -> Experiment:
+    from tunery.backends.resubmission import check_resubmission
+
+    if stored:
+        check_resubmission(stored, experiment)
+        return stored.model_copy(update={"spec": experiment.spec})
+    identity = {"uid": str(uuid.uuid4()), "creation_timestamp": now_text()}
+    return experiment.model_copy(update={"metadata": experiment.metadata.model_copy(update=identity)})

@@ -1,0 +1,152 @@
+"""One experiment's state file."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tunery.errors import PermanentError, Refused, TemporaryError
+from tunery.spec.experiment import Experiment
+from tunery.spec.trial import Trial
+
+FORMAT_VERSION = 1
+
+# A document and its status are kept apart, because another process may edit the one while the controller
+# writes the other.
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE experiment (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    document TEXT NOT NULL, status TEXT NOT NULL, placement TEXT NOT NULL
+);
+CREATE TABLE trials (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, document TEXT NOT NULL, status TEXT NOT NULL
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+_PAGE = 500
+
+
+class Placement(NamedTuple):
+    """Where an experiment runs and keeps its points."""
+
+    workdir: str
+    db: str | None
+    """The database's URL without its password; None for the home's own."""
+    db_has_password: bool = False
+
+
+def _encoded(document: Experiment | Trial) -> tuple[str, str]:
+    return (
+        document.model_dump_json(by_alias=True, exclude_none=True, exclude={"status"}),
+        _encoded_status(document),
+    )
+
+
+def _encoded_status(document: Experiment | Trial) -> str:
+    return document.status.model_dump_json(by_alias=True, exclude_none=True)
+
+
+def _joined(document: str, status: str) -> str:
+    return f'{document[:-1]},"status":{status}}}'
+
+
+class StateFile:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        """`create` is for the holder of the experiment's lock."""
+        self._path = path
+        with self._guarded():
+            uri = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
+            self._db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
+            self._version: int = self._db.execute("PRAGMA user_version").fetchone()[0]
+            if self._version > FORMAT_VERSION:
+                self._db.close()
+                raise Refused(f"{path} was written by a newer Tunery: upgrade to open it")
+            if create and not self._version:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                self._db.executescript(_SCHEMA)
+                self._version = FORMAT_VERSION
+            self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def changes_by_others(self) -> int:
+        """A number that differs once another process has written."""
+        return int(self._query("PRAGMA data_version")[0][0])
+
+    def experiment(self) -> Experiment | None:
+        rows = self._query("SELECT document, status FROM experiment") if self._version else []
+        return Experiment.model_validate_json(_joined(*rows[0])) if rows else None
+
+    def placement(self) -> Placement:
+        return Placement(**json.loads(self._query("SELECT placement FROM experiment")[0][0]))
+
+    def put_experiment(self, experiment: Experiment, placement: Placement | None = None) -> None:
+        """Store a new experiment, or change a stored one without touching its status."""
+        self._write_durably(
+            "INSERT INTO experiment VALUES (1, ?, ?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET document = excluded.document, placement = excluded.placement",
+            (*_encoded(experiment), json.dumps((placement or self.placement())._asdict())),
+        )
+
+    def put_experiment_status(self, experiment: Experiment) -> None:
+        self._query("UPDATE experiment SET status = ?", (_encoded_status(experiment),))
+
+    def trial(self, name: str) -> Trial | None:
+        rows = self._query("SELECT document, status FROM trials WHERE name = ?", (name,))
+        return Trial.model_validate_json(_joined(*rows[0])) if rows else None
+
+    def trials(self) -> Iterator[Trial]:
+        """Oldest first, a page at a time."""
+        last = 0
+        select = "SELECT id, document, status FROM trials WHERE id > ? ORDER BY id LIMIT ?"
+        while rows := self._query(select, (last, _PAGE)):
+            last = rows[-1][0]
+            yield from (Trial.model_validate_json(_joined(*row[1:])) for row in rows)
+
+    def unfinished_trials(self) -> list[Trial]:
+        rows = self._query(
+            "SELECT document, status FROM trials WHERE json_extract(status, '$.completionTime') IS NULL"
+        )
+        return [Trial.model_validate_json(_joined(*row)) for row in rows]
+
+    def add_trial(self, trial: Trial) -> None:
+        # Were this row lost in a power cut, another trial would get its name, and with it its output.
+        # A lost status is found again in the supervisor's record.
+        insert = "INSERT INTO trials (name, document, status) VALUES (?, ?, ?)"
+        self._write_durably(insert, (trial.name, *_encoded(trial)))
+
+    def put_trial(self, trial: Trial) -> None:
+        self._query(
+            "UPDATE trials SET document = ?, status = ? WHERE name = ?", (*_encoded(trial), trial.name)
+        )
+
+    def put_trial_status(self, trial: Trial) -> None:
+        self._query("UPDATE trials SET status = ? WHERE name = ?", (_encoded_status(trial), trial.name))
+
+    def remove_trial(self, name: str) -> None:
+        self._query("DELETE FROM trials WHERE name = ?", (name,))
+
+    def _query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        with self._guarded():
+            return self._db.execute(sql, values).fetchall()
+
+    def _write_durably(self, sql: str, values: Sequence[object]) -> None:
+        self._query("PRAGMA synchronous = FULL")
+        try:
+            self._query(sql, values)
+        finally:
+            self._query("PRAGMA synchronous = NORMAL")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise TemporaryError(f"cannot use {self._path}: {error}", reason="StateUnavailable") from None
+        except sqlite3.DatabaseError as error:
+            raise PermanentError(f"{self._path} is damaged: {error}") from None

@@ -1,0 +1,165 @@
+"""Trials as processes."""
+
+import asyncio
+import os
+import shutil
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tunery.backends.environment import trial_environment
+from tunery.backends.excerpt import describe_exit
+from tunery.backends.local import container
+from tunery.backends.local.admission import names_port
+from tunery.backends.local.home import ExperimentFolder
+from tunery.backends.local.output import last_lines
+from tunery.backends.local.services import LocalServices
+from tunery.backends.local.supervisor import Attempt, Record
+from tunery.controller.backend import Feed, Phase, TrialKey, Workload
+from tunery.errors import InvalidInput, TemporaryError
+from tunery.metrics.source import PointSource
+from tunery.metrics.sources import open_source
+from tunery.spec.experiment import Experiment
+from tunery.spec.trial import PARENT_LABEL, Trial
+from tunery.suggestion.checkpoints import copy_checkpoint
+from tunery.timestamps import format_time
+
+
+class LocalWorkloads:
+    def __init__(
+        self,
+        folder: ExperimentFolder,
+        workdir: Path,
+        services: LocalServices,
+        ended: Callable[[TrialKey], None],
+    ) -> None:
+        self._folder = folder
+        self._workdir = workdir
+        self._services = services
+        self._ended = ended
+        self._env = container.inherited_environment()
+        self._sources: dict[str, tuple[int, PointSource | None]] = {}
+        self._watched: dict[str, int] = {}
+        """The attempt of each trial that this process has seen alive."""
+        self.interrupting = False
+
+    async def admit(self, experiment: Experiment) -> Experiment:
+        """It was admitted before it was stored."""
+        return experiment
+
+    async def start(self, experiment: Experiment, trial: Trial) -> None:
+        db_manager = await self._services.db_manager()
+        await self._prepare_folder(experiment, trial)
+        if self.interrupting:
+            raise TemporaryError("the run was interrupted", reason="Interrupted")
+        port = self._port(trial)
+        env = self._env | trial_environment(experiment, trial, db_manager)
+        command = container.local_command(experiment, trial, self._folder, self._workdir, env=env, port=port)
+        # A trial that pushes keeps its DB manager alive, should the controller be killed.
+        pushes = trial.spec.metrics_collector.collector.kind == "Push"
+        try:
+            child = self._attempt(trial).start(
+                command, port=port, lifeline=self._services.db.lifeline if pushes else None
+            )
+        except ValueError as error:
+            raise InvalidInput(str(error)) from None
+        if child:
+            self._watched[trial.name] = trial.status.attempt
+            asyncio.get_running_loop().add_reader(child[1], self._reap, *child, TrialKey.of(trial))
+
+    async def _prepare_folder(self, experiment: Experiment, trial: Trial) -> None:
+        folder, name, attempt = self._folder, trial.name, trial.status.attempt
+        folder.attempt_record(name, attempt).parent.mkdir(exist_ok=True)
+        folder.trial(name).mkdir(parents=True, exist_ok=True)
+        if attempt and not (earlier := folder.trial(name) / f"attempt-{attempt - 1}").exists():
+            staging = earlier.with_suffix(".partial")
+            staging.mkdir(exist_ok=True)
+            for path in (folder.output(name), folder.metrics(name), folder.checkpoint(name)):
+                with suppress(FileNotFoundError):
+                    path.rename(staging / path.name)
+            staging.rename(earlier)
+        if container.stated_metrics_path(trial.spec.metrics_collector):
+            folder.metrics(name).mkdir(exist_ok=True)
+        if container.checkpoint_path(experiment):
+            if parent := (trial.spec.labels or {}).get(PARENT_LABEL):
+                await asyncio.to_thread(copy_checkpoint, folder.checkpoint(parent), folder.checkpoint(name))
+            folder.checkpoint(name).mkdir(exist_ok=True)
+
+    def _port(self, trial: Trial) -> int | None:
+        stated = container.scraped_port(trial.spec.metrics_collector)
+        if stated is None or not names_port(trial.spec, stated):
+            return stated
+        with socket.socket() as probe:
+            probe.bind(("", 0))
+            return int(probe.getsockname()[1])
+
+    def _reap(self, pid: int, pipe: int, key: TrialKey) -> None:
+        asyncio.get_running_loop().remove_reader(pipe)
+        os.close(pipe)
+        with suppress(ChildProcessError):
+            os.waitpid(pid, 0)
+        self._ended(key)
+
+    async def inspect(self, trial: Trial) -> Workload:
+        record, attempt = self._attempt(trial).look(), trial.status.attempt
+        if record.pid is None and not record.running:
+            return Workload(Phase.ABSENT)
+        source = self._source(trial, record)
+        feeds = [Feed(attempt, source, complete=not record.running)] if source else []
+        if record.running:
+            self._watched[trial.name] = attempt
+            return Workload(Phase.RUNNING, attempt, feeds)
+        phase, message = self._ending(trial, record)
+        return Workload(
+            phase,
+            attempt,
+            feeds,
+            message=message,
+            exit_code=record.exit_status,
+            last_output=last_lines(self._folder.output(trial.name)) if phase is Phase.FAILED else "",
+            ended_at=format_time(datetime.fromtimestamp(int(record.written_at), UTC)),
+        )
+
+    def _ending(self, trial: Trial, record: Record) -> tuple[Phase, str]:
+        if record.interrupted:
+            return Phase.INTERRUPTED, "the run was interrupted"
+        if record.exit_status is not None:
+            return Phase.FAILED if record.exit_status else Phase.SUCCEEDED, describe_exit(record.exit_status)
+        # A trial that vanishes before our eyes may do so again, and must not be run for ever.
+        if self._watched.get(trial.name) == trial.status.attempt:
+            return Phase.FAILED, "its process group was killed"
+        return Phase.INTERRUPTED, "its processes vanished while nothing drove the experiment, as in a reboot"
+
+    def _source(self, trial: Trial, record: Record) -> PointSource | None:
+        attempt, spec = trial.status.attempt, trial.spec
+        if trial.name not in self._sources or self._sources[trial.name][0] != attempt:
+            path = container.metrics_path(self._folder, trial)
+            source = open_source(
+                spec.metrics_collector, spec.objective.metric_names, path=path, port=record.port
+            )
+            self._sources[trial.name] = attempt, source
+        return self._sources[trial.name][1]
+
+    async def stop(self, trial: Trial) -> None:
+        self._attempt(trial).stop(container.grace_seconds(trial.spec))
+
+    def interrupt(self, trial: Trial, grace_seconds: float) -> bool:
+        """Stop the trial, to run it again later. Returns whether it still runs."""
+        attempt = self._attempt(trial)
+        attempt.stop(min(grace_seconds, container.grace_seconds(trial.spec)), interrupt=True)
+        return attempt.look().running
+
+    async def release(self, trial: Trial) -> None:
+        """The trial's folder stays, whatever `retain` says: it holds the log and the user's files."""
+        self._sources.pop(trial.name, None)
+        self._watched.pop(trial.name, None)
+
+    async def remove(self, trial: Trial) -> None:
+        await self.release(trial)
+        await asyncio.to_thread(shutil.rmtree, self._folder.trial(trial.name), ignore_errors=True)
+
+    def _attempt(self, trial: Trial) -> Attempt:
+        record = self._folder.attempt_record(trial.name, trial.status.attempt)
+        return Attempt(record, self._folder.output(trial.name))

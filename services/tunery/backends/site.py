@@ -1,0 +1,59 @@
+"""A place where experiments run, as its user sees it. The command line works through this alone."""
+
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from tunery.metrics.source import Point
+    from tunery.spec.experiment import Experiment
+    from tunery.spec.manifest import Manifest
+    from tunery.spec.trial import Trial
+
+
+class Observer:
+    """Is told how a run goes. This one keeps it to itself."""
+
+    def notice(self, text: str) -> None:
+        """Something that the user should know once."""
+
+    def experiment_changed(self, experiment: "Experiment") -> None:
+        """Called with each new status, and first with the stored one if the experiment is resumed."""
+
+    def trial_finished(self, trial: "Trial") -> None:
+        """Called once for each trial that finishes during this run."""
+
+
+class Site(Protocol):
+    """Whatever takes a name raises NotFound, with the names that are close, if there is no such thing."""
+
+    async def start(self, manifest: "Manifest", experiment: "Experiment", observer: Observer) -> "Experiment":
+        """Have one of the manifest's experiments run by itself, and return it as stored.
+
+        One of the same name goes on, with the new budgets. If more than those differs, raises Refused.
+        """
+
+    async def run(self, manifest: "Manifest", experiment: "Experiment", observer: Observer) -> "Experiment":
+        """As `start`, but return once the experiment has ended and none of its trials is left running.
+
+        Cancelling it interrupts a local experiment, and leaves one on a cluster running.
+        """
+
+    async def experiments(self) -> list["Experiment"]: ...
+
+    async def experiment(self, name: str) -> "Experiment": ...
+
+    async def trials(self, name: str) -> list["Trial"]:
+        """An experiment's trials, oldest first."""
+
+    async def trial(self, trial_name: str) -> "Trial": ...
+
+    def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
+        """The output of the trial's last attempt; with `follow`, until the trial ends."""
+
+    def points(self, trial_name: str) -> AsyncIterator["Point"]:
+        """The stored points of the trial's last attempt."""
+
+    async def delete(self, name: str) -> None:
+        """Stop the experiment and remove it with its trials, points and files. Returns when they are gone."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,24 @@
+"""Opens the site that the user means."""
+
+import os
+
+from tunery.backends.site import Site
+
+
+def open_site(
+    *,
+    home: str | os.PathLike[str] | None = None,
+    db: str | None = None,
+    kube: bool = False,
+    namespace: str | None = None,
+    context: str | None = None,
+) -> Site:
+    if kube:
+        from tunery.backends.kubernetes.site import KubernetesSite
+
+        return KubernetesSite(namespace, context)
+
+    from tunery.backends.local.home import Home
+    from tunery.backends.local.site import LocalSite
+
+    return LocalSite(Home.at(home), db or os.environ.get("TUNERY_DB") or None)

@@ -1,0 +1,23 @@
+"""`tunery list`."""
+
+from typing import TYPE_CHECKING
+
+from tunery.cli.site_options import Json, site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(site: "Site", as_json: Json = False) -> None:
+    """List the experiments."""
+    from tunery.cli.display.experiments import experiment_table
+    from tunery.cli.display.text import print_json, tell
+
+    experiments = await site.experiments()
+    if as_json:
+        print_json([experiment.to_dict() for experiment in experiments])
+    elif experiments:
+        print(experiment_table(experiments))
+    else:
+        tell("There are no experiments here yet. Start one with `tunery run FILE`.")

@@ -1,0 +1,20 @@
+"""`tunery metrics`."""
+
+from typing import TYPE_CHECKING
+
+from tunery.cli.site_options import Json, TrialName, site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(site: "Site", trial: TrialName, as_json: Json = False) -> None:
+    """Print a trial's metric points."""
+    from tunery.cli.display.text import print_json, table
+
+    points = [point async for point in site.points(trial)]
+    if as_json:
+        print_json([point._asdict() for point in points])
+    else:
+        print(table([("TIME", "NAME", "VALUE"), *points]))

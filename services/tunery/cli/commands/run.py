@@ -1,0 +1,51 @@
+"""`tunery run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tunery.cli.site_options import Json, site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(
+    site: "Site",
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The manifest, in YAML or JSON.")],
+    name: Annotated[str | None, typer.Option(help="Which experiment, if the file holds several.")] = None,
+    detach: Annotated[bool, typer.Option("--detach", help="Return at once, and let it run on.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Run an experiment to its end. The same command resumes it."""
+    from tunery.cli.display.experiments import advice_after, describe
+    from tunery.cli.display.progress import Progress
+    from tunery.cli.display.text import print_json, tell
+    from tunery.logs import configure_logging
+    from tunery.spec.manifest import load_manifest
+
+    configure_logging("warning", "text")
+    manifest = load_manifest(file)
+    for warning in manifest.warnings:
+        tell(f"warning: {warning}")
+    experiment = manifest.choose(name)
+    progress = Progress(experiment)
+    if detach:
+        experiment = await site.start(manifest, experiment, progress)
+    else:
+        with progress.shown():
+            experiment = await site.run(manifest, experiment, progress)
+
+    if as_json:
+        print_json(experiment.to_dict())
+    elif detach:
+        print(
+            f"{experiment.metadata.name} runs on by itself; `tunery show {experiment.metadata.name}` says how"
+        )
+    else:
+        print(f"\n{describe(experiment)}", flush=True)
+    if not detach and experiment.status.outcome == "Failed":
+        tell(advice_after(experiment))
+        raise typer.Exit(1)

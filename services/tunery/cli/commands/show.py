@@ -1,0 +1,21 @@
+"""`tunery show`."""
+
+from typing import TYPE_CHECKING
+
+from tunery.cli.site_options import ExperimentName, Json, site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(site: "Site", name: ExperimentName, as_json: Json = False) -> None:
+    """Show an experiment: its state, what it waits for, and its best trial."""
+    from tunery.cli.display.experiments import describe
+    from tunery.cli.display.text import print_json
+
+    experiment = await site.experiment(name)
+    if as_json:
+        print_json(experiment.to_dict())
+    else:
+        print(describe(experiment))

@@ -1,0 +1,33 @@
+"""`tunery trials`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tunery.cli.site_options import ExperimentName, Json, site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(
+    site: "Site",
+    name: ExperimentName,
+    as_json: Json = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with every digit.")] = False,
+) -> None:
+    """List an experiment's trials, with their parameters and results."""
+    from tunery.cli.display.text import print_json
+    from tunery.cli.display.trials import trial_table, write_csv
+
+    if as_json and as_csv:
+        raise typer.BadParameter("give --json or --csv, not both")
+    experiment, trials = await site.experiment(name), await site.trials(name)
+    if as_json:
+        print_json([trial.to_dict() for trial in trials])
+    elif as_csv:
+        write_csv(sys.stdout, experiment, trials)
+    else:
+        print(trial_table(experiment, trials))

@@ -1,0 +1,1 @@
+"""How experiments and trials look on a terminal."""

@@ -1,0 +1,109 @@
+"""Experiments as text."""
+
+import textwrap
+from collections.abc import Sequence
+
+from tunery.cli.display.text import brief, elapsed, printable, table
+from tunery.spec.experiment import Experiment
+from tunery.spec.status import UNAVAILABLE, ExperimentStatus
+
+
+def state(experiment: Experiment) -> str:
+    waiting = experiment.status.holding("Waiting")
+    if experiment.metadata.deletion_timestamp:
+        return "Deleting"
+    if waiting and not experiment.status.outcome:
+        return "Interrupted" if waiting.reason == "Interrupted" else "Waiting"
+    return experiment.status.state
+
+
+def done(experiment: Experiment) -> str:
+    finished, budget = experiment.status.trials_finished, experiment.spec.max_trial_count
+    return f"{finished}/{budget}" if budget is not None else str(finished)
+
+
+def best_metrics(experiment: Experiment) -> dict[str, str]:
+    best, objective = experiment.status.current_optimal_trial, experiment.spec.objective
+    if not best:
+        return {}
+    values = {name: best.observation.value(name, objective) for name in objective.metric_names}
+    return {name: value for name, value in values.items() if value != UNAVAILABLE}
+
+
+def best_so_far(experiment: Experiment) -> str:
+    name = experiment.spec.objective.objective_metric_name
+    value = best_metrics(experiment).get(name)
+    return f"{name}={brief(value)}" if value else ""
+
+
+def experiment_table(experiments: Sequence[Experiment]) -> str:
+    rows = [
+        (
+            each.metadata.name,
+            state(each),
+            each.spec.algorithm.algorithm_name,
+            done(each),
+            best_so_far(each),
+            elapsed(each.status),
+        )
+        for each in experiments
+    ]
+    return table([("NAME", "STATE", "ALGORITHM", "TRIALS", "BEST", "TIME"), *rows])
+
+
+def _counts(status: ExperimentStatus) -> str:
+    counts = {
+        "succeeded": status.trials_succeeded,
+        "stopped early": status.trials_early_stopped,
+        "failed": status.trials_failed,
+        "without metrics": status.trial_metrics_unavailable,
+        "killed": status.trials_killed,
+        "running": status.trials_running,
+        "pending": status.trials_pending,
+    }
+    return ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "none yet"
+
+
+def describe(experiment: Experiment) -> str:
+    """How it stands, ending with the best parameters."""
+    spec, status = experiment.spec, experiment.status
+    ending = status.holding(status.outcome or "")
+    waiting = status.holding("Waiting")
+    services = status.services.to_dict() if status.services else {}
+    goal = f", goal {spec.objective.goal:g}" if spec.objective.goal is not None else ""
+    failed = [*status.metrics_unavailable_trial_list, *status.failed_trial_list]
+    facts = {
+        "Experiment": experiment.metadata.name,
+        "State": state(experiment) + (f": {ending.message}" if ending else ""),
+        "Waiting": waiting.message if waiting else "",
+        "Objective": f"{spec.objective.type} {spec.objective.objective_metric_name}{goal}",
+        "Algorithm": spec.algorithm.algorithm_name + (f", seed {status.seed}" * (status.seed is not None)),
+        "Trials": f"{done(experiment)} done: {_counts(status)}",
+        "Last failure": failed[-1] if failed else "",
+        "Time": elapsed(status),
+        "Suggestion": services.get("suggestion", ""),
+        "Early stopping": services.get("earlyStopping", ""),
+        "DB manager": services.get("dbManager", ""),
+    }
+    parts = [table((name, text) for name, text in facts.items() if text)]
+    if (best := status.current_optimal_trial) and best.best_trial_name:
+        parameters = [(each.name, each.value) for each in best.parameter_assignments]
+        parts += [
+            printable(f"Best trial: {best.best_trial_name}\n")
+            + _indented(list(best_metrics(experiment).items())),
+            "Best parameters:\n" + _indented(parameters),
+        ]
+    return "\n\n".join(parts)
+
+
+def _indented(rows: Sequence[tuple[str, str]]) -> str:
+    return textwrap.indent(table(rows), "  ")
+
+
+def advice_after(experiment: Experiment) -> str:
+    """What to do about a failed experiment."""
+    name = experiment.metadata.name
+    return (
+        f"\n{name} failed. `tunery trials {name}` and `tunery logs TRIAL` say more. Once it is mended, "
+        f"raise its budgets to go on, or start afresh after `tunery delete {name}`."
+    )

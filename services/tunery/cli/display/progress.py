@@ -1,0 +1,144 @@
+"""A run's progress, on standard error: a line for each trial, and on a terminal a live line below them."""
+
+import sys
+import textwrap
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from tunery.backends.site import Observer
+from tunery.cli.display.experiments import best_so_far, done
+from tunery.cli.display.text import duration, pairs, printable
+from tunery.cli.display.trials import first_line, remark
+from tunery.controller.ledger import loss_from, loss_of
+from tunery.spec.experiment import Experiment
+from tunery.spec.trial import Trial
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+_STYLES = {"Failed": "red", "MetricsUnavailable": "yellow", "Killed": "dim", "EarlyStopped": "dim"}
+
+
+class Progress(Observer):
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        self._console: Console | None = None
+        self._began = time.monotonic()
+        self._last_finish = self._began
+        self._finished_before: int | None = None
+        self._finished_now = 0
+        self._best_loss: float | None = None
+        self._waiting = ""
+        self._failures_shown: set[str] = set()
+
+    def notice(self, text: str) -> None:
+        self._print(text, "yellow")
+
+    def experiment_changed(self, experiment: Experiment) -> None:
+        # The manifest's spec has the newest budgets.
+        self._experiment = self._experiment.model_copy(update={"status": experiment.status})
+        status, name = experiment.status, experiment.metadata.name
+        if self._finished_before is None:
+            self._finished_before = max(status.trials_finished - self._finished_now, 0)
+            self._best_loss = _best_loss(experiment)
+            spec = self._experiment.spec
+            self._print(
+                f"{name}: resuming with {done(self._experiment)} trials done"
+                if status.trials
+                else f"{name}: {spec.objective.type} {spec.objective.objective_metric_name} "
+                f"with {spec.algorithm.algorithm_name}, {spec.parallel_trial_count} at a time"
+            )
+            return
+        waiting = status.holding("Waiting")
+        message = waiting.message if waiting and waiting.reason != "Interrupted" else ""
+        if message and message != self._waiting and not self._console:
+            self._print(f"waiting: {message}")
+        self._waiting = message
+
+    def trial_finished(self, trial: Trial) -> None:
+        self._finished_now += 1
+        self._last_finish = time.monotonic()
+        count, budget = (
+            (self._finished_before or 0) + self._finished_now,
+            self._experiment.spec.max_trial_count,
+        )
+        loss, state = loss_of(trial), trial.status.state
+        best = loss is not None and (self._best_loss is None or loss < self._best_loss)
+        if best:
+            self._best_loss = loss
+        place = f"[{count:>{len(str(budget))}}/{budget}]" if budget else f"[{count}]"
+        parts = [
+            place,
+            trial.name,
+            state,
+            pairs(trial.metrics),
+            pairs(trial.parameters),
+            "(best so far)" * best,
+        ]
+        self._print("  ".join(filter(None, parts)), "green" if best else _STYLES.get(state, ""))
+        if message := remark(trial):
+            summary = first_line(message)
+            shown = summary if summary in self._failures_shown else message
+            if state == "Failed":
+                self._failures_shown.add(summary)
+            self._print(textwrap.indent(shown, "    "), "dim")
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        if not sys.stderr.isatty():
+            yield
+            return
+        from rich.console import Console
+        from rich.live import Live
+
+        self._console = Console(stderr=True, highlight=False, markup=False, emoji=False)
+        live = Live(console=self._console, get_renderable=self._render, transient=True, redirect_stdout=False)
+        live.start()
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                live.stop()
+
+    def _render(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+        from rich.text import Text
+
+        experiment = self._experiment
+        status, best = experiment.status, best_so_far(experiment)
+        facts = [f"{done(experiment)} done", f"{status.trials_running} running", best and f"best {best}"]
+        line = Table.grid(padding=(0, 1))
+        line.add_row(
+            ProgressBar(experiment.spec.max_trial_count, status.trials_finished, width=16),
+            Text(printable(", ".join(filter(None, [*facts, self._time_left()])))),
+        )
+        return Group(line, Text(printable(f"waiting: {self._waiting}"), "yellow")) if self._waiting else line
+
+    def _time_left(self) -> str:
+        budget = self._experiment.spec.max_trial_count
+        if budget is None or not self._finished_now:
+            return ""
+        # Trials end in waves: until the first has ended in full, its earliest would overstate the pace.
+        paced = max(self._finished_now, min(self._experiment.spec.parallel_trial_count, budget))
+        pace = (self._last_finish - self._began) / paced
+        left = pace * (budget - self._experiment.status.trials_finished)
+        return f"about {duration(max(left - (time.monotonic() - self._last_finish), pace))} left"
+
+    def _print(self, text: str, style: str = "") -> None:
+        # The experiment matters more than its reader, who may have left.
+        with suppress(OSError):
+            if self._console:
+                self._console.print(printable(text), style=style or None, soft_wrap=True)
+            else:
+                print(printable(text), file=sys.stderr, flush=True)
+
+
+def _best_loss(experiment: Experiment) -> float | None:
+    best, objective = experiment.status.current_optimal_trial, experiment.spec.objective
+    if best is None:
+        return None
+    return loss_from(best.observation.value(objective.objective_metric_name, objective), objective)

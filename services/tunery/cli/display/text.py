@@ -1,0 +1,66 @@
+"""Values and tables as plain text."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+from tunery.spec.status import Status
+from tunery.timestamps import now, parse_time
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MAX_CELL = 40
+
+
+def printable(text: str) -> str:
+    """Values come from trials, and must not steer the terminal."""
+    return _CONTROL.sub("?", text)
+
+
+def brief(value: str) -> str:
+    """A value for a glance: a long fraction is rounded, and long text is cut."""
+    if len(value) > 8 and "." in value:
+        try:
+            return f"{float(value):.6g}"
+        except ValueError:
+            pass
+    value = " ".join(value.split())
+    return value if len(value) <= _MAX_CELL else f"{value[: _MAX_CELL - 3]}..."
+
+
+def pairs(values: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={brief(value)}" for name, value in values.items())
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(max(round(seconds), 0), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days}d{hours:02}h"
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
+
+
+def elapsed(status: Status) -> str:
+    if not status.start_time:
+        return ""
+    end = parse_time(status.completion_time) if status.completion_time else now()
+    return duration((end - parse_time(status.start_time)).total_seconds())
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def print_json(document: object) -> None:
+    # Python indents ten times slower than it writes compactly, which matters for 50,000 trials in a pipe.
+    long = isinstance(document, list) and len(document) > 1000
+    print(json.dumps(document, indent=None if long else 2))
+
+
+def tell(text: str) -> None:
+    print(printable(text), file=sys.stderr)

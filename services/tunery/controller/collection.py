@@ -1,0 +1,74 @@
+"""Carries one trial's points to the DB manager, and judges them by the early-stopping rules."""
+
+from collections.abc import Sequence
+
+from tunery.controller.backend import Feed, Workload
+from tunery.controller.points import PointStore
+from tunery.errors import InvalidInput, Refused
+from tunery.metrics.shipper import Shipper
+from tunery.metrics.source import Findings
+from tunery.spec.trial import EarlyStoppingRule, Trial
+from tunery_algorithms.stopping.rules import Rule, why_stop
+
+
+class Collection:
+    def __init__(self, store: PointStore, trial_name: str) -> None:
+        self._store = store
+        self._trial_name = trial_name
+        self._stub: object = None
+        self._shippers: dict[tuple[int, str], Shipper] = {}
+        self._attempt = 0
+        self._curves: dict[str, list[float]] = {}
+
+    async def begin(self, attempt: int) -> None:
+        """Set the points of earlier attempts aside."""
+        if attempt > self._attempt:
+            await self._store.begin_attempt(self._trial_name, attempt)
+            self._attempt, self._curves = attempt, {}
+
+    async def ship(self, workload: Workload, attempt: int) -> Findings:
+        """Store what is new. The findings are those of the current attempt."""
+        found = [Findings(gap=workload.gap)]
+        for feed in workload.feeds:
+            findings = await self._ship(feed)
+            if feed.attempt >= attempt:
+                found.append(findings)
+        await self.begin(attempt)
+        return Findings(
+            skipped_lines=sum(each.skipped_lines for each in found),
+            first_skip=next((each.first_skip for each in found if each.first_skip), ""),
+            note=next((each.note for each in found if each.note), ""),
+            gap="; ".join(each.gap for each in found if each.gap),
+        )
+
+    async def _ship(self, feed: Feed) -> Findings:
+        stub = await self._store.stub()
+        if stub is not self._stub:
+            self._stub, self._shippers = stub, {}
+        key = feed.attempt, feed.source.name
+        if key not in self._shippers:
+            self._shippers[key] = Shipper(stub, self._trial_name, feed.attempt, feed.source)
+        try:
+            return await self._shippers[key].ship(final=feed.complete)
+        except (InvalidInput, Refused) as error:
+            return Findings(gap=f"some points could not be stored: {error}")
+
+    async def cause_to_stop(self, trial: Trial, rules: Sequence[EarlyStoppingRule]) -> str | None:
+        """Why the rules stop the trial, if they do. They see stored points, wherever those came from."""
+        for name in {rule.name for rule in rules}:
+            curve = self._curves.setdefault(name, [])
+            steps = [rule.start_step for rule in rules if rule.name == name]
+            if not all(steps):
+                curve += await self._store.values(self._trial_name, name, offset=len(curve), limit=0)
+            elif (lacking := max(steps) - len(curve)) > 0:
+                curve += await self._store.values(self._trial_name, name, offset=len(curve), limit=lacking)
+        objective = trial.spec.objective
+        return why_stop(
+            [
+                Rule(each.name, float(each.value), each.comparison, each.start_step, bool(each.sufficient))
+                for each in rules
+            ],
+            self._curves,
+            objective_metric=objective.objective_metric_name,
+            maximize=objective.type == "maximize",
+        )

@@ -1,0 +1,98 @@
+"""What the controller keeps in memory about each experiment. All of it can be learnt again after a crash."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from tunery.controller import wire
+from tunery.controller.backend import Backend, ExperimentKey, Hold
+from tunery.controller.channels import Channels
+from tunery.controller.experiment_rules import Verdict
+from tunery.controller.ledger import Ledger
+from tunery.spec.experiment import Experiment, TrialTemplate
+from tunery.spec.status import ServiceAddresses
+from tunery.spec.trial import EarlyStoppingRule, Trial
+from tunery_proto import api_pb2 as api
+
+
+@dataclass
+class Advice:
+    """What the experiment's services have said since it last started."""
+
+    validated: bool = False
+    exhausted: bool = False
+    failure: Verdict | None = None
+    settings: dict[str, str] = field(default_factory=dict)
+    rules: list[EarlyStoppingRule] = field(default_factory=list)
+    suggestion_hold: Hold | None = None
+    stopping_hold: Hold | None = None
+    timeouts: int = 0
+
+
+class Dossier:
+    def __init__(self, uid: str | None, channels: Channels) -> None:
+        self.uid = uid
+        self.channels = channels
+        self.lock = asyncio.Lock()
+        """Held while trials are counted or created, so that neither sees the other half done."""
+        self.loaded = False
+        self.ledger = Ledger()
+        self.advice = Advice()
+        self.template: TrialTemplate | None = None
+        """Set once the experiment has been admitted."""
+        self.addresses: ServiceAddresses | None = None
+        """Set while the services run and the experiment may grow."""
+        self.dismissed: set[str] = set()
+        """The trials that were woken to delete themselves."""
+        self._history: dict[str, bytes] = {}
+
+    def record(self, trial: Trial) -> bool:
+        """Take note of a new or changed trial. Returns whether the experiment should be looked at."""
+        changed = self.ledger.record(trial)
+        if changed:
+            # Kept encoded: that takes a tenth of the memory, and a request is then a concatenation.
+            request = api.GetSuggestionsRequest(trials=[wire.trial_message(trial)])
+            self._history[trial.name] = request.SerializeToString()
+        return changed
+
+    def remove(self, trial_name: str) -> None:
+        self.ledger.remove(trial_name)
+        self._history.pop(trial_name, None)
+        self.dismissed.discard(trial_name)
+
+    def encoded_trials(self) -> bytes:
+        """Every trial, as field 2 of a GetSuggestionsRequest or a GetEarlyStoppingRulesRequest."""
+        return b"".join(self._history.values())
+
+
+class Dossiers:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._by_key: dict[ExperimentKey, Dossier] = {}
+
+    def get(self, key: ExperimentKey) -> Dossier | None:
+        return self._by_key.get(key)
+
+    async def of(self, experiment: Experiment) -> Dossier:
+        """The experiment's dossier, with all of its stored trials in it."""
+        key, uid = ExperimentKey.of(experiment), experiment.metadata.uid
+        if key in self._by_key and self._by_key[key].uid != uid:
+            await self.drop(key)
+        if key not in self._by_key:
+            self._by_key[key] = Dossier(uid, Channels(self._backend.open_channel))
+        dossier = self._by_key[key]
+        if not dossier.loaded:
+            async with dossier.lock:
+                if not dossier.loaded:
+                    async for trial in self._backend.documents.trials(experiment):
+                        dossier.record(trial)
+                    dossier.loaded = True
+        return dossier
+
+    async def drop(self, key: ExperimentKey) -> None:
+        if dossier := self._by_key.pop(key, None):
+            dossier.addresses = None
+            await dossier.channels.close()
+
+    async def close(self) -> None:
+        for key in list(self._by_key):
+            await self.drop(key)

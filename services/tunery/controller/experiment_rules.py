@@ -1,0 +1,154 @@
+"""The decisions about an experiment, as pure functions of its spec, its status and its ledger."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from tunery.controller import conditions
+from tunery.controller.ledger import Ledger
+from tunery.spec.experiment import Experiment, ExperimentSpec
+from tunery.spec.status import Budget, ExperimentStatus, NamedValue, Observation, OptimalTrial
+from tunery.spec.trial import Trial
+
+MAX_LISTED_TRIALS = 50
+"""Each list of names in the status holds only the newest, so that the status does not grow."""
+
+_TALLIES = {
+    "Created": ("trials_pending", "pending_trial_list"),
+    "Running": ("trials_running", "running_trial_list"),
+    "Succeeded": ("trials_succeeded", "succeeded_trial_list"),
+    "Failed": ("trials_failed", "failed_trial_list"),
+    "Killed": ("trials_killed", "killed_trial_list"),
+    "EarlyStopped": ("trials_early_stopped", "early_stopped_trial_list"),
+    "MetricsUnavailable": ("trial_metrics_unavailable", "metrics_unavailable_trial_list"),
+}
+
+
+class Verdict(NamedTuple):
+    outcome: Literal["Succeeded", "Failed"]
+    reason: str
+    message: str
+
+
+def verdict(spec: ExperimentSpec, ledger: Ledger, *, exhausted: bool = False) -> Verdict | None:
+    """How the experiment ends, if it does now. `exhausted`: the algorithm has nothing left to suggest."""
+    objective = spec.objective
+    if ledger.best and objective.goal is not None:
+        goal = objective.goal if objective.type == "minimize" else -objective.goal
+        if ledger.best[0] <= goal:
+            message = f"{objective.objective_metric_name} reached the goal of {objective.goal:g}"
+            return Verdict("Succeeded", "ExperimentGoalReached", message)
+
+    failures = ledger.count("Failed", "MetricsUnavailable")
+    if failures and spec.max_failed_trial_count is not None and failures >= spec.max_failed_trial_count:
+        message = (
+            f"{_trials(failures)} failed or gave no result, "
+            f"and maxFailedTrialCount is {spec.max_failed_trial_count}"
+        )
+        return Verdict("Failed", "ExperimentFailed", message)
+
+    if spec.max_trial_count is not None and ledger.finished >= spec.max_trial_count:
+        reason, message = (
+            "ExperimentMaxTrialsReached",
+            f"the budget of {_trials(spec.max_trial_count)} is spent",
+        )
+    elif exhausted and not ledger.active:
+        reason, message = "ExperimentSuggestionEndReached", "the algorithm has nothing left to try"
+    else:
+        return None
+    if ledger.best is None:
+        message += f", and no trial gave a usable value of {objective.objective_metric_name}"
+        return Verdict("Failed", "ExperimentFailed", message)
+    return Verdict("Succeeded", reason, message)
+
+
+def _trials(count: int) -> str:
+    return "1 trial" if count == 1 else f"{count} trials"
+
+
+def room(spec: ExperimentSpec, ledger: Ledger) -> int:
+    """How many trials may be created now."""
+    free = spec.parallel_trial_count - ledger.active
+    if spec.max_trial_count is not None:
+        free = min(free, spec.max_trial_count - len(ledger))
+    return max(free, 0)
+
+
+def next_index(status: ExperimentStatus, ledger: Ledger) -> int:
+    """The ledger knows of trials created just before a crash, and the status of ones since deleted."""
+    return max(status.suggestion_count, ledger.next_index, len(ledger))
+
+
+def trial_name(experiment: Experiment, index: int) -> str:
+    """Unique across namespaces and re-creations, yet the same if a crash makes us create the trial again."""
+    digest = hashlib.sha256(f"{experiment.metadata.uid}/{index}".encode()).digest()
+    return f"{experiment.metadata.name}-{base64.b32encode(digest)[:8].decode().lower()}"
+
+
+def begin(experiment: Experiment, fresh_seed: int, now: str) -> ExperimentStatus:
+    """The status of an unfinished experiment that the controller has taken up."""
+    status = experiment.status
+    if not status.holding("Created"):
+        status = conditions.enter(status, "Created", "ExperimentCreated", "the experiment is recorded", now)
+    seeded = any(each.name == "random_state" for each in experiment.spec.algorithm.algorithm_settings)
+    seed = status.seed if seeded or status.seed is not None else fresh_seed
+    return status.model_copy(update={"start_time": status.start_time or now, "seed": seed})
+
+
+def end(experiment: Experiment, verdict: Verdict, now: str) -> ExperimentStatus:
+    status = conditions.enter(experiment.status, *verdict, now)
+    return status.model_copy(update={"final_budget": _budget(experiment.spec)})
+
+
+def reconsider(experiment: Experiment, ledger: Ledger, now: str) -> ExperimentStatus:
+    """Start a finished experiment again if its budget was edited and now leaves something to do."""
+    spec, status = experiment.spec, experiment.status
+    final = status.final_budget or _budget_under_katib(experiment)
+    if final == _budget(spec) or verdict(spec, ledger):
+        return status.model_copy(update={"final_budget": _budget(spec)})
+    status = conditions.enter(status, "Restarting", "ExperimentRestarting", "the budget was raised", now)
+    return status.model_copy(update={"final_budget": None})
+
+
+def _budget(spec: ExperimentSpec) -> Budget:
+    return Budget(max_trial_count=spec.max_trial_count, max_failed_trial_count=spec.max_failed_trial_count)
+
+
+def _budget_under_katib(experiment: Experiment) -> Budget:
+    """Katib does not record the budget that an experiment ended under, but a spent one equals its trials."""
+    budget, succeeded = _budget(experiment.spec), experiment.status.holding("Succeeded")
+    if succeeded and succeeded.reason == "ExperimentMaxTrialsReached":
+        return budget.model_copy(update={"max_trial_count": experiment.status.trials})
+    return budget
+
+
+def with_settings(status: ExperimentStatus, settings: Mapping[str, str]) -> ExperimentStatus:
+    """Keep what a suggestion service asked to be sent back."""
+    merged = {each.name: each.value for each in status.algorithm_settings} | dict(settings)
+    kept = [NamedValue(name=name, value=value) for name, value in merged.items()]
+    return status.model_copy(update={"algorithm_settings": kept})
+
+
+def tallied(status: ExperimentStatus, ledger: Ledger, best: Trial | None, now: str) -> ExperimentStatus:
+    """The status with the ledger's counts and its best trial."""
+    update: dict[str, object] = {"trials": len(ledger), "suggestion_count": next_index(status, ledger)}
+    for state, (count, names) in _TALLIES.items():
+        update[count] = ledger.count(state)
+        update[names] = ledger.newest(state, MAX_LISTED_TRIALS)
+    update["current_optimal_trial"] = best and OptimalTrial(
+        best_trial_name=best.name,
+        parameter_assignments=best.spec.parameter_assignments,
+        observation=best.status.observation or Observation(),
+    )
+    status = status.model_copy(update=update)
+    if len(ledger) and status.state == "Created":
+        status = conditions.enter(status, "Running", "ExperimentRunning", "the experiment is running", now)
+    return status
+
+
+def is_settled(experiment: Experiment) -> bool:
+    """It has ended under its present budget, and none of its trials is left running."""
+    status = experiment.status
+    ended = status.outcome is not None and status.final_budget in (None, _budget(experiment.spec))
+    return ended and not status.trials_active and status.services is None

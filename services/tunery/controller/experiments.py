@@ -1,0 +1,153 @@
+"""Brings an experiment's status and services up to date each time it is woken."""
+
+import logging
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+
+from tunery.controller import conditions, experiment_rules
+from tunery.controller.backend import Backend, ExperimentKey, TrialKey
+from tunery.controller.dossier import Advice, Dossier, Dossiers
+from tunery.controller.experiment_rules import Verdict
+from tunery.controller.trouble import hold_for
+from tunery.errors import Conflict, InvalidInput, TuneryError
+from tunery.spec.experiment import Experiment
+from tunery.spec.status import ExperimentStatus
+from tunery.spec.validation import check_experiment
+from tunery.timestamps import now_text
+
+log = logging.getLogger(__name__)
+
+_DELETED_AT_ONCE = 200
+
+
+class ExperimentReconciler:
+    """The only writer of an experiment's status."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        dossiers: Dossiers,
+        wake_trial: Callable[[TrialKey], None],
+        seek_advice: Callable[[ExperimentKey], None],
+    ) -> None:
+        self._backend = backend
+        self._documents = backend.documents
+        self._dossiers = dossiers
+        self._wake_trial = wake_trial
+        self._seek_advice = seek_advice
+
+    async def reconcile(self, key: ExperimentKey) -> float | None:
+        experiment = await self._documents.experiment(key)
+        if experiment is None:
+            await self._dossiers.drop(key)
+            return None
+        taken_up = self._dossiers.get(key) is None
+        dossier = await self._dossiers.of(experiment)
+        if taken_up:
+            self._wake_active_trials(key, dossier)
+        async with dossier.lock:
+            try:
+                await self._reconcile(key, dossier)
+            except Conflict:
+                raise
+            except Exception as error:
+                with suppress(TuneryError):
+                    if experiment := await self._documents.experiment(key):
+                        status = await self._tallied(experiment, dossier)
+                        await self._save(
+                            experiment, conditions.waiting_for(status, hold_for(error), now_text())
+                        )
+                raise
+        return None
+
+    async def _reconcile(self, key: ExperimentKey, dossier: Dossier) -> None:
+        experiment = await self._documents.experiment(key)
+        if experiment is None or experiment.metadata.uid != dossier.uid:
+            return
+        if experiment.metadata.deletion_timestamp:
+            await self._delete(experiment, dossier)
+            return
+        if experiment.status.outcome:
+            status = experiment_rules.reconsider(experiment, dossier.ledger, now_text())
+            experiment = await self._save(experiment, status)
+        if not experiment.status.outcome:
+            experiment = await self._advance(experiment, dossier)
+        if experiment.status.outcome:
+            await self._wind_down(experiment, dossier)
+
+    async def _advance(self, experiment: Experiment, dossier: Dossier) -> Experiment:
+        status = experiment_rules.begin(experiment, secrets.randbits(31), now_text())
+        experiment = await self._save(experiment, status)
+        advice, ledger = dossier.advice, dossier.ledger
+        try:
+            dossier.template = dossier.template or (await self._admit(experiment)).spec.trial_template
+            verdict = advice.failure or experiment_rules.verdict(
+                experiment.spec, ledger, exhausted=advice.exhausted
+            )
+            dossier.addresses = None if verdict else await self._backend.services.ensure(experiment)
+        except InvalidInput as error:
+            verdict = Verdict("Failed", "ExperimentInvalid", str(error))
+
+        status = experiment_rules.with_settings(await self._tallied(experiment, dossier), advice.settings)
+        if verdict:
+            log.info(
+                "experiment ended", extra={"experiment": experiment.metadata.name, "why": verdict.message}
+            )
+            status = experiment_rules.end(
+                experiment.model_copy(update={"status": status}), verdict, now_text()
+            )
+            return await self._save(experiment, status)
+        hold = advice.suggestion_hold or ledger.hold() or advice.stopping_hold
+        status = conditions.waiting_for(status, hold, now_text())
+        experiment = await self._save(experiment, status.model_copy(update={"services": dossier.addresses}))
+        self._seek_advice(ExperimentKey.of(experiment))
+        return experiment
+
+    async def _admit(self, experiment: Experiment) -> Experiment:
+        experiment = await self._backend.workloads.admit(experiment)
+        # The algorithm's settings are its service's to judge: it may be an image that we know nothing of.
+        if faults := check_experiment(experiment, check_algorithm=False):
+            raise InvalidInput("; ".join(map(str, faults)))
+        return experiment
+
+    async def _wind_down(self, experiment: Experiment, dossier: Dossier) -> None:
+        """A trial stops itself when it sees that its experiment has ended."""
+        dossier.addresses, dossier.template, dossier.advice = None, None, Advice()
+        status = await self._tallied(experiment, dossier)
+        status = conditions.waiting_for(status, dossier.ledger.hold(), now_text())
+        experiment = await self._save(experiment, status.model_copy(update={"services": None}))
+        self._wake_active_trials(ExperimentKey.of(experiment), dossier)
+        await dossier.channels.close()
+        await self._backend.services.release(experiment)
+
+    async def _delete(self, experiment: Experiment, dossier: Dossier) -> None:
+        key, ledger = ExperimentKey.of(experiment), dossier.ledger
+        dossier.addresses = None
+        for name in dict.fromkeys([*ledger.active_names(), *ledger.oldest(_DELETED_AT_ONCE)]):
+            trial = await self._documents.trial(TrialKey(key, name))
+            if trial and not trial.metadata.deletion_timestamp:
+                await self._documents.delete_trial(trial)
+            if name not in dossier.dismissed:
+                dossier.dismissed.add(name)
+                self._wake_trial(TrialKey(key, name))
+        if len(ledger):
+            await self._save(experiment, conditions.waiting_for(experiment.status, ledger.hold(), now_text()))
+            return
+        await self._backend.services.release(experiment)
+        await self._documents.forget_experiment(experiment)
+        await self._dossiers.drop(key)
+
+    def _wake_active_trials(self, key: ExperimentKey, dossier: Dossier) -> None:
+        for name in dossier.ledger.active_names():
+            self._wake_trial(TrialKey(key, name))
+
+    async def _tallied(self, experiment: Experiment, dossier: Dossier) -> ExperimentStatus:
+        rank = dossier.ledger.best
+        best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank[2]))
+        return experiment_rules.tallied(experiment.status, dossier.ledger, best, now_text())
+
+    async def _save(self, experiment: Experiment, status: ExperimentStatus) -> Experiment:
+        if status == experiment.status:
+            return experiment
+        return await self._documents.save_experiment_status(experiment.model_copy(update={"status": status}))

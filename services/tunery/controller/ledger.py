@@ -1,0 +1,123 @@
+"""What an experiment's trials add up to, kept current at a cost that does not grow with their number."""
+
+import bisect
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from tunery.controller.backend import Hold
+from tunery.controller.conditions import WAITING
+from tunery.spec.objective import Objective
+from tunery.spec.status import UNAVAILABLE
+from tunery.spec.trial import Trial
+
+ACTIVE_STATES = ("Created", "Running")
+
+Rank = tuple[float, int, str]
+"""Lower is better: the loss, then the trial's index and name, so that the earlier of two equals wins."""
+
+
+def loss_from(text: str, objective: Objective) -> float | None:
+    """A value of the objective, turned so that lower is better; None if it cannot be the best.
+
+    A result in text, such as a DARTS genotype, ranks behind every number. `nan` and `inf` do not rank.
+    """
+    try:
+        value = float(text)
+    except ValueError:
+        return None if text in ("", UNAVAILABLE) else math.inf
+    if not math.isfinite(value):
+        return None
+    return value if objective.type == "minimize" else -value
+
+
+def loss_of(trial: Trial) -> float | None:
+    objective, observation = trial.spec.objective, trial.status.observation
+    if observation is None or trial.status.outcome not in ("Succeeded", "EarlyStopped"):
+        return None
+    return loss_from(observation.value(objective.objective_metric_name, objective), objective)
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    index: int
+    state: str
+    rank: Rank | None
+
+
+class Ledger:
+    def __init__(self, trials: Iterable[Trial] = ()) -> None:
+        self._entries: dict[str, _Entry] = {}
+        self._by_state: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._ranks: list[Rank] = []
+        self._holds: dict[str, Hold] = {}
+        self.next_index = 0
+        for trial in trials:
+            self.record(trial)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries
+
+    def record(self, trial: Trial) -> bool:
+        """Take note of a new or changed trial. Returns whether that changes anything here."""
+        name, loss = trial.name, loss_of(trial)
+        entry = _Entry(trial.index, trial.status.state, None if loss is None else (loss, trial.index, name))
+        waiting = trial.status.holding(WAITING)
+        hold = waiting and Hold(waiting.reason, waiting.message)
+        if self._entries.get(name) == entry and self._holds.get(name) == hold:
+            return False
+        self.remove(name)
+        self._entries[name] = entry
+        bisect.insort(self._by_state[entry.state], (entry.index, name))
+        if entry.rank:
+            bisect.insort(self._ranks, entry.rank)
+        if hold:
+            self._holds[name] = hold
+        self.next_index = max(self.next_index, entry.index + 1)
+        return True
+
+    def remove(self, name: str) -> None:
+        if entry := self._entries.pop(name, None):
+            same_state = self._by_state[entry.state]
+            del same_state[bisect.bisect_left(same_state, (entry.index, name))]
+            if entry.rank:
+                del self._ranks[bisect.bisect_left(self._ranks, entry.rank)]
+            self._holds.pop(name, None)
+
+    def count(self, *states: str) -> int:
+        return sum(len(self._by_state[state]) for state in states)
+
+    @property
+    def active(self) -> int:
+        return self.count(*ACTIVE_STATES)
+
+    @property
+    def finished(self) -> int:
+        return len(self) - self.active
+
+    def active_names(self) -> list[str]:
+        return [name for state in ACTIVE_STATES for _, name in self._by_state[state]]
+
+    def newest(self, state: str, limit: int) -> list[str]:
+        return [name for _, name in self._by_state[state][-limit:]]
+
+    def oldest(self, limit: int) -> list[str]:
+        return list(islice(self._entries, limit))
+
+    @property
+    def best(self) -> Rank | None:
+        return self._ranks[0] if self._ranks else None
+
+    def hold(self) -> Hold | None:
+        """What the oldest waiting trial waits for, said for the experiment."""
+        if not self._holds:
+            return None
+        name = min(self._holds, key=lambda name: (self._entries[name].index, name))
+        reason, message = self._holds[name]
+        others = f" (and {len(self._holds) - 1} more)" if len(self._holds) > 1 else ""
+        return Hold(reason, f"trial {name}{others}: {message}")

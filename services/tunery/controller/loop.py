@@ -1,0 +1,49 @@
+"""The controller: four reconcilers, each with a queue.
+
+It is level-triggered. A wake carries no news: the reconciler reads what is stored and what runs, and takes
+the next step from there. So the controller may be killed at any instant, and a wake too many does no harm.
+"""
+
+import asyncio
+
+from tunery.controller.backend import Backend, ExperimentKey, TrialKey
+from tunery.controller.dossier import Dossiers
+from tunery.controller.experiments import ExperimentReconciler
+from tunery.controller.points import PointStore
+from tunery.controller.queue import KeyedQueue
+from tunery.controller.stopper import Stopper
+from tunery.controller.suggester import Suggester
+from tunery.controller.trials import TrialReconciler
+
+
+class Controller:
+    def __init__(self, backend: Backend) -> None:
+        dossiers = self._dossiers = Dossiers(backend)
+        self._points = PointStore(backend)
+        self._trials = KeyedQueue(TrialReconciler(backend, dossiers, self._points, self.wake).reconcile)
+        self._experiments = KeyedQueue(
+            ExperimentReconciler(backend, dossiers, self.wake, self._seek_advice).reconcile
+        )
+        self._suggestions = KeyedQueue(Suggester(backend, dossiers, self.wake).reconcile)
+        self._rules = KeyedQueue(Stopper(backend, dossiers, self.wake).reconcile)
+
+    def wake(self, key: ExperimentKey | TrialKey) -> None:
+        """Have this object looked at: it is new, changed or gone, or its workload or services are."""
+        if isinstance(key, TrialKey):
+            self._trials.wake(key)
+        else:
+            self._experiments.wake(key)
+
+    def _seek_advice(self, key: ExperimentKey) -> None:
+        self._suggestions.wake(key)
+        self._rules.wake(key)
+
+    async def run(self) -> None:
+        """Work until cancelled."""
+        try:
+            async with asyncio.TaskGroup() as group:
+                for queue in (self._experiments, self._trials, self._suggestions, self._rules):
+                    group.create_task(queue.run())
+        finally:
+            await self._dossiers.close()
+            await self._points.close()

@@ -1,0 +1,135 @@
+"""The decisions about a trial, as pure functions of its document and its workload."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tunery.controller import conditions
+from tunery.controller.backend import Hold, Phase, Workload
+from tunery.controller.ledger import loss_from
+from tunery.metrics.explain import missing_objective
+from tunery.metrics.source import Findings
+from tunery.spec.experiment import Experiment
+from tunery.spec.status import UNAVAILABLE, Observation, Stop, TrialStatus
+from tunery.spec.trial import Trial
+
+
+class Step(Enum):
+    START = auto()
+    FOLLOW = auto()
+    """Store its points as they come."""
+    STOP = auto()
+    RUN_AGAIN = auto()
+    CONCLUDE = auto()
+    """Store the rest of its points, then record how it ended."""
+
+
+class Clues(NamedTuple):
+    """What may explain an objective that never came."""
+
+    names_seen: Sequence[str] = ()
+    note: str = ""
+
+
+_REPORTS_ITSELF = {
+    "Push": "with the collector kind Push, the trial must call ReportObservationLog",
+    "Custom": "a Custom collector must call ReportObservationLog",
+}
+
+
+def next_step(status: TrialStatus, workload: Workload) -> Step:
+    if workload.phase in (Phase.PENDING, Phase.RUNNING):
+        return Step.STOP if status.stop else Step.FOLLOW
+    if status.stop:
+        return Step.CONCLUDE
+    if workload.phase is Phase.INTERRUPTED:
+        return Step.RUN_AGAIN
+    # A workload that was started and is gone now was deleted by someone. Starting it would run it twice.
+    never_started = workload.phase is Phase.ABSENT and not status.launched and status.state == "Created"
+    return Step.START if never_started else Step.CONCLUDE
+
+
+def created(now: str) -> TrialStatus:
+    return conditions.enter(TrialStatus(), "Created", "TrialCreated", "the trial is recorded", now)
+
+
+def reason_to_stop(experiment: Experiment, workload: Workload) -> Stop | None:
+    """Why an unfinished trial must not go on. A workload that has ended keeps its own result."""
+    if workload.phase in (Phase.SUCCEEDED, Phase.FAILED) or not experiment.status.outcome:
+        return None
+    return Stop(outcome="Killed", reason="TrialKilled", message="stopped because the experiment has ended")
+
+
+def stopped_early(cause: str) -> Stop:
+    return Stop(outcome="EarlyStopped", reason="TrialEarlyStopped", message=cause)
+
+
+def observed(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
+    """The status of a trial whose workload is in this phase."""
+    if workload.phase is Phase.ABSENT:
+        return status
+    status = status.model_copy(update={"launched": True, "attempt": max(status.attempt, workload.attempt)})
+    if workload.phase is not Phase.PENDING and status.state == "Created":
+        status = conditions.enter(status, "Running", "TrialRunning", "the trial is running", now)
+        status = status.model_copy(update={"start_time": now})
+    return status
+
+
+def run_again(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
+    """Back to Created, for a new attempt. Nothing that the last one did counts."""
+    fresh = TrialStatus(attempt=status.attempt + 1)
+    return conditions.enter(fresh, "Created", "TrialInterrupted", f"{workload.message}; it runs again", now)
+
+
+def with_findings(status: TrialStatus, findings: Findings, now: str) -> TrialStatus:
+    if findings.gap:
+        status = conditions.remark(status, "MetricsIncomplete", Hold("OutputLost", findings.gap), now)
+    if findings.skipped_lines:
+        message = f"{findings.skipped_lines} skipped; the first: {findings.first_skip}"
+        status = conditions.remark(status, "MetricsSkipped", Hold("LinesSkipped", message), now)
+        status = status.model_copy(update={"skipped_lines": findings.skipped_lines})
+    return status
+
+
+def is_scored(status: TrialStatus, workload: Workload) -> bool:
+    """Whether an ended trial gets an observation. One that failed or was killed keeps only its points."""
+    return status.stop.outcome == "EarlyStopped" if status.stop else workload.phase is Phase.SUCCEEDED
+
+
+def objective_value(trial: Trial, observation: Observation) -> str:
+    return observation.value(trial.spec.objective.objective_metric_name, trial.spec.objective)
+
+
+def concluded(
+    trial: Trial, workload: Workload, observation: Observation | None, clues: Clues, now: str
+) -> TrialStatus:
+    """The final status. `observation` is given if the trial `is_scored`."""
+    ending = trial.status.stop or _ending(trial, workload, observation, clues)
+    status = conditions.enter(trial.status, ending.outcome, ending.reason, ending.message, now)
+    # The workload may have ended long before a restarted controller learns of it.
+    ended_at = workload.ended_at or now
+    return status.model_copy(
+        update={
+            "observation": observation,
+            "exit_code": workload.exit_code,
+            "completion_time": ended_at,
+            "start_time": status.start_time and min(status.start_time, ended_at),
+        }
+    )
+
+
+def _ending(trial: Trial, workload: Workload, observation: Observation | None, clues: Clues) -> Stop:
+    name = trial.spec.objective.objective_metric_name
+    if observation is None:
+        if workload.phase is Phase.ABSENT:
+            message = workload.message or "its workload was deleted before it finished"
+            return Stop(outcome="Killed", reason="TrialKilled", message=message)
+        output = f"; its last output:\n{workload.last_output}" if workload.last_output else ""
+        return Stop(outcome="Failed", reason="TrialFailed", message=workload.message + output)
+    value = objective_value(trial, observation)
+    if value == UNAVAILABLE:
+        note = clues.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.collector.kind, "")
+        message = missing_objective(name, clues.names_seen, note)
+        return Stop(outcome="MetricsUnavailable", reason="MetricsUnavailable", message=message)
+    remark = ", which cannot be the best" if loss_from(value, trial.spec.objective) is None else ""
+    return Stop(outcome="Succeeded", reason="TrialSucceeded", message=f"{name} is {value}{remark}")

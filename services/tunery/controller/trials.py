@@ -1,0 +1,170 @@
+"""Takes a trial one step further each time it is woken."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from tunery.controller import conditions, trial_rules
+from tunery.controller.backend import Backend, ExperimentKey, Hold, Phase, TrialKey, Workload
+from tunery.controller.collection import Collection
+from tunery.controller.dossier import Dossier, Dossiers
+from tunery.controller.points import PointStore
+from tunery.controller.trial_rules import Step
+from tunery.controller.trouble import hold_for
+from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
+from tunery.spec.experiment import Experiment
+from tunery.spec.status import UNAVAILABLE, Stop, TrialStatus
+from tunery.spec.trial import Trial
+from tunery.timestamps import now, now_text, parse_time
+
+log = logging.getLogger(__name__)
+
+
+class TrialReconciler:
+    def __init__(
+        self, backend: Backend, dossiers: Dossiers, points: PointStore, wake: Callable[[ExperimentKey], None]
+    ) -> None:
+        self._backend = backend
+        self._documents = backend.documents
+        self._workloads = backend.workloads
+        self._dossiers = dossiers
+        self._points = points
+        self._wake = wake
+        self._collections: dict[TrialKey, Collection] = {}
+
+    async def reconcile(self, key: TrialKey) -> float | None:
+        try:
+            return await self._reconcile(key)
+        except Conflict:
+            raise
+        except Exception as error:
+            with suppress(TuneryError):
+                trial = await self._documents.trial(key)
+                if trial and (trial.metadata.deletion_timestamp or not trial.status.outcome):
+                    await self._hold(trial, hold_for(error))
+            raise
+
+    async def _reconcile(self, key: TrialKey) -> float | None:
+        experiment = await self._documents.experiment(key.experiment)
+        dossier = await self._dossiers.of(experiment) if experiment else None
+        trial = await self._documents.trial(key)
+        if trial is None:
+            self._forget(key)
+            return None
+        if trial.metadata.deletion_timestamp:
+            return await self._delete(trial)
+        if experiment is None or dossier is None or experiment.metadata.deletion_timestamp:
+            return None
+        self._record(trial)
+        if not trial.status.outcome:
+            trial = await self._advance(experiment, dossier, trial)
+        if not trial.status.outcome:
+            return self._backend.poll_seconds
+        self._collections.pop(key, None)
+        await self._workloads.release(trial)
+        return None
+
+    async def _advance(self, experiment: Experiment, dossier: Dossier, trial: Trial) -> Trial:
+        key = TrialKey.of(trial)
+        if key not in self._collections:
+            self._collections[key] = Collection(self._points, trial.name)
+        collection = self._collections[key]
+
+        workload = await self._workloads.inspect(trial)
+        if stop := trial_rules.reason_to_stop(experiment, workload):
+            trial = await self._decide_to_stop(trial, stop)
+        if trial_rules.next_step(trial.status, workload) is Step.RUN_AGAIN:
+            trial = await self._save(trial, trial_rules.run_again(trial.status, workload, now_text()))
+            workload = await self._workloads.inspect(trial)
+        if trial_rules.next_step(trial.status, workload) is Step.START:
+            trial = await self._start(experiment, trial, collection)
+            workload = await self._workloads.inspect(trial)
+        trial = await self._save(trial, trial_rules.observed(trial.status, workload, now_text()))
+
+        step = trial_rules.next_step(trial.status, workload)
+        if step is Step.STOP:
+            await self._workloads.stop(trial)
+        findings = await collection.ship(workload, trial.status.attempt)
+        status = trial_rules.with_findings(trial.status, findings, now_text())
+        if step is Step.CONCLUDE:
+            return await self._conclude(trial, status, workload, findings.note)
+        trial = await self._save(trial, conditions.waiting_for(status, workload.hold, now_text()))
+
+        if step is Step.FOLLOW and workload.phase is Phase.RUNNING and dossier.advice.rules:
+            cause = await collection.cause_to_stop(trial, dossier.advice.rules)
+            # It may have ended while its points were read, and then there is nothing left to save.
+            if cause and (await self._workloads.inspect(trial)).phase is Phase.RUNNING:
+                trial = await self._decide_to_stop(trial, trial_rules.stopped_early(cause))
+                await self._workloads.stop(trial)
+        return trial
+
+    async def _start(self, experiment: Experiment, trial: Trial, collection: Collection) -> Trial:
+        await collection.begin(trial.status.attempt)
+        try:
+            await self._workloads.start(experiment, trial)
+        except PermanentError as error:
+            stop = Stop(outcome="Failed", reason="TrialFailed", message=f"it could not be started: {error}")
+            return await self._decide_to_stop(trial, stop)
+        return trial
+
+    async def _decide_to_stop(self, trial: Trial, stop: Stop) -> Trial:
+        return await self._save(trial, trial.status.model_copy(update={"stop": trial.status.stop or stop}))
+
+    async def _conclude(self, trial: Trial, status: TrialStatus, workload: Workload, note: str) -> Trial:
+        observation = None
+        names: list[str] = []
+        if trial_rules.is_scored(status, workload):
+            observation, names = await self._points.observation(trial)
+            if trial_rules.objective_value(trial, observation) == UNAVAILABLE:
+                for feed in workload.feeds:
+                    names += await feed.source.names_seen()
+                names += workload.names_seen
+        ended = trial.model_copy(update={"status": status})
+        clues = trial_rules.Clues(list(dict.fromkeys(names)), note or workload.note)
+        trial = await self._save(
+            trial, trial_rules.concluded(ended, workload, observation, clues, now_text())
+        )
+        log.info("trial ended", extra={"trial": trial.name, "outcome": trial.status.outcome})
+        return trial
+
+    async def _delete(self, trial: Trial) -> float | None:
+        if not trial.status.outcome:
+            workload = await self._workloads.inspect(trial)
+            if workload.phase in (Phase.PENDING, Phase.RUNNING):
+                await self._workloads.stop(trial)
+                await self._hold(trial, workload.hold)
+                return self._backend.poll_seconds
+        try:
+            await self._points.purge(trial.name)
+        except TemporaryError as error:
+            patience = self._backend.purge_patience_seconds
+            waited = now() - parse_time(trial.metadata.deletion_timestamp or "")
+            if patience is None or waited.total_seconds() < patience:
+                raise
+            self._points.give_up_purging(trial.name)
+            log.warning("points left behind", extra={"trial": trial.name, "cause": str(error)})
+        await self._workloads.remove(trial)
+        await self._documents.forget_trial(trial)
+        self._forget(TrialKey.of(trial))
+        return None
+
+    async def _hold(self, trial: Trial, hold: Hold | None) -> None:
+        await self._save(trial, conditions.waiting_for(trial.status, hold, now_text()))
+
+    async def _save(self, trial: Trial, status: TrialStatus) -> Trial:
+        if status != trial.status:
+            trial = await self._documents.save_trial_status(trial.model_copy(update={"status": status}))
+            self._record(trial)
+        return trial
+
+    def _record(self, trial: Trial) -> None:
+        key = TrialKey.of(trial).experiment
+        dossier = self._dossiers.get(key)
+        if dossier and dossier.record(trial):
+            self._wake(key)
+
+    def _forget(self, key: TrialKey) -> None:
+        self._collections.pop(key, None)
+        if dossier := self._dossiers.get(key.experiment):
+            dossier.remove(key.name)
+            self._wake(key.experiment)
