@@ -1,0 +1,760 @@
+# Generated from the models by `make crds`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: experiments.kubeflow.org
+  labels:
+    app.kubernetes.io/name: tunery
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: kubeflow.org
+  scope: Namespaced
+  names:
+    kind: Experiment
+    plural: experiments
+    singular: experiment
+    categories:
+    - all
+    - kubeflow
+    - katib
+    - tunery
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: State
+      type: string
+      jsonPath: .status.conditions[-1:].type
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[-1:].reason
+    - name: Running
+      type: integer
+      jsonPath: .status.trialsRunning
+    - name: Succeeded
+      type: integer
+      jsonPath: .status.trialsSucceeded
+    - name: Failed
+      type: integer
+      jsonPath: .status.trialsFailed
+    - name: Budget
+      type: integer
+      jsonPath: .spec.maxTrialCount
+    - name: Best
+      type: string
+      jsonPath: .status.currentOptimalTrial.bestTrialName
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Waiting
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Waiting")].message
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[-1:].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: A search for the parameters that give the best value of a metric.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            type: object
+            required:
+            - objective
+            - trialTemplate
+            x-kubernetes-preserve-unknown-fields: true
+            properties:
+              objective:
+                description: What to optimise.
+                type: object
+                required:
+                - type
+                - objectiveMetricName
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  type:
+                    description: Whether lower or higher values are better.
+                    type: string
+                    enum:
+                    - minimize
+                    - maximize
+                  objectiveMetricName:
+                    description: The metric to optimise, as the trial reports it.
+                    type: string
+                    minLength: 1
+                    maxLength: 255
+                  goal:
+                    description: The experiment ends once a trial reaches this.
+                    type: number
+                  additionalMetricNames:
+                    description: Other metrics to record.
+                    type: array
+                    maxItems: 1000
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                  metricStrategies:
+                    description: How each metric's points become one value. A metric that is not listed takes `min` when minimizing and `max` when maximizing.
+                    type: array
+                    maxItems: 1001
+                    items:
+                      type: object
+                      required:
+                      - name
+                      - value
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          description: The objective's metric, or an additional one.
+                          type: string
+                          minLength: 1
+                          maxLength: 255
+                        value:
+                          description: Which of the metric's points stands for the trial.
+                          type: string
+                          enum:
+                          - min
+                          - max
+                          - latest
+              parameters:
+                description: The search space.
+                type: array
+                maxItems: 1000
+                items:
+                  type: object
+                  required:
+                  - name
+                  - parameterType
+                  - feasibleSpace
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    name:
+                      description: What results and placeholders call it.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    parameterType:
+                      description: A range of real or whole numbers, a list of numbers, or a list of anything.
+                      type: string
+                      enum:
+                      - double
+                      - int
+                      - discrete
+                      - categorical
+                    feasibleSpace:
+                      description: The values that it may take.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        min:
+                          description: 'For `double` and `int`: the lowest value.'
+                          x-kubernetes-preserve-unknown-fields: true
+                        max:
+                          description: 'For `double` and `int`: the highest value.'
+                          x-kubernetes-preserve-unknown-fields: true
+                        step:
+                          description: The distance between values, counted from `min`.
+                          x-kubernetes-preserve-unknown-fields: true
+                        list:
+                          description: 'For `discrete` and `categorical`: the values, kept as typed.'
+                          type: array
+                          items:
+                            type: string
+                        distribution:
+                          description: How values are spread between `min` and `max`; `uniform` by default. `normal` is centred, with a sixth of the range as its deviation.
+                          x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - rule: "!(self.parameterType in ['double', 'int']) || size(self.feasibleSpace.?list.orValue([])) == 0"
+                    message: a double or an int takes min and max; for a list, make it discrete or categorical
+                    fieldPath: .feasibleSpace.list
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
+              nasConfig:
+                description: The search space of an architecture search, in place of `parameters`.
+                type: object
+                required:
+                - graphConfig
+                - operations
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  graphConfig:
+                    description: The network's outline.
+                    type: object
+                    required:
+                    - numLayers
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      numLayers:
+                        description: How many layers the network has.
+                        type: integer
+                        minimum: 1
+                        maximum: 2147483647
+                      inputSizes:
+                        description: The shape of its input.
+                        type: array
+                        items:
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                      outputSizes:
+                        description: The shape of its output.
+                        type: array
+                        items:
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                  operations:
+                    description: What a layer may be.
+                    type: array
+                    maxItems: 1000
+                    items:
+                      type: object
+                      required:
+                      - operationType
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        operationType:
+                          description: What the training code calls it, such as `convolution`.
+                          type: string
+                          minLength: 1
+                          maxLength: 255
+                        parameters:
+                          description: Each combination of their values is one candidate for a layer.
+                          type: array
+                          maxItems: 1000
+                          items:
+                            type: object
+                            required:
+                            - name
+                            - parameterType
+                            - feasibleSpace
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                description: What results and placeholders call it.
+                                type: string
+                                minLength: 1
+                                maxLength: 255
+                              parameterType:
+                                description: A range of real or whole numbers, a list of numbers, or a list of anything.
+                                type: string
+                                enum:
+                                - double
+                                - int
+                                - discrete
+                                - categorical
+                              feasibleSpace:
+                                description: The values that it may take.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                properties:
+                                  min:
+                                    description: 'For `double` and `int`: the lowest value.'
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  max:
+                                    description: 'For `double` and `int`: the highest value.'
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  step:
+                                    description: The distance between values, counted from `min`.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  list:
+                                    description: 'For `discrete` and `categorical`: the values, kept as typed.'
+                                    type: array
+                                    items:
+                                      type: string
+                                  distribution:
+                                    description: How values are spread between `min` and `max`; `uniform` by default. `normal` is centred, with a sixth of the range as its deviation.
+                                    x-kubernetes-preserve-unknown-fields: true
+              algorithm:
+                description: What chooses the next trials; `bayesianoptimization` by default.
+                type: object
+                required:
+                - algorithmName
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  algorithmName:
+                    description: '`tunery algorithms` lists them, with their settings.'
+                    type: string
+                    minLength: 1
+                    maxLength: 255
+                  algorithmSettings:
+                    description: The algorithm's settings.
+                    type: array
+                    maxItems: 1000
+                    items:
+                      description: A parameter's assignment, or an algorithm's setting.
+                      type: object
+                      required:
+                      - name
+                      - value
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          x-kubernetes-preserve-unknown-fields: true
+              earlyStopping:
+                description: What stops unpromising trials before their end.
+                type: object
+                required:
+                - algorithmName
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  algorithmName:
+                    description: '`tunery algorithms` lists them, with their settings.'
+                    type: string
+                    minLength: 1
+                    maxLength: 255
+                  algorithmSettings:
+                    description: The algorithm's settings.
+                    type: array
+                    maxItems: 1000
+                    items:
+                      description: A parameter's assignment, or an algorithm's setting.
+                      type: object
+                      required:
+                      - name
+                      - value
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          x-kubernetes-preserve-unknown-fields: true
+              trialTemplate:
+                description: What a trial runs. Give one of `command`, `trialSpec` and `configMap`.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  trialSpec:
+                    description: 'The workload that runs a trial: a Job or another kind, with placeholders.'
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      apiVersion:
+                        type: string
+                      kind:
+                        type: string
+                    required:
+                    - apiVersion
+                    - kind
+                  configMap:
+                    description: Where the workload is kept, in place of `trialSpec`.
+                    type: object
+                    required:
+                    - configMapName
+                    - templatePath
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      configMapName:
+                        description: The ConfigMap's name.
+                        type: string
+                        minLength: 1
+                        maxLength: 255
+                      configMapNamespace:
+                        description: Its namespace; by default the experiment's.
+                        type: string
+                        minLength: 1
+                        maxLength: 255
+                      templatePath:
+                        description: The key in its `data` that holds the workload, as YAML.
+                        type: string
+                        minLength: 1
+                        maxLength: 255
+                  command:
+                    description: 'The program and its arguments, in place of `trialSpec`: short for a one-container Job with `backoffLimit: 0`.'
+                    type: array
+                    minItems: 1
+                    items:
+                      type: string
+                  image:
+                    description: 'With `command`: the image, needed on a cluster.'
+                    type: string
+                  env:
+                    description: "With `command`: variables, as a mapping or as Kubernetes' list."
+                    x-kubernetes-preserve-unknown-fields: true
+                  resources:
+                    description: "With `command`: the container's `requests` and `limits`."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  trialParameters:
+                    description: More names for placeholders. Each parameter also goes by its own name.
+                    type: array
+                    maxItems: 2000
+                    items:
+                      type: object
+                      required:
+                      - name
+                      - reference
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          description: The template says `${trialParameters.NAME}`.
+                          type: string
+                          minLength: 1
+                          maxLength: 255
+                        reference:
+                          description: A parameter's name, or one of `${trialSpec.Name}`, `${trialSpec.Namespace}`, `${trialSpec.Kind}`, `${trialSpec.APIVersion}`, `${trialSpec.Labels[KEY]}` and `${trialSpec.Annotations[KEY]}`.
+                          type: string
+                          minLength: 1
+                          maxLength: 255
+                        description:
+                          description: A note for the reader.
+                          type: string
+                  primaryContainerName:
+                    description: The container that trains. Needed where its pod has several.
+                    type: string
+                  primaryPodLabels:
+                    description: The labels of the pod whose metrics count. For Kubeflow's kinds, by default the master, or else the first worker.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  successCondition:
+                    description: A GJSON path that matches the workload once it has succeeded. Job and Kubeflow's kinds have a default.
+                    type: string
+                  failureCondition:
+                    description: Likewise, once it has failed. It is checked first.
+                    type: string
+                  retain:
+                    description: Keep the workload after its trial has ended.
+                    type: boolean
+                x-kubernetes-validations:
+                - rule: '[has(self.command), has(self.trialSpec), has(self.configMap)].exists_one(given, given)'
+                  message: give exactly one of command, trialSpec and configMap
+                - rule: '!has(self.command) || has(self.image)'
+                  message: on a cluster, command needs an image
+                  fieldPath: .image
+              metricsCollectorSpec:
+                description: Where a trial's metrics come from; by default its output.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  collector:
+                    description: What collects the metrics.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      kind:
+                        description: "`StdOut` reads the trial's output, `File` a file, `TensorFlowEvent` TensorBoard's event files and `PrometheusMetric` an HTTP endpoint. With `Push` the trial reports by itself, and with `Custom` a container of yours does."
+                        type: string
+                        enum:
+                        - StdOut
+                        - File
+                        - TensorFlowEvent
+                        - PrometheusMetric
+                        - Push
+                        - Custom
+                        - None
+                      customCollector:
+                        description: "For `Custom`: the Kubernetes container to add to the trial's pod."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - rule: self.?kind.orValue('') != 'Custom' || has(self.customCollector)
+                      message: the kind Custom needs the container that collects
+                      fieldPath: .customCollector
+                  source:
+                    description: Where it finds them.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      fileSystemPath:
+                        description: 'For `File`, `TensorFlowEvent` and `Custom`: the file or folder to read.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          path:
+                            description: Where the trial writes. By default `/var/log/katib/metrics.log` for `File`, and `/var/log/katib/tfevent/` for `TensorFlowEvent`.
+                            type: string
+                          kind:
+                            description: What the path names. By default `Directory` for `TensorFlowEvent`, and otherwise `File`.
+                            type: string
+                            enum:
+                            - File
+                            - Directory
+                          format:
+                            description: 'For `File`: lines of text (the default), or a JSON object on each line.'
+                            type: string
+                            enum:
+                            - TEXT
+                            - JSON
+                      httpGet:
+                        description: 'For `PrometheusMetric`: the endpoint.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          path:
+                            description: The path to request.
+                            type: string
+                          port:
+                            description: The port that the trial listens on.
+                            x-kubernetes-int-or-string: true
+                          host:
+                            description: The host to ask; by default the trial's own.
+                            type: string
+                          scheme:
+                            description: How to connect.
+                            type: string
+                            enum:
+                            - HTTP
+                            - HTTPS
+                          httpHeaders:
+                            description: Sent with each request.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                              - name
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name:
+                                  description: The header's name.
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 255
+                                value:
+                                  description: The header's value.
+                                  type: string
+                      filter:
+                        description: How to find metrics in lines of text.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          metricsFormat:
+                            description: "Regular expressions in Go's syntax: group 1 is the metric's name, group 2 its value. Without them, `name=value`, `name: value` and JSON are read."
+                            type: array
+                            maxItems: 100
+                            items:
+                              type: string
+              parallelTrialCount:
+                description: How many trials run at once. It may be edited later.
+                type: integer
+                minimum: 1
+                maximum: 1000
+              maxTrialCount:
+                description: The experiment ends after this many trials. It may be edited later.
+                type: integer
+                minimum: 1
+                maximum: 2147483647
+              maxFailedTrialCount:
+                description: The experiment fails once this many trials have failed or given no metrics. It may be edited later.
+                type: integer
+                minimum: 0
+                maximum: 2147483647
+              resumePolicy:
+                description: On a cluster, `LongRunning` keeps the suggestion service after the experiment's end. Raising `maxTrialCount` continues an experiment under any policy.
+                type: string
+                enum:
+                - Never
+                - LongRunning
+                - FromVolume
+              suggestion:
+                description: "On a cluster: the pod that serves this experiment's algorithm."
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  podTemplate:
+                    description: "A Kubernetes pod template, laid over the chart's defaults: tolerations, node selector, affinity, resources, annotations and security context."
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+              tolerations:
+                description: 'Always refused: an experiment has no tolerations of its own: set spec.suggestion.podTemplate.spec.tolerations for the suggestion pod, and tolerations in the pod template of spec.trialTemplate.trialSpec for the trials.'
+                type: array
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+              nodeSelector:
+                description: 'Always refused: an experiment has no nodeSelector of its own: set spec.suggestion.podTemplate.spec.nodeSelector for the suggestion pod, and nodeSelector in the pod template of spec.trialTemplate.trialSpec for the trials.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              affinity:
+                description: 'Always refused: an experiment has no affinity of its own: set spec.suggestion.podTemplate.spec.affinity for the suggestion pod, and affinity in the pod template of spec.trialTemplate.trialSpec for the trials.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-validations:
+            - rule: (has(self.parameters) && size(self.parameters) > 0) != has(self.nasConfig)
+              message: give the search space as either parameters or nasConfig
+            - rule: '!has(self.tolerations)'
+              message: 'an experiment has no tolerations of its own: set spec.suggestion.podTemplate.spec.tolerations for the suggestion pod, and tolerations in the pod template of spec.trialTemplate.trialSpec for the trials'
+              fieldPath: .tolerations
+            - rule: '!has(self.nodeSelector)'
+              message: 'an experiment has no nodeSelector of its own: set spec.suggestion.podTemplate.spec.nodeSelector for the suggestion pod, and nodeSelector in the pod template of spec.trialTemplate.trialSpec for the trials'
+              fieldPath: .nodeSelector
+            - rule: '!has(self.affinity)'
+              message: 'an experiment has no affinity of its own: set spec.suggestion.podTemplate.spec.affinity for the suggestion pod, and affinity in the pod template of spec.trialTemplate.trialSpec for the trials'
+              fieldPath: .affinity
+          status:
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+            properties:
+              startTime:
+                type: string
+              completionTime:
+                type: string
+              conditions:
+                description: The current state goes last. A true Waiting condition says what holds things up.
+                type: array
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    lastUpdateTime:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+              currentOptimalTrial:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  bestTrialName:
+                    type: string
+                  parameterAssignments:
+                    type: array
+                    items:
+                      description: A parameter's assignment, or an algorithm's setting.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                  observation:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      metrics:
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name:
+                              type: string
+                            min:
+                              type: string
+                            max:
+                              type: string
+                            latest:
+                              type: string
+              trials:
+                type: integer
+              trialsPending:
+                type: integer
+              trialsRunning:
+                type: integer
+              trialsSucceeded:
+                type: integer
+              trialsFailed:
+                type: integer
+              trialsKilled:
+                type: integer
+              trialsEarlyStopped:
+                type: integer
+              trialMetricsUnavailable:
+                type: integer
+              pendingTrialList:
+                type: array
+                items:
+                  type: string
+              runningTrialList:
+                type: array
+                items:
+                  type: string
+              succeededTrialList:
+                type: array
+                items:
+                  type: string
+              failedTrialList:
+                type: array
+                items:
+                  type: string
+              killedTrialList:
+                type: array
+                items:
+                  type: string
+              earlyStoppedTrialList:
+                type: array
+                items:
+                  type: string
+              metricsUnavailableTrialList:
+                type: array
+                items:
+                  type: string
+              seed:
+                description: Give it as random_state to repeat this search.
+                type: integer
+              suggestionCount:
+                description: How many suggestions have become trials.
+                type: integer
+              algorithmSettings:
+                description: What the suggestion service asked to be sent back.
+                type: array
+                items:
+                  description: A parameter's assignment, or an algorithm's setting.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    name:
+                      type: string
+                    value:
+                      type: string
+              services:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  suggestion:
+                    type: string
+                  earlyStopping:
+                    type: string
+                  dbManager:
+                    type: string
+              finalBudget:
+                description: The budget that it ended under. A larger one starts it again.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  maxTrialCount:
+                    type: integer
+                  maxFailedTrialCount:
+                    type: integer
+        x-kubernetes-validations:
+        - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')
+          message: metadata.name must begin with a letter, and hold at most 54 lower-case letters, digits and hyphens
+          optionalOldSelf: true
+        - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.type == oldSelf.spec.objective.type
+          message: 'cannot change once there are trials: give the new experiment a new name'
+          fieldPath: .spec.objective.type
+        - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.objectiveMetricName == oldSelf.spec.objective.objectiveMetricName
+          message: 'cannot change once there are trials: give the new experiment a new name'
+          fieldPath: .spec.objective.objectiveMetricName
+        - rule: "oldSelf.?status.?trials.orValue(0) == 0 || (has(self.spec.algorithm) ? self.spec.algorithm.algorithmName : 'bayesianoptimization') == (has(oldSelf.spec.algorithm) ? oldSelf.spec.algorithm.algorithmName : 'bayesianoptimization')"
+          message: 'cannot change once there are trials: give the new experiment a new name'
+          fieldPath: .spec.algorithm.algorithmName
+        - rule: oldSelf.?status.?trials.orValue(0) == 0 || size(self.spec.?parameters.orValue([])) == size(oldSelf.spec.?parameters.orValue([]))
+          message: 'cannot change once there are trials: give the new experiment a new name'
+          fieldPath: .spec.parameters

@@ -1,0 +1,294 @@
+# Generated from the models by `make crds`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: trials.kubeflow.org
+  labels:
+    app.kubernetes.io/name: tunery
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: kubeflow.org
+  scope: Namespaced
+  names:
+    kind: Trial
+    plural: trials
+    singular: trial
+    categories:
+    - all
+    - kubeflow
+    - katib
+    - tunery
+  versions:
+  - name: v1beta1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: State
+      type: string
+      jsonPath: .status.conditions[-1:].type
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[-1:].reason
+    - name: Metric
+      type: string
+      jsonPath: .status.observation.metrics[0].name
+    - name: Latest
+      type: string
+      jsonPath: .status.observation.metrics[0].latest
+    - name: Min
+      type: string
+      jsonPath: .status.observation.metrics[0].min
+      priority: 1
+    - name: Max
+      type: string
+      jsonPath: .status.observation.metrics[0].max
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Waiting
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Waiting")].message
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[-1:].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: One run of an experiment's template, with one value for each parameter. The operator writes it.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+            properties:
+              objective:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  type:
+                    description: Whether lower or higher values are better.
+                    type: string
+                  objectiveMetricName:
+                    description: The metric to optimise, as the trial reports it.
+                    type: string
+                  goal:
+                    description: The experiment ends once a trial reaches this.
+                    type: number
+                  additionalMetricNames:
+                    description: Other metrics to record.
+                    type: array
+                    items:
+                      type: string
+                  metricStrategies:
+                    description: How each metric's points become one value. A metric that is not listed takes `min` when minimizing and `max` when maximizing.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          description: The objective's metric, or an additional one.
+                          type: string
+                        value:
+                          description: Which of the metric's points stands for the trial.
+                          type: string
+              parameterAssignments:
+                type: array
+                items:
+                  description: A parameter's assignment, or an algorithm's setting.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    name:
+                      type: string
+                    value:
+                      type: string
+              runSpec:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              retainRun:
+                type: boolean
+              metricsCollector:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  collector:
+                    description: What collects the metrics.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      kind:
+                        description: "`StdOut` reads the trial's output, `File` a file, `TensorFlowEvent` TensorBoard's event files and `PrometheusMetric` an HTTP endpoint. With `Push` the trial reports by itself, and with `Custom` a container of yours does."
+                        type: string
+                      customCollector:
+                        description: "For `Custom`: the Kubernetes container to add to the trial's pod."
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                  source:
+                    description: Where it finds them.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    properties:
+                      fileSystemPath:
+                        description: 'For `File`, `TensorFlowEvent` and `Custom`: the file or folder to read.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          path:
+                            description: Where the trial writes. By default `/var/log/katib/metrics.log` for `File`, and `/var/log/katib/tfevent/` for `TensorFlowEvent`.
+                            type: string
+                          kind:
+                            description: What the path names. By default `Directory` for `TensorFlowEvent`, and otherwise `File`.
+                            type: string
+                          format:
+                            description: 'For `File`: lines of text (the default), or a JSON object on each line.'
+                            type: string
+                      httpGet:
+                        description: 'For `PrometheusMetric`: the endpoint.'
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          path:
+                            description: The path to request.
+                            type: string
+                          port:
+                            description: The port that the trial listens on.
+                            type: integer
+                          host:
+                            description: The host to ask; by default the trial's own.
+                            type: string
+                          scheme:
+                            description: How to connect.
+                            type: string
+                          httpHeaders:
+                            description: Sent with each request.
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name:
+                                  description: The header's name.
+                                  type: string
+                                value:
+                                  description: The header's value.
+                                  type: string
+                      filter:
+                        description: How to find metrics in lines of text.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          metricsFormat:
+                            description: "Regular expressions in Go's syntax: group 1 is the metric's name, group 2 its value. Without them, `name=value`, `name: value` and JSON are read."
+                            type: array
+                            items:
+                              type: string
+              primaryContainerName:
+                type: string
+              primaryPodLabels:
+                type: object
+                additionalProperties:
+                  type: string
+              successCondition:
+                type: string
+              failureCondition:
+                type: string
+              earlyStoppingRules:
+                type: array
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    name:
+                      type: string
+                    value:
+                      type: string
+                    comparison:
+                      type: string
+                    startStep:
+                      type: integer
+                    sufficient:
+                      type: boolean
+              labels:
+                type: object
+                additionalProperties:
+                  type: string
+          status:
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+            properties:
+              startTime:
+                type: string
+              completionTime:
+                type: string
+              conditions:
+                description: The current state goes last. A true Waiting condition says what holds things up.
+                type: array
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    lastUpdateTime:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+              observation:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  metrics:
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          type: string
+                        min:
+                          type: string
+                        max:
+                          type: string
+                        latest:
+                          type: string
+              attempt:
+                description: Counts from 0. Only the last attempt is scored.
+                type: integer
+              launched:
+                description: The current attempt's workload has been started.
+                type: boolean
+              stop:
+                description: A decision to stop a trial, recorded before its workload is touched.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  outcome:
+                    type: string
+                  reason:
+                    type: string
+                  message:
+                    type: string
+              exitCode:
+                type: integer
+              skippedLines:
+                description: Lines of metrics that could not be read.
+                type: integer

@@ -1,0 +1,17 @@
+{{- $names := list (printf "%s-db-manager" (include "tunery.name" .)) }}
+{{- if .Values.dbManager.katibService }}{{ $names = append $names "katib-db-manager" }}{{ end }}
+{{- range $names }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ . }}
+  namespace: {{ quote $.Release.Namespace }}
+  labels:
+    {{- include "tunery.labels" (list $ "db-manager") | nindent 4 }}
+spec:
+  selector:
+    {{- include "tunery.selector" (list $ "db-manager") | nindent 4 }}
+  ports:
+    - {name: grpc, port: 6789}
+{{- end }}

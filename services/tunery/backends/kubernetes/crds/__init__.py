@@ -1,0 +1,1 @@
+"""The chart's CustomResourceDefinitions, generated from the models. `make crds` writes them."""

@@ -1,0 +1,172 @@
+"""The chart as `helm template` renders it."""
+
+import json
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.support.cluster import helm
+from tests.support.cluster_release import CHART
+from tunery.backends.kubernetes.config import load_config
+from tunery.version import __version__
+
+EXTERNAL = {"mysql": {"enabled": False}, "externalDatabase": {"url": "postgresql://tunery@db:5432/points"}}
+TOLERATION = {"key": "reserved", "operator": "Exists"}
+
+
+def template(values, *flags, chart=CHART, check=True):
+    flags += ("--namespace=tuning", "--kube-version=1.34.0", "--values=-")
+    values = {"image": {"repository": "registry.example/tunery"}} | values
+    return helm("template", "tunery", chart, *flags, documents=[values], check=check)
+
+
+def render(values):
+    """The objects by kind and name. The CRDs are left out, being slow to read."""
+    documents = YAML(typ="safe").load_all(template({"crds": {"install": False}} | values).stdout)
+    return {(each["kind"], each["metadata"]["name"]): each for each in documents if each}
+
+
+def pod_templates(objects):
+    kinds = ("Deployment", "StatefulSet")
+    return {name: each["spec"]["template"] for (kind, name), each in objects.items() if kind in kinds}
+
+
+@pytest.fixture
+def operator_config(tmp_path):
+    def read(objects):
+        path = tmp_path / "config.yaml"
+        path.write_text(objects["ConfigMap", "tunery-controller"]["data"]["config.yaml"])
+        return load_config(path)
+
+    return read
+
+
+def test_the_chart_passes_helms_lint():
+    helm("lint", "--strict", "--kube-version=1.34.0", "--set=image.repository=tunery", CHART)
+
+
+def test_the_default_image_is_this_version(operator_config):
+    assert operator_config(render({})).image == f"registry.example/tunery:{__version__}"
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"image": {"repository": ""}}, "image.repository: build"),
+        ({"controler": {}}, "controler"),
+        ({"mysql": {"storage": {"class": "fast"}}}, "class"),
+        ({"dbManager": {"toleration": []}}, "toleration"),
+        ({"global": {"toleration": []}}, "global.toleration is not a value"),
+        ({"global": {"tolerations": [{"efect": "NoSchedule"}]}}, "efect"),
+        ({"controller": {"workloadKinds": [{"group": "batch", "kind": "Job", "resource": "*"}]}}, "resource"),
+        ({"mysql": {"enabled": False}}, "externalDatabase.url: with mysql.enabled=false"),
+        ({"externalDatabase": {"url": "mysql://a@db/b"}}, "set mysql.enabled=false"),
+        (EXTERNAL | {"externalDatabase": {"url": "mysql://a:secret@db/b"}}, "holds a password"),
+        (EXTERNAL | {"externalDatabase": {"url": "sqlite:///points.db"}}, "url"),
+    ],
+)
+def test_a_mistake_in_the_values_is_refused(values, words):
+    done = template(values, check=False)
+    assert done.returncode
+    assert words in done.stderr
+
+
+def test_a_parent_chart_may_have_globals_of_its_own(tmp_path):
+    (tmp_path / "charts").mkdir()
+    helm("package", CHART, "--destination", tmp_path / "charts")
+    (tmp_path / "Chart.yaml").write_text(json.dumps({"apiVersion": "v2", "name": "all", "version": "1.0.0"}))
+    values = {"global": {"region": "north"}, "tunery": {"image": {"repository": "tunery"}}}
+    assert "kind: Deployment" in template(values, chart=tmp_path).stdout
+
+
+def test_global_tolerations_reach_every_pod(operator_config):
+    objects = render({"global": {"tolerations": [TOLERATION]}})
+    config = operator_config(objects)
+    pods = [*pod_templates(objects).values(), config.suggestion.pod_template, config.trial.pod_template]
+    assert [pod["spec"]["tolerations"] for pod in pods] == [[TOLERATION]] * 5
+
+
+def test_a_components_scheduling_goes_over_the_global_one_and_nowhere_else(operator_config):
+    shared = {
+        "tolerations": [TOLERATION],
+        "nodeSelector": {"pool": "a", "os": "linux"},
+        "priorityClassName": "low",
+    }
+    own = {"tolerations": [{"key": "disk"}], "nodeSelector": {"pool": "b"}, "priorityClassName": "high"}
+    objects = render({"global": shared, "mysql": own, "suggestion": own})
+    pods, config = pod_templates(objects), operator_config(objects)
+
+    for pod in (pods["tunery-mysql"], config.suggestion.pod_template):
+        assert pod["spec"]["tolerations"] == [TOLERATION, {"key": "disk"}]
+        assert pod["spec"]["nodeSelector"] == {"pool": "b", "os": "linux"}
+        assert pod["spec"]["priorityClassName"] == "high"
+    assert shared.items() <= pods["tunery-controller"]["spec"].items()
+    assert "nodeSelector" not in config.trial.pod_template["spec"]
+
+
+def test_only_the_controller_holds_a_token_and_no_root_file_system_is_writable():
+    for name, pod in pod_templates(render({})).items():
+        assert pod["spec"]["automountServiceAccountToken"] == (name == "tunery-controller")
+        assert all(each["securityContext"]["readOnlyRootFilesystem"] for each in pod["spec"]["containers"])
+
+
+def test_a_change_of_configuration_restarts_the_controller_alone():
+    before, after = (pod_templates(render({"controller": {"purgePatienceSeconds": n}})) for n in (1, 2))
+    assert [name for name in before if before[name] != after[name]] == ["tunery-controller"]
+
+
+def test_the_controller_may_create_the_listed_workloads_and_no_others(operator_config):
+    objects = render(
+        {"controller": {"workloadKinds": [{"group": "ray.io", "kind": "RayJob", "resource": "rayjobs"}]}}
+    )
+    rules = objects["ClusterRole", "tunery-controller"]["rules"]
+    created = {resource for rule in rules if "create" in rule["verbs"] for resource in rule["resources"]}
+    own = {"trials", "suggestions", "deployments", "services", "persistentvolumeclaims", "events"}
+    assert created - own == {"rayjobs"}
+    assert list(map(str, operator_config(objects).workload_kinds)) == ["RayJob.ray.io"]
+
+
+def test_single_namespace_mode_can_do_without_cluster_wide_objects(operator_config):
+    objects = render({"singleNamespace": True, "rbac": {"userRoles": False}})
+    assert {each["metadata"].get("namespace") for each in objects.values()} == {"tuning"}
+    assert operator_config(objects).watch_namespaces == ["tuning"]
+
+
+def test_an_external_database_replaces_mysql_and_its_password_stays_in_its_secret():
+    secrets = {"passwordSecret": {"name": "login"}, "caSecret": {"name": "authority"}}
+    objects = render(EXTERNAL | {"externalDatabase": EXTERNAL["externalDatabase"] | secrets})
+    pod = pod_templates(objects)["tunery-db-manager"]["spec"]
+    env = {each["name"]: each.get("value") or each["valueFrom"] for each in pod["containers"][0]["env"]}
+
+    assert not [name for _, name in objects if "mysql" in name]
+    assert env["TUNERY_DB"] == "postgresql://tunery@db:5432/points"
+    assert env["DB_PASSWORD"] == {"secretKeyRef": {"name": "login", "key": "password"}}
+    assert env["TUNERY_DB_SSLMODE"] == "verify-full"
+    assert pod["volumes"][0]["secret"]["secretName"] == "authority"
+
+
+def test_an_existing_secret_replaces_the_generated_password():
+    objects = render({"mysql": {"existingSecret": "mine"}})
+    pods = pod_templates(objects)
+    assert ("Secret", "tunery-mysql") not in objects
+    assert all('"name": "mine"' in json.dumps(pods[name]) for name in ("tunery-mysql", "tunery-db-manager"))
+
+
+def test_only_the_db_manager_may_reach_mysql_and_every_pod_has_a_policy():
+    objects = render({})
+    for name, pod in pod_templates(objects).items():
+        selector = objects["NetworkPolicy", name]["spec"]["podSelector"]["matchLabels"]
+        assert selector.items() <= pod["metadata"]["labels"].items()
+    (rule,) = objects["NetworkPolicy", "tunery-mysql"]["spec"]["ingress"]
+    assert rule["from"] == [{"podSelector": objects["Deployment", "tunery-db-manager"]["spec"]["selector"]}]
+
+
+def test_a_component_with_a_spare_replica_gets_a_disruption_budget():
+    objects = render({"dbManager": {"replicas": 2}})
+    assert [name for kind, name in objects if kind == "PodDisruptionBudget"] == ["tunery-db-manager"]
+
+
+def test_under_katib_only_the_db_manager_is_installed():
+    done = template({}, f"--values={CHART / 'values-under-katib.yaml'}")
+    names = {each["metadata"]["name"] for each in YAML(typ="safe").load_all(done.stdout) if each}
+    assert names == {"tunery-db-manager"}
