@@ -1,8 +1,9 @@
 """The one store interface: points, streams and trials, over any of the databases."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
+from typing import Any
 
 from tunery.db_manager.databases.interface import Database, Rows, Session, T, Unstorable, Work
 from tunery.db_manager.group_commit import GroupCommit
@@ -36,11 +37,14 @@ class Store:
         self._database = database
         self._monitor = monitor
         self._readers = asyncio.Semaphore(4)
-        self._remover = asyncio.Lock()
+        self._remover = asyncio.Semaphore(1)
+        self._running: set[asyncio.Task[Any]] = set()
         self._commits = GroupCommit(self._commit)
 
     async def close(self) -> None:
-        await self._commits.close()
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(self._commits.close(), *self._running, return_exceptions=True)
 
     async def write(self, write: Write) -> Outcome:
         """All of it is stored, or none."""
@@ -75,10 +79,9 @@ class Store:
             some = trials[start : start + TRIALS_AT_ONCE]
             finished = False
             while not finished:
-                async with self._remover:
-                    tracked = self._monitor.require(tracking=purge)
-                    work = partial(remove_some, trials=some, purge=purge, tracked=tracked)
-                    finished = await self._write(work)
+                tracked = self._monitor.require(tracking=purge)
+                work = partial(remove_some, trials=some, purge=purge, tracked=tracked)
+                finished = await self._in_turn(self._remover, partial(self._database.write, work))
 
     async def _commit(self, writes: list[Write]) -> list[Outcome | Refused]:
         tracked = self._monitor.require(tracking=any(write.stream for write in writes))
@@ -112,17 +115,33 @@ class Store:
         return low if high and not await storable(low, high) else None
 
     async def _read(self, work: Work[T]) -> T:
-        async with self._readers:
-            self._monitor.require()
-            try:
-                return await self._database.read(work)
-            except TemporaryError:
-                self._monitor.check_soon()
-                raise
+        return await self._in_turn(self._readers, partial(self._database.read, work))
+
+    async def _in_turn(self, lane: asyncio.Semaphore, run: Callable[[], Awaitable[T]]) -> T:
+        """Once started, the work ends even if its caller leaves.
+
+        The server would run on with an abandoned statement, and a new connection would be opened beside it.
+        """
+
+        def finished(task: asyncio.Task[T]) -> None:
+            lane.release()
+            self._running.discard(task)
+            if not task.cancelled():
+                task.exception()  # Its caller may no longer be there to hear of it.
+
+        await lane.acquire()
+        task = asyncio.create_task(self._watched(run))
+        self._running.add(task)
+        task.add_done_callback(finished)
+        return await asyncio.shield(task)
 
     async def _write(self, work: Work[T]) -> T:
+        return await self._watched(partial(self._database.write, work))
+
+    async def _watched(self, run: Callable[[], Awaitable[T]]) -> T:
+        self._monitor.require()
         try:
-            return await self._database.write(work)
+            return await run()
         except TemporaryError:
             self._monitor.check_soon()
             raise

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, ClassVar, TypeVar
 
 from tunery.db_manager.url import DatabaseUrl
-from tunery.errors import InvalidInput
+from tunery.errors import InvalidInput, TemporaryError
 
 T = TypeVar("T")
 Rows = Sequence[Sequence[Any]]
@@ -20,6 +20,13 @@ INDEXED = "observation_logs (trial_name, time, id, metric_name)"
 
 class Unstorable(InvalidInput):
     """This table cannot hold a value that others could, as a Latin-1 table cannot hold an emoji."""
+
+
+class BadFile(TemporaryError, InvalidInput):
+    """A file that the settings name cannot be used.
+
+    That is bad input at start-up. To a caller later on it is temporary, since the call is not at fault.
+    """
 
 
 def one_of(column: str, values: Sequence[object]) -> Condition:

@@ -11,6 +11,7 @@ from typing import cast
 from tunery.db_manager.databases.interface import (
     INDEX,
     INDEXED,
+    BadFile,
     Database,
     Rows,
     Session,
@@ -19,7 +20,7 @@ from tunery.db_manager.databases.interface import (
     Work,
 )
 from tunery.db_manager.url import DatabaseUrl
-from tunery.errors import InvalidInput, TemporaryError, TuneryError
+from tunery.errors import TemporaryError, TuneryError
 
 _BUSY_SECONDS = 30.0
 
@@ -115,12 +116,8 @@ class Sqlite(Database):
             return Unstorable("the table does not accept it")
         message = f"cannot use the SQLite database {self.url.database}: {error}"
         if isinstance(error, OSError) or _code(error) in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_NOTADB):
-            return _BadFile(message, reason="DatabaseUnusable")
+            return BadFile(message, reason="DatabaseUnusable")
         return TemporaryError(message, reason="DatabaseFailed")
-
-
-class _BadFile(TemporaryError, InvalidInput):
-    """Bad input at start-up. To a caller later on it is temporary, since the call is not at fault."""
 
 
 def _code(error: Exception) -> int:

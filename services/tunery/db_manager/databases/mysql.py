@@ -1,0 +1,184 @@
+"""MySQL and MariaDB, through aiomysql."""
+
+import ssl
+from collections.abc import Sequence
+from typing import Any
+
+import aiomysql
+from pymysql.constants import CLIENT, FIELD_TYPE
+from pymysql.err import MySQLError
+
+from tunery.db_manager.databases.interface import INDEX, INDEXED, Condition, Rows, one_of
+from tunery.db_manager.databases.remote import ABANDONED_SECONDS, Fault, RemoteDatabase, RemoteSession
+
+# At four bytes a character, and with one more row, within the 4 MiB max_allowed_packet of old servers.
+_STATEMENT_CHARACTERS = 900_000
+
+_DECODERS = dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG), int)
+
+_SETTINGS = (
+    # Otherwise the server may cut or garble a value and call that success.
+    f"SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', wait_timeout = {ABANDONED_SECONDS}",
+    # The default level also locks gaps between rows, and so other trials.
+    "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+)
+
+_NO_TLS = 2026
+_FAULTS = {
+    # Too many connections (twice), shutting down, killed, silent too long; then the client's own codes.
+    **dict.fromkeys((1040, 1203, 1053, 1927, 4031, 0, 2003, 2006, 2013, 2014, 2055), Fault.CONNECTION),
+    _NO_TLS: Fault.TLS,
+    1213: Fault.CONTENTION,
+    # Characters that the column lacks, a value too long, a time out of range, a failed check.
+    **dict.fromkeys((1267, 1270, 1271, 1300, 1366, 3854, 3988, 1406, 1292, 3819, 4025), Fault.DATA),
+    # MySQL repeats the highest id or cannot read the counter; MariaDB finds it out of range.
+    **dict.fromkeys((1062, 1467, 167), Fault.IDS_USED_UP),
+}
+
+
+class _Connection(aiomysql.Connection):  # type: ignore[misc]
+    """aiomysql logs in unencrypted when the server offers no TLS, whatever it was asked for."""
+
+    tls_required = False
+
+    async def _request_authentication(self) -> None:
+        if not self.server_capabilities & CLIENT.SSL:
+            if self.tls_required:
+                raise MySQLError(_NO_TLS, "the server does not offer TLS")
+            self.client_flag &= ~CLIENT.SSL
+        await super()._request_authentication()
+
+
+class _Session(RemoteSession):
+    # Names in our own tables are binary, since no text collation is exact on both MySQL and MariaDB.
+    TABLES = (
+        """CREATE TABLE IF NOT EXISTS observation_logs (
+            trial_name VARCHAR(255) NOT NULL, id BIGINT AUTO_INCREMENT PRIMARY KEY, time DATETIME(6),
+            metric_name VARCHAR(255) NOT NULL, value TEXT NOT NULL
+        ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE utf8mb4_bin""",
+        """CREATE TABLE IF NOT EXISTS tunery_trials (
+            trial_name VARBINARY(1020) PRIMARY KEY, touched_at BIGINT NOT NULL,
+            attempt BIGINT NOT NULL DEFAULT 0, after_id BIGINT NOT NULL DEFAULT 0,
+            purged INT NOT NULL DEFAULT 0
+        ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC""",
+        """CREATE TABLE IF NOT EXISTS tunery_streams (
+            trial_name VARBINARY(1020), attempt BIGINT, source VARBINARY(1020), stands_at BLOB NOT NULL,
+            PRIMARY KEY (trial_name, attempt, source)
+        ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC""",
+    )
+    LIST_TABLES = "SHOW TABLES"
+    LOCK_TRIAL = (
+        "INSERT INTO tunery_trials (trial_name, touched_at) VALUES (?, ?) "
+        "ON DUPLICATE KEY UPDATE touched_at = VALUES(touched_at)"
+    )
+    SAVE_STREAM = (
+        "INSERT INTO tunery_streams (trial_name, attempt, source, stands_at) VALUES (?, ?, ?, ?) "
+        "ON DUPLICATE KEY UPDATE stands_at = VALUES(stands_at)"
+    )
+    TRY_LOCK = "SELECT GET_LOCK(LEFT(CONCAT('tunery:', DATABASE()), 64), 0)"
+
+    def __init__(self, connection: _Connection) -> None:
+        self._connection = connection
+
+    def abort(self) -> None:
+        self._connection.close()
+
+    async def quit(self) -> None:
+        await self._connection.ensure_closed()
+
+    async def fetch(self, statement: str, *values: object) -> Rows:
+        cursor = await self._connection.cursor()
+        await cursor.execute(self._fill(statement, values))
+        rows: Rows = await cursor.fetchall()
+        if rows and bytes in map(type, rows[0]):
+            return [[each.decode() if isinstance(each, bytes) else each for each in row] for row in rows]
+        return rows
+
+    async def execute(self, statement: str, *values: object) -> int:
+        # A cursor would spend a round trip on fetching MySQL's warning about VALUES(), which MariaDB needs.
+        return int(await self._connection.query(self._fill(statement, values)))
+
+    async def execute_many(self, statement: str, rows: Rows) -> None:
+        """As multi-row statements. Names and times repeat, so each distinct value is escaped once."""
+        head, tail = statement[: statement.index("(?")], statement[statement.index("?)") + 2 :]
+        literal = _Literals(self._connection).__getitem__
+        pending: list[str] = []
+        size = 0
+        for number, row in enumerate(rows, 1):
+            pending.append(text := ",".join(map(literal, row)))
+            size += len(text) + 3
+            if size > _STATEMENT_CHARACTERS or number == len(rows):
+                await self._connection.query(f"{head}({'),('.join(pending)}){tail}")
+                pending, size = [], 0
+
+    async def delete_points(self, where: Condition, limit: int) -> int:
+        return await self.execute(f"DELETE FROM observation_logs WHERE {where[0]} LIMIT {limit}", *where[1])
+
+    async def create_index(self) -> None:
+        if not await self.fetch("SHOW INDEX FROM observation_logs WHERE Key_name = ?", INDEX):
+            # While the build waits for a long transaction, every other statement queues behind it.
+            await self.execute("SET SESSION lock_wait_timeout = 10")
+            await self.execute(f"CREATE INDEX {INDEX} ON {INDEXED} ALGORITHM = INPLACE LOCK = NONE")
+
+    async def widen_ids(self) -> bool:
+        column = await self.fetch("SHOW COLUMNS FROM observation_logs WHERE Field = 'id'")
+        narrow = not column[0][1].startswith("bigint")
+        if narrow:
+            await self.execute("ALTER TABLE observation_logs MODIFY id BIGINT NOT NULL AUTO_INCREMENT")
+        return narrow
+
+    def exactly(self, column: str) -> str:
+        # Katib's columns ignore case and accents, and on some servers trailing spaces.
+        return f"CAST(CONVERT({column} USING utf8mb4) AS BINARY)"
+
+    def named(self, column: str, names: Sequence[str]) -> Condition:
+        loose, strict = one_of(column, names)[0], one_of(self.exactly(column), names)[0]
+        return f"{loose} AND {strict}", [*names, *names]
+
+    def after(self, time: str, row_id: int) -> Condition:
+        return "(time > ? OR (time = ? AND id > ?))", (time, time, row_id)
+
+    def _fill(self, statement: str, values: Sequence[object]) -> str:
+        return statement.replace("?", "%s") % tuple(map(self._connection.escape, values))
+
+
+class _Literals(dict[Any, str]):
+    def __init__(self, connection: _Connection) -> None:
+        self._escape = connection.escape
+
+    def __missing__(self, value: object) -> str:
+        literal: str = self._escape(value)
+        self[value] = literal
+        return literal
+
+
+class MySql(RemoteDatabase):
+    ERRORS = (OSError, MySQLError)
+
+    async def _open(self, password: bytes, tls: ssl.SSLContext | None) -> RemoteSession:
+        url = self.url
+        connection = _Connection(
+            host=url.host,
+            port=url.port,
+            user=url.user,
+            password=password.decode("latin-1"),  # which is how aiomysql turns it back into bytes
+            db=url.database,
+            charset="utf8mb4",
+            conv=_DECODERS,
+            autocommit=True,
+            ssl=tls,
+        )
+        connection.tls_required = url.ssl_mode not in ("disable", "prefer")
+        try:
+            await connection._connect()
+            for statement in _SETTINGS:
+                await connection.query(statement)
+        except BaseException:
+            connection.close()
+            raise
+        return _Session(connection)
+
+    def _diagnose(self, error: BaseException) -> tuple[Fault, str]:
+        code, words = error.args if len(error.args) == 2 else (0, "the connection is closed")
+        # Whatever answers on the wrong port sends packets that the driver has no code for.
+        return _FAULTS.get(code, Fault.OTHER) if isinstance(code, int) else Fault.OTHER, str(words)
