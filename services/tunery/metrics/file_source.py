@@ -8,10 +8,10 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tunery.errors import TemporaryError
 from tunery.metrics import rotation
+from tunery.metrics.files import OpenFile, is_lasting, unreadable
 from tunery.metrics.lines import MAX_LINE_BYTES, LineParser
-from tunery.metrics.rotation import Mark, OpenFile
+from tunery.metrics.rotation import Mark
 from tunery.metrics.source import Batch, Findings, Point
 from tunery.timestamps import now
 
@@ -20,15 +20,6 @@ _BATCH_BYTES = 32 * 1024 * 1024
 _BATCH_POINTS = 2000
 _BATCH_SECONDS = 0.25
 _SAMPLE_BYTES = 256 * 1024
-_LASTING_ERRORS = (
-    errno.EACCES,
-    errno.EPERM,
-    errno.EISDIR,
-    errno.ENOTDIR,
-    errno.ELOOP,
-    errno.ENAMETOOLONG,
-    errno.ENXIO,
-)
 
 
 @dataclass(slots=True)
@@ -84,12 +75,11 @@ class FileSource:
             try:
                 points, caught_up = self._advance(at, final)
             except OSError as error:
-                cause = f"cannot read {self._path}: {(error.strerror or str(error)).lower()}"
                 if error.errno == errno.EAGAIN:
                     return Batch([], cursor, caught_up=False)
-                if error.errno not in _LASTING_ERRORS:
-                    raise TemporaryError(cause, reason="MetricsUnreadable") from error
-                self._note = cause
+                if not is_lasting(error):
+                    raise unreadable(self._path, error) from error
+                self._note = str(unreadable(self._path, error))
                 return Batch([], cursor, caught_up=True)
             if final and caught_up:
                 self._held = None

@@ -1,4 +1,4 @@
-"""What every format of metric lines looks like."""
+"""What every format of metrics shares."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,10 @@ from datetime import datetime
 from typing import Protocol
 
 from tunery.metrics.values import Unreadable, check_storable
+
+MAX_NAMES_SEEN = 200
+MAX_NAME_LENGTH = 255
+"""What the table's column holds."""
 
 
 @dataclass(slots=True)
@@ -38,6 +42,15 @@ class LineFormat(Protocol):
 
     def names(self, line: str) -> Iterable[str]:
         """The names on the line that have a value, wanted or not."""
+
+
+def storable_names(names: Sequence[str]) -> list[str]:
+    """Without repeats, and without names that the DB manager would refuse."""
+    return [name for name in dict.fromkeys(names) if 0 < len(name) <= MAX_NAME_LENGTH and _is_text(name)]
+
+
+def _is_text(name: str) -> bool:
+    return "\0" not in name and name.encode(errors="replace").decode() == name
 
 
 def quote(text: str) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
-from tunery.metrics.formats import LineFormat
+from tunery.metrics.formats import MAX_NAMES_SEEN, LineFormat, storable_names
 from tunery.metrics.json_format import JsonFormat
 from tunery.metrics.source import Findings, Point
 from tunery.metrics.text_format import DefaultFormat, PatternFormat
@@ -13,9 +13,6 @@ from tunery.spec.collector import MetricsCollectorSpec
 from tunery.timestamps import format_time
 
 MAX_LINE_BYTES = 1024 * 1024
-MAX_NAMES_SEEN = 200
-MAX_NAME_LENGTH = 255
-"""What the table's column holds."""
 
 _LINE_END = re.compile(rb"[\r\n]")
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -114,15 +111,6 @@ class LineParser:
         for line in lines.splitlines():
             if len(line) > MAX_LINE_BYTES or not _is_utf8(line) or any(each in line for each in needles):
                 yield line
-
-
-def storable_names(names: Sequence[str]) -> list[str]:
-    """Without repeats, and without names that the DB manager would refuse."""
-    return [name for name in dict.fromkeys(names) if 0 < len(name) <= MAX_NAME_LENGTH and _is_text(name)]
-
-
-def _is_text(name: str) -> bool:
-    return "\0" not in name and name.encode(errors="replace").decode() == name
 
 
 def _lines_holding(needles: Sequence[bytes], lines: bytes) -> Iterator[bytes]:

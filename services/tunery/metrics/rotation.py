@@ -4,42 +4,15 @@ import errno
 import hashlib
 import os
 import re
-import stat
-import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tunery.metrics.files import OpenFile
+
 _SAMPLE_BYTES = 1024
 _SERIAL = r"[-._]([0-9][-0-9_.:T]*)"
-
-
-class OpenFile:
-    """A regular file, open until nothing refers to it."""
-
-    def __init__(self, path: Path) -> None:
-        # Without O_NONBLOCK, opening a named pipe would wait for a writer.
-        self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        weakref.finalize(self, os.close, self._descriptor)
-        status = self.status()
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.EISDIR, "not a regular file")
-        self.path = path
-        self.inode = status.st_ino
-
-    @classmethod
-    def if_present(cls, path: Path) -> "OpenFile | None":
-        try:
-            return cls(path)
-        except FileNotFoundError:
-            return None
-
-    def status(self) -> os.stat_result:
-        return os.fstat(self._descriptor)
-
-    def read(self, offset: int, size: int) -> bytes:
-        return os.pread(self._descriptor, size, offset)
 
 
 class Mark(NamedTuple):

@@ -1,10 +1,14 @@
 """Carries one source's points to the DB manager, each exactly once."""
 
 import asyncio
+import re
 import time
 from collections import deque
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from tunery.errors import InvalidInput
 from tunery.metrics.source import Batch, Findings, PointSource
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import calling
@@ -19,6 +23,12 @@ CHECKPOINT_SECONDS = 60.0
 """How often progress through output without metrics is stored. It only spares a restart some reading."""
 READ_AHEAD_POINTS = 20_000
 """How much is read while the DB manager is down, in case the source does not keep it."""
+
+_REFUSED_POINT = re.compile(r"points\[(\d+)\][\w.]*: (.*)")
+
+
+def calling_db_manager() -> AbstractContextManager[None]:
+    return calling("the DB manager", reason="DBManagerUnavailable")
 
 
 class Shipper:
@@ -36,6 +46,8 @@ class Shipper:
         self._stored_at = time.monotonic()
         self._read = ""
         self._unsent: deque[Batch] = deque()
+        self._refused = 0
+        self._first_refusal = ""
         self.shipped = 0
         """The points that this object has stored."""
         self.caught_up = False
@@ -45,21 +57,27 @@ class Shipper:
         """Store what is new. `final` says that the writer has ended, and makes the call read to the end."""
         async with self._lock:
             self.caught_up = False
-            with calling("the DB manager", reason="DBManagerUnavailable"):
-                if not self._opened:
-                    request = observations_pb2.OpenStreamRequest(stream=self._stream)
+            if not self._opened:
+                request = observations_pb2.OpenStreamRequest(stream=self._stream)
+                with calling_db_manager():
                     self._resume_at((await self._stub.OpenStream(request, timeout=CALL_TIMEOUT)).cursor)
-                    self._opened = True
-                deadline = time.monotonic() + TURN_SECONDS
-                while not self.caught_up and (final or time.monotonic() < deadline):
-                    at_end = await self._read_batch(final=final)
-                    self.caught_up = await self._send() and at_end
-                    await asyncio.sleep(0)
-            return self.findings
+                self._opened = True
+            deadline = time.monotonic() + TURN_SECONDS
+            while True:
+                at_end = await self._read_batch(final=final)
+                self.caught_up = await self._send() and at_end
+                if self.caught_up or (not final and time.monotonic() >= deadline):
+                    return self.findings
+                await asyncio.sleep(0)
 
     @property
     def findings(self) -> Findings:
-        return self._source.findings(self._read)
+        found = self._source.findings(self._read)
+        return replace(
+            found,
+            skipped_lines=found.skipped_lines + self._refused,
+            first_skip=found.first_skip or self._first_refusal,
+        )
 
     async def _read_batch(self, *, final: bool) -> bool:
         """Whether the source has nothing more for now."""
@@ -77,7 +95,12 @@ class Shipper:
         """False if someone else has moved the stream, so that reading starts again from there."""
         while self._unsent:
             batch = self._unsent[0]
-            reply = await self._stub.AppendPoints(self._request(batch), timeout=CALL_TIMEOUT)
+            try:
+                with calling_db_manager():
+                    reply = await self._stub.AppendPoints(self._request(batch), timeout=CALL_TIMEOUT)
+            except InvalidInput as error:
+                self._unsent[0] = self._without_refused(batch, error)
+                continue
             # Not applied, yet at this batch's end: an earlier try went through, and its reply was lost.
             if reply.cursor != batch.cursor:
                 self._resume_at(reply.cursor)
@@ -86,6 +109,22 @@ class Shipper:
             self._stored, self._stored_at = batch.cursor, time.monotonic()
             self.shipped += len(batch.points)
         return True
+
+    def _without_refused(self, batch: Batch, error: InvalidInput) -> Batch:
+        """An old table may not hold every character, and one such point must not hold up all the others."""
+        named = _REFUSED_POINT.match(str(error))
+        if not named or int(named[1]) >= len(batch.points):
+            raise error
+        refused = batch.points[int(named[1])]
+        name_at_fault = not refused.name.isascii() and refused.value.isascii()
+        kept = [
+            each for each in batch.points if (each.name != refused.name if name_at_fault else each != refused)
+        ]
+        self._refused += len(batch.points) - len(kept)
+        self._first_refusal = (
+            self._first_refusal or f"the DB manager refused a point of {refused.name}: {named[2]}"
+        )
+        return replace(batch, points=kept)
 
     def _resume_at(self, cursor: str) -> None:
         self._stored = self._read = cursor

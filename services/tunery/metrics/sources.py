@@ -6,7 +6,8 @@ from pathlib import Path
 from tunery.metrics.file_source import FileSource
 from tunery.metrics.lines import LineParser
 from tunery.metrics.source import PointSource
-from tunery.spec.collector import MetricsCollectorSpec, MetricsSource
+from tunery.metrics.tfevent_source import EventSource
+from tunery.spec.collector import HttpGet, MetricsCollectorSpec, MetricsSource
 
 
 def open_source(
@@ -24,16 +25,25 @@ def open_source(
     source = spec.source or MetricsSource()
     if kind in ("Push", "Custom"):
         return None
-    if kind != "StdOut" and source.file_system_path:
-        path = path or Path(source.file_system_path.path)
-    if path is None:
+    if kind == "PrometheusMetric":
+        # Imported on demand: it brings HTTP, TLS and Prometheus's client, which most runs never need.
+        from tunery.metrics.prometheus_source import PrometheusSource
+        from tunery.metrics.scraping import Endpoint
+
+        return PrometheusSource(Endpoint(source.http_get or HttpGet(), port), metric_names)
+    declared = source.file_system_path.path if source.file_system_path and kind != "StdOut" else ""
+    if path is None and not declared:
         raise ValueError(f"a {kind} source needs a path")
+    path = path or Path(declared)
+    if kind == "TensorFlowEvent":
+        return EventSource(path, metric_names, known_as=declared)
     return FileSource(kind, path, LineParser(spec, metric_names), advice(spec, metric_names[0]))
 
 
 def advice(spec: MetricsCollectorSpec, name: str) -> str:
+    """How to write a metric in this spec's format of lines, unless that is the default one."""
     source = spec.source or MetricsSource()
-    if source.file_system_path and source.file_system_path.format == "JSON":
+    if spec.collector.kind == "File" and source.file_system_path and source.file_system_path.format == "JSON":
         return f'write lines such as `{{"{name}": 0.93}}`'
     if source.filter and source.filter.metrics_format:
         return (

@@ -1,0 +1,89 @@
+"""Values from a page in Prometheus's text format."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from prometheus_client.parser import text_string_to_metric_families
+from prometheus_client.samples import Sample
+
+from tunery.metrics.formats import MAX_NAMES_SEEN, quote, storable_names
+
+_MAX_LINE_LENGTH = 16 * 1024
+_NAME = re.compile(r"^[ \t]*([a-zA-Z_:][\w:]*)[ \t{]", re.MULTILINE | re.ASCII)
+# What client libraries export about the process by themselves.
+_BUILT_IN = re.compile(r"(python|process|go|promhttp|jvm)_.*|.*_(created|bucket)")
+
+
+class Value(NamedTuple):
+    text: str
+    time: datetime | None
+
+
+class Page(NamedTuple):
+    values: dict[str, Value]
+    faults: list[str]
+
+
+class PageReader:
+    """A name may leave out a counter's `_total`, and may choose labels: `loss{split="val"}`."""
+
+    def __init__(self, metric_names: Sequence[str]) -> None:
+        self._selectors = {name: _selector(name) for name in storable_names(metric_names)}
+
+    def read(self, text: str) -> Page:
+        page = Page({}, [])
+        samples = list(self._samples(text, page.faults))
+        for name, (family, labels) in self._selectors.items():
+            chosen = [each for each in samples if labels.items() <= each.labels.items()]
+            series = [each for each in chosen if each.name == family]
+            series = series or [each for each in chosen if each.name == f"{family}_total"]
+            # Of several, the one with no further labels is meant.
+            series = [each for each in series if each.labels == labels] or series
+            if len(series) == 1:
+                page.values[name] = Value(repr(series[0].value), _time(series[0]))
+            elif series:
+                example = ",".join(f'{key}="{value}"' for key, value in series[0].labels.items())
+                page.faults.append(
+                    f"{name} has several series; name one, as in {quote(f'{family}{{{example}}}')}"
+                )
+        return page
+
+    def _samples(self, text: str, faults: list[str]) -> Iterator[Sample]:
+        """Line by line: a broken line then costs only itself, and without `# TYPE` no counter is renamed."""
+        families = {family for family, _ in self._selectors.values()}
+        for line in text.split("\n"):
+            line = line.strip()
+            if line.startswith("#") or not any(family in line for family in families):
+                continue
+            if sample := _parse(line):
+                yield sample
+            else:
+                faults.append(f"{quote(line)} is not in Prometheus's text format")
+
+
+def names_on(text: str) -> list[str]:
+    names = dict.fromkeys(match[1] for match in _NAME.finditer(text))
+    return storable_names([name for name in names if not _BUILT_IN.fullmatch(name)])[:MAX_NAMES_SEEN]
+
+
+def _selector(name: str) -> tuple[str, dict[str, str]]:
+    sample = _parse(f"{name} 0") if "{" in name else None
+    return (sample.name, sample.labels) if sample else (name, {})
+
+
+def _parse(line: str) -> Sample | None:
+    if len(line) > _MAX_LINE_LENGTH:
+        return None
+    try:
+        return next(iter(text_string_to_metric_families(line))).samples[0]
+    except (ValueError, IndexError, StopIteration, OverflowError):
+        return None
+
+
+def _time(sample: Sample) -> datetime | None:
+    try:
+        return datetime.fromtimestamp(float(sample.timestamp), UTC) if sample.timestamp else None
+    except (ValueError, OverflowError, OSError):
+        return None

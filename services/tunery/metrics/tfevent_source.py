@@ -1,0 +1,244 @@
+"""Points from the TensorBoard event files under a folder. It is polled."""
+
+import asyncio
+import hashlib
+import json
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from tunery.metrics.files import OpenFile, is_lasting, unreadable
+from tunery.metrics.formats import MAX_NAMES_SEEN, quote, storable_names
+from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.tfevent import decode_event
+from tunery.metrics.tfrecord import Record, read_record
+from tunery.timestamps import format_time, now
+
+MAX_FILES = 1500
+"""With points in them. Each takes room in the cursor."""
+_BATCH_POINTS = 2000
+_BATCH_SECONDS = 0.25
+_SURVEY_SECONDS = 10.0
+_MAX_SURVEYED_TAGS = 10_000
+_MAX_STAND_INS = 200
+_FIRST_RECORD_BYTES = 25
+"""The header, and the first event as far as its time."""
+
+
+@dataclass(slots=True)
+class _Cursor:
+    step: int = 0
+    """Grows with every change, so that no cursor comes twice."""
+    offsets: dict[str, int] = field(default_factory=dict)
+    matched: str = "0"
+    """A bit, in hexadecimal, for each name that has had a point."""
+    stand_ins: dict[str, int] | None = None
+    """For digests of tags that a name only begins: the name's index. Chosen once, at the end."""
+    skipped: int = 0
+    first_skip: str = ""
+    gap: str = ""
+
+    @classmethod
+    def decode(cls, text: str) -> "_Cursor":
+        return cls(**json.loads(text)) if text else cls()
+
+    def encode(self) -> str:
+        return json.dumps(asdict(self), separators=(",", ":"))
+
+    def skip(self, why: str) -> None:
+        self.skipped += 1
+        self.first_skip = self.first_skip or why
+
+
+class _EventFile(NamedTuple):
+    file: OpenFile
+    size: int
+    relative: PurePosixPath
+    key: str
+    """Changes if another file takes this one's name."""
+
+
+class EventSource:
+    """A name is a tag in any folder, or `folder/tag`. At the end it may also be the start of a single tag."""
+
+    name = "TensorFlowEvent"
+
+    def __init__(self, folder: Path, metric_names: Sequence[str], *, known_as: str = "") -> None:
+        """`known_as` is the folder's path in the manifest, whose last parts a name may include."""
+        self._folder = folder
+        self._known_as = PurePosixPath("/", known_as or folder)
+        self._names = storable_names(metric_names)
+        self._needles = {name.rpartition("/")[2].encode() for name in self._names}
+        self._passed: dict[str, int] = {}
+        """How far files are known to hold nothing for us. These stay out of the cursor."""
+        self._note = ""
+        self._lock = threading.Lock()
+
+    async def read(self, cursor: str, *, final: bool) -> Batch:
+        return await asyncio.to_thread(self._read, cursor, final)
+
+    def findings(self, cursor: str) -> Findings:
+        at = _Cursor.decode(cursor)
+        return Findings(at.skipped, at.first_skip, at.gap, self._note)
+
+    async def names_seen(self) -> list[str]:
+        with suppress(OSError):
+            tags = await asyncio.to_thread(self._survey)
+            return storable_names([str(folder / tag) for folder, tag in tags])[:MAX_NAMES_SEEN]
+        return []
+
+    def _read(self, cursor: str, final: bool) -> Batch:
+        with self._lock:
+            at = _Cursor.decode(cursor)
+            before = at.encode()
+            points: list[Point] = []
+            try:
+                caught_up = self._scan(at, points, final=final, stand_ins=False)
+                if caught_up and final and at.stand_ins is None:
+                    at.stand_ins = self._choose_stand_ins(int(at.matched, 16))
+                if caught_up and at.stand_ins:
+                    caught_up = self._scan(at, points, final=final, stand_ins=True)
+            except OSError as error:
+                raise unreadable(self._folder, error) from error
+            if at.encode() == before:
+                return Batch([], cursor, caught_up)
+            at.step += 1
+            return Batch(points, at.encode(), caught_up)
+
+    def _scan(self, at: _Cursor, points: list[Point], *, final: bool, stand_ins: bool) -> bool:
+        """Whether every file was read to its end. Stand-ins take a pass, and so offsets, of their own."""
+        deadline = None
+        for each in self._files():
+            key = f"{each.key}+" if stand_ins else each.key
+            offset = at.offsets.get(key) or self._passed.get(key, 0)
+            found = len(points), at.skipped
+            more = False
+            while not more and (record := read_record(each.file, offset, each.size)):
+                deadline = deadline or time.monotonic() + _BATCH_SECONDS
+                self._take(at, points, each, record, stand_ins=stand_ins)
+                offset = record.end
+                more = len(points) >= _BATCH_POINTS or time.monotonic() > deadline
+            if final and not more and offset < each.size and not stand_ins:
+                self._count_unfinished(at, each, offset)
+            if key not in at.offsets and found == (len(points), at.skipped):
+                self._passed[key] = offset
+            elif key in at.offsets or len(at.offsets) < MAX_FILES:
+                at.offsets[key] = offset
+            else:
+                del points[found[0] :]
+                at.skipped, self._passed[key] = found[1], offset
+                at.gap = f"more than {MAX_FILES:,} event files hold metrics, and the rest were not read"
+            if more:
+                return False
+        return True
+
+    @staticmethod
+    def _count_unfinished(at: _Cursor, each: _EventFile, offset: int) -> None:
+        if at.offsets.get(f"{each.key}!") != offset and len(at.offsets) < MAX_FILES - 1:
+            at.offsets[f"{each.key}!"] = offset
+            at.skip(
+                f"the last record of {quote(str(each.relative))} is incomplete; close the writer before exit"
+            )
+
+    def _take(
+        self, at: _Cursor, points: list[Point], each: _EventFile, record: Record, *, stand_ins: bool
+    ) -> None:
+        if not record.fault and not any(needle in record.data for needle in self._needles):
+            return
+        try:
+            if record.fault or not record.intact:
+                raise ValueError
+            event = decode_event(record.data)
+        except ValueError:
+            if not stand_ins:
+                at.skip(f"a record of {quote(str(each.relative))} is damaged")
+            return
+        folder = each.relative.parent
+        for tag, value in event.values:
+            if stand_ins:
+                index = (at.stand_ins or {}).get(_digest(f"{folder}/{tag}"))
+                indexes = [] if index is None else [index]
+            else:
+                indexes = [index for index, name in enumerate(self._names) if self._is(name, folder, tag)]
+            for index in indexes:
+                if value is None:
+                    at.skip(f"the summary {quote(tag)} is not a single number")
+                    continue
+                points.append(Point(format_time(event.time or now()), self._names[index], value))
+                at.matched = f"{int(at.matched, 16) | 1 << index:x}"
+
+    def _is(self, name: str, folder: PurePosixPath, tag: str) -> bool:
+        if not name.endswith(tag):
+            return False
+        return name == tag or (
+            name.endswith(f"/{tag}") and f"{self._known_as / folder}/{tag}".endswith(f"/{name}")
+        )
+
+    def _choose_stand_ins(self, matched: int) -> dict[str, int]:
+        unmatched = [(index, name) for index, name in enumerate(self._names) if not matched >> index & 1]
+        tags = self._survey() if unmatched else []
+        stand_ins = {}
+        for index, name in unmatched[:_MAX_STAND_INS]:
+            candidates = [
+                f"{folder}/{tag}"
+                for folder, tag in tags
+                if any(
+                    self._is(name, folder, tag[:length]) for length in range(1, min(len(tag), len(name) + 1))
+                )
+            ]
+            if len(candidates) == 1:
+                stand_ins[_digest(candidates[0])] = index
+        return stand_ins
+
+    def _survey(self) -> list[tuple[PurePosixPath, str]]:
+        """Each folder's tags that have numbers, as far as they can be found in bounded time."""
+        tags: dict[tuple[PurePosixPath, str], None] = {}
+        deadline = time.monotonic() + _SURVEY_SECONDS
+        for each in self._files():
+            offset, folder = 0, each.relative.parent
+            while record := read_record(each.file, offset, each.size):
+                offset = record.end
+                with suppress(ValueError):
+                    tags |= {(folder, tag): None for tag, value in decode_event(record.data).values if value}
+                if len(tags) > _MAX_SURVEYED_TAGS or time.monotonic() > deadline:
+                    return list(tags)
+        return list(tags)
+
+    def _files(self) -> Iterator[_EventFile]:
+        paths = sorted(
+            Path(folder, name)
+            for folder, _, names in os.walk(self._folder)
+            for name in names
+            if _is_events(name)
+        )
+        self._note = (
+            "write it with a SummaryWriter, and close that before exit"
+            if paths
+            else f"the trial wrote no event file under {self._folder}"
+        )
+        for path in paths:
+            try:
+                file = OpenFile(path)
+            except OSError as error:
+                if not isinstance(error, FileNotFoundError) and not is_lasting(error):
+                    raise
+                self._note = str(unreadable(path, error))
+                continue
+            relative = PurePosixPath(path.relative_to(self._folder))
+            if size := file.status().st_size:
+                yield _EventFile(
+                    file, size, relative, _digest(f"{relative} {file.read(0, _FIRST_RECORD_BYTES)!r}")
+                )
+
+
+def _is_events(name: str) -> bool:
+    return "tfevents" in name and not name.endswith((".profile-empty", ".sagemaker-uploaded"))
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=6).hexdigest()
