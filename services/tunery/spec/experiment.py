@@ -1,99 +1,262 @@
 """The Experiment document."""
 
-from typing import Any, Literal
+import ast
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from tunery.spec import kinds
 from tunery.spec.collector import MetricsCollectorSpec
-from tunery.spec.document import Document, Metadata
+from tunery.spec.document import Document, Metadata, Section
+from tunery.spec.embedded import Embedded, embedded
+from tunery.spec.limits import MAX_PARALLEL_TRIALS, MAX_PARAMETERS
 from tunery.spec.objective import Objective
+from tunery.spec.scalars import (
+    WHOLE,
+    Bound,
+    Count,
+    Flag,
+    Name,
+    PositiveCount,
+    Scalar,
+    Text,
+    any_spelling,
+    as_text,
+)
 from tunery.spec.status import ExperimentStatus, NamedValue
 
-
-class FeasibleSpace(Document):
-    min: str | None = None
-    max: str | None = None
-    step: str | None = None
-    values: list[str] | None = Field(default=None, alias="list")
-    distribution: Literal["uniform", "logUniform", "normal", "logNormal"] | None = None
+Distribution = Literal["uniform", "logUniform", "normal", "logNormal"]
+ParameterType = Literal["double", "int", "discrete", "categorical"]
+ResumePolicy = Literal["Never", "LongRunning", "FromVolume"]
 
 
-class Parameter(Document):
-    name: str
-    parameter_type: Literal["double", "int", "discrete", "categorical"]
-    feasible_space: FeasibleSpace
+class FeasibleSpace(Section):
+    min: Bound | None = Field(default=None, description="For `double` and `int`: the lowest value.")
+    max: Bound | None = Field(default=None, description="For `double` and `int`: the highest value.")
+    step: Bound | None = Field(default=None, description="The distance between values, counted from `min`.")
+    values: list[Scalar] | None = Field(
+        default=None, alias="list", description="For `discrete` and `categorical`: the values, kept as typed."
+    )
+    distribution: Annotated[Distribution, any_spelling(Distribution, unknown="uniform")] | None = Field(
+        default=None,
+        description="How values are spread between `min` and `max`; `uniform` by default. `normal` is "
+        "centred, with a sixth of the range as its deviation.",
+    )
+
+    @classmethod
+    def _mended(cls, data: dict[str, Any]) -> dict[str, Any]:
+        # Katib's client puts a categorical list under `distribution`, and turns it into Python's
+        # spelling of a list when it later edits the experiment.
+        misplaced = data.get("distribution")
+        if isinstance(misplaced, str) and misplaced.startswith("["):
+            with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+                misplaced = ast.literal_eval(misplaced)
+        if isinstance(misplaced, list) and not data.get("list"):
+            del data["distribution"]
+            data["list"] = ["None" if value is None else value for value in misplaced]
+        return data
 
 
-class Algorithm(Document):
-    algorithm_name: str
-    algorithm_settings: list[NamedValue] = Field(default_factory=list)
+class Parameter(Section):
+    name: Name = Field(description="What results and placeholders call it.")
+    parameter_type: Annotated[ParameterType, any_spelling(ParameterType, float="double", integer="int")] = (
+        Field(description="A range of real or whole numbers, a list of numbers, or a list of anything.")
+    )
+    feasible_space: FeasibleSpace = Field(description="The values that it may take.")
+
+    @model_validator(mode="after")
+    def _with_default_distribution(self) -> Self:
+        space = self.feasible_space
+        distribution = space.distribution
+        if distribution in (None, "uniform"):
+            distribution = "uniform" if self.parameter_type in ("double", "int") else None
+        settled = {"distribution": distribution, "values": space.values or None}
+        self._settle(feasible_space=space.model_copy(update=settled))
+        return self
 
 
-class GraphConfig(Document):
-    num_layers: int
-    input_sizes: list[int] = Field(default_factory=list)
-    output_sizes: list[int] = Field(default_factory=list)
+def _setting_as_text(setting: object) -> object:
+    if isinstance(setting, dict) and isinstance(setting.get("value"), int | float):
+        return setting | {"value": as_text(setting["value"])}
+    return setting
 
 
-class Operation(Document):
-    operation_type: str
-    parameters: list[Parameter] = Field(default_factory=list)
+class Algorithm(Section):
+    algorithm_name: Annotated[Name, AfterValidator(str.lower)] = Field(
+        description="`tunery algorithms` lists them, with their settings."
+    )
+    algorithm_settings: list[Annotated[NamedValue, BeforeValidator(_setting_as_text)]] = Field(
+        default_factory=list, max_length=1000, description="The algorithm's settings."
+    )
 
 
-class NasConfig(Document):
-    graph_config: GraphConfig
-    operations: list[Operation]
+class GraphConfig(Section):
+    num_layers: PositiveCount = Field(description="How many layers the network has.")
+    input_sizes: list[Count] = Field(default_factory=list, description="The shape of its input.")
+    output_sizes: list[Count] = Field(default_factory=list, description="The shape of its output.")
 
 
-class TrialParameter(Document):
-    name: str
-    reference: str
-    description: str | None = None
+class Operation(Section):
+    operation_type: Name = Field(description="What the training code calls it, such as `convolution`.")
+    parameters: list[Parameter] = Field(
+        default_factory=list,
+        max_length=MAX_PARAMETERS,
+        description="Each combination of their values is one candidate for a layer.",
+    )
 
 
-class ConfigMapSource(Document):
-    config_map_name: str
-    config_map_namespace: str | None = None
-    template_path: str
+class NasConfig(Section):
+    graph_config: GraphConfig = Field(description="The network's outline.")
+    operations: list[Operation] = Field(max_length=MAX_PARAMETERS, description="What a layer may be.")
 
 
-class TrialTemplate(Document):
-    trial_spec: dict[str, Any] | None = None
-    config_map: ConfigMapSource | None = None
-    command: list[str] | None = None
-    image: str | None = None
-    env: list[dict[str, Any]] | None = None
-    resources: dict[str, Any] | None = None
-    trial_parameters: list[TrialParameter] | None = None
-    primary_container_name: str | None = None
-    primary_pod_labels: dict[str, str] | None = None
-    success_condition: str | None = None
-    failure_condition: str | None = None
-    retain: bool = False
+class TrialParameter(Section):
+    name: Name = Field(description="The template says `${trialParameters.NAME}`.")
+    reference: Name = Field(
+        description="A parameter's name, or one of `${trialSpec.Name}`, `${trialSpec.Namespace}`, "
+        "`${trialSpec.Kind}`, `${trialSpec.APIVersion}`, `${trialSpec.Labels[KEY]}` and "
+        "`${trialSpec.Annotations[KEY]}`."
+    )
+    description: Text | None = Field(default=None, description="A note for the reader.")
 
 
-class SuggestionPod(Document):
-    pod_template: dict[str, Any] | None = None
+class ConfigMapSource(Section):
+    config_map_name: Name = Field(description="The ConfigMap's name.")
+    config_map_namespace: Name | None = Field(
+        default=None, description="Its namespace; by default the experiment's."
+    )
+    template_path: Name = Field(description="The key in its `data` that holds the workload, as YAML.")
 
 
-class ExperimentSpec(Document):
-    objective: Objective
-    parameters: list[Parameter] = Field(default_factory=list)
-    nas_config: NasConfig | None = None
-    algorithm: Algorithm = Field(default_factory=lambda: Algorithm(algorithm_name="bayesianoptimization"))
-    early_stopping: Algorithm | None = None
-    trial_template: TrialTemplate
-    metrics_collector_spec: MetricsCollectorSpec = Field(default_factory=MetricsCollectorSpec)
-    parallel_trial_count: int = 3
-    max_trial_count: int | None = None
-    max_failed_trial_count: int | None = None
-    resume_policy: Literal["Never", "LongRunning", "FromVolume"] = "Never"
-    suggestion: SuggestionPod | None = None
+class TrialTemplate(Section):
+    trial_spec: Embedded | None = Field(
+        default=None, description="The workload that runs a trial: a Job or another kind, with placeholders."
+    )
+    config_map: ConfigMapSource | None = Field(
+        default=None, description="Where the workload is kept, in place of `trialSpec`."
+    )
+    command: list[Scalar] | None = Field(
+        default=None,
+        min_length=1,
+        description="The program and its arguments, in place of `trialSpec`: short for a one-container Job "
+        "with `backoffLimit: 0`.",
+    )
+    image: Text | None = Field(default=None, description="With `command`: the image, needed on a cluster.")
+    env: list[dict[str, Any]] | None = Field(
+        default=None, description="With `command`: variables, as a mapping or as Kubernetes' list."
+    )
+    resources: Embedded | None = Field(
+        default=None, description="With `command`: the container's `requests` and `limits`."
+    )
+    trial_parameters: list[TrialParameter] | None = Field(
+        default=None,
+        max_length=2 * MAX_PARAMETERS,
+        description="More names for placeholders. Each parameter also goes by its own name.",
+    )
+    primary_container_name: Text | None = Field(
+        default=None, description="The container that trains. Needed where its pod has several."
+    )
+    primary_pod_labels: dict[str, Text] | None = Field(
+        default=None,
+        description="The labels of the pod whose metrics count. For Kubeflow's kinds, by default the master, "
+        "or else the first worker.",
+    )
+    success_condition: Text | None = Field(
+        default=None,
+        description="A GJSON path that matches the workload once it has succeeded. Job and Kubeflow's kinds "
+        "have a default.",
+    )
+    failure_condition: Text | None = Field(
+        default=None, description="Likewise, once it has failed. It is checked first."
+    )
+    retain: Flag = Field(default=False, description="Keep the workload after its trial has ended.")
+
+    @field_validator("env", mode="before")
+    @classmethod
+    def _env_as_a_list(cls, env: object) -> object:
+        if isinstance(env, dict):
+            env = [{"name": name, "value": value} for name, value in env.items()]
+        return embedded(env, "env")
+
+    @model_validator(mode="after")
+    def _with_the_defaults_of_its_kind(self) -> Self:
+        self._settle(
+            env=self.env or None,
+            resources=self.resources or None,
+            trial_parameters=self.trial_parameters or None,
+            primary_pod_labels=self.primary_pod_labels or None,
+        )
+        if workload := self.trial_spec:
+            success, failure = kinds.default_conditions(workload)
+            labels = kinds.primary_pod_labels(workload, self.primary_pod_labels)
+            self._settle(
+                success_condition=self.success_condition or success,
+                failure_condition=self.failure_condition or failure,
+                primary_pod_labels=labels,
+                primary_container_name=self.primary_container_name or kinds.only_container(workload, labels),
+            )
+        return self
+
+
+class SuggestionPod(Section):
+    pod_template: Embedded | None = Field(
+        default=None,
+        description="A Kubernetes pod template, laid over the chart's defaults: tolerations, node selector, "
+        "affinity, resources, annotations and security context.",
+    )
+
+
+class ExperimentSpec(Section):
+    objective: Objective = Field(description="What to optimise.")
+    parameters: list[Parameter] = Field(
+        default_factory=list, max_length=MAX_PARAMETERS, description="The search space."
+    )
+    nas_config: NasConfig | None = Field(
+        default=None, description="The search space of an architecture search, in place of `parameters`."
+    )
+    algorithm: Algorithm = Field(
+        default_factory=lambda: Algorithm(algorithm_name="bayesianoptimization"),
+        description="What chooses the next trials; `bayesianoptimization` by default.",
+    )
+    early_stopping: Algorithm | None = Field(
+        default=None, description="What stops unpromising trials before their end."
+    )
+    trial_template: TrialTemplate = Field(
+        description="What a trial runs. Give one of `command`, `trialSpec` and `configMap`."
+    )
+    metrics_collector_spec: MetricsCollectorSpec = Field(
+        default_factory=MetricsCollectorSpec,
+        description="Where a trial's metrics come from; by default its output.",
+    )
+    parallel_trial_count: Annotated[int, Field(ge=1, le=MAX_PARALLEL_TRIALS), WHOLE] = Field(
+        default=3, description="How many trials run at once. It may be edited later."
+    )
+    max_trial_count: PositiveCount | None = Field(
+        default=None, description="The experiment ends after this many trials. It may be edited later."
+    )
+    max_failed_trial_count: Count | None = Field(
+        default=None,
+        description="The experiment fails once this many trials have failed or given no metrics. It may be "
+        "edited later.",
+    )
+    resume_policy: Annotated[ResumePolicy, any_spelling(ResumePolicy)] = Field(
+        default="Never",
+        description="On a cluster, `LongRunning` keeps the suggestion service after the experiment's end. "
+        "Raising `maxTrialCount` continues an experiment under any policy.",
+    )
+    suggestion: SuggestionPod | None = Field(
+        default=None, description="On a cluster: the pod that serves this experiment's algorithm."
+    )
 
 
 class Experiment(Document):
-    api_version: Literal["kubeflow.org/v1beta1"] = "kubeflow.org/v1beta1"
-    kind: Literal["Experiment"] = "Experiment"
-    metadata: Metadata
-    spec: ExperimentSpec
-    status: ExperimentStatus = Field(default_factory=ExperimentStatus)
+    """A search for the parameters that give the best value of a metric."""
+
+    api_version: Literal["kubeflow.org/v1beta1"] = Field(
+        default="kubeflow.org/v1beta1", description="The version of this format."
+    )
+    kind: Literal["Experiment"] = Field(default="Experiment", description="What this document is.")
+    metadata: Metadata = Field(description="Its name and labels.")
+    spec: ExperimentSpec = Field(description="What to search, and how.")
+    status: ExperimentStatus = Field(default_factory=ExperimentStatus, description="How far it has come.")

@@ -1,0 +1,7 @@
+def command() -> None:
+    """Print the JSON Schema of an Experiment manifest, for editors."""
+    import json
+
+    from tunery.spec.schema import json_schema
+
+    print(json.dumps(json_schema(), indent=2))

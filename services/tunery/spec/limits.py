@@ -1,0 +1,14 @@
+"""How large a manifest may be. Each limit is far above real use, and is there to bound time and memory."""
+
+MAX_BYTES = 4 * 1024 * 1024
+"""Of a file, and of its text once aliases are expanded."""
+MAX_DEPTH = 64
+MAX_VALUES = 200_000
+"""Keys, scalars, lists and mappings in a file, once aliases are expanded."""
+MAX_PARAMETERS = 1_000
+MAX_PARALLEL_TRIALS = 1_000
+MAX_METRICS = 1_000
+MAX_COUNT = 2**31 - 1
+"""Counts travel as int32."""
+MAX_PROBLEMS = 100
+"""How many are listed for one file."""

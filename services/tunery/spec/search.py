@@ -1,0 +1,56 @@
+"""An experiment as the algorithms see it."""
+
+from tunery.spec.experiment import Algorithm, Experiment, NasConfig, Parameter
+from tunery_algorithms.definition import (
+    AlgorithmDefinition,
+    NasDefinition,
+    OperationDefinition,
+    ParameterDefinition,
+    SearchDefinition,
+)
+
+
+def search_definition(experiment: Experiment) -> SearchDefinition:
+    """The settings are the manifest's, without those that the service asked to be sent back."""
+    spec = experiment.spec
+    return SearchDefinition(
+        name=experiment.metadata.name,
+        algorithm=algorithm_definition(spec.algorithm),
+        objective_type=spec.objective.type,
+        objective_metric=spec.objective.objective_metric_name,
+        parameters=tuple(map(_parameter, spec.parameters)),
+        nas=_nas(spec.nas_config) if spec.nas_config else None,
+        parallel_trials=spec.parallel_trial_count,
+        max_trials=spec.max_trial_count or 0,
+        seed=experiment.status.seed,
+    )
+
+
+def algorithm_definition(algorithm: Algorithm) -> AlgorithmDefinition:
+    settings = tuple((setting.name, setting.value) for setting in algorithm.algorithm_settings)
+    return AlgorithmDefinition(algorithm.algorithm_name, settings)
+
+
+def _parameter(parameter: Parameter) -> ParameterDefinition:
+    space = parameter.feasible_space
+    return ParameterDefinition(
+        name=parameter.name,
+        type=parameter.parameter_type,
+        min=space.min or "",
+        max=space.max or "",
+        step=space.step or "",
+        values=tuple(space.values or ()),
+        distribution=space.distribution or "",
+    )
+
+
+def _nas(config: NasConfig) -> NasDefinition:
+    return NasDefinition(
+        num_layers=config.graph_config.num_layers,
+        input_sizes=tuple(config.graph_config.input_sizes),
+        output_sizes=tuple(config.graph_config.output_sizes),
+        operations=tuple(
+            OperationDefinition(operation.operation_type, tuple(map(_parameter, operation.parameters)))
+            for operation in config.operations
+        ),
+    )

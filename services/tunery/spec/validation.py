@@ -1,0 +1,101 @@
+"""Everything that can be wrong with an Experiment of the right shape."""
+
+import re
+from collections.abc import Iterator
+
+from tunery.spec.collector_checks import collector_faults
+from tunery.spec.experiment import Experiment
+from tunery.spec.objective import Objective
+from tunery.spec.scalars import refuse_decimal_comma, shown
+from tunery.spec.search import algorithm_definition, search_definition
+from tunery.spec.template_checks import template_faults
+from tunery.spec.workload_checks import image_faults, label_faults
+from tunery_algorithms.checks import check_search
+from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.parameters import parse_space
+from tunery_algorithms.stopping.checks import check_stopping
+
+_LONGEST_NAME = 63
+_TRIAL_SUFFIX = 8
+_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
+
+
+def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) -> list[Fault]:
+    """Every fault. Without `check_algorithm`, names and settings are left to whoever serves them."""
+    spec = experiment.spec
+    faults = [
+        *_name_faults(experiment),
+        *label_faults(experiment.metadata.labels, "metadata.labels"),
+        *_strategy_faults(spec.objective),
+        *_listed_number_faults(experiment),
+        *template_faults(spec),
+        *collector_faults(spec),
+    ]
+    definition = search_definition(experiment)
+    if check_algorithm:
+        faults += check_search(definition)
+        faults += check_stopping(algorithm_definition(spec.early_stopping)) if spec.early_stopping else []
+    elif not spec.parameters and not spec.nas_config:
+        faults.append(Fault("spec.parameters", "is empty: add at least one parameter to search"))
+    else:
+        # A scheduler sets its resource itself, whatever range that parameter has.
+        resources = {value for name, value in definition.algorithm.settings if name == "resource_name"}
+        try:
+            parse_space(definition.parameters, ignored=resources)
+        except InvalidSearch as invalid:
+            faults += invalid.faults
+    return faults
+
+
+def check_for_cluster(experiment: Experiment) -> list[Fault]:
+    """What a cluster needs besides, and a local run does not."""
+    return list(image_faults(experiment.spec.trial_template))
+
+
+def _name_faults(experiment: Experiment) -> Iterator[Fault]:
+    name, namespace = experiment.metadata.name, experiment.metadata.namespace
+    algorithm = experiment.spec.algorithm.algorithm_name
+    if not (_DNS_LABEL.fullmatch(name) and name[0].isalpha()):
+        mended = re.sub(r"[^a-z0-9]+", "-", name[:50].lower()).lstrip("-0123456789").rstrip("-")
+        yield Fault(
+            "metadata.name",
+            f"{shown(name)} must be lower-case letters, digits and hyphens, from a letter to a letter or "
+            f"digit, as in {mended or 'my-search'}",
+        )
+    room = _LONGEST_NAME - 1 - max(_TRIAL_SUFFIX, len(algorithm))
+    if not _DNS_LABEL.fullmatch(algorithm) or room < 1:
+        yield Fault("spec.algorithm.algorithmName", f"{shown(algorithm)} cannot be part of a service's name")
+    elif len(name) > room:
+        yield Fault(
+            "metadata.name",
+            f"has {len(name)} characters: shorten it to {room}, so that its trials and its {algorithm} "
+            "service can be named after it",
+        )
+    if namespace and not (_DNS_LABEL.fullmatch(namespace) and len(namespace) <= _LONGEST_NAME):
+        yield Fault(
+            "metadata.namespace",
+            f"{shown(namespace)} must be at most 63 lower-case letters, digits and hyphens",
+        )
+
+
+def _strategy_faults(objective: Objective) -> Iterator[Fault]:
+    names = objective.metric_names
+    seen: dict[str, str] = {}
+    for index, strategy in enumerate(objective.metric_strategies):
+        path = f"spec.objective.metricStrategies[{index}].name"
+        if strategy.name not in names and (hint := did_you_mean(strategy.name, names[:50])):
+            yield Fault(path, f"{shown(strategy.name)} is not a metric of this experiment{hint}")
+        elif seen.setdefault(strategy.name, strategy.value) != strategy.value:
+            yield Fault(path, f"{shown(strategy.name)} has two strategies: remove one")
+
+
+def _listed_number_faults(experiment: Experiment) -> Iterator[Fault]:
+    for index, parameter in enumerate(experiment.spec.parameters):
+        if parameter.parameter_type != "discrete":
+            continue
+        for position, value in enumerate(parameter.feasible_space.values or ()):
+            try:
+                refuse_decimal_comma(value)
+            except ValueError as error:
+                path = f"spec.parameters[{index}].feasibleSpace.list[{position}]"
+                yield Fault(path, f"{error}; if it is not a number, use parameterType categorical")
