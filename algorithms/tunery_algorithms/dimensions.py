@@ -87,8 +87,11 @@ class Dimension(ABC):
         """The value at this quantile. A quantile outside 0 to 1 gives the nearer end."""
 
     @abstractmethod
+    def cell(self, coordinate: Coordinate) -> tuple[float, float]:
+        """The lowest and the highest quantile that lead to the value."""
+
     def to_unit(self, coordinate: Coordinate) -> float:
-        """The value's quantile; in a finite dimension, the middle of those that lead to it."""
+        return sum(self.cell(coordinate)) / 2
 
     @abstractmethod
     def text(self, coordinate: Coordinate) -> str:
@@ -125,8 +128,9 @@ class Continuous(Range):
             return self._high if quantile >= 1 else self._low
         return self.nearest(self._low + self._spread.offset(quantile))
 
-    def to_unit(self, coordinate: Coordinate) -> float:
-        return self._spread.quantile(coordinate - self._low)
+    def cell(self, coordinate: Coordinate) -> tuple[float, float]:
+        quantile = self._spread.quantile(coordinate - self._low)
+        return quantile, quantile
 
     def text(self, coordinate: Coordinate) -> str:
         return repr(float(coordinate))
@@ -177,8 +181,8 @@ class Stepped(Range):
             return self.size - 1 if quantile >= 1 else 0
         return int(_clip(int(self._spread.offset(quantile)), 0, self.size - 1))
 
-    def to_unit(self, coordinate: Coordinate) -> float:
-        return (self._spread.quantile(coordinate) + self._spread.quantile(coordinate + 1)) / 2
+    def cell(self, coordinate: Coordinate) -> tuple[float, float]:
+        return self._spread.quantile(coordinate), self._spread.quantile(coordinate + 1)
 
     def text(self, coordinate: Coordinate) -> str:
         scaled = self._low + int(coordinate) * self._step
@@ -230,8 +234,8 @@ class Listed(Dimension):
     def from_unit(self, quantile: float) -> Coordinate:
         return min(int(_clip(quantile, 0.0, 1.0) * self.size), self.size - 1)
 
-    def to_unit(self, coordinate: Coordinate) -> float:
-        return (coordinate + 0.5) / self.size
+    def cell(self, coordinate: Coordinate) -> tuple[float, float]:
+        return coordinate / self.size, (coordinate + 1) / self.size
 
     def text(self, coordinate: Coordinate) -> str:
         return self.values[int(coordinate)]

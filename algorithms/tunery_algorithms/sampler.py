@@ -43,7 +43,7 @@ def untried_point(space: Space, taken: Set[Point], rng: Random) -> Point | None:
 
 class Sampler(Algorithm[S]):
     settings_model: ClassVar[type[Settings]] = SamplerSettings
-    patience: ClassVar[int | None] = 16
+    patience: ClassVar[int | None] = 64
     """How many candidates are looked at before a random point is taken instead; None for all of them."""
 
     @abstractmethod
