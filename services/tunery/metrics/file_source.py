@@ -19,13 +19,14 @@ _BLOCK_BYTES = 128 * 1024
 _BATCH_BYTES = 32 * 1024 * 1024
 _BATCH_POINTS = 2000
 _BATCH_SECONDS = 0.25
+_SAVING_SECONDS = 10.0
 _SAMPLE_BYTES = 256 * 1024
 
 
 @dataclass(slots=True)
 class _Cursor:
-    consumed: int = 0
-    """Bytes of all files together. It only grows, so no cursor comes twice."""
+    progress: int = 0
+    """Grows with every byte of every file, and with a gap, so that no cursor comes twice."""
     mark: Mark = field(default_factory=Mark)
     in_long_line: bool = False
     behind: bool = False
@@ -37,11 +38,11 @@ class _Cursor:
     def decode(cls, text: str) -> "_Cursor":
         if not text:
             return cls()
-        consumed, mark, *rest = json.loads(text)
-        return cls(consumed, Mark(*mark), *rest)
+        progress, mark, *rest = json.loads(text)
+        return cls(progress, Mark(*mark), *rest)
 
     def encode(self) -> str:
-        fields = [self.consumed, self.mark, self.in_long_line, self.behind, self.gap, self.parser]
+        fields = [self.progress, self.mark, self.in_long_line, self.behind, self.gap, self.parser]
         return json.dumps(fields, separators=(",", ":"))
 
 
@@ -53,6 +54,7 @@ class FileSource:
         self._advice = advice
         self._held: OpenFile | None = None
         """Kept open, so that its last lines can be read even if it is deleted."""
+        self._shorter_since: float | None = None
         self._note = ""
         # A cancelled read goes on in its thread, and the parser has one state.
         self._lock = threading.Lock()
@@ -70,7 +72,7 @@ class FileSource:
     def _read(self, cursor: str, final: bool) -> Batch:
         with self._lock:
             at = _Cursor.decode(cursor)
-            consumed = at.consumed
+            progress = at.progress
             self._parser.restore(at.parser)
             try:
                 points, caught_up = self._advance(at, final)
@@ -81,15 +83,15 @@ class FileSource:
                     raise unreadable(self._path, error) from error
                 self._note = str(unreadable(self._path, error))
                 return Batch([], cursor, caught_up=True)
-            if final and caught_up:
+            if final and caught_up and self._path.exists():
                 self._held = None
             at.parser = self._parser.state()
-            return Batch(points, at.encode() if at.consumed > consumed else cursor, caught_up)
+            return Batch(points, at.encode() if at.progress > progress else cursor, caught_up)
 
     def _advance(self, at: _Cursor, final: bool) -> tuple[list[Point], bool]:
         """Read from one file and move `at`. The mark leaves a file only once the next has given something."""
         live = OpenFile.if_present(self._path)
-        self._note = self._advice if live or at.consumed else f"the trial never wrote {self._path}"
+        self._note = self._advice if live or at.progress else f"the trial never wrote {self._path}"
         mark = at.mark
         file = rotation.find(self._path, live, mark, self._held) if mark.offset else None
         if file and live and file.inode == live.inode:
@@ -100,17 +102,20 @@ class FileSource:
         truncated = live is not None and live.inode == mark.inode
         carried = b""
         if file:
-            consumed = at.consumed
+            progress = at.progress
             # A copy can end in the middle of a line, which the truncated file then continues.
             sealed = not truncated if following else final
             points, caught_up = self._take(at, file, mark.offset, mark.inode, sealed=sealed)
-            if at.consumed > consumed or not following:
+            if at.progress > progress or not following:
                 return points, caught_up and not following
             carried = file.read(mark.offset, MAX_LINE_BYTES)
-        elif not following or (following is live and not final and self._is_being_rewritten(mark, following)):
+        elif not final and (not following or self._is_being_saved_again(mark, following)):
             return [], True
-        elif mark.offset and (at.behind or not (truncated or self._held)):
-            at.gap = f"{self._path} was truncated or replaced before it had been read to its end"
+        elif mark.offset and not at.gap and (at.behind or not (truncated or self._held)):
+            at.gap = f"{self._path} was truncated or deleted, perhaps before all of it had been read"
+            at.progress += 1
+        if not following:
+            return [], True
 
         at.in_long_line &= bool(file) and truncated
         is_live = live is not None and following.inode == live.inode
@@ -118,10 +123,10 @@ class FileSource:
         points, caught_up = self._take(at, following, 0, inode, sealed=final or not is_live, carried=carried)
         return points, caught_up and is_live
 
-    @staticmethod
-    def _is_being_rewritten(mark: Mark, file: OpenFile) -> bool:
-        """It begins as it did, so it may be the same history, saved again and not yet whole."""
-        return mark.offset > file.status().st_size and mark.begins(file)
+    def _is_being_saved_again(self, mark: Mark, file: OpenFile) -> bool:
+        """A file that begins as it did may be the same history, not yet whole. Give it a moment to be."""
+        self._shorter_since = self._shorter_since or time.monotonic()
+        return mark.is_beyond(file) and time.monotonic() < self._shorter_since + _SAVING_SECONDS
 
     def _take(
         self, at: _Cursor, file: OpenFile, start: int, inode: int, *, sealed: bool, carried: bytes = b""
@@ -140,11 +145,12 @@ class FileSource:
                 break
         if offset > start:
             at.mark = Mark.at(file, offset, inode)
-            at.consumed += offset - start
+            at.progress += offset - start
             at.behind = not caught_up
             if not before.fits(file) or file.status().st_size < offset:
                 raise BlockingIOError(errno.EAGAIN, "it was truncated while it was read")
             self._held = file
+        self._shorter_since = None
         return points, caught_up
 
     def _next_lines(self, at: _Cursor, file: OpenFile, offset: int, sealed: bool) -> tuple[bytes, int, bool]:

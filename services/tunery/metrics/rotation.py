@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from tunery.metrics.files import OpenFile
 
-_SAMPLE_BYTES = 1024
+_OPENING_BYTES = 256
+_SAMPLE_BYTES = 4096
 _SERIAL = r"[-._]([0-9][-0-9_.:T]*)"
 
 
@@ -20,19 +21,23 @@ class Mark(NamedTuple):
 
     inode: int = 0
     offset: int = 0
-    head: str = ""
-    tail: str = ""
+    opening: str = ""
+    """The file's first bytes, in hexadecimal."""
+    digest: str = ""
     modified: int = 0
 
     @classmethod
     def at(cls, file: OpenFile, offset: int, inode: int) -> "Mark":
-        return cls(inode, offset, _head(file, offset), _tail(file, offset), file.status().st_mtime_ns)
-
-    def begins(self, file: OpenFile) -> bool:
-        return _head(file, self.offset) == self.head
+        opening = file.read(0, min(offset, _OPENING_BYTES)).hex()
+        return cls(inode, offset, opening, _digest(file, offset), file.status().st_mtime_ns)
 
     def fits(self, file: OpenFile) -> bool:
-        return _tail(file, self.offset) == self.tail and self.begins(file)
+        return _digest(file, self.offset) == self.digest
+
+    def is_beyond(self, file: OpenFile) -> bool:
+        """Whether the file looks like the marked one, cut off before the mark."""
+        opening = file.read(0, len(self.opening) // 2).hex()
+        return file.status().st_size < self.offset and self.opening.startswith(opening)
 
 
 def find(path: Path, live: OpenFile | None, mark: Mark, held: OpenFile | None) -> OpenFile | None:
@@ -69,7 +74,7 @@ def successor(path: Path, live: OpenFile | None, mark: Mark, current: OpenFile |
         if not file or file.inode != status.st_ino:
             raise BlockingIOError(errno.EAGAIN, "it is being rotated")
         # A copy that was made just before the last lines were read is too short to fit the mark.
-        if status.st_size and not (mark.offset and not current and mark.begins(file)):
+        if status.st_size and (current or not mark.is_beyond(file)):
             return file
     return live if live and live.status().st_size else None
 
@@ -107,14 +112,6 @@ def _listing(folder: Path) -> list[tuple[Path, os.stat_result]]:
     return files
 
 
-def _head(file: OpenFile, offset: int) -> str:
-    return _digest(file.read(0, min(offset, _SAMPLE_BYTES)))
-
-
-def _tail(file: OpenFile, offset: int) -> str:
+def _digest(file: OpenFile, offset: int) -> str:
     size = min(offset, _SAMPLE_BYTES)
-    return _digest(file.read(offset - size, size))
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.blake2b(data, digest_size=8).hexdigest()
+    return hashlib.blake2b(file.read(0, size) + file.read(offset - size, size), digest_size=8).hexdigest()

@@ -36,8 +36,8 @@ _CONTINUATION = re.compile(
 _OPENING = re.compile(
     r"""(?: <tf\.(?:Tensor|Variable)[^<>]{0,200}?numpy=
           | (?:\w{1,20}\.){0,2}(?i:\w{0,10}tensor|\w{0,10}array|b?float\d*|u?int\d*|(?:long)?double|decimal)\(
-          | [\[("'] [ ]*
-        ){1,6}""",
+          | [\[("']
+        ){1,6}+ [ ]*+""",
     re.VERBOSE,
 )
 _NEXT_ELEMENT = re.compile(r"""["'\])]?(?:, *| +)[\[("']?[-+]?(?:\.?[0-9]|nan|inf)""")

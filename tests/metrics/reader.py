@@ -1,0 +1,54 @@
+"""Reads a source as the shipper does, with no DB manager."""
+
+from tunery.metrics.sources import open_source
+from tunery.spec.collector import MetricsCollectorSpec
+
+
+def collector(kind="StdOut", **source):
+    return MetricsCollectorSpec.model_validate({"collector": {"kind": kind}, "source": source or None})
+
+
+def patterns(*formats):
+    return collector(filter={"metricsFormat": list(formats)})
+
+
+JSON_FILE = collector("File", fileSystemPath={"format": "JSON"})
+
+
+class Reader:
+    """With `restarting`, each read is made by a new source, which has nothing but the cursor to go by."""
+
+    def __init__(self, spec, names, *, restarting=False, **where):
+        self._open = lambda: open_source(spec, names, **where)
+        self._restarting = restarting
+        self._cursors = {""}
+        self.source = self._open()
+        self.cursor = ""
+        self.points = []
+
+    def restart(self):
+        self.source = self._open()
+
+    async def read(self, *, final=False):
+        """All values so far."""
+        while True:
+            if self._restarting:
+                self.restart()
+            batch = await self.source.read(self.cursor, final=final)
+            if batch.points or batch.cursor != self.cursor:
+                assert batch.cursor not in self._cursors
+                assert len(batch.cursor.encode()) <= 60_000
+            self._cursors.add(batch.cursor)
+            self.cursor = batch.cursor
+            self.points += batch.points
+            if batch.caught_up:
+                return [point.value for point in self.points]
+
+    @property
+    def findings(self):
+        return self.source.findings(self.cursor)
+
+
+def append(path, data):
+    with path.open("ab") as file:
+        file.write(data.encode() if isinstance(data, str) else data)

@@ -1,0 +1,25 @@
+from tunery.metrics.explain import missing_objective
+
+
+def test_the_name_that_was_found_is_shown():
+    assert (
+        missing_objective("val_accuracy", ["val_acc"]) == "found `val_acc`; the objective is `val_accuracy`"
+    )
+
+
+def test_the_closest_names_come_first_and_the_rest_are_counted():
+    message = missing_objective("val_accuracy", [*(f"x{index}" for index in range(20)), "Val_Accuracy"])
+    assert message.startswith("found `Val_Accuracy`, `x0`")
+    assert "and 13 more" in message
+
+
+def test_with_no_names_it_says_how_to_print_one():
+    assert missing_objective("loss", []).endswith("print a line such as `loss=0.93`")
+
+
+def test_the_sources_note_replaces_that_advice():
+    assert missing_objective("loss", [], "no file") == "found no metrics; the objective is `loss`: no file"
+
+
+def test_an_objective_that_was_seen_is_not_called_misnamed():
+    assert "no value that could be used" in missing_objective("loss", ["loss", "acc"])

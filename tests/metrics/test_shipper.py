@@ -1,0 +1,156 @@
+import asyncio
+import os
+import uuid
+
+import grpc
+import pytest
+
+from tests.metrics.reader import append, collector
+from tests.support.databases import db_manager_address  # noqa: F401
+from tunery.errors import Refused, TemporaryError
+from tunery.metrics import shipper as shipping
+from tunery.metrics.shipper import Shipper
+from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.sources import open_source
+from tunery.rpc.channel import open_channel
+from tunery_proto.observations_pb2 import PurgeTrialsRequest, ReadPointsRequest
+from tunery_proto.observations_pb2_grpc import ObservationsStub
+
+
+class Link:
+    """The way to a real DB manager, which can lose requests or replies."""
+
+    def __init__(self, stub):
+        self.stub = stub
+        self.calls = []
+        self.losing = None
+
+    def __getattr__(self, method):
+        async def call(request, timeout):
+            self.calls.append(method)
+            reply = self.losing != "requests" and await getattr(self.stub, method)(request, timeout=timeout)
+            if self.losing:
+                raise grpc.aio.AioRpcError(grpc.StatusCode.UNAVAILABLE, None, None, "connection lost")
+            return reply
+
+        return call
+
+
+class Trial:
+    def __init__(self, stub, path):
+        self.name = f"trial-{uuid.uuid4()}"
+        self.link = Link(stub)
+        self.path = path
+
+    def shipper(self, source=None, attempt=0):
+        return Shipper(
+            self.link, self.name, attempt, source or open_source(collector(), ["loss"], path=self.path)
+        )
+
+    async def stored(self):
+        pages = self.link.stub.ReadPoints(ReadPointsRequest(trial_name=self.name))
+        return [point.metric.value async for page in pages for point in page.points]
+
+
+class Given:
+    """A source that gives the same points at every read, without end or once."""
+
+    name = "given"
+
+    def __init__(self, *values, endless=False):
+        self._points = [Point("2030-01-01T00:00:00Z", "loss", value) for value in values]
+        self._endless = endless
+
+    async def read(self, cursor, *, final):
+        return Batch(self._points, str(int(cursor or 0) + 1), caught_up=not self._endless)
+
+    def findings(self, cursor):
+        return Findings()
+
+
+@pytest.fixture
+async def trial(db_manager_address, tmp_path):  # noqa: F811
+    async with open_channel(db_manager_address) as channel:
+        yield Trial(ObservationsStub(channel), tmp_path / "log")
+
+
+async def test_a_new_process_carries_on_from_what_is_stored(trial):
+    append(trial.path, "loss=1\nloss=1,5\n")
+    await trial.shipper().ship(final=False)
+    append(trial.path, "loss=2")
+    shipper = trial.shipper()
+    findings = await shipper.ship(final=True)
+    assert await trial.stored() == ["1", "2"]
+    assert (shipper.shipped, findings.skipped_lines) == (1, 1)
+
+
+async def test_output_without_metrics_costs_no_call_until_the_end(trial):
+    shipper = trial.shipper()
+    for _ in range(3):
+        await shipper.ship(final=False)
+        append(trial.path, "working\n")
+    assert trial.link.calls == ["OpenStream"]
+    await shipper.ship(final=True)
+    await shipper.ship(final=True)
+    assert trial.link.calls == ["OpenStream", "AppendPoints"]
+
+
+@pytest.mark.parametrize("lost", ["requests", "replies"])
+async def test_nothing_is_lost_or_doubled_by_an_outage_even_if_the_file_is_truncated_meanwhile(trial, lost):
+    shipper = trial.shipper()
+    await shipper.ship(final=False)
+    trial.link.losing = lost
+    for value in (1, 2, 3):
+        append(trial.path, f"loss={value}\n")
+        with pytest.raises(TemporaryError, match="the DB manager") as raised:
+            await shipper.ship(final=False)
+        os.truncate(trial.path, 0)
+    assert raised.value.reason == "DBManagerUnavailable"
+    trial.link.losing = None
+    await shipper.ship(final=True)
+    assert (await trial.stored(), shipper.shipped) == (["1", "2", "3"], 3)
+
+
+async def test_two_shippers_of_one_stream_store_each_point_once(trial):
+    shippers = [trial.shipper(), trial.shipper()]
+    for value in range(12):
+        append(trial.path, f"loss={value}\n")
+        await asyncio.gather(
+            *(each.ship(final=False) for each in [shippers, shippers[:1], shippers[1:]][value % 3])
+        )
+    await shippers[0].ship(final=True)
+    assert await trial.stored() == [str(value) for value in range(12)]
+
+
+async def test_a_call_returns_although_the_writer_never_pauses(trial, monkeypatch):
+    monkeypatch.setattr(shipping, "TURN_SECONDS", 0.05)
+    shipper = trial.shipper(Given("1", endless=True))
+    await shipper.ship(final=False)
+    assert shipper.shipped > 0
+    assert not shipper.caught_up
+
+
+async def test_a_final_call_stores_everything(trial, monkeypatch):
+    monkeypatch.setattr(shipping, "TURN_SECONDS", 0)
+    append(trial.path, "loss=1 and some more text\n" * 12_000)
+    shipper = trial.shipper()
+    await shipper.ship(final=True)
+    assert shipper.shipped == len(await trial.stored()) == 12_000
+
+
+async def test_a_point_that_is_refused_does_not_hold_up_the_others(trial):
+    findings = await trial.shipper(Given("1", "a\0", "2")).ship(final=True)
+    assert await trial.stored() == ["1", "2"]
+    assert findings.skipped_lines == 1
+    assert "refused a point of loss" in findings.first_skip
+
+
+async def test_a_purged_trial_refuses_points_for_good(trial):
+    await trial.link.stub.PurgeTrials(PurgeTrialsRequest(trial_names=[trial.name]))
+    with pytest.raises(Refused):
+        await trial.shipper().ship(final=False)
+
+
+@pytest.mark.parametrize("kind", ["Push", "Custom"])
+def test_a_trial_that_reports_by_itself_has_no_source(kind):
+    assert open_source(collector(kind), ["loss"]) is None
