@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 import grpc
 
-from tunery.metrics.source import PointSource
+from tunery.metrics.source import Findings, PointSource
 from tunery.rpc.channel import open_channel
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import ServiceAddresses
@@ -114,12 +114,10 @@ class Workload:
     exit_code: int | None = None
     last_output: str = ""
     """The last lines of a workload that has ended."""
-    gap: str = ""
-    """Set, in words, if points that did not pass through a feed are known to be lost."""
+    findings: Findings = Findings()  # noqa: RUF009 (it is frozen)
+    """Those of a collector that is not a feed, such as a sidecar."""
     names_seen: Sequence[str] = ()
     """Names that look like metrics, from a collector that is not a feed."""
-    note: str = ""
-    """Why such a collector found nothing, if it knows."""
     ended_at: str | None = None
     """RFC 3339, if known."""
 

@@ -28,7 +28,7 @@ class Collection:
 
     async def ship(self, workload: Workload, attempt: int) -> Findings:
         """Store what is new. The findings are those of the current attempt."""
-        found = [Findings(gap=workload.gap)]
+        found = [workload.findings]
         for feed in workload.feeds:
             findings = await self._ship(feed)
             if feed.attempt >= attempt:

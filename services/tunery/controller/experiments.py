@@ -12,6 +12,7 @@ from tunery.controller.experiment_rules import Verdict
 from tunery.controller.trouble import hold_for
 from tunery.errors import Conflict, InvalidInput, TuneryError
 from tunery.spec.experiment import Experiment
+from tunery.spec.problems import InvalidDocument
 from tunery.spec.status import ExperimentStatus
 from tunery.spec.validation import check_experiment
 from tunery.timestamps import now_text
@@ -52,6 +53,7 @@ class ExperimentReconciler:
             except Conflict:
                 raise
             except Exception as error:
+                dossier.addresses = None
                 with suppress(TuneryError):
                     if experiment := await self._documents.experiment(key):
                         status = await self._tallied(experiment, dossier)
@@ -108,7 +110,7 @@ class ExperimentReconciler:
         experiment = await self._backend.workloads.admit(experiment)
         # The algorithm's settings are its service's to judge: it may be an image that we know nothing of.
         if faults := check_experiment(experiment, check_algorithm=False):
-            raise InvalidInput("; ".join(map(str, faults)))
+            raise InvalidDocument(faults)
         return experiment
 
     async def _wind_down(self, experiment: Experiment, dossier: Dossier) -> None:

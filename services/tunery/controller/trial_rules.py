@@ -69,9 +69,11 @@ def observed(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
     if workload.phase is Phase.ABSENT:
         return status
     status = status.model_copy(update={"launched": True, "attempt": max(status.attempt, workload.attempt)})
-    if workload.phase is not Phase.PENDING and status.state == "Created":
+    if workload.phase is Phase.PENDING and status.state == "Running":
+        status = conditions.enter(status, "Created", "TrialPending", "its workload is queued again", now)
+    elif workload.phase is not Phase.PENDING and status.state == "Created":
         status = conditions.enter(status, "Running", "TrialRunning", "the trial is running", now)
-        status = status.model_copy(update={"start_time": now})
+        status = status.model_copy(update={"start_time": status.start_time or now})
     return status
 
 

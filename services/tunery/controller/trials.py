@@ -120,7 +120,7 @@ class TrialReconciler:
                     names += await feed.source.names_seen()
                 names += workload.names_seen
         ended = trial.model_copy(update={"status": status})
-        clues = trial_rules.Clues(list(dict.fromkeys(names)), note or workload.note)
+        clues = trial_rules.Clues(list(dict.fromkeys(names)), note)
         trial = await self._save(
             trial, trial_rules.concluded(ended, workload, observation, clues, now_text())
         )

@@ -1,7 +1,6 @@
 """A Job's primary container, as a command for this machine."""
 
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Mapping
@@ -19,7 +18,6 @@ from tunery.spec.trial import Trial, TrialSpec
 from tunery.spec.workload import expand_references, primary_container
 
 _DEFAULT_GRACE_SECONDS = 30.0
-_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ash", "ksh"})
 
 
 def inherited_environment() -> dict[str, str]:
@@ -99,22 +97,23 @@ def local_command(
     if port is not None:
         own["TUNERY_METRICS_PORT"] = str(port)
 
-    def localised(text: str, *, script: bool = False) -> str:
+    def localised(words: list[str]) -> list[str]:
         if port is not None and stated_port is not None:
-            text = port_pattern(stated_port).sub(str(port), text)
-        return relocate(text, {path: _spelt(to, workdir, script) for path, to in moves.items()})
+            words = [port_pattern(stated_port).sub(str(port), word) for word in words]
+        return relocate(words, moves)
 
     # As in a cluster, $(NAME) sees the container's variables and ours, and not the user's shell's.
-    declared = {name: value for name, value in env.items() if name.startswith(("KATIB_", "TUNERY_"))} | own
+    ours = {name: value for name, value in env.items() if name.startswith(("KATIB_", "TUNERY_"))} | own
+    stated: dict[str, str] = {}
+    taken: dict[str, str] = {}
     for entry in container.get("env") or []:
         if "valueFrom" in entry:
-            declared[entry["name"]] = _value_from(entry, trial, env)
+            taken[entry["name"]] = _value_from(entry, trial, env)
         else:
-            declared[entry["name"]] = expand_references(localised(str(entry.get("value", ""))), declared)
-    words = _argv(container)
-    in_shell = os.path.basename(words[0]) in _SHELLS
-    argv = [expand_references(localised(word, script=in_shell), declared) for word in words]
-    command = Command(argv, {**env, **declared}, workdir)
+            stated[entry["name"]] = expand_references(str(entry.get("value", "")), ours | taken | stated)
+    argv = localised([expand_references(word, ours | taken | stated) for word in _argv(container)])
+    moved = {name: localised([value])[0] for name, value in stated.items()}
+    command = Command(argv, {**env, **own, **taken, **moved}, workdir)
     _check_runnable(command)
     return command
 
@@ -144,19 +143,6 @@ def _moves(
         moves[stated] = folder.checkpoint(trial.name)
         variables["TUNERY_CHECKPOINT_DIR"] = str(moves[stated])
     return moves, variables
-
-
-def _spelt(path: Path, workdir: Path, script: bool) -> str:
-    """Inside a shell script a path must need no quotes, for we cannot know which ones surround it."""
-    if not script:
-        return str(path).replace("$", "$$")
-    for text in (str(path), os.path.relpath(os.path.realpath(path), os.path.realpath(workdir))):
-        if shlex.quote(text) == text:
-            return text
-    raise InvalidInput(
-        f"the trial's shell script would have to name {path}, which a shell would misread; "
-        "choose a --home whose path has no spaces or special characters"
-    )
 
 
 def _value_from(entry: Mapping[str, Any], trial: Trial, env: Mapping[str, str]) -> str:

@@ -5,8 +5,10 @@ In a cluster each trial has a file system and a network to itself. Here, paralle
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
+
+from tunery.spec.command import replace_in_words
 
 _PATH_CHARACTER = r"[\w./~+@%-]"
 
@@ -35,10 +37,10 @@ def file_moves(path: str, folder: Path, texts: Iterable[str]) -> dict[str, Path]
     return moves
 
 
-def relocate(text: str, moves: Mapping[str, str]) -> str:
-    """Replace each path, the longest first and in one pass."""
-    targets = {path.rstrip("/"): target for path, target in moves.items() if path.rstrip("/")}
+def relocate(words: Sequence[str], moves: Mapping[str, Path]) -> list[str]:
+    """Replace each path in a command, the longest first and in one pass."""
+    targets = {path.rstrip("/"): str(target) for path, target in moves.items() if path.rstrip("/")}
     if not targets:
-        return text
-    pattern = "|".join(map(_whole, sorted(targets, key=len, reverse=True)))
-    return re.sub(pattern, lambda found: targets[found[0]], text)
+        return list(words)
+    pattern = re.compile("|".join(map(_whole, sorted(targets, key=len, reverse=True))))
+    return replace_in_words(words, pattern, lambda found: targets[found[0]])

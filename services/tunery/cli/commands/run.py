@@ -20,6 +20,7 @@ async def command(
     as_json: Json = False,
 ) -> None:
     """Run an experiment to its end. The same command resumes it."""
+    from tunery.backends.submission import choose
     from tunery.cli.display.experiments import advice_after, describe
     from tunery.cli.display.progress import Progress
     from tunery.cli.display.text import print_json, tell
@@ -30,7 +31,7 @@ async def command(
     manifest = load_manifest(file)
     for warning in manifest.warnings:
         tell(f"warning: {warning}")
-    experiment = manifest.choose(name)
+    experiment = choose(manifest, name)
     progress = Progress(experiment)
     if detach:
         experiment = await site.start(manifest, experiment, progress)

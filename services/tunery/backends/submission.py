@@ -1,0 +1,13 @@
+"""Which of a manifest's experiments is meant."""
+
+from tunery.errors import InvalidInput
+from tunery.spec.experiment import Experiment
+from tunery.spec.manifest import Manifest
+
+
+def choose(manifest: Manifest, name: str | None) -> Experiment:
+    meant = [each for each in manifest.experiments if name in (None, each.metadata.name)]
+    if len(meant) != 1:
+        names = ", ".join(each.metadata.name for each in manifest.experiments)
+        raise InvalidInput(f"{manifest.path} holds these experiments: {names}; choose one with --name")
+    return meant[0]

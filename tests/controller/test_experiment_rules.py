@@ -1,0 +1,104 @@
+import pytest
+
+from tests.controller.documents import NOW, experiment, trial
+from tunery.controller import conditions
+from tunery.controller import experiment_rules as rules
+from tunery.controller.backend import Hold
+from tunery.controller.ledger import Ledger
+from tunery.spec.status import ExperimentStatus
+
+
+def ledger(*states, type="minimize"):
+    """Each is a state, or a number for a trial that succeeded with it."""
+    return Ledger(
+        trial(index, each, type=type) if isinstance(each, str) else trial(index, "Succeeded", str(each), type)
+        for index, each in enumerate(states)
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "states", "ending"),
+    [
+        ({"goal": 0}, [0, "Running"], ("Succeeded", "ExperimentGoalReached")),
+        ({"goal": 0}, [0.1, float("-inf"), float("nan")], None),
+        ({"goal": 0.9, "type": "maximize"}, [0.1], None),
+        ({"goal": 0.9, "type": "maximize"}, [0.95], ("Succeeded", "ExperimentGoalReached")),
+        ({"goal": 1, "max_failed_trial_count": 1}, [1, "Failed"], ("Succeeded", "ExperimentGoalReached")),
+        ({"max_failed_trial_count": 2}, [1, "Failed", "MetricsUnavailable"], ("Failed", "ExperimentFailed")),
+        ({"max_failed_trial_count": 2}, [1, "Failed", "Killed"], None),
+        ({"max_failed_trial_count": 0}, [1], None),
+        ({"max_failed_trial_count": 1, "max_trial_count": 2}, [1, "Failed"], ("Failed", "ExperimentFailed")),
+        ({"max_trial_count": 3}, [1, "Failed", "Killed"], ("Succeeded", "ExperimentMaxTrialsReached")),
+        ({"max_trial_count": 2}, [1, "Running"], None),
+        ({"max_trial_count": 2}, ["Failed", float("nan")], ("Failed", "ExperimentFailed")),
+    ],
+)
+def test_an_experiment_ends_by_goal_then_failures_then_budget(options, states, ending):
+    found = rules.verdict(experiment(**options).spec, ledger(*states, type=options.get("type", "minimize")))
+
+    assert (found and found[:2]) == ending
+
+
+def test_a_used_up_space_ends_it_only_once_the_last_trial_has():
+    spec = experiment().spec
+
+    assert rules.verdict(spec, ledger(1, "Running"), exhausted=True) is None
+    assert rules.verdict(spec, ledger(1, 2), exhausted=True).reason == "ExperimentSuggestionEndReached"
+
+
+def test_the_best_is_the_earliest_finite_result_and_text_comes_after_numbers():
+    book = Ledger(
+        [trial(0, "Succeeded", "Genotype()"), trial(1, "Failed", "0"), trial(2, "Succeeded", "nan")]
+    )
+    assert book.best[2] == "t0"
+    for each in (trial(4, "Succeeded", "10"), trial(3, "EarlyStopped", "1e1"), trial(5, "Succeeded", "11")):
+        book.record(each)
+    assert book.best[2] == "t3"
+    book.remove("t3")
+    assert book.best[2] == "t4"
+
+
+def ended(**budgets):
+    made = experiment(**budgets)
+    verdict = rules.verdict(made.spec, ledger(1, 2))
+    return rules.end(made, verdict, NOW)
+
+
+def test_a_larger_budget_starts_it_again_but_a_deleted_trial_does_not():
+    status = ended(max_trial_count=2)
+    same, larger = (experiment(max_trial_count=n).model_copy(update={"status": status}) for n in (2, 3))
+
+    assert rules.reconsider(same, ledger(1), NOW).outcome == "Succeeded"
+    assert rules.is_settled(same)
+    assert not rules.is_settled(larger)
+    restarted = rules.reconsider(larger, ledger(1, 2), NOW)
+    assert (restarted.outcome, restarted.completion_time) == (None, None)
+
+
+def test_an_experiment_that_katib_finished_goes_on_only_if_its_budget_was_raised():
+    status = ended(max_trial_count=2).model_copy(update={"final_budget": None, "trials": 2})
+    same, larger = (experiment(max_trial_count=n).model_copy(update={"status": status}) for n in (2, 3))
+
+    assert rules.reconsider(same, ledger(1, 2), NOW).outcome == "Succeeded"
+    assert rules.reconsider(larger, ledger(1, 2), NOW).outcome is None
+
+
+def test_the_status_does_not_grow_with_the_trials():
+    def size(count):
+        return len(rules.tallied(ExperimentStatus(), ledger(*[1] * count), None, NOW).model_dump_json())
+
+    assert size(900) == size(200)
+
+
+def test_a_hold_stands_before_the_current_condition_and_goes_with_the_end():
+    running = conditions.enter(ExperimentStatus(), "Running", "", "", NOW)
+    held = conditions.waiting_for(running, Hold("Down", "the database is down"), NOW)
+
+    assert [each.type for each in held.conditions] == ["Waiting", "Running"]
+    assert conditions.waiting_for(held, Hold("Down", "the database is down"), "2031-01-01T00:00:00Z") is held
+    assert conditions.waiting_for(held, None, NOW) == running
+    done = conditions.enter(held, "Succeeded", "", "", NOW)
+    assert [(each.type, each.status) for each in done.conditions] == [
+        ("Running", "False"),
+        ("Succeeded", "True"),
+    ]
