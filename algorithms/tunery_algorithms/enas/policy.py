@@ -68,8 +68,8 @@ class Policy:
         losses = np.array([loss for _, loss in results])
         kept = np.union1d(np.arange(len(losses))[-_LATEST:], np.argsort(losses, kind="stable")[:_BEST])
         losses = losses[kept]
-        # Ranks, so that the objective's scale and outliers do not matter; cubed, since only the top does.
-        rewards = (losses[:, None] < losses).mean(axis=1) ** 3
+        # Ranks, so that the objective's scale and outliers do not matter; a power, since only the top does.
+        rewards = (losses[:, None] < losses).mean(axis=1) ** 8
         recency = self._settings.controller_baseline_decay ** np.arange(len(kept))[::-1]
         advantages = (rewards - np.average(rewards, weights=recency)) / (rewards.std() or 1)
 
@@ -95,11 +95,14 @@ class Policy:
         )
         layers = self._shape.layers
         uniform = -layers * np.log(self._shape.operations) - layers * (layers - 1) / 2 * np.log(2)
+        # Drawing by the size of the advantage gives the same gradient on average, with less noise.
+        sizes = np.abs(advantages) + 1e-9
+        advantages = np.sign(advantages) * sizes.mean()
         adam = _Adam(settings.controller_learning_rate)
         for step in range(1, steps + 1):
             if abandoned():
                 return
-            picked = rng.permutation(len(advantages))[:_MINIBATCH]
+            picked = rng.choice(len(sizes), _MINIBATCH, p=sizes / sizes.sum())
             run = Pass(self._controller, Batch(batch.operations[picked], batch.skips[picked]))
             # Replayed, a poor architecture would be pushed down without end. A truncated importance weight
             # lets it go once the controller finds it less likely than chance.

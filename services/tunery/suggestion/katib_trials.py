@@ -62,7 +62,7 @@ class KatibTrials:
                 return
 
     def _call(self, method: str, name: str, patch: object = None) -> Any:
-        # Not the Kubernetes client: Katib gives this container 100 MiB, and importing that takes a third of it.
+        # Not the Kubernetes client, whose import takes a third of the 100 MiB that Katib allows us.
         import http.client
         import ssl
 
