@@ -51,7 +51,7 @@ class Features:
 
 
 def standardized(losses: Sequence[float]) -> Array:
-    """The losses with mean 0 and deviation 1, after pulling in those so bad that they would flatten the rest."""
+    """The losses with mean 0 and deviation 1. Those so bad as to flatten the rest are pulled in first."""
     values = np.array(losses) / (max(map(abs, losses)) or 1)
     if (spread := np.median(values) - values.min()) > 0:
         values = ((values - values.min()).clip(max=_FENCE * spread)) / spread

@@ -17,9 +17,10 @@ from skopt.acquisition import gaussian_acquisition_1D, gaussian_ei, gaussian_lcb
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.bayesian import BayesianSettings, skopt_models
 from tunery_algorithms.bayesian.features import Array, Features, log_cost, standardized
-from tunery_algorithms.history import History, Result
+from tunery_algorithms.history import History
 from tunery_algorithms.neighbours import outward_from
 from tunery_algorithms.space import Point
+from tunery_algorithms.thinning import thinned
 
 # A fit takes cubic time, so it sees this many of the best results, and as many of each other sort of trial.
 _KEPT = 60
@@ -36,7 +37,7 @@ class Engine:
         self._settings = search.settings
         self._history = history
         self._features = Features(search.space)
-        self._results = _bounded(history.results)
+        self._results = thinned(history.results, best=_KEPT, others=_KEPT)
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         space = self._search.space
@@ -136,11 +137,3 @@ class Engine:
             options={"maxiter": 20, "maxfun": 30},
         )
         return self._features.point(found.x if np.isfinite(found.x).all() else row)
-
-
-def _bounded(results: Sequence[Result]) -> list[Result]:
-    """The best results, and an even selection of the others that ends with the latest."""
-    best = set(sorted(results, key=lambda each: each.loss)[:_KEPT])
-    others = [each for each in results if each not in best]
-    kept = best.union(others[:: -(1 + (len(others) - 1) // _KEPT)] if others else ())
-    return [each for each in results if each in kept]

@@ -17,7 +17,7 @@ _MOST_POINTS_WITH_RESTARTS = 40
 
 
 class _Boosted:
-    """Boosted trees for three quantiles. The library's own deviation calls a function that numpy has removed."""
+    """Trees for three quantiles. The library's deviation calls a function that numpy has removed."""
 
     def __init__(self, fitted: Any) -> None:
         self._fitted = fitted

@@ -23,7 +23,7 @@ def usual_size(space: Space) -> int:
 
 
 class _Strategy(cmaes.CMA):  # type: ignore[misc]
-    """The library's strategy, made safe for points that it did not sample and for going on after it converged."""
+    """The library's strategy, made safe for points that it did not sample, and after convergence."""
 
     _C: Array
     _sigma: float
@@ -101,9 +101,9 @@ class Population:
             self._strategy.learn(self._unrounded(units, guesses), [loss for _, loss in ranked])
 
     def _unrounded(self, units: Array, guesses: Array) -> Array:
-        """The ordered columns, with each stepped value replaced by a sample that might have been rounded to it.
+        """The ordered columns, each stepped value replaced by a sample that would be rounded to it.
 
-        The samples themselves are not in the history, and the middles of the steps would understate the spread.
+        The real samples are not in the history, and the middles of the steps would understate the spread.
         """
         rows = units[:, self._ordered]
         for column, axis in enumerate(self._ordered):

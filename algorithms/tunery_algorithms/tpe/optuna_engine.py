@@ -12,10 +12,16 @@ from optuna.trial import FrozenTrial, TrialState
 from tunery_algorithms.dimensions import Dimension
 from tunery_algorithms.history import Result
 from tunery_algorithms.space import Point, Space
+from tunery_algorithms.thinning import thinned
 from tunery_algorithms.tpe import axes
 
 # Otherwise every suggestion announces a new study.
 optuna.logging.set_verbosity(optuna.logging.WARNING)
+
+# Optuna walks the whole history once for each parameter that it models apart. It calls at most 25 trials
+# good, and all of those are kept; a sample of the others tells their density along one axis well enough.
+_GOOD = 25
+_OTHERS = 225
 
 
 class _Replay(InMemoryStorage):
@@ -41,6 +47,8 @@ def propose(
     multivariate: bool,
 ) -> Point:
     distributions = {axes.axis_name(number): _distribution(each) for number, each in enumerate(space.free)}
+    if not multivariate:
+        results = thinned(results, best=_GOOD, others=_OTHERS)
     # Optuna's constant liar puts running trials among the bad ones, which is what is wanted for failures too.
     outcomes = [*((each.point, each.loss) for each in results), *((point, None) for point in shunned)]
     storage = _Replay(
