@@ -150,7 +150,7 @@ spec:
                             description: Where the trial writes. By default `/var/log/katib/metrics.log` for `File`, and `/var/log/katib/tfevent/` for `TensorFlowEvent`.
                             type: string
                           kind:
-                            description: What the path names. By default `Directory` for `TensorFlowEvent`, and otherwise `File`.
+                            description: What the path names. By default `Directory` for `TensorFlowEvent`, else `File`.
                             type: string
                           format:
                             description: 'For `File`: lines of text (the default), or a JSON object on each line.'

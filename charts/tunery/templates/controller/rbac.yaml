@@ -33,7 +33,7 @@ rules:
     verbs: [update]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [""]
     resources: [pods/log, configmaps]
     verbs: [get]

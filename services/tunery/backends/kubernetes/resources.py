@@ -39,9 +39,18 @@ LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 
 TRIAL_LABEL = "katib.kubeflow.org/trial"
 SUGGESTION_LABEL = "katib.kubeflow.org/suggestion"
-TEMPLATES_LABEL = "katib.kubeflow.org/component"
-TEMPLATES_LABEL_VALUE = "trial-templates"
+COMPONENT_LABEL = "katib.kubeflow.org/component"
+DB_MANAGER_ANNOTATION = "tunery/db-manager"
+"""On a Trial: the address of the DB manager that holds its points."""
 
 # Katib's names, so that either controller can finish what the other left.
 EXPERIMENT_FINALIZER = "update-prometheus-metrics"
 TRIAL_FINALIZER = "clean-metrics-in-db"
+
+
+def owners(found: Object) -> list[Object]:
+    return list(found["metadata"].get("ownerReferences", ()))
+
+
+def label(found: Object, name: str) -> str:
+    return str(found["metadata"].get("labels", {}).get(name, ""))

@@ -1,0 +1,1 @@
+"""The parts of `--kube`: what a user does to a cluster, with the user's own credentials."""

@@ -1,0 +1,98 @@
+"""Watches an experiment to its end, and tells an observer how it goes."""
+
+import asyncio
+
+from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.client.reading import as_experiment, trials_of
+from tunery.backends.kubernetes.informer import Informer
+from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
+from tunery.backends.site import Observer
+from tunery.controller.experiment_rules import is_settled
+from tunery.errors import PermanentError
+from tunery.spec.experiment import Experiment
+from tunery.spec.parse import parse_trial
+from tunery.spec.status import ExperimentStatus
+from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+
+_SILENCE_SECONDS = 20.0
+_NO_OPERATOR = (
+    "waiting: no operator has taken the experiment up. Is Tunery's controller running, and does it watch "
+    "this namespace?"
+)
+
+
+async def follow(
+    api: Api, before: Object | None, submitted: Object, trials: list[Trial], observer: Observer
+) -> Experiment:
+    """`before` and `trials` are what the cluster held before the experiment was submitted."""
+    told = {trial.name for trial in trials if trial.status.outcome}
+    namespace, name, uid = (submitted["metadata"][field] for field in ("namespace", "name", "uid"))
+    stale = _status_to_outlive(before, submitted)
+    changes: asyncio.Queue[Object | None] = asyncio.Queue()
+
+    def trial_changed(_before: Object | None, after: Object | None) -> None:
+        if after:
+            changes.put_nowait(after | {"kind": TRIALS.kind})
+
+    def has_ended(experiment: Experiment) -> bool:
+        return is_settled(experiment) and experiment.status != stale
+
+    def tell_of(trial: Trial) -> None:
+        if trial.status.outcome and trial.name not in told:
+            told.add(trial.name)
+            observer.trial_finished(trial)
+
+    informers = (
+        Informer(
+            api,
+            EXPERIMENTS,
+            [namespace],
+            lambda _, after: changes.put_nowait(after),
+            fields=f"metadata.name={name}",
+        ),
+        Informer(
+            api, TRIALS, [namespace], trial_changed, labels=f"{EXPERIMENT_LABEL}={name}", trim=_if_finished
+        ),
+    )
+    watches = [asyncio.create_task(informer.run()) for informer in informers]
+    silence = asyncio.get_running_loop().call_later(_SILENCE_SECONDS, observer.notice, _NO_OPERATOR)
+    try:
+        await informers[0].filled()
+        if not informers[0].get(namespace, name):
+            changes.put_nowait(None)
+        while True:
+            changed = await changes.get()
+            if changed and changed["kind"] == TRIALS.kind:
+                tell_of(parse_trial(changed))
+                continue
+            if not changed or changed["metadata"]["uid"] != uid or "deletionTimestamp" in changed["metadata"]:
+                raise PermanentError(f"{name} was deleted before it ended")
+            experiment = as_experiment(changed)
+            if experiment.status.conditions and (not experiment.status.outcome or has_ended(experiment)):
+                silence.cancel()
+            if has_ended(experiment):
+                break
+            observer.experiment_changed(experiment)
+    finally:
+        silence.cancel()
+        for watch in watches:
+            watch.cancel()
+        await asyncio.gather(*watches, return_exceptions=True)
+    if len(told) < experiment.status.trials:
+        # The watch of the trials can be behind that of their experiment.
+        for trial in await trials_of(api, namespace, name):
+            tell_of(trial)
+    observer.experiment_changed(experiment)
+    return experiment
+
+
+def _status_to_outlive(before: Object | None, submitted: Object) -> ExperimentStatus | None:
+    """A status that records no budget looks final under any spec, until the operator has seen the edit."""
+    if before is None or before["spec"] == submitted["spec"]:
+        return None
+    status = as_experiment(submitted).status
+    return status if status.final_budget is None else None
+
+
+def _if_finished(trial: Object) -> Object | None:
+    return trial if parse_trial(trial).status.outcome else None

@@ -1,0 +1,57 @@
+"""A trial's output, from the log of its primary container."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+import aiohttp
+
+from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.attempts import choose, primary_container
+from tunery.backends.kubernetes.client.reading import named_trial
+from tunery.backends.kubernetes.pods import Pod, trim_pod
+from tunery.backends.kubernetes.resources import PODS, TRIAL_LABEL
+from tunery.errors import NotFound, TemporaryError
+from tunery.spec.trial import Trial
+
+_POLL_SECONDS = 0.5
+# A trial may print nothing for hours.
+_PATIENT = aiohttp.ClientTimeout(sock_connect=10)
+
+
+async def read_log(api: Api, namespace: str, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
+    """With `follow`, it waits for the container to start, and goes on with each one that replaces it."""
+    shown: set[str] = set()
+    while True:
+        trial = await named_trial(api, namespace, trial_name)
+        pod = await _primary_pod(api, namespace, trial)
+        if pod and (run := _latest_run(trial, pod)) and run not in shown:
+            shown.add(run)
+            query = {"container": primary_container(trial, pod), "follow": "true" if follow else None}
+            path = PODS.path(namespace, pod.name, "log")
+            async with api.open("GET", path, query=query, timeout=_PATIENT) as reply:
+                async for chunk in reply.content.iter_any():
+                    yield chunk
+        if trial.status.outcome or not follow:
+            break
+        await asyncio.sleep(_POLL_SECONDS)
+    if shown:
+        return
+    if not trial.status.outcome:
+        raise TemporaryError(f"{trial_name} has not started yet; --follow waits for it")
+    advice = (
+        "" if trial.spec.retain_run else "; `retain: true` in spec.trialTemplate keeps finished trials' pods"
+    )
+    raise NotFound(f"{trial_name} has ended and its pod is gone, with its log{advice}")
+
+
+async def _primary_pod(api: Api, namespace: str, trial: Trial) -> Pod | None:
+    pods = [
+        Pod(trim_pod(each)) for each in await api.items(PODS, namespace, labels=f"{TRIAL_LABEL}={trial.name}")
+    ]
+    choice = choose(trial, pods, None)
+    return next((pod for pod in pods if choice and pod.uid == choice.uid), None)
+
+
+def _latest_run(trial: Trial, pod: Pod) -> str:
+    """The id of the primary container; empty until it has started."""
+    return str(pod.status_of(primary_container(trial, pod)).get("containerID", ""))

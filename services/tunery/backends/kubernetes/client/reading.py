@@ -1,0 +1,59 @@
+"""Experiments and trials as the cluster holds them, for showing."""
+
+from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
+from tunery.errors import NotFound
+from tunery.spec.experiment import Experiment
+from tunery.spec.parse import parse_experiment, parse_trial
+from tunery.spec.problems import InvalidDocument
+from tunery.spec.salvage import salvage
+from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+from tunery_algorithms.faults import did_you_mean
+
+_EMPTY_SPEC = {"objective": {"type": "minimize", "objectiveMetricName": "unknown"}, "trialTemplate": {}}
+
+
+def not_installed(api: Api) -> NotFound:
+    return NotFound(f"the cluster at {api.credentials.host} knows no experiments: install Tunery's chart")
+
+
+def as_experiment(stored: Object) -> Experiment:
+    """A faulty spec gets stand-ins, so that the status that explains the fault can still be shown."""
+    try:
+        return parse_experiment(stored)
+    except InvalidDocument:
+        outline = parse_experiment(stored | {"spec": _EMPTY_SPEC})
+        salvaged = salvage({"metadata": {"name": outline.metadata.name}, "spec": stored.get("spec")})
+        return outline.model_copy(update={"spec": (salvaged.experiment or outline).spec})
+
+
+async def stored_experiments(api: Api, namespace: str, **selection: bool) -> list[Object]:
+    try:
+        return await api.items(EXPERIMENTS, namespace, **selection)
+    except NotFound:
+        raise not_installed(api) from None
+
+
+async def stored_experiment(api: Api, namespace: str, name: str) -> Object:
+    if name and (stored := await api.find(EXPERIMENTS, namespace, name)):
+        return stored
+    names = [
+        each["metadata"]["name"] for each in await stored_experiments(api, namespace, metadata_only=True)
+    ]
+    raise NotFound(f"there is no experiment {name}{did_you_mean(name, names)} in the namespace {namespace}")
+
+
+async def trials_of(api: Api, namespace: str, name: str) -> list[Trial]:
+    """Oldest first. Katib's trials have no index, and are older than any of ours."""
+    trials = map(parse_trial, await api.items(TRIALS, namespace, labels=f"{EXPERIMENT_LABEL}={name}"))
+    return sorted(trials, key=lambda trial: (trial.index, trial.metadata.creation_timestamp, trial.name))
+
+
+async def named_trial(api: Api, namespace: str, name: str) -> Trial:
+    if name and (stored := await api.find(TRIALS, namespace, name)):
+        return parse_trial(stored)
+    names = [
+        each["metadata"]["name"] for each in await stored_experiments(api, namespace, metadata_only=True)
+    ]
+    listing = f"`tunery trials {name if name in names else 'EXPERIMENT'} --kube` lists them"
+    raise NotFound(f"there is no trial {name} in the namespace {namespace}; {listing}")

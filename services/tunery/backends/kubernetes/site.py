@@ -1,0 +1,107 @@
+"""The experiments of one namespace of a cluster.
+
+What only reads documents imports neither gRPC nor the controller, so that `list` and `show` answer sooner.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from tunery.backends.kubernetes.api import Api, connect
+from tunery.backends.kubernetes.client import reading
+from tunery.backends.kubernetes.client.deletion import delete_experiment
+from tunery.backends.kubernetes.resources import EXPERIMENTS
+from tunery.backends.site import Observer
+from tunery.spec.experiment import Experiment
+from tunery.spec.trial import Trial
+
+if TYPE_CHECKING:
+    from tunery.metrics.source import Point
+    from tunery.spec.manifest import Manifest
+
+
+class KubernetesSite:
+    """With no namespace, it is the context's; but a manifest that names one runs there."""
+
+    def __init__(self, namespace: str | None, context: str | None) -> None:
+        self._namespace = namespace
+        self._context = context
+        self._connection = AsyncExitStack()
+        self._connecting = asyncio.Lock()
+        self._api: Api | None = None
+
+    async def _where(self) -> tuple[Api, str]:
+        async with self._connecting:
+            self._api = self._api or await self._connection.enter_async_context(connect(self._context))
+        return self._api, self._namespace or self._api.credentials.namespace
+
+    async def _destination(self, experiment: Experiment, observer: Observer) -> tuple[Api, str]:
+        api, usual = await self._where()
+        written = experiment.metadata.namespace
+        if not written or written == usual:
+            return api, usual
+        if self._namespace:
+            observer.notice(f"running in the namespace {usual}, not in the manifest's {written}")
+            return api, usual
+        observer.notice(
+            f"the manifest names the namespace {written}: give other commands --namespace {written}"
+        )
+        return api, written
+
+    async def start(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
+        from tunery.backends.kubernetes.client.submission import submit
+
+        api, namespace = await self._destination(experiment, observer)
+        return reading.as_experiment(await submit(api, namespace, manifest, experiment, observer))
+
+    async def run(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
+        from tunery.backends.kubernetes.client.following import follow
+        from tunery.backends.kubernetes.client.submission import submit
+
+        api, namespace = await self._destination(experiment, observer)
+        name = experiment.metadata.name
+        before = await api.find(EXPERIMENTS, namespace, name)
+        trials = await reading.trials_of(api, namespace, name) if before else []
+        submitted = await submit(api, namespace, manifest, experiment, observer)
+        try:
+            return await follow(api, before, submitted, trials, observer)
+        except asyncio.CancelledError:
+            observer.notice(f"{name} runs on; `tunery delete {name} --kube -n {namespace}` ends it")
+            raise
+
+    async def experiments(self) -> list[Experiment]:
+        return [
+            reading.as_experiment(each) for each in await reading.stored_experiments(*await self._where())
+        ]
+
+    async def experiment(self, name: str) -> Experiment:
+        return reading.as_experiment(await reading.stored_experiment(*await self._where(), name))
+
+    async def trials(self, name: str) -> list[Trial]:
+        await reading.stored_experiment(*await self._where(), name)
+        return await reading.trials_of(*await self._where(), name)
+
+    async def trial(self, trial_name: str) -> Trial:
+        return await reading.named_trial(*await self._where(), trial_name)
+
+    async def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
+        from tunery.backends.kubernetes.client.logs import read_log
+
+        async for chunk in read_log(*await self._where(), trial_name, follow=follow):
+            yield chunk
+
+    async def points(self, trial_name: str) -> AsyncIterator["Point"]:
+        from tunery.backends.kubernetes.client.points import trial_points
+
+        api, _ = await self._where()
+        async for point in trial_points(api, await self.trial(trial_name)):
+            yield point
+
+    async def delete(self, name: str) -> None:
+        api, namespace = await self._where()
+        await delete_experiment(api, await reading.stored_experiment(api, namespace, name))
+
+    async def close(self) -> None:
+        self._api = None
+        await self._connection.aclose()
