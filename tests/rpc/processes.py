@@ -1,15 +1,17 @@
 """The scripted service as a real process, and calls to it."""
 
+import http.client
 import json
 import os
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from grpc_health.v1 import health_pb2, health_pb2_grpc
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.outside import ROOT
 from tests.support.waiting import PATIENCE, eventually
@@ -70,3 +72,10 @@ async def health(address, name="", *, credentials=PLAIN):
         request = health_pb2.HealthCheckRequest(service=name)
         reply = await health_pb2_grpc.HealthStub(channel).Check(request, timeout=PATIENCE)
     return health_pb2.HealthCheckResponse.ServingStatus.Name(reply.status)
+
+
+def scrape(address):
+    with closing(http.client.HTTPConnection(address)) as connection:
+        connection.request("GET", "/metrics")
+        text = connection.getresponse().read().decode()
+    return [sample for family in text_string_to_metric_families(text) for sample in family.samples]

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import grpc
@@ -32,8 +33,9 @@ class Scripted(api_pb2_grpc.DBManagerServicer, observations_pb2_grpc.Observation
             await context.abort(grpc.StatusCode[argument], "on request")
         if hasattr(errors, action):
             raise getattr(errors, action)(argument)
-        if action == "compute":
-            await asyncio.to_thread(_compute_for_ever)
+        while action == "compute":  # It outlasts even the cancellation of its call.
+            with suppress(asyncio.CancelledError):
+                await asyncio.to_thread(_compute_for_ever)
         while action == "await-file" and not Path(argument).exists():
             await asyncio.sleep(0.01)
         if action == "modules":

@@ -1,12 +1,10 @@
 import asyncio
-import http.client
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import grpc
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from tests.rpc.processes import ask, health, scripted
+from tests.rpc.processes import ask, health, scrape, scripted
 from tests.support.waiting import eventually
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import Credentials
@@ -21,15 +19,12 @@ def server():
         yield running
 
 
-def scrape(server):
-    with closing(http.client.HTTPConnection(server.logged("listening")[0]["metrics_address"])) as connection:
-        connection.request("GET", "/metrics")
-        text = connection.getresponse().read().decode()
-    return [sample for family in text_string_to_metric_families(text) for sample in family.samples]
+def samples(server):
+    return scrape(server.logged("listening")[0]["metrics_address"])
 
 
 def value(server, name, **labels):
-    return sum(each.value for each in scrape(server) if each.name == name and each.labels == GET | labels)
+    return sum(each.value for each in samples(server) if each.name == name and each.labels == GET | labels)
 
 
 async def test_calls_are_counted_by_status_and_timed(server):
@@ -63,9 +58,9 @@ async def test_every_method_has_series_from_the_start_and_callers_add_none(serve
     async with open_channel(server.address, ALLOWED) as channel:
         with suppress(grpc.RpcError):
             await channel.unary_unary("/made.Up/Method")(b"")
-    samples = [each for each in scrape(server) if each.name == "tunery_rpc_calls_total"]
-    assert {each.labels["service"] for each in samples} == {
+    counts = [each for each in samples(server) if each.name == "tunery_rpc_calls_total"]
+    assert {each.labels["service"] for each in counts} == {
         "api.v1.beta1.DBManager",
         "tunery.v1.Observations",
     }
-    assert "DeleteObservationLog" in {each.labels["method"] for each in samples}
+    assert "DeleteObservationLog" in {each.labels["method"] for each in counts}
