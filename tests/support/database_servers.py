@@ -85,9 +85,9 @@ class Server:
             self.process.kill()
             self.process.wait()
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test{next(self._numbers)}"
-        self.sql(f"CREATE DATABASE {name}")
+        self.sql(f"CREATE DATABASE {name} {options}")
         return ServerDatabase(self, name)
 
     def _account(self):
@@ -111,6 +111,9 @@ class MySql(Server):
     def connect(self, database=None):
         place = {"host": "127.0.0.1", "port": self.port, "database": database}
         return pymysql.connect(**place, user=self.admin, autocommit=True, ssl_disabled=True)
+
+    def connections(self, database):
+        return len(self.sql(f"SELECT 1 FROM information_schema.processlist WHERE db = '{database}'"))
 
     def _options(self):
         return [
@@ -182,6 +185,9 @@ class PostgreSql(Server):
         place = {"host": "127.0.0.1", "port": self.port, "database": database}
         return await asyncpg.connect(**place, user=self.admin, ssl=False)
 
+    def connections(self, database):
+        return len(self.sql(f"SELECT 1 FROM pg_stat_activity WHERE datname = '{database}'"))
+
     def kill(self):
         if self.process and self.process.poll() is None:
             # Each of its workers leads a process group of its own, and a survivor would block a restart.
@@ -226,6 +232,8 @@ class PostgreSql(Server):
             "port": self.port,
             "unix_socket_directories": "",
             "jit": "off",
+            # What a killed process has written survives without it, and a restart would sync every file.
+            "fsync": "off",
             # Shared memory of any other type outlives a killed server.
             "dynamic_shared_memory_type": "mmap",
             "ssl": "on" if tls else "off",

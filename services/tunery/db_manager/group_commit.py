@@ -34,7 +34,7 @@ class GroupCommit:
             self._waiting = deque(other for other in self._waiting if other is not waiting)
             raise
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])

@@ -58,6 +58,10 @@ class Monitor:
             if str(error) != str(self._problem):
                 log.error("not ready", extra={"reason": error.reason, "details": str(error)})
             self._problem = error
+        except Exception as error:
+            # The probes must go on, or readiness would stay as it is for ever.
+            log.exception("not ready")
+            self._problem = TemporaryError(f"probing the database failed ({type(error).__name__})")
         else:
             if self._problem:
                 log.info("ready", extra={"database": str(self._database.url), "schema": self._version})
@@ -77,7 +81,7 @@ class Monitor:
             self._suspicious.clear()
             await self.check()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._indexing:
             self._indexing.cancel()
             await asyncio.wait([self._indexing])

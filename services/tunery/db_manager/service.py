@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 from tunery.db_manager.admission import Admission
 from tunery.db_manager.databases import open_database
@@ -23,12 +23,9 @@ async def db_manager(
 ) -> AsyncIterator[Server]:
     """Serve for the length of the block, whether or not the database is there."""
     async with AsyncExitStack() as stack:
-        database = open_database(url)
-        stack.push_async_callback(database.close)
-        monitor = Monitor(database, initialize=initialize)
-        stack.push_async_callback(monitor.close)
-        store = Store(database, monitor)
-        stack.push_async_callback(store.close)
+        database = await stack.enter_async_context(aclosing(open_database(url)))
+        monitor = await stack.enter_async_context(aclosing(Monitor(database, initialize=initialize)))
+        store = await stack.enter_async_context(aclosing(Store(database, monitor)))
 
         first_check = asyncio.create_task(monitor.check(strict=True))
         stack.push_async_callback(_stop, first_check)

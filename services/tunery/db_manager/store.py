@@ -41,10 +41,10 @@ class Store:
         self._running: set[asyncio.Task[Any]] = set()
         self._commits = GroupCommit(self._commit)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         for task in self._running:
             task.cancel()
-        await asyncio.gather(self._commits.close(), *self._running, return_exceptions=True)
+        await asyncio.gather(self._commits.aclose(), *self._running, return_exceptions=True)
 
     async def write(self, write: Write) -> Outcome:
         """All of it is stored, or none."""

@@ -122,7 +122,7 @@ class PostgreSql(RemoteDatabase):
                 server_settings={"application_name": "tunery"},
             )
         except ConnectionError as error:
-            if "rejected SSL upgrade" in str(error):
+            if not optional and "rejected SSL upgrade" in str(error):
                 raise ssl.SSLError(0, "the server does not offer TLS") from None
             raise
         try:

@@ -84,7 +84,7 @@ class RemoteDatabase(Database):
         finally:
             session.abort()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         while self._idle:
             await self._retire_oldest()
 
@@ -135,6 +135,12 @@ class RemoteDatabase(Database):
             raise self._explain_connecting(socket.gaierror(0, "not a valid host name")) from None
         except self.ERRORS as error:
             raise self._explain_connecting(error) from None
+        except TuneryError:
+            raise
+        except Exception as error:
+            # A driver that is given another protocol's greeting fails in any way at all.
+            cause = ConnectionError(f"its greeting was not understood ({type(error).__name__})")
+            raise self._explain_connecting(cause) from None
 
     def _fault(self, error: BaseException) -> tuple[Fault, str]:
         if (cause := _system_error(error)) is None:

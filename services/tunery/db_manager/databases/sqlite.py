@@ -93,7 +93,7 @@ class Sqlite(Database):
     async def alter(self, work: Work[T]) -> T:
         return await self.write(work)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
         while self._sessions:
             self._sessions.pop().connection.close()

@@ -1,8 +1,7 @@
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
+from tunery.cli.commands.db import DatabaseOption
 from tunery.cli.server_options import server_command
 
 if TYPE_CHECKING:
@@ -10,18 +9,7 @@ if TYPE_CHECKING:
 
 
 @server_command(port=6789)
-def command(
-    options: "ServerOptions",
-    db: Annotated[
-        str | None,
-        typer.Option(
-            metavar="URL",
-            envvar="TUNERY_DB",
-            help="sqlite:///path, mysql://user:password@host:port/name or postgresql://... "
-            "By default, what Katib's DB_NAME and its other variables say, or else $TUNERY_HOME/metrics.db.",
-        ),
-    ] = None,
-) -> None:
+def command(options: "ServerOptions", db: DatabaseOption = None) -> None:
     """Store and serve trials' metrics, as Katib's DB manager does."""
     import asyncio
 

@@ -1,0 +1,164 @@
+"""The DB manager against its speed targets on MySQL, and what a short trial costs it on SQLite.
+
+    python -m benchmarks.db_manager [--rounds N]
+
+Needs scripts/install-test-programs. The two sides of each ratio take turns, so that both meet the same load.
+"""
+
+import argparse
+import asyncio
+import os
+import statistics
+import time
+from contextlib import AsyncExitStack
+from datetime import datetime
+
+import aiomysql
+
+from tests.support.database_servers import MySql
+from tunery.bench import requests, servers
+from tunery.bench.load import Load, apply
+from tunery.bench.result import Result
+from tunery.bench.runner import measure
+from tunery.bench.workloads import Empty, Read, Report
+from tunery.rpc.channel import open_channel
+from tunery_proto import observations_pb2 as own
+from tunery_proto.observations_pb2_grpc import ObservationsStub
+
+BATCH = 10_000
+INSERT = "INSERT INTO observation_logs (trial_name, time, metric_name, value) VALUES (%s, %s, %s, %s)"
+
+
+async def compare(title, unit, ours, theirs, target, rounds):
+    pairs = [(await ours(), await theirs()) for _ in range(rounds)]
+    ratios = [first / second for first, second in pairs]
+    first, second = (statistics.median(side) for side in zip(*pairs, strict=True))
+    digits = 2 if first < 100 else 0
+    print(
+        f"{title}: {first:,.{digits}f} against {second:,.{digits}f} {unit}; ratio "
+        f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}), {target}; "
+        f"load {os.getloadavg()[0]:.1f}",
+        flush=True,
+    )
+
+
+def checked(result):
+    assert not result.errors, result.errors
+    return result
+
+
+def plain(database):
+    """Without TLS, as Katib and the direct connection are."""
+    return f"{database.url}?sslmode=disable"
+
+
+async def single_points(server, rounds):
+    async with servers.db_manager(plain(server.new_database())) as address:
+
+        async def rate(workload):
+            return checked(
+                await measure(address, workload, Load(seconds=1.5, concurrency=32))
+            ).calls_per_second
+
+        title = "1 point a call, 32 callers, against an empty RPC"
+        await compare(title, "calls/s", lambda: rate(Report()), lambda: rate(Empty()), "target 0.75", rounds)
+
+
+async def batches(server, rounds):
+    database = server.new_database()
+    rows = [
+        ("direct", datetime.fromisoformat(log.time_stamp), log.metric.name, log.metric.value)
+        for log in requests.report("", BATCH).observation_log.metric_logs
+    ]
+    place = {"host": "127.0.0.1", "port": server.port, "user": server.admin, "db": database.name}
+    async with servers.db_manager(plain(database)) as address, aiomysql.connect(**place) as connection:
+
+        async def ours():
+            result = await measure(address, Report(BATCH), Load(seconds=1, concurrency=1))
+            return checked(result).points_per_second
+
+        async def direct():
+            started, stored = time.perf_counter(), 0
+            async with connection.cursor() as cursor:
+                while time.perf_counter() - started < 1:
+                    stored += await cursor.executemany(INSERT, rows)
+                    await connection.commit()
+                seconds = time.perf_counter() - started
+                await cursor.execute("TRUNCATE observation_logs")
+            return stored / seconds
+
+        title = "10,000 points a call, against executemany into the same table"
+        await compare(title, "rows/s", ours, direct, "target 0.70", rounds)
+
+
+def fill(database, rows):
+    """With trials of 1,000 points, by the server itself: through any client it takes many times longer."""
+    digit = "(" + " UNION ".join(f"SELECT {n} AS n" for n in range(10)) + ")"
+    places = range(len(str(rows)) - 1)
+    number = " + ".join(f"d{place}.n * {10**place}" for place in places)
+    database.sql(
+        "SET sql_log_bin = 0",
+        f"""INSERT INTO observation_logs (trial_name, time, metric_name, value)
+        SELECT CONCAT('trial-', n DIV 1000), '2030-01-01' + INTERVAL n SECOND, 'loss', RAND(1)
+        FROM (SELECT {number} AS n FROM {", ".join(f"{digit} d{place}" for place in places)}) numbers
+        ORDER BY n""",
+    )
+
+
+async def reads(server, rounds):
+    async with AsyncExitStack() as stack:
+
+        async def reader(rows):
+            database = server.new_database()
+            address = await stack.enter_async_context(servers.db_manager(plain(database)))
+            fill(database, rows)
+            channel = await stack.enter_async_context(open_channel(address))
+            call = await stack.enter_async_context(Read(100).prepared(channel, "the DB manager"))
+
+            async def latency():
+                return checked(
+                    Result.of("read", 100, await apply(call, Load(seconds=0.5, concurrency=1)))
+                ).p50_ms
+
+            return latency
+
+        title = "100 points out of 1,000,000 rows, against out of 10,000"
+        await compare(title, "ms", await reader(1_000_000), await reader(10_000), "at most 1.5", rounds)
+
+
+async def short_trials(rounds):
+    points = requests.report("", 10).observation_log.metric_logs
+    async with servers.db_manager() as address, open_channel(address) as channel:
+        stub = ObservationsStub(channel)
+
+        async def trial(_, timeout):
+            stream = own.Stream(trial_name=os.urandom(8).hex(), source="stdout")
+            await stub.OpenStream(own.OpenStreamRequest(stream=stream), timeout=timeout)
+            await stub.AppendPoints(own.AppendPointsRequest(stream=stream, next_cursor="1", points=points))
+            await stub.SummarizePoints(own.SummarizePointsRequest(trial_name=stream.trial_name))
+
+        load = Load(seconds=0.5, concurrency=8)
+
+        async def ours():
+            return 1000 / checked(Result.of("trial", 10, await apply(trial, load))).calls_per_second
+
+        async def three_empty_calls():
+            return 3000 / checked(await measure(address, Empty(), load)).calls_per_second
+
+        title = "SQLite, 8 callers: open, append 10 points and summarize, against three empty RPCs"
+        await compare(title, "ms", ours, three_empty_calls, "no target", rounds)
+
+
+async def main(rounds):
+    with MySql() as server:
+        [(version,)] = server.sql("SELECT VERSION()")
+        print(f"MySQL {version}, {os.cpu_count()} cores, medians of {rounds} rounds")
+        for benchmark in (single_points, batches, reads):
+            await benchmark(server, rounds)
+    await short_trials(rounds)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rounds", type=int, default=5)
+    asyncio.run(main(parser.parse_args().rounds))
