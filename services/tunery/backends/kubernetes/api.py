@@ -1,7 +1,7 @@
 """Calls to the Kubernetes API, with plain JSON in and out and `tunery.errors` for what goes wrong."""
 
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -162,7 +162,7 @@ class Api:
         fields: str = "",
         metadata_only: bool = False,
     ) -> AsyncIterator[tuple[str, Object]]:
-        """ADDED, MODIFIED, DELETED and BOOKMARK events after `version`, for a few minutes. May raise Expired."""
+        """ADDED, MODIFIED, DELETED and BOOKMARK events after `version`, for a while. May raise Expired."""
         query: Query = {
             "watch": "true",
             "resourceVersion": version,
@@ -218,16 +218,21 @@ class Api:
         *,
         uid: str | None = None,
         propagation: str = "Background",
+        grace_seconds: int | None = None,
     ) -> Object | None:
         """The object, if finalizers keep it for now. With `uid`, a namesake is left alone."""
-        body = {"propagationPolicy": propagation, "preconditions": {"uid": uid}}
+        body = {
+            "propagationPolicy": propagation,
+            "preconditions": {"uid": uid},
+            "gracePeriodSeconds": grace_seconds,
+        }
         try:
             reply = await self.request("DELETE", resource.path(namespace, name), body=body)
         except (NotFound, Conflict):
             return None
         return reply if reply["metadata"].get("finalizers") else None
 
-    async def log(self, namespace: str, pod: str, query: Query) -> AsyncIterator[bytes]:
+    async def log(self, namespace: str, pod: str, query: Query) -> AsyncGenerator[bytes, None]:
         """A container's log in chunks. The query is the API's: container, follow, timestamps and so on."""
         timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=_WATCH_SECONDS)
         async with self.open("GET", PODS.path(namespace, pod, "log"), query=query, timeout=timeout) as reply:

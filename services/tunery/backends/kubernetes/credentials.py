@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kubernetes.aio import config as official
+from kubernetes.aio import config
 from kubernetes.aio.client import Configuration
 from kubernetes.aio.client.rest import RESTClientObject
 
 from tunery.errors import InvalidInput
 
+_official: Any = config  # its functions have no types
 _NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
@@ -44,15 +45,15 @@ async def load_credentials(context: str | None) -> Credentials:
     configuration = Configuration()
     try:
         if has_file:
-            loader = await official.load_kube_config(location, context, configuration, persist_config=False)
+            loader = await _official.load_kube_config(location, context, configuration, persist_config=False)
             namespace = loader.current_context["context"].get("namespace") or "default"
         else:
-            official.load_incluster_config(configuration)
+            _official.load_incluster_config(configuration)
             namespace = _NAMESPACE_FILE.read_text().strip()
         return Credentials(configuration, RESTClientObject(configuration).ssl_context, namespace)
     except Exception as error:
         # The loader lets through whatever a malformed file provokes. A YAML error quotes the file's
         # lines, which may hold a token.
-        plain = isinstance(error, official.ConfigException | OSError)
+        plain = isinstance(error, _official.ConfigException | OSError)
         cause = str(error) if plain else "it is not a valid kubeconfig"
         raise InvalidInput(f"cannot use {location if has_file else 'the service account'}: {cause}") from None

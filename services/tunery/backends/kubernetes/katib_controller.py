@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tunery.backends.kubernetes.api import Api, Forbidden
-from tunery.backends.kubernetes.resources import DEPLOYMENTS, PODS, Object
+from tunery.backends.kubernetes.resources import COMPONENT_LABEL, DEPLOYMENTS, PODS, Object
 from tunery.errors import Refused
 
-_SELECTOR = "katib.kubeflow.org/component=controller"
+_SELECTOR = f"{COMPONENT_LABEL}=controller"
 
 
 async def find_katib_controllers(api: Api, namespaces: Sequence[str] = ()) -> list[str]:

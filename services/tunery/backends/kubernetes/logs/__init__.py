@@ -1,0 +1,1 @@
+"""Metric points from the pod log API."""

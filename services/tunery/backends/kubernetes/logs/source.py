@@ -1,0 +1,217 @@
+"""Points from one run of one container, through the pod log API. None is doubled, and a gap is reported."""
+
+import asyncio
+import time
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from tunery.backends.excerpt import excerpt
+from tunery.backends.kubernetes.api import Api, Query
+from tunery.backends.kubernetes.logs.lines import Line, Seeker, Splitter
+from tunery.backends.kubernetes.logs.points import LogPoints, Sample
+from tunery.backends.kubernetes.tasks import Background
+from tunery.errors import PermanentError, TemporaryError, TuneryError
+from tunery.metrics.lines import LineParser
+from tunery.metrics.source import Batch, Findings
+from tunery.timestamps import now
+
+_PAUSE = 1.0
+_QUIET_SECONDS = 1.0
+"""A stream that was silent this long before its end had caught up."""
+_LINGER_SECONDS = 5.0
+"""How long a silent stream may outlast its container."""
+_PATIENCE_SECONDS = 120.0
+"""How long the log of an ended container is asked for."""
+_COMPLAIN_SECONDS = 10.0
+_LATE = timedelta(seconds=10)
+"""The kubelet looks for logs to rotate this often."""
+_PROMPT = timedelta(seconds=3)
+_WAY_OUT = "the File and Push collectors lose nothing"
+
+
+@dataclass(frozen=True)
+class ContainerRun:
+    namespace: str
+    pod: str
+    container: str
+    container_id: str
+    started_at: datetime | None
+
+
+class End(Enum):
+    EXITED = auto()
+    """Its log can still be read."""
+    ABANDONED = auto()
+    """It runs on, but the trial is over: read what there is."""
+    GONE = auto()
+    """Its log was deleted, or the API now serves a later run's."""
+
+
+class LogSource:
+    """Follows from the moment it is made, whether or not its points can be stored yet."""
+
+    def __init__(
+        self, api: Api, run: ContainerRun, parser: LineParser, advice: str, background: Background
+    ) -> None:
+        self.name = f"StdOut/{run.container_id.rpartition('/')[2][:16]}"
+        self._api = api
+        self._run = run
+        self._parser = parser
+        self._advice = advice
+        self._background = background
+        self._end: End | None = None
+        self._deadline: asyncio.Timeout | None = None
+        self._news = asyncio.Event()
+        self._begin("")
+
+    def _begin(self, cursor: str) -> None:
+        self._points = LogPoints(self._parser, cursor)
+        self._sample = Sample()
+        self._error = ""
+        self._failing_since = 0.0
+        self._followed_to_end = False
+        self._was_quiet = False
+        self._task = self._background.start(self._follow())
+        self._task.add_done_callback(lambda _: self._news.set())
+
+    def end(self, how: End) -> None:
+        if self._end not in (how, End.GONE):
+            self._end = how
+            self._limit_stream(0 if how is End.ABANDONED else _LINGER_SECONDS)
+
+    def close(self) -> None:
+        self._task.cancel()
+
+    @property
+    def has_ended(self) -> bool:
+        return self._end is not None
+
+    @property
+    def trouble(self) -> str:
+        """Why the log has been unreadable for a while, if it has."""
+        lasting = self._error and time.monotonic() - self._failing_since > _COMPLAIN_SECONDS
+        return self._complaint() if lasting and not self._task.done() else ""
+
+    async def last_output(self) -> str:
+        """Of a run that has ended."""
+        while not (self._task.done() or self._error or self._points.is_full):
+            await self._wait_for_news()
+        return excerpt(self._sample.tail)
+
+    async def read(self, cursor: str, *, final: bool) -> Batch:
+        if cursor != self._points.handed_out:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+            self._begin(cursor)
+        while final and not (self._task.done() or self._points.has_backlog):
+            if self.trouble:
+                raise TemporaryError(self.trouble, reason="LogUnreadable")
+            await self._wait_for_news()
+        return self._points.take(caught_up=True)
+
+    def findings(self, cursor: str) -> Findings:
+        return replace(LogPoints.findings(cursor), note=self._advice)
+
+    async def names_seen(self) -> list[str]:
+        return self._parser.names_in(self._sample.head + b"\n" + self._sample.tail)
+
+    async def _wait_for_news(self) -> None:
+        self._news.clear()
+        await self._news.wait()
+
+    def _complaint(self) -> str:
+        return f"cannot read the log of pod {self._run.pod}: {self._error}"
+
+    async def _follow(self) -> None:
+        while self._end is not End.GONE:
+            is_last = self._end is not None
+            try:
+                if await self._stream(follow=not is_last) and is_last:
+                    return
+                self._error = ""
+            except TuneryError as error:
+                if not self._error:
+                    self._failing_since = time.monotonic()
+                self._error = str(error)
+                self._news.set()
+                overdue = time.monotonic() - self._failing_since > _PATIENCE_SECONDS
+                if is_last and (overdue or isinstance(error, PermanentError)):
+                    break
+            # A stream ends before the pod's status says why. Asking at once could give the next run's log.
+            for _ in range(10):
+                if self._end is None or self._error or self._points.is_full:
+                    await asyncio.sleep(_PAUSE / 10)
+            while self._points.is_full:
+                await asyncio.sleep(_PAUSE / 10)
+        if not self._followed_to_end:
+            self._lost(f"the log of pod {self._run.pod} was gone before it had been read to its end")
+
+    async def _stream(self, *, follow: bool) -> bool:
+        """One response. Returns whether it was read to its end."""
+        place, asked_at = self._points.place, now()
+        query: Query = {
+            "container": self._run.container,
+            "timestamps": "true",
+            "follow": "true" if follow else None,
+            "sinceTime": place.since if place else None,
+        }
+        splitter, seeker = Splitter(), Seeker(place)
+        heard_at = time.monotonic()
+        try:
+            async with (
+                asyncio.timeout(None) as deadline,
+                aclosing(self._api.log(self._run.namespace, self._run.pod, query)) as chunks,
+            ):
+                self._deadline = deadline if follow else None
+                async for chunk in chunks:
+                    self._take(seeker.after(splitter.feed(chunk)), seeker, asked_at)
+                    heard_at = time.monotonic()
+                    if self._end in (End.EXITED, End.GONE):
+                        self._limit_stream(_LINGER_SECONDS)
+                    if self._points.is_full:
+                        # A stalled stream skips rotated files without a sign; a new one shows the gap.
+                        self._followed_to_end = self._was_quiet = False
+                        return False
+                    await asyncio.sleep(0)
+        except TimeoutError:
+            self._was_quiet = time.monotonic() - heard_at >= _QUIET_SECONDS
+            return False
+        except TemporaryError:
+            self._was_quiet = False
+            raise
+        finally:
+            self._deadline = None
+        unfinished = splitter.finish()
+        if follow and self._end is not End.GONE:
+            self._was_quiet = time.monotonic() - heard_at >= _QUIET_SECONDS
+        else:
+            self._take(seeker.after(unfinished) + seeker.finish(), seeker, asked_at)
+        self._followed_to_end = True
+        return True
+
+    def _take(self, lines: list[Line], seeker: Seeker, asked_at: datetime) -> None:
+        if seeker.missed and not self._was_quiet:
+            self._lost(f"the log of pod {self._run.pod} was rotated while nobody was reading it")
+        if lines:
+            if not self._points.lines and self._may_lack_beginning(lines[0].time, asked_at):
+                self._lost(f"the log of pod {self._run.pod} may have been rotated before it was first read")
+            self._followed_to_end = False
+            self._error = ""
+            self._sample.add(lines)
+            self._points.add(lines)
+            self._news.set()
+
+    def _may_lack_beginning(self, first_line_at: datetime, asked_at: datetime) -> bool:
+        """A log whose beginning was rotated away looks like that of a container that began in silence."""
+        start = self._run.started_at
+        return bool(start and asked_at > start + _LATE and start + _PROMPT < first_line_at < asked_at)
+
+    def _lost(self, cause: str) -> None:
+        self._points.gap = self._points.gap or f"{cause}, so points may be missing; {_WAY_OUT}"
+
+    def _limit_stream(self, seconds: float) -> None:
+        if self._deadline:
+            with suppress(RuntimeError):  # it has just run out
+                self._deadline.reschedule(asyncio.get_running_loop().time() + seconds)

@@ -1,0 +1,40 @@
+"""Containers that run Tunery's image, fit for the restricted Pod Security level."""
+
+from collections.abc import Iterable
+
+from tunery.backends.kubernetes.config import OperatorConfig
+from tunery.backends.kubernetes.resources import Object
+
+NON_ROOT_ID = 65532
+"""The image's user."""
+
+
+def restricted(**more: object) -> Object:
+    """A container's security context."""
+    return {
+        "allowPrivilegeEscalation": False,
+        "capabilities": {"drop": ["ALL"]},
+        "runAsNonRoot": True,
+        "seccompProfile": {"type": "RuntimeDefault"},
+        **more,
+    }
+
+
+def literal(text: str) -> str:
+    """Kubernetes would rewrite `$$` and `$(NAME)` in a command or a variable."""
+    return text.replace("$", "$$")
+
+
+def own_container(config: OperatorConfig, name: str, command: Iterable[str]) -> Object:
+    pull_policy = {"imagePullPolicy": config.image_pull_policy} if config.image_pull_policy else {}
+    return {
+        "name": name,
+        "image": config.image,
+        **pull_policy,
+        "command": list(command),
+        "securityContext": restricted(readOnlyRootFilesystem=True),
+    }
+
+
+def grpc_probe(port: int, service: str = "", **timing: int) -> Object:
+    return {"grpc": {"port": port, "service": service}, "timeoutSeconds": 10, **timing}

@@ -1,0 +1,146 @@
+"""The Deployment and Service that serve one experiment's algorithm."""
+
+import json
+
+from tunery.backends.kubernetes.config import OperatorConfig
+from tunery.backends.kubernetes.merging import overlay
+from tunery.backends.kubernetes.naming import digest, service_metadata
+from tunery.backends.kubernetes.own_containers import (
+    NON_ROOT_ID,
+    grpc_probe,
+    own_container,
+    restricted,
+)
+from tunery.backends.kubernetes.pods import pick
+from tunery.backends.kubernetes.resources import SUGGESTION_LABEL, Object
+from tunery.backends.kubernetes.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
+from tunery.errors import InvalidInput
+from tunery.rpc.health import KATIB_PROBE_NAME
+from tunery.spec.experiment import Experiment
+from tunery.spec.trial import EXPERIMENT_LABEL
+
+REVISION_LABEL = "tunery/revision"
+"""A digest of what was asked for. An object with another one is replaced."""
+
+TEMPLATE_PATH = "spec.suggestion.podTemplate"
+SUGGESTION, EARLY_STOPPING = "suggestion", "early-stopping"
+PORTS = {SUGGESTION: 6789, EARLY_STOPPING: 6788}
+
+_RESOURCES = {"requests": {"cpu": "50m", "memory": "128Mi"}, "limits": {"memory": "1Gi"}}
+_PROBE_TIMING = {
+    "startupProbe": {"periodSeconds": 1, "failureThreshold": 600},
+    "readinessProbe": {"periodSeconds": 10},
+    # A long fit may keep a server from answering, and a restart would only begin that fit again.
+    "livenessProbe": {"periodSeconds": 60, "failureThreshold": 20},
+}
+
+
+class SuggestionPod:
+    def __init__(self, config: OperatorConfig, experiment: Experiment) -> None:
+        self._config = config
+        self._experiment = experiment
+        spec = experiment.spec
+        self._algorithms = {SUGGESTION: spec.algorithm}
+        if spec.early_stopping:
+            self._algorithms[EARLY_STOPPING] = spec.early_stopping
+        self._own_template = (spec.suggestion and spec.suggestion.pod_template) or {}
+        _check_shape(self._own_template)
+
+    @property
+    def needs_volume(self) -> bool:
+        """Our own services keep no state."""
+        wants_one = self._experiment.spec.resume_policy == "FromVolume" or checkpoint_folder(self._experiment)
+        return bool(wants_one) and self._is_foreign(SUGGESTION)
+
+    def deployment(self) -> Object:
+        template = self._template()
+        metadata = self._metadata(template)
+        selector = pick(metadata["labels"], (EXPERIMENT_LABEL, SUGGESTION_LABEL, REVISION_LABEL))
+        template = overlay(template, {"metadata": {"labels": selector}})
+        spec = {"replicas": 1, "selector": {"matchLabels": selector}, "template": template}
+        return {"metadata": metadata, "spec": spec}
+
+    def service(self) -> Object:
+        ports = [{"name": f"grpc-{name}", "port": PORTS[name]} for name in self._algorithms]
+        spec = {"selector": {SUGGESTION_LABEL: self._experiment.metadata.name}, "ports": ports}
+        return {"metadata": self._metadata(spec), "spec": spec}
+
+    def _metadata(self, content: Object) -> Object:
+        revision = digest(json.dumps([self._experiment.metadata.uid, content], sort_keys=True))
+        return overlay(service_metadata(self._experiment), {"labels": {REVISION_LABEL: revision}})
+
+    def _template(self) -> Object:
+        istio = {"sidecar.istio.io/inject": "false"}
+        spec: Object = {
+            "containers": [self._container(name) for name in self._algorithms],
+            # Katib's early-stopping image will not start without a token.
+            "automountServiceAccountToken": any(map(self._is_foreign, self._algorithms)),
+            "enableServiceLinks": False,
+            "terminationGracePeriodSeconds": 5,
+            "volumes": [{"name": "tmp", "emptyDir": {}}],
+        }
+        if self.needs_volume:
+            volume = claim_volume(self._experiment)
+            spec["volumes"].append(volume)
+            spec["containers"][0]["volumeMounts"].append({"name": volume["name"], "mountPath": VOLUME_ROOT})
+            spec["securityContext"] = {"fsGroup": NON_ROOT_ID}
+        labels = service_metadata(self._experiment)["labels"] | istio
+        configured = [self._configured(name) | {"name": name} for name in self._algorithms]
+        template = overlay(
+            {"metadata": {"labels": labels, "annotations": istio}, "spec": spec},
+            self._config.suggestion.pod_template,
+            {"spec": {"containers": configured}},
+            self._own_template,
+        )
+        unused = PORTS.keys() - self._algorithms.keys()
+        with_all = template.get("spec") or {}
+        with_all["containers"] = [
+            each for each in with_all.get("containers", ()) if each.get("name") not in unused
+        ]
+        return template
+
+    def _container(self, name: str) -> Object:
+        port = PORTS[name]
+        container = own_container(self._config, name, ["tunery", "serve", name, f"--listen=0.0.0.0:{port}"])
+        probe = grpc_probe(port, KATIB_PROBE_NAME)
+        if self._is_foreign(name):
+            # Its own command runs. Katib's images name no user, and the early-stopping one has no health.
+            container = {"name": name, "securityContext": restricted(runAsUser=NON_ROOT_ID)}
+            probe = probe if name == SUGGESTION else {"tcpSocket": {"port": port}}
+        return container | {
+            "ports": [{"name": name, "containerPort": port}],
+            "resources": _RESOURCES,
+            "volumeMounts": [{"name": "tmp", "mountPath": "/tmp"}],
+            "terminationMessagePolicy": "FallbackToLogsOnError",
+            **{kind: probe | timing for kind, timing in _PROBE_TIMING.items()},
+        }
+
+    def _configured(self, name: str) -> Object:
+        return self._config.suggestion.algorithms.get(self._algorithms[name].algorithm_name, {})
+
+    def _is_foreign(self, name: str) -> bool:
+        """Whether the container runs an image other than the operator's."""
+        written = (self._own_template.get("spec") or {}).get("containers") or ()
+        stated = overlay(self._configured(name), *(each for each in written if each.get("name") == name))
+        return bool(stated.get("image", self._config.image) != self._config.image)
+
+
+def _check_shape(template: Object) -> None:
+    """As far as this module reads it. The API server checks the rest."""
+    for field, value in template.items():
+        if field not in ("metadata", "spec"):
+            raise InvalidInput(
+                f"{TEMPLATE_PATH}.{field}: a pod template has only metadata and spec; move it there"
+            )
+        if not isinstance(value, dict):
+            raise InvalidInput(f"{TEMPLATE_PATH}.{field}: must be a mapping")
+    containers = template.get("spec", {}).get("containers", [])
+    if not isinstance(containers, list) or ("containers" in template.get("spec", {}) and not containers):
+        raise InvalidInput(f"{TEMPLATE_PATH}.spec.containers: must be a list of containers, or be left out")
+    for index, container in enumerate(containers):
+        name = container.get("name") if isinstance(container, dict) else None
+        if not isinstance(name, str) or not (name in PORTS or "image" in container):
+            raise InvalidInput(
+                f"{TEMPLATE_PATH}.spec.containers[{index}].name: write {SUGGESTION} or {EARLY_STOPPING} to "
+                "change that container, or give a name and an image to add one"
+            )

@@ -1,0 +1,235 @@
+"""A trial's workload on a cluster: a Job, or another listed kind, named after the trial and owned by it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from tunery.backends.kubernetes.api import AlreadyExists, Api
+from tunery.backends.kubernetes.config import OperatorConfig
+from tunery.backends.kubernetes.documents import ClusterDocuments
+from tunery.backends.kubernetes.events import Obstacles
+from tunery.backends.kubernetes.informer import Informer
+from tunery.backends.kubernetes.logs.attempts import TrialLogs
+from tunery.backends.kubernetes.logs.source import End
+from tunery.backends.kubernetes.pods import Pod
+from tunery.backends.kubernetes.resources import TRIAL_LABEL, Object, label, owners
+from tunery.backends.kubernetes.tasks import Background
+from tunery.backends.kubernetes.volume import checkpoint_folder, ensure_claim
+from tunery.backends.kubernetes.workloads import admission, judgement
+from tunery.backends.kubernetes.workloads.attempts import Choice, choose
+from tunery.backends.kubernetes.workloads.ending import Ender
+from tunery.backends.kubernetes.workloads.judgement import Scene
+from tunery.backends.kubernetes.workloads.kinds import KindMissing, WorkloadKinds
+from tunery.backends.kubernetes.workloads.manifest import identifying_labels, workload_manifest
+from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, primary_labels
+from tunery.backends.kubernetes.workloads.reporters import Reporters, with_gap
+from tunery.backends.kubernetes.workloads.trial_pods import TrialPods
+from tunery.controller.backend import Phase, Workload
+from tunery.errors import Conflict, InvalidInput, NotFound, Refused
+from tunery.spec.experiment import Experiment
+from tunery.spec.render import named_workload
+from tunery.spec.trial import Trial
+from tunery.spec.validation import check_experiment, check_for_cluster
+from tunery.timestamps import now
+
+
+@dataclass
+class _Tracked:
+    """What is known of an unfinished trial beyond what the cluster still holds."""
+
+    logs: TrialLogs
+    primary: Pod | None = None
+    result: Workload | None = None
+    reporters: Reporters = field(default_factory=Reporters)
+
+
+class ClusterWorkloads:
+    def __init__(
+        self,
+        api: Api,
+        config: OperatorConfig,
+        documents: ClusterDocuments,
+        obstacles: Obstacles,
+        background: Background,
+        wake: Callable[[str, str], None],
+    ) -> None:
+        """`wake` takes a trial's namespace and name."""
+        self._api = api
+        self._config = config
+        self._documents = documents
+        self._obstacles = obstacles
+        self._background = background
+        self._wake = wake
+        self._kinds = WorkloadKinds(api, config, background, self._on_change)
+        self._ender = Ender(api)
+        self._tracked: dict[tuple[str, str], _Tracked] = {}
+        self.pods = TrialPods(api, config.watch_namespaces, background, self._on_change)
+
+    def _on_change(self, before: Object | None, after: Object | None) -> None:
+        found = after or before or {}
+        key = found["metadata"]["namespace"], label(found, TRIAL_LABEL)
+        tracked = self._tracked.get(key)
+        # A deleted pod's last state is there for a moment only.
+        if tracked and tracked.primary and tracked.primary.uid == found["metadata"]["uid"]:
+            tracked.primary = Pod(found)
+        self._wake(*key)
+
+    async def admit(self, experiment: Experiment) -> Experiment:
+        self._documents.check_spec(experiment)
+        experiment = await admission.with_template(self._api, self._config, experiment)
+        # Before the kind is looked for: a wrong template should not have to wait for a CRD to be told so.
+        faults = [*check_experiment(experiment, check_algorithm=False), *check_for_cluster(experiment)]
+        if faults:
+            raise InvalidInput("; ".join(map(str, faults)))
+        workload = named_workload(experiment, experiment.metadata.name)
+        if problems := list(admission.pod_faults(experiment, workload)):
+            raise InvalidInput("; ".join(problems))
+        await self._kinds.informer(workload)
+        return experiment
+
+    async def start(self, experiment: Experiment, trial: Trial) -> None:
+        informer = await self._kinds.informer(trial.spec.run_spec)
+        if checkpoint_folder(experiment):
+            await ensure_claim(self._api, self._config, experiment)
+        manifest = workload_manifest(self._config, experiment, trial)
+        try:
+            informer.wrote(await self._api.create(informer.resource, manifest))
+        except AlreadyExists:
+            if await self._ask_for(trial, informer) is None:
+                raise Refused(f"another {informer.resource.kind} has the name {trial.name}") from None
+        except NotFound:
+            raise KindMissing(*informer.resource[:2]) from None
+
+    async def inspect(self, trial: Trial) -> Workload:
+        key = _key(trial)
+        if key not in self._tracked:
+            self._tracked[key] = _Tracked(TrialLogs(self._api, self._background))
+        tracked = self._tracked[key]
+        informer, workload = await self._find(trial)
+        if informer and workload is None and (trial.status.launched or trial.status.state == "Running"):
+            workload = await self._ask_for(trial, informer)
+        if informer is None or workload is None:
+            tracked.logs.end(End.GONE)
+            return replace(tracked.result or Workload(Phase.ABSENT), feeds=tracked.logs.feeds())
+
+        await self.pods.adopt(workload, informer.resource)
+        scene, attempt = await self._look(trial, informer, workload, tracked)
+        if tracked.result is None and judgement.ending(scene) and not scene.exit:
+            await self.pods.refresh(workload, informer.resource)
+            scene, attempt = await self._look(trial, informer, workload, tracked)
+        tracked.result = tracked.result or judgement.ending(scene)
+        if tracked.result:
+            state = await self._result(scene, tracked, tracked.result)
+        else:
+            state = judgement.progress(scene, self._obstacles, now())
+            state = replace(state, hold=state.hold or tracked.logs.hold())
+            if scene.failed_in_a_live_pod:
+                await self._ender.halt_pod(scene)
+        return replace(state, attempt=max(state.attempt, attempt), feeds=tracked.logs.feeds())
+
+    async def _look(
+        self, trial: Trial, informer: Informer, workload: Object, tracked: _Tracked
+    ) -> tuple[Scene, int]:
+        """The scene, and its attempt. Begins to follow a primary container that has started."""
+        pods = await self.pods.of(workload)
+        recorded = Choice.recorded_on(workload)
+        choice = recorded if tracked.result else choose(trial, pods, recorded)
+        if choice and choice != recorded:
+            try:
+                patched = await self._api.patch(informer.resource, *_key(trial), choice.as_patch())
+            except NotFound:
+                raise Conflict(f"the workload of {trial.name} has been deleted") from None
+            informer.wrote(patched)
+            workload.update(metadata=patched["metadata"])
+            tracked.primary = None
+        present = next((pod for pod in pods if choice and pod.uid == choice.uid), None)
+        tracked.primary = present or tracked.primary
+        scene = Scene(trial, workload, pods, tracked.primary)
+        if choice is None or present is None:
+            tracked.logs.end(End.GONE)
+            return scene, 0
+        attempt = choice.first_attempt + present.status_of(scene.container).get("restartCount", 0)
+        kind = trial.spec.metrics_collector.collector.kind
+        if kind == "StdOut":
+            tracked.logs.follow(trial, present, scene.container, attempt)
+            return scene, attempt
+        # A sidecar claims its attempt itself. For those that push, an attempt that is opened after its end
+        # would hold none of its points.
+        return scene, 0 if kind in SIDECAR_KINDS or scene.exit else attempt
+
+    async def _result(self, scene: Scene, tracked: _Tracked, result: Workload) -> Workload:
+        tracked.logs.end(End.ABANDONED)
+        if scene.primary is None:
+            return with_gap(result, _no_primary(scene)) if result.phase is Phase.SUCCEEDED else result
+        result = await tracked.reporters.settled(scene, result)
+        if tracked.reporters.sidecar_is_out_of_reach:
+            await self._ender.halt_pod(scene)
+        if result.phase is Phase.FAILED:
+            return replace(result, last_output=await tracked.logs.last_output(scene.primary, scene.container))
+        return result
+
+    async def stop(self, trial: Trial) -> None:
+        informer, workload = await self._find(trial)
+        tracked = self._tracked.get(_key(trial))
+        if informer is None or workload is None:
+            return
+        scene = Scene(trial, workload, await self.pods.of(workload), tracked.primary if tracked else None)
+        is_wanted = not trial.metadata.deletion_timestamp
+        if is_wanted and tracked and scene.primary and not (scene.is_deleted or scene.primary.is_halted):
+            await tracked.reporters.drain(scene.primary, final=scene.exit is not None)
+        await self._ender.end(scene, informer, keep=trial.spec.retain_run and is_wanted)
+
+    async def release(self, trial: Trial) -> None:
+        await self._finish(trial, keep=trial.spec.retain_run)
+
+    async def remove(self, trial: Trial) -> None:
+        await self._finish(trial, keep=False)
+
+    def forget(self, namespace: str, trial_name: str) -> None:
+        self.pods.forget(namespace, trial_name)
+        if tracked := self._tracked.pop((namespace, trial_name), None):
+            tracked.logs.close()
+
+    async def _finish(self, trial: Trial, *, keep: bool) -> None:
+        self.forget(*_key(trial))
+        informer, workload = await self._find(trial)
+        if informer and workload:
+            scene = Scene(trial, workload, await self.pods.of(workload), None)
+            await (self._ender.retain(scene, informer) if keep else self._ender.delete(scene, informer))
+
+    async def _find(self, trial: Trial) -> tuple[Informer | None, Object | None]:
+        """No workload can exist of a kind that is not listed, or not installed."""
+        with suppress(InvalidInput, KindMissing):
+            informer = await self._kinds.informer(trial.spec.run_spec)
+            return informer, _if_owned(informer.get(*_key(trial)), trial)
+        return None, None
+
+    async def _ask_for(self, trial: Trial, informer: Informer) -> Object | None:
+        """The cache holds only labelled workloads, and one that Katib made is not."""
+        workload = _if_owned(await self._api.find(informer.resource, *_key(trial)), trial)
+        if workload:
+            patch = {"metadata": {"labels": identifying_labels(trial)}}
+            workload = await self._api.patch(informer.resource, *_key(trial), patch)
+            informer.wrote(workload)
+        return workload
+
+
+def _key(trial: Trial) -> tuple[str, str]:
+    return trial.metadata.namespace or "", trial.name
+
+
+def _if_owned(workload: Object | None, trial: Trial) -> Object | None:
+    is_owned = workload and any(each["uid"] == trial.metadata.uid for each in owners(workload))
+    return workload if is_owned else None
+
+
+def _no_primary(scene: Scene) -> str:
+    if Choice.recorded_on(scene.workload):
+        return "its primary pod was deleted before its points had been collected"
+    if not scene.pods:
+        return f"no pod of its {scene.kind} was found: they are gone, or we may not get their owners"
+    labels = ",".join(f"{name}={value}" for name, value in primary_labels(scene.trial).items())
+    return (
+        f"no pod of its {scene.kind} has the container {scene.trial.spec.primary_container_name}"
+        f"{f' and the labels {labels}' if labels else ''}: check primaryContainerName and primaryPodLabels"
+    )

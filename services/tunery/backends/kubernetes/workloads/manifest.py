@@ -1,0 +1,100 @@
+"""From a trial's `runSpec` to the object that is created."""
+
+import copy
+
+from tunery.backends.environment import trial_environment
+from tunery.backends.kubernetes.config import OperatorConfig
+from tunery.backends.kubernetes.merging import overlay
+from tunery.backends.kubernetes.naming import inherited_labels, owner_reference
+from tunery.backends.kubernetes.own_containers import NON_ROOT_ID, literal, restricted
+from tunery.backends.kubernetes.pods import pick
+from tunery.backends.kubernetes.resources import TRIAL_LABEL, TRIALS, Object
+from tunery.backends.kubernetes.workloads.pod_additions import PrimaryPod
+from tunery.spec.containers import containers
+from tunery.spec.experiment import Experiment
+from tunery.spec.kinds import mapping_at, pod_templates, primary_pod_templates
+from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+
+# Each would delete the pods, and their logs, before the trial has been concluded.
+_CLEAN_UP_FIELDS = (
+    ("spec", "ttlSecondsAfterFinished"),
+    ("spec", "runPolicy", "ttlSecondsAfterFinished"),
+    ("spec", "ttlStrategy"),
+)
+
+
+def identifying_labels(trial: Trial) -> dict[str, str]:
+    return {EXPERIMENT_LABEL: trial.experiment_name, TRIAL_LABEL: trial.name}
+
+
+def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Trial) -> Object:
+    workload = copy.deepcopy(trial.spec.run_spec)
+    inherited = {"labels": inherited_labels(trial.metadata)}
+    ours = {"labels": identifying_labels(trial)}
+    written = pick(mapping_at(workload, "metadata"), ("labels", "annotations"))
+    workload["metadata"] = overlay(inherited, _stated(written), ours) | {
+        "name": trial.name,
+        "namespace": trial.metadata.namespace,
+        "ownerReferences": [owner_reference(TRIALS, trial.metadata)],
+    }
+    for *parents, field in _CLEAN_UP_FIELDS:
+        mapping_at(workload, *parents).pop(field, None)
+
+    defaults = overlay(config.trial.pod_template, {"metadata": inherited})
+    # Chosen first: the labels that every template is about to get would blur the choice.
+    primary_pods = primary_pod_templates(workload, trial.spec.primary_pod_labels)
+    for pod in pod_templates(workload):
+        pod.template.update(overlay(defaults, _stated(pod.template), {"metadata": ours}))
+    for pod in primary_pods:
+        name = trial.spec.primary_container_name
+        if primary := next((each for each in pod.containers if name in (None, each.get("name"))), None):
+            if experiment.spec.trial_template.command:
+                _restrict(pod.template["spec"], primary)
+            additions = PrimaryPod(config, trial, pod, primary)
+            additions.add_collector()
+            additions.add_checkpoint(experiment)
+    _add_variables(workload, trial_environment(experiment, trial, config.db_manager))
+    return workload
+
+
+def clean_up_patch(trial: Trial) -> Object:
+    """Gives a retained workload back the time to live that its template has."""
+    patch: Object = {}
+    for path in _CLEAN_UP_FIELDS:
+        value = mapping_at(trial.spec.run_spec, *path[:-1]).get(path[-1])
+        if value is not None:
+            for key in reversed(path):
+                value = {key: value}
+            patch = overlay(patch, value)
+    return patch
+
+
+def _stated(fields: Object) -> Object:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _restrict(pod_spec: Object, container: Object) -> None:
+    """The short form has no place for a security context, so it gets one that any namespace admits."""
+    container["securityContext"] = restricted()
+    pod_spec["securityContext"] = overlay({"runAsUser": NON_ROOT_ID}, pod_spec.get("securityContext"))
+
+
+def _add_variables(workload: Object, variables: dict[str, str]) -> None:
+    if pods := pod_templates(workload):
+        targets = [container for pod in pods for container in pod.containers]
+    elif workload.get("kind") == "TrainJob":
+        spec = workload.setdefault("spec", {})
+        spec["trainer"] = spec.get("trainer") or {}
+        targets = [spec["trainer"]]
+    else:
+        targets = [
+            each.fields for each in containers(workload, None) if each.trains and "image" in each.fields
+        ]
+    for container in targets:
+        own = container.get("env") or []
+        taken = {each.get("name") for each in own if isinstance(each, dict)}
+        # Ours go first, so that the template's own can refer to them.
+        ours = [
+            {"name": name, "value": literal(value)} for name, value in variables.items() if name not in taken
+        ]
+        container["env"] = [*ours, *own]

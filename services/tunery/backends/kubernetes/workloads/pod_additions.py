@@ -1,0 +1,158 @@
+"""What a trial's primary pod needs besides its own containers: a collector, and its checkpoint folder."""
+
+import json
+from pathlib import PurePosixPath
+
+from tunery.backends.kubernetes.config import OperatorConfig
+from tunery.backends.kubernetes.merging import overlay
+from tunery.backends.kubernetes.own_containers import (
+    NON_ROOT_ID,
+    grpc_probe,
+    literal,
+    own_container,
+)
+from tunery.backends.kubernetes.resources import Object
+from tunery.backends.kubernetes.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
+from tunery.metrics.drain import SIDECAR_PORT
+from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.experiment import Experiment
+from tunery.spec.kinds import PodTemplate
+from tunery.spec.trial import PARENT_LABEL, Trial
+
+SIDECAR = "tunery-metrics"
+SIDECAR_KINDS = ("File", "TensorFlowEvent", "PrometheusMetric")
+
+# Once the trial has exited, this is how long the sidecar can wait for a DB manager that is away.
+SIDECAR_GRACE_SECONDS = 120
+
+_METRICS_VOLUME = "metrics-volume"
+_RESOURCES = {"requests": {"cpu": "20m", "memory": "64Mi"}, "limits": {"cpu": "1", "memory": "256Mi"}}
+
+
+def metrics_folder(collector: MetricsCollectorSpec) -> str | None:
+    place = collector.source and collector.source.file_system_path
+    if not place or collector.collector.kind not in ("File", "TensorFlowEvent", "Custom"):
+        return None
+    is_folder = place.kind == "Directory" or collector.collector.kind == "TensorFlowEvent"
+    return str(PurePosixPath(place.path) if is_folder else PurePosixPath(place.path).parent)
+
+
+class PrimaryPod:
+    """Changes a pod template in place."""
+
+    def __init__(self, config: OperatorConfig, trial: Trial, pod: PodTemplate, primary: Object) -> None:
+        self._config = config
+        self._trial = trial
+        self._spec: Object = pod.template["spec"]
+        self._primary = primary
+
+    def add_collector(self) -> None:
+        collector = self._trial.spec.metrics_collector.collector
+        if collector.kind == "Custom":
+            self._spec["shareProcessNamespace"] = True
+            custom = overlay(collector.custom_collector)
+            self._spec["containers"].append(custom)
+            if mount := self._metrics_mount():
+                _mount(custom, mount)
+        elif collector.kind in SIDECAR_KINDS:
+            self._spec.setdefault("terminationGracePeriodSeconds", SIDECAR_GRACE_SECONDS)
+            _append(self._spec, "initContainers", self._sidecar())
+
+    def add_checkpoint(self, experiment: Experiment) -> None:
+        folder = checkpoint_folder(experiment)
+        if folder is None:
+            return
+        volume = claim_volume(experiment)
+        _append(self._spec, "volumes", volume)
+        own = f"{experiment.metadata.name}/{self._trial.name}"
+        _mount(self._primary, {"name": volume["name"], "mountPath": folder, "subPath": own})
+        # Without a group, a fresh volume is writable by root alone.
+        group = {"fsGroup": NON_ROOT_ID, "fsGroupChangePolicy": "OnRootMismatch"}
+        if "fsGroup" not in (self._spec.get("securityContext") or {}):
+            self._spec["securityContext"] = overlay(group, self._spec.get("securityContext"))
+        parent = (self._trial.spec.labels or {}).get(PARENT_LABEL, "")
+        words = (f"{VOLUME_ROOT}/{experiment.metadata.name}", self._trial.name, parent)
+        copier = self._helper(
+            "tunery-checkpoint",
+            ["python", "-m", "tunery.backends.kubernetes.workloads.copy_checkpoint", *map(literal, words)],
+            volumeMounts=[{"name": volume["name"], "mountPath": VOLUME_ROOT}],
+            terminationMessagePolicy="FallbackToLogsOnError",
+        )
+        self._spec["initContainers"] = [copier, *(self._spec.get("initContainers") or ())]
+
+    def _sidecar(self) -> Object:
+        spec = self._trial.spec
+        options = [
+            f"--listen=0.0.0.0:{SIDECAR_PORT}",
+            f"--db-manager={self._config.db_manager}",
+            f"--trial={self._trial.name}",
+            f"--collector={json.dumps(spec.metrics_collector.to_dict())}",
+            *(f"--metric={name}" for name in spec.objective.metric_names),
+        ]
+        command = ["tunery", "serve", "sidecar", *map(literal, options), "--pod=$(POD_UID)"]
+        fields = {"POD_UID": "metadata.uid"}
+        # One template can make many pods, which only their labels tell apart.
+        for number, (name, value) in enumerate(primary_labels(self._trial).items()):
+            fields[f"POD_LABEL_{number}"] = f"metadata.labels['{name}']"
+            command.append(f"--only-if=$(POD_LABEL_{number})={literal(value)}")
+        mount = self._metrics_mount()
+        return self._helper(
+            SIDECAR,
+            command,
+            restartPolicy="Always",
+            env=[
+                {"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}}
+                for name, path in fields.items()
+            ],
+            volumeMounts=[mount | {"readOnly": True}] if mount else [],
+            # Without it, an instant trial ends before the sidecar can handle SIGTERM.
+            startupProbe=grpc_probe(SIDECAR_PORT, periodSeconds=1, failureThreshold=600),
+        )
+
+    def _helper(self, name: str, command: list[str], **fields: object) -> Object:
+        """It runs as the trial's user where that is known and not root, to be able to read its files."""
+        contexts = overlay(self._spec.get("securityContext"), self._primary.get("securityContext"))
+        user = {"runAsUser": contexts["runAsUser"] or NON_ROOT_ID} if "runAsUser" in contexts else {}
+        return overlay(
+            own_container(self._config, name, command),
+            {"resources": _RESOURCES, "securityContext": user},
+            fields,
+            self._config.trial.sidecar,
+            {"name": name},
+        )
+
+    def _metrics_mount(self) -> Object | None:
+        """The primary container's mount of the source's folder: its own, or else a new emptyDir."""
+        folder = metrics_folder(self._trial.spec.metrics_collector)
+        if folder is None:
+            return None
+        if mount := _mount_at(self._primary, folder):
+            return mount
+        if not any(each.get("name") == _METRICS_VOLUME for each in self._spec.get("volumes") or ()):
+            _append(self._spec, "volumes", {"name": _METRICS_VOLUME, "emptyDir": {}})
+        mount = {"name": _METRICS_VOLUME, "mountPath": folder}
+        _mount(self._primary, mount)
+        return mount
+
+
+def primary_labels(trial: Trial) -> dict[str, str]:
+    """What a pod must carry to be the primary one."""
+    is_indexed = (trial.spec.run_spec.get("spec") or {}).get("completionMode") == "Indexed"
+    first = {"batch.kubernetes.io/job-completion-index": "0"} if is_indexed else {}
+    return trial.spec.primary_pod_labels or first
+
+
+def _append(parent: Object, field: str, item: Object) -> None:
+    parent[field] = [*(parent.get(field) or ()), item]
+
+
+def _mount_at(container: Object, folder: str) -> Object | None:
+    mounts = container.get("volumeMounts") or ()
+    return next(
+        (each for each in mounts if str(each.get("mountPath")).rstrip("/") == folder.rstrip("/")), None
+    )
+
+
+def _mount(container: Object, mount: Object) -> None:
+    if not _mount_at(container, mount["mountPath"]):
+        _append(container, "volumeMounts", mount)
