@@ -7,7 +7,7 @@ from typing import Any
 from tunery.spec.experiment import Experiment
 from tunery.spec.scalars import as_decimal
 
-EDITABLE_FIELDS = ("parallelTrialCount", "maxTrialCount", "maxFailedTrialCount")
+EDITABLE_FIELDS = ("parallelTrialCount", "maxTrialCount", "maxFailedTrialCount", "suggestion")
 """The fields of `spec` that may be edited, as a manifest spells them."""
 
 _LISTS_BY_NAME = ("algorithmSettings", "metricStrategies", "trialParameters")

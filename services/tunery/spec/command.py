@@ -15,6 +15,8 @@ _COMMAND_LINE = re.compile(r"\S\s+\S|[;|&<>]|^\w+=")
 _POSITIONAL = re.compile(r"\$\{?[0-9@*]")
 _QUOTED_PLACEHOLDER = re.compile(rf"""(["'])({PLACEHOLDER.pattern})\1""")
 _QUOTED_WHOLE = re.compile(r"""(--?[\w.-]+=)?(?:'([^']*)'|"([^"]*)")""")
+_DOLLAR = "\udc24"
+"""Stands for a `$` that came with a value. No valid text holds a lone surrogate."""
 
 
 class Command(NamedTuple):
@@ -80,18 +82,27 @@ def arrange(command: list[str], args: list[str], *, trains: bool) -> Command:
     return Command(words[: len(command)], words[len(command) :], None)
 
 
-def _unexpandable(value: str) -> str:
-    return value.replace("$", "$$")
+def _marked(value: str) -> str:
+    return value.replace("$", _DOLLAR)
+
+
+def _unexpandable(text: str) -> str:
+    """Doubles the marked `$`, but not within a `$(...)`: Kubernetes skips one that names no variable."""
+    if _DOLLAR not in text:
+        return text
+    head, bracket, tail = text.rpartition(")")
+    head = re.sub(r"\$\$|\$\([^)]*\)", lambda found: found[0].replace(_DOLLAR, "$"), head + bracket)
+    return (head + tail).replace(_DOLLAR, "$$")
 
 
 def fill_expanded(text: str, value_of: Callable[[str], str]) -> str:
     """Replaces placeholders in text that Kubernetes will search for `$(NAME)` and `$$`."""
-    return PLACEHOLDER.sub(lambda found: _unexpandable(value_of(found[1])), text)
+    return _unexpandable(PLACEHOLDER.sub(lambda found: _marked(value_of(found[1])), text))
 
 
 def fill_command(arranged: Command, value_of: Callable[[str], str]) -> tuple[list[str], list[str]]:
     words = [
-        fill_script(word, PLACEHOLDER, lambda found: value_of(found[1]), _unexpandable)
+        _unexpandable(fill_script(word, PLACEHOLDER, lambda found: value_of(found[1]), _marked))
         if index == arranged.script
         else fill_expanded(word, value_of)
         for index, word in enumerate([*arranged.command, *arranged.args])

@@ -13,8 +13,27 @@ from tunery.spec.scalars import Plain, as_decimal, as_flag, as_text, is_null, sh
 _TEXT_FIELDS = frozenset({"command", "args", "name", "image", "key", "values", "workingDir", "subPath"})
 _TEXT_MAPPINGS = frozenset({"labels", "annotations", "nodeSelector", "matchLabels", "limits", "requests"})
 _LISTS_OF_NAMED_TEXT = frozenset({"env", "params", "parameters", "tolerations", "httpHeaders", "sysctls"})
+_WHOLE_NUMBER_FIELDS = frozenset(
+    {
+        "activeDeadlineSeconds",
+        "backoffLimit",
+        "completions",
+        "maxReplicas",
+        "minReplicas",
+        "numNodes",
+        "numProcPerNode",
+        "parallelism",
+        "replicas",
+        "slotsPerWorker",
+    }
+)
 _OCTAL = re.compile(r"0o?([0-7]{1,20})")
 _HEXADECIMAL = re.compile(r"0x[0-9a-fA-F]{1,16}")
+
+
+def for_field(key: str, text: str) -> str | int:
+    """A placeholder can only be written as text, but some fields refuse text."""
+    return int(text) if key in _WHOLE_NUMBER_FIELDS and re.fullmatch(r"[0-9]{1,18}", text) else text
 
 
 def _resolved(text: str) -> object:
@@ -46,7 +65,9 @@ def _typed(value: object, parent: str, key: str, depth: int) -> object:
         return as_text(value)
     if isinstance(value, Plain):
         return None if is_null(value) else _resolved(value)
-    if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+    if isinstance(value, str):
+        return for_field(key, value)
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     raise ValueError(f"holds {shown(value)}, which JSON cannot carry")
 

@@ -246,7 +246,8 @@ class ExperimentSpec(Section):
         "Raising `maxTrialCount` continues an experiment under any policy.",
     )
     suggestion: SuggestionPod | None = Field(
-        default=None, description="On a cluster: the pod that serves this experiment's algorithm."
+        default=None,
+        description="On a cluster: the pod that serves this experiment's algorithm. It may be edited later.",
     )
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args
 
-from tunery.spec.document import Document, field_names
+from tunery.spec.document import STORE_FIELDS, Document, field_names
 from tunery.spec.scalars import folded, shown
 from tunery_algorithms.faults import Fault
 
@@ -42,7 +42,7 @@ def _fields_at(root: type[Document], location: Location) -> list[str]:
     model: type[Document] | None = root
     for part in location:
         model = _inner_model(model, part) if model and isinstance(part, str) else model
-    return list(field_names(model)) if model else []
+    return [name for name in field_names(model) if name not in STORE_FIELDS] if model else []
 
 
 def _homes(model: type[Document], field: str, path: str = "") -> Iterator[str]:
@@ -96,8 +96,8 @@ def explain(root: type[Document], error: Mapping[str, Any]) -> Fault:
     if kind == "extra_forbidden":
         message = _unknown_field(root, location)
     elif kind == "missing":
-        inside = ", ".join(_fields_at(root, location)[:3])
-        message = f"is missing: add it{f' (its fields begin {inside})' if inside else ''}"
+        inside = ", ".join(_fields_at(root, location))
+        message = f"is missing: add it; its fields are {inside}" if inside else "is missing: add it"
     elif kind == "value_error":
         message = str(context["error"])
     elif kind in _SHAPES:

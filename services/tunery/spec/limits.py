@@ -2,6 +2,7 @@
 
 MAX_BYTES = 4 * 1024 * 1024
 """Of a file, and of its text once aliases are expanded."""
+MAX_DOCUMENTS = 1_000
 MAX_DEPTH = 64
 MAX_VALUES = 200_000
 """Keys, scalars, lists and mappings in a file, once aliases are expanded."""

@@ -1,7 +1,7 @@
 """A file of Experiments, and of the ConfigMaps that hold their templates."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from tunery.spec.decoding import decode
 from tunery.spec.document import API_VERSION, STORE_FIELDS
 from tunery.spec.experiment import Experiment
 from tunery.spec.kinds import mapping_at
-from tunery.spec.limits import MAX_BYTES, MAX_PROBLEMS
+from tunery.spec.limits import MAX_BYTES, MAX_DOCUMENTS, MAX_PROBLEMS, MAX_VALUES
 from tunery.spec.problems import InvalidDocument, InvalidManifest, Problem, Unreadable
 from tunery.spec.reader import read_documents
 from tunery.spec.salvage import salvage
@@ -53,6 +53,8 @@ class Manifest:
     config_maps: list[ConfigMap] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """Each with its file, line and field."""
+    path: Path = Path("manifest")
+    """The file. Local trials run in its folder."""
 
 
 def load_manifest(path: Path) -> Manifest:
@@ -71,15 +73,15 @@ def parse_manifest(content: bytes, file: str) -> Manifest:
     """As `load_manifest`. `file` is what messages call the content."""
     try:
         documents, problems = read_documents(decode(content))
+        loader = _Loader(problems)
+        loader.load(documents)
     except Unreadable as unreadable:
         raise InvalidManifest(file, unreadable.problems) from None
-    loader = _Loader(problems)
-    loader.load(documents)
     if loader.problems:
         raise InvalidManifest(file, loader.problems)
     warnings = sorted(dict.fromkeys(loader.warnings), key=lambda warning: warning.line)
     loader.manifest.warnings.extend(warning.describe(file) for warning in warnings[:MAX_PROBLEMS])
-    return loader.manifest
+    return replace(loader.manifest, path=Path(file))
 
 
 def inline_templates(manifest: Manifest, experiment: Experiment) -> Experiment:
@@ -138,10 +140,15 @@ class _Loader:
         self.manifest = Manifest()
         self.problems = problems
         self.warnings: list[Problem] = []
+        self._inlined_values = self._inlined_characters = 0
+        self._broken_templates: set[str] = set()
         self._lines: dict[tuple[str | None, str], int] = {}
 
     def load(self, documents: list[tuple[int, Any]]) -> None:
-        experiments = [document for line, document in _objects(documents) if self._sort(line, document)]
+        objects = list(_objects(documents))
+        if len(objects) > MAX_DOCUMENTS:
+            raise Unreadable(Problem(f"holds more than {MAX_DOCUMENTS:,} documents, which is the limit"))
+        experiments = [document for line, document in objects if self._sort(line, document)]
         for document in experiments:
             if len(self.problems) <= MAX_PROBLEMS:
                 self._experiment(document)
@@ -160,7 +167,10 @@ class _Loader:
         if kind == "ConfigMap":
             self._config_map(document)
             return False
-        if isinstance(kind, str) and kind and not did_you_mean(kind[:80], ["Experiment"]):
+        meant = "trialTemplate" in mapping_at(document, "spec") or did_you_mean(
+            str(kind)[:80], ["Experiment"]
+        )
+        if isinstance(kind, str) and kind and not meant:
             self.warnings += _placed(document, [Fault("kind", f"this {kind} is left out: Tunery ignores it")])
             return False
         if old := isinstance(version, str) and version.startswith("kubeflow.org/v1alpha"):
@@ -214,12 +224,28 @@ class _Loader:
                 "file; a local run needs it here, as another document"
             )
             return faults, [Fault(CONFIG_MAP_PATH, note), *advise(experiment)]
+        name = f"{source.config_map_name}/{source.template_path}"
+        if name in self._broken_templates:
+            return faults, []
         try:
             inlined = inline_templates(self.manifest, experiment)
         except InvalidDocument as invalid:
+            self._broken_templates.add(name)
             return faults + invalid.faults, []
-        name = f"{source.config_map_name}/{source.template_path}"
+        # Many experiments may share one template, which then counts each time, as an alias does.
+        for value in _values(inlined.spec.trial_template.trial_spec):
+            self._inlined_values += 1
+            self._inlined_characters += len(value) if isinstance(value, str) else 0
+        if self._inlined_values > MAX_VALUES or self._inlined_characters > MAX_BYTES:
+            raise Unreadable(Problem("is over the limits of a manifest with its templates put in: split it"))
         return _of_config_map(check_experiment(inlined), name), _of_config_map(advise(inlined), name)
+
+
+def _values(value: object) -> Iterator[object]:
+    yield value
+    inner = [*value, *value.values()] if isinstance(value, dict) else value
+    for item in inner if isinstance(inner, list) else ():
+        yield from _values(item)
 
 
 def _of_config_map(faults: list[Fault], name: str) -> list[Fault]:

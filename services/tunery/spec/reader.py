@@ -22,6 +22,7 @@ _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|map|s
 # A placeholder's braces would end an item of `[a, b]`, so private characters stand in for them.
 _BRACED = re.compile(r"\$\{(trial(?:Parameters|Spec)\.[\w./-]{1,255})\}")
 _MASKED = re.compile("\\$\ue000(trial(?:Parameters|Spec)\\.[\\w./-]{1,255})\ue001")
+_CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e"
 _JSON_ONLY = re.compile(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[\x7f-\x9f\u2028\u2029]")
 _DECIMAL_COMMAS = re.compile(r"\[\s*-?\d+,\d+(,\s+-?\d+,\d+)+\s*\]|\[(?:[^\]]*,\s+|\s*)-?0,0\d[^\]]*\]")
 
@@ -142,6 +143,8 @@ class _Builder:
             self._grow(event, 1, len(event.value), 0)
             text = _MASKED.sub(r"${\1}", event.value) if "\ue000" in event.value else event.value
             untyped = not event.style if event.tag is None else not event.tag.endswith(("!", ":str"))
+            if untyped and text[:1] in _CURLY_QUOTES and text[-1:] in _CURLY_QUOTES and text[1:]:
+                self._note(f"{text[:80]} has curly quotes, which YAML keeps: type straight ones", event)
             return Plain(text) if untyped else text
         self._grow(event, 1, 0, 1)
         return self._mapping(event) if isinstance(event, yaml.MappingStartEvent) else self._list(event)

@@ -1,6 +1,5 @@
 """From an experiment's template and one suggestion to the workload of a trial."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,26 +7,11 @@ from tunery.errors import InvalidInput
 from tunery.spec import kinds
 from tunery.spec.command import arrange, fill_command, fill_expanded
 from tunery.spec.containers import SHORT_FORM_CONTAINER, Container, containers, short_form_fields
+from tunery.spec.embedded import for_field
 from tunery.spec.experiment import Experiment, TrialTemplate
 from tunery.spec.placeholders import PLACEHOLDER, is_about_the_trial, trial_detail
 from tunery.spec.status import NamedValue
 from tunery.spec.trial import TrialSpec
-
-# A placeholder can only be written as text, but these fields refuse text.
-_WHOLE_NUMBER_FIELDS = frozenset(
-    {
-        "activeDeadlineSeconds",
-        "backoffLimit",
-        "completions",
-        "maxReplicas",
-        "minReplicas",
-        "numNodes",
-        "numProcPerNode",
-        "parallelism",
-        "replicas",
-        "slotsPerWorker",
-    }
-)
 
 
 def render_trial_spec(experiment: Experiment, trial_name: str, assignments: Mapping[str, str]) -> TrialSpec:
@@ -115,8 +99,7 @@ def _filled(value: Any, key: str, value_of: Callable[[str], str], ready: Mapping
     if isinstance(value, str):
         if "${" not in value:
             return value
-        text = PLACEHOLDER.sub(lambda found: value_of(found[1]), value)
-        return int(text) if key in _WHOLE_NUMBER_FIELDS and re.fullmatch(r"[0-9]{1,18}", text) else text
+        return for_field(key, PLACEHOLDER.sub(lambda found: value_of(found[1]), value))
     if isinstance(value, list):
         return [_filled(item, key, value_of, ready) for item in value]
     if isinstance(value, dict):

@@ -33,7 +33,7 @@ def shown(value: object) -> str:
         return "a list"
     if value is None or (isinstance(value, Plain) and not value):
         return "nothing"
-    text = repr(value)
+    text = f"'{value}'" if isinstance(value, str) and value.isprintable() else repr(value)
     return text if len(text) <= 80 else f"{text[:76]}...{text[-1]}"
 
 

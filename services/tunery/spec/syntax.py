@@ -1,9 +1,11 @@
 """Says what is wrong with text that the YAML parser refused, and how to mend it."""
 
 import re
+from itertools import islice
 
 import yaml
 
+from tunery.spec.limits import MAX_DEPTH, MAX_PROBLEMS
 from tunery.spec.problems import Problem
 
 _TAB = "a tab cannot indent YAML: use spaces"
@@ -21,6 +23,7 @@ _WAYS_OUT = {
     "unexpected end of stream": "close the quote",
     "unexpected document indicator": "close the quote",
     "alphabetic or numeric": "quote a value that begins with * or &",
+    "nesting depth": f"the limit is {MAX_DEPTH} levels",
     "expected node content": "a value is missing, or a bracket is not closed",
     "expected <document start>": f"{_INDENT}, and separate documents with a line of ---",
 }
@@ -28,6 +31,7 @@ _TELLTALES = (
     (re.compile(r"^ *(- +)*\t|^ *-\t"), _TAB),
     (re.compile(r"^(<{7}|={7}|>{7})( |$)"), "this is a merge conflict's marker: resolve the conflict"),
     (re.compile(r"^\s*```"), "this is a Markdown fence: remove the line"),
+    (re.compile(r"[:-]\xa0"), "a no-break space follows a colon or hyphen: type an ordinary space"),
     (re.compile(r"^\s*//"), "a comment begins with #, and JSON has none: remove it"),
 )
 FORBIDDEN_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -44,7 +48,8 @@ def explain_syntax(error: yaml.MarkedYAMLError, text: str) -> list[Problem]:
     for pattern, message in _TELLTALES:
         if first := [number for number in (at, began, at - 1) if pattern.search(lines[max(number, 0)])]:
             later = range(max(first[0], 0), len(lines))
-            return [Problem(message, line=number + 1) for number in later if pattern.search(lines[number])]
+            alike = (number for number in later if pattern.search(lines[number]))
+            return [Problem(message, line=number + 1) for number in islice(alike, MAX_PROBLEMS + 1)]
     way_out = next((way for words, way in _WAYS_OUT.items() if words in said), _INDENT)
     opened = f" (it opens on line {began + 1})" if "expected ','" in said and began != at else ""
     return [Problem(f"broken YAML, {said}{opened}: {way_out}", line=at + 1)]

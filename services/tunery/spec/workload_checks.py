@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from tunery.spec import kinds
 from tunery.spec.containers import SHORT_FORM_CONTAINER, short_form_fields
 from tunery.spec.experiment import TrialTemplate
+from tunery.spec.limits import MAX_PROBLEMS
 from tunery.spec.placeholders import PLACEHOLDER
 from tunery.spec.scalars import shown
 from tunery_algorithms.faults import Fault, did_you_mean
@@ -51,7 +53,7 @@ def workload_faults(template: TrialTemplate) -> Iterator[Fault]:
         if template.primary_container_name not in (None, SHORT_FORM_CONTAINER):
             yield Fault(f"{PATH}.primaryContainerName", "command makes only one container: remove this field")
     elif (workload := template.trial_spec) is not None:
-        faults = list(_type_faults(workload)) or list(_pod_faults(workload))
+        faults = list(_type_faults(workload)) or list(islice(_pod_faults(workload), MAX_PROBLEMS + 1))
         yield from faults
         if not faults:
             yield from _primary_faults(workload, template)

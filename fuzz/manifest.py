@@ -1,0 +1,51 @@
+"""Fuzzes the reading of manifests: python fuzz/manifest.py -max_total_time=300 CORPUS_FOLDER
+
+Seed the folder with manifests. Any bytes must give experiments that can be stored and run, or a refusal.
+"""
+
+import json
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["tunery", "tunery_algorithms"]):
+    from tunery.spec.changes import frozen_differences
+    from tunery.spec.manifest import inline_templates, parse_manifest
+    from tunery.spec.parse import parse_experiment
+    from tunery.spec.placeholders import assigned_names
+    from tunery.spec.problems import InvalidManifest
+    from tunery.spec.render import render_trial_spec
+    from tunery.spec.validation import check_experiment
+    from tunery.spec.workload import pod_templates, primary_container
+
+
+def check_refusal(lines):
+    assert lines
+    assert all(line.isprintable() for line in lines)
+
+
+def check(content):
+    try:
+        manifest = parse_manifest(content, "fuzz.yaml")
+    except InvalidManifest as invalid:
+        check_refusal(invalid.lines)
+        return
+    for experiment in manifest.experiments:
+        stored = parse_experiment(json.loads(json.dumps(experiment.to_dict(), allow_nan=False)))
+        assert stored == experiment
+        assert not frozen_differences(stored, experiment)
+        assert not check_experiment(stored)
+        if experiment.spec.trial_template.config_map:
+            if any("unchecked" in warning for warning in manifest.warnings):
+                continue
+            experiment = inline_templates(manifest, experiment)
+        trial = render_trial_spec(
+            experiment, "trial", dict.fromkeys(assigned_names(experiment.spec), "a '$b")
+        )
+        assert "${trialParameters." not in json.dumps(trial.run_spec, allow_nan=False)
+        assert not pod_templates(trial.run_spec) or primary_container(trial)
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()

@@ -1,0 +1,86 @@
+import json
+import subprocess
+import sys
+
+import jsonschema
+import pytest
+import yaml
+
+from tests.support.manifests import FOLDER, SHORT, edited
+from tests.support.outside import ROOT, katib_examples
+from tests.support.processes import TUNERY, tunery
+
+OURS = sorted([*FOLDER.glob("*.yaml"), *ROOT.glob("examples/*/*.yaml")])
+
+
+def experiments_in(files):
+    documents = (document for file in files for document in yaml.safe_load_all(file.read_bytes()))
+    return [document for document in documents if document["kind"] == "Experiment"]
+
+
+def test_every_example_of_katibs_is_valid_unchanged(validator):
+    files = sorted(katib_examples().glob("*.yaml"))
+    done = tunery("validate", *files)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count(" is valid\n") == len(files) > 0
+    assert all("the template is unchecked" in line for line in done.stderr.splitlines())
+    for document in experiments_in(files):
+        validator.validate(document)
+
+
+def test_validate_goes_through_every_file_and_exits_2_on_a_problem(tmp_path):
+    (tmp_path / "bad.yaml").write_text(edited(SHORT, "30", "many"), encoding="utf-8")
+    (tmp_path / "good.yaml").write_text(edited(SHORT, "train.py", "$HOME/a.py"), encoding="utf-8")
+    done = tunery("validate", "bad.yaml", "absent.yaml", ".", "good.yaml", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "good.yaml: digits is valid\n")
+    *errors, warning = done.stderr.splitlines()
+    assert errors == [
+        "error: bad.yaml:10: spec.maxTrialCount: expected a whole number, got 'many'",
+        "error: absent.yaml: cannot be read: No such file or directory",
+        "error: .: is a folder: name a manifest in it",
+    ]
+    assert warning.startswith("warning: good.yaml:23: spec.trialTemplate.command[1]: ")
+
+
+def test_validate_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", *TUNERY[1:], "validate", *OURS]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "pydantic" in loaded
+    assert not loaded & {"grpc", "numpy", "scipy", "optuna", "tunery_proto", "kubernetes"}
+
+
+@pytest.fixture(scope="module")
+def validator():
+    schema = json.loads(tunery("schema").stdout)
+    jsonschema.Draft202012Validator.check_schema(schema)
+    return jsonschema.Draft202012Validator(schema)
+
+
+def test_the_schema_accepts_our_manifests(validator):
+    for document in experiments_in(OURS):
+        validator.validate(document)
+
+
+@pytest.mark.parametrize(("old", "new"), [("maxTrialCount", "maxTrials"), ("30", "0"), ("maximize", "most")])
+def test_the_schema_shows_an_editor_a_mistake(validator, old, new):
+    assert not validator.is_valid(yaml.safe_load(edited(SHORT, old, new)))
+
+
+def test_the_reference_is_up_to_date():
+    script = ROOT / "scripts" / "generate-manifest-reference"
+    fresh = subprocess.run(
+        [sys.executable, script, "/dev/stdout"], capture_output=True, text=True, check=True
+    )
+    assert (ROOT / "docs" / "manifest-reference.md").read_text() == fresh.stdout, f"run {script.name}"
+
+
+def test_the_manuals_manifests_are_valid(tmp_path):
+    blocks = [
+        block.split("```")[0] for block in (ROOT / "docs" / "manifest.md").read_text().split("```yaml\n")[1:]
+    ]
+    whole = [block for block in blocks if "kind: Experiment" in block]
+    for number, block in enumerate(whole):
+        (tmp_path / f"{number}.yaml").write_text(block)
+    done = tunery("validate", *tmp_path.iterdir())
+    assert (done.returncode, done.stderr, done.stdout.count("is valid")) == (0, "", len(whole))
