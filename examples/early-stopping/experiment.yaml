@@ -3,7 +3,7 @@ apiVersion: kubeflow.org/v1beta1
 kind: Experiment
 metadata: {name: spirals}
 spec:
-  objective: {type: minimize, objectiveMetricName: loss}
+  objective: {type: minimize, objectiveMetricName: loss, additionalMetricNames: [epoch]}
   algorithm: {algorithmName: random}
   earlyStopping: {algorithmName: asha} # or medianstop
   maxTrialCount: 30

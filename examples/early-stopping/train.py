@@ -57,7 +57,7 @@ def main():
                 weights[index] += velocities[index]
         time.sleep(options.pause)
         loss = -predict(weights, held_out)[1][np.arange(len(held_out)), held_out_arms].mean()
-        print(f"epoch {epoch} loss={loss:.5f}", flush=True)
+        print(f"epoch={epoch} loss={loss:.5f}", flush=True)
         if signals:
             sys.exit(f"told to stop after epoch {epoch}")
 

@@ -17,6 +17,7 @@ log = logging.getLogger("tunery.algorithms.enas")
 # These bound the cost of a request, however long the history is and however much of it is new.
 _LATEST, _BEST = 192, 32
 _MINIBATCH = 16
+_MOST_STEPS = 1000
 _MOST_LAYER_STEPS = 4000
 
 
@@ -56,7 +57,8 @@ class Policy:
             return
         rng = np.random.default_rng([self._seed, len(results)])
         batch, advantages = self._replayed(results)
-        steps = min(new * self._settings.controller_train_steps, _MOST_LAYER_STEPS // self._shape.layers)
+        wanted = new * self._settings.controller_train_steps
+        steps = min(wanted, _MOST_STEPS, _MOST_LAYER_STEPS // self._shape.layers)
         # A large learning rate with unbounded logits may overflow. Such steps are left out.
         with np.errstate(all="ignore"):
             self._train(batch, advantages, steps, rng, abandoned)
