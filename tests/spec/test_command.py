@@ -51,6 +51,8 @@ def output(command, args=None, value="0.1"):
         ([f"A={X}", "printenv", "A"], None, "V\n"),
         (["sh", "-c"], ["printf '<%s>'", f"--x={X}", "b"], "<--x=V><b>"),
         (["sh", "-c", 'printf "<%s>" "$1"', "sh", X], None, "<V>"),
+        (["sh", "-c", "if true; then printf a; fi", "sh", X], None, "a"),
+        (["sh", "-c", "printf a", "_"], [X], "a"),
         (["env", "A=1", "sh", "-e", "-o", "nounset", "-c", f"printf %s {X}"], None, "V"),
     ],
 )
@@ -136,6 +138,11 @@ def test_a_command_that_means_the_same_in_katib_gets_no_warning(command):
 def test_an_operator_among_arguments_with_no_command_gets_a_warning():
     [warning] = load(with_template({"trialSpec": job({"name": "main", "args": ["a", "&&", "b"]})})).warnings
     assert "args[1]: '&&' is passed on as it is" in warning
+
+
+def test_joining_words_to_a_script_gets_a_warning():
+    [warning] = load(with_template({"command": ["sh", "-c", "train", X]})).warnings
+    assert "the words after the shell's script are joined to it" in warning
 
 
 def test_a_value_of_several_flags_gets_a_warning():

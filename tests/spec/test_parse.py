@@ -20,6 +20,7 @@ from tests.support.manifests import (
 from tunery.errors import InvalidInput
 from tunery.spec.changes import frozen_differences
 from tunery.spec.document import Metadata
+from tunery.spec.durations import seconds
 from tunery.spec.experiment import Experiment, FeasibleSpace
 from tunery.spec.parse import parse_experiment, parse_trial
 from tunery.spec.render import render_trial_spec
@@ -117,6 +118,34 @@ def test_a_bound_has_one_spelling_and_keeps_its_value(number):
     assert FeasibleSpace(min=bound).min == bound
 
 
+@pytest.mark.parametrize(
+    ("written", "kept", "length"),
+    [
+        (90, "1m30s", 90),
+        ("5400", "1h30m", 5400),
+        ("1.5H", "1h30m", 5400),
+        ("1d 12h", "1d12h", 129_600),
+        (0.25, "0.25s", 0.25),
+        ("20s", "20s", 20),
+    ],
+)
+def test_a_duration_has_one_spelling(written, kept, length):
+    assert parse_experiment(document(maxDuration=written)).spec.max_duration == kept
+    assert seconds(kept) == length
+
+
+@pytest.mark.parametrize(
+    "written", [0, -5, "1,5h", "30m1h", "500ms", "1:30", "soon", " ", True, [1], "9999d"]
+)
+def test_what_is_no_duration_is_refused(written):
+    with pytest.raises(InvalidInput, match=r"spec\.maxTrialDuration: (expected a duration|must be above 0)"):
+        parse_experiment(document(maxTrialDuration=written))
+
+
+def test_running_is_the_same_as_no_desired_state():
+    assert parse_experiment(document(desiredState="running")) == parse_experiment(document())
+
+
 def test_faults_are_named_by_their_paths():
     with pytest.raises(InvalidInput) as refusal:
         parse_experiment(with_space("int", min="a") | {"metadata": {}})
@@ -157,6 +186,11 @@ def test_the_algorithms_get_the_search_as_text():
             "  earlyStopping",
             "  maxTrialCount: 9\n  parallelTrialCount: 1\n  maxFailedTrialCount: 2\n  earlyStopping",
         ),
+        (
+            "  earlyStopping",
+            "  desiredState: paused\n  maxDuration: 1h\n  maxTrialDuration: 5\n  earlyStopping",
+        ),
+        ("  earlyStopping", "  maxTrialRetries: 0\n  maxTrialsWithoutImprovement: 5\n  earlyStopping"),
         ("key: gpu", "key: tpu"),
         ("min: 0.01", "min: 1e-2"),
         ("value: 7", "value: '7.0'"),

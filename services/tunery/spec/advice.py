@@ -47,6 +47,12 @@ def _about_commands(spec: ExperimentSpec) -> Iterator[Fault]:
 
 def _about_one_command(container: Container, several_words: set[str]) -> Iterator[Fault]:
     arranged = arrange(container.words("command"), container.words("args"), trains=True)
+    if arranged.script_was_extended:
+        yield Fault(
+            f"{container.path}.command",
+            "the words after the shell's script are joined to it, as in Katib: write them into the script, "
+            "or put `sh` before them to make them its $1, $2 and so on",
+        )
     before = ""
     for field, words in (("command", arranged.command), ("args", arranged.args)):
         for index, word in enumerate(words):

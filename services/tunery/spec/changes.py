@@ -7,7 +7,17 @@ from typing import Any
 from tunery.spec.experiment import Experiment
 from tunery.spec.scalars import as_decimal
 
-EDITABLE_FIELDS = ("parallelTrialCount", "maxTrialCount", "maxFailedTrialCount", "suggestion")
+EDITABLE_FIELDS = (
+    "parallelTrialCount",
+    "maxTrialCount",
+    "maxFailedTrialCount",
+    "maxDuration",
+    "maxTrialDuration",
+    "maxTrialsWithoutImprovement",
+    "maxTrialRetries",
+    "desiredState",
+    "suggestion",
+)
 """The fields of `spec` that may be edited, as a manifest spells them."""
 
 _LISTS_BY_NAME = ("algorithmSettings", "metricStrategies", "trialParameters")

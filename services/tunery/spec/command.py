@@ -24,6 +24,7 @@ class Command(NamedTuple):
     args: list[str]
     script: int | None
     """Which of the words, counted through both lists, a shell reads as its script."""
+    script_was_extended: bool = False
 
 
 def is_operator(word: str) -> bool:
@@ -50,6 +51,12 @@ def _needs_a_shell(words: Sequence[str]) -> bool:
     return program in _BUILT_IN or bool(_COMMAND_LINE.search(program)) or any(map(is_operator, words))
 
 
+def _takes_arguments(script: str, next_word: str) -> bool:
+    """The word after a script becomes its `$0`. By custom that is the shell's name, `_` or `--`."""
+    is_a_name = next_word in ("_", "--") or next_word.rpartition("/")[2] in _SHELLS
+    return is_a_name or _POSITIONAL.search(script) is not None
+
+
 def _without_shell_quotes(word: str) -> str:
     whole = _QUOTED_WHOLE.fullmatch(word)
     if whole and ((inner := whole[2] or whole[3] or "").startswith("{") or PLACEHOLDER.search(inner)):
@@ -72,9 +79,9 @@ def arrange(command: list[str], args: list[str], *, trains: bool) -> Command:
     if not trains or not words:
         return Command(command, args, script)
     if script is not None and not _needs_a_shell(words[:script]):
-        # A shell drops the words after its script, unless the script asks for them.
-        if command and words[script + 1 :] and not _POSITIONAL.search(words[script]):
-            return Command(words[:script], [_joined(words[script:])], script)
+        # A shell drops the words after its script, unless they are meant as its arguments.
+        if command and words[script + 1 :] and not _takes_arguments(words[script], words[script + 1]):
+            return Command(words[:script], [_joined(words[script:])], script, script_was_extended=True)
         return Command(command, args, script)
     if command and _needs_a_shell(words):
         return Command(["sh", "-c"], [_joined(words)], 2)

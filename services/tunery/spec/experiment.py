@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from tunery.spec import kinds
 from tunery.spec.collector import MetricsCollectorSpec
 from tunery.spec.document import Document, Metadata, Section
+from tunery.spec.durations import Duration
 from tunery.spec.embedded import Embedded, embedded
 from tunery.spec.limits import MAX_PARALLEL_TRIALS, MAX_PARAMETERS
 from tunery.spec.objective import Objective
@@ -28,6 +29,7 @@ from tunery.spec.status import ExperimentStatus, NamedValue
 
 Distribution = Literal["uniform", "logUniform", "normal", "logNormal"]
 ParameterType = Literal["double", "int", "discrete", "categorical"]
+DesiredState = Literal["Running", "Paused", "Stopped"]
 ResumePolicy = Literal["Never", "LongRunning", "FromVolume"]
 
 
@@ -240,6 +242,29 @@ class ExperimentSpec(Section):
         description="The experiment fails once this many trials have failed or given no metrics. It may be "
         "edited later.",
     )
+    max_duration: Duration | None = Field(
+        default=None,
+        description="The experiment ends after this long, not counting pauses: `90s`, `1h30m`, `2d` or a "
+        "number of seconds. It may be edited later.",
+    )
+    max_trial_duration: Duration | None = Field(
+        default=None, description="A trial that runs for longer fails. It may be edited later."
+    )
+    max_trials_without_improvement: PositiveCount | None = Field(
+        default=None,
+        description="The experiment ends once this many trials newer than the best have finished. It may be "
+        "edited later.",
+    )
+    max_trial_retries: Count | None = Field(
+        default=None,
+        description="How many times a failed trial is run again. Interruptions and evictions do not count. "
+        "It may be edited later.",
+    )
+    desired_state: Annotated[DesiredState, any_spelling(DesiredState)] | None = Field(
+        default=None,
+        description="`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and "
+        "ends the experiment, keeping its results. `tunery pause`, `resume` and `stop` set it.",
+    )
     resume_policy: Annotated[ResumePolicy, any_spelling(ResumePolicy)] = Field(
         default="Never",
         description="On a cluster, `LongRunning` keeps the suggestion service after the experiment's end. "
@@ -249,6 +274,11 @@ class ExperimentSpec(Section):
         default=None,
         description="On a cluster: the pod that serves this experiment's algorithm. It may be edited later.",
     )
+
+    @field_validator("desired_state")
+    @classmethod
+    def _running_goes_without_saying(cls, state: DesiredState | None) -> DesiredState | None:
+        return None if state == "Running" else state
 
 
 class Experiment(Document):

@@ -179,7 +179,7 @@ spec:
                           description: How values are spread between `min` and `max`; `uniform` by default. `normal` is centred, with a sixth of the range as its deviation.
                           x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-validations:
-                  - rule: "!(self.parameterType in ['double', 'int']) || size(self.feasibleSpace.?list.orValue([])) == 0"
+                  - rule: '!(self.parameterType in [''double'', ''int'']) || size(self.feasibleSpace.?list.orValue([])) == 0'
                     message: a double or an int takes min and max; for a list, make it discrete or categorical
                     fieldPath: .feasibleSpace.list
                 x-kubernetes-list-type: map
@@ -387,10 +387,10 @@ spec:
                     description: 'With `command`: the image, needed on a cluster.'
                     type: string
                   env:
-                    description: "With `command`: variables, as a mapping or as Kubernetes' list."
+                    description: 'With `command`: variables, as a mapping or as Kubernetes'' list.'
                     x-kubernetes-preserve-unknown-fields: true
                   resources:
-                    description: "With `command`: the container's `requests` and `limits`."
+                    description: 'With `command`: the container''s `requests` and `limits`.'
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   trialParameters:
@@ -451,7 +451,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       kind:
-                        description: "`StdOut` reads the trial's output, `File` a file, `TensorFlowEvent` TensorBoard's event files and `PrometheusMetric` an HTTP endpoint. With `Push` the trial reports by itself, and with `Custom` a container of yours does."
+                        description: '`StdOut` reads the trial''s output, `File` a file, `TensorFlowEvent` TensorBoard''s event files and `PrometheusMetric` an HTTP endpoint. With `Push` the trial reports by itself, and with `Custom` a container of yours does.'
                         type: string
                         enum:
                         - StdOut
@@ -462,7 +462,7 @@ spec:
                         - Custom
                         - None
                       customCollector:
-                        description: "For `Custom`: the Kubernetes container to add to the trial's pod."
+                        description: 'For `Custom`: the Kubernetes container to add to the trial''s pod.'
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
@@ -537,7 +537,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           metricsFormat:
-                            description: "Regular expressions in Go's syntax: group 1 is the metric's name, group 2 its value. Without them, `name=value`, `name: value` and JSON are read."
+                            description: 'Regular expressions in Go''s syntax: group 1 is the metric''s name, group 2 its value. Without them, `name=value`, `name: value` and JSON are read.'
                             type: array
                             maxItems: 100
                             items:
@@ -557,6 +557,29 @@ spec:
                 type: integer
                 minimum: 0
                 maximum: 2147483647
+              maxDuration:
+                description: 'The experiment ends after this long, not counting pauses: `90s`, `1h30m`, `2d` or a number of seconds. It may be edited later.'
+                x-kubernetes-preserve-unknown-fields: true
+              maxTrialDuration:
+                description: A trial that runs for longer fails. It may be edited later.
+                x-kubernetes-preserve-unknown-fields: true
+              maxTrialsWithoutImprovement:
+                description: The experiment ends once this many trials newer than the best have finished. It may be edited later.
+                type: integer
+                minimum: 1
+                maximum: 2147483647
+              maxTrialRetries:
+                description: How many times a failed trial is run again. Interruptions and evictions do not count. It may be edited later.
+                type: integer
+                minimum: 0
+                maximum: 2147483647
+              desiredState:
+                description: '`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and ends the experiment, keeping its results. `tunery pause`, `resume` and `stop` set it.'
+                type: string
+                enum:
+                - Running
+                - Paused
+                - Stopped
               resumePolicy:
                 description: On a cluster, `LongRunning` keeps the suggestion service after the experiment's end. Raising `maxTrialCount` continues an experiment under any policy.
                 type: string
@@ -565,12 +588,12 @@ spec:
                 - LongRunning
                 - FromVolume
               suggestion:
-                description: "On a cluster: the pod that serves this experiment's algorithm."
+                description: 'On a cluster: the pod that serves this experiment''s algorithm. It may be edited later.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   podTemplate:
-                    description: "A Kubernetes pod template, laid over the chart's defaults: tolerations, node selector, affinity, resources, annotations and security context."
+                    description: 'A Kubernetes pod template, laid over the chart''s defaults: tolerations, node selector, affinity, resources, annotations and security context.'
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
               tolerations:
@@ -752,7 +775,7 @@ spec:
         - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.objectiveMetricName == oldSelf.spec.objective.objectiveMetricName
           message: 'cannot change once there are trials: give the new experiment a new name'
           fieldPath: .spec.objective.objectiveMetricName
-        - rule: "oldSelf.?status.?trials.orValue(0) == 0 || (has(self.spec.algorithm) ? self.spec.algorithm.algorithmName : 'bayesianoptimization') == (has(oldSelf.spec.algorithm) ? oldSelf.spec.algorithm.algorithmName : 'bayesianoptimization')"
+        - rule: 'oldSelf.?status.?trials.orValue(0) == 0 || (has(self.spec.algorithm) ? self.spec.algorithm.algorithmName : ''bayesianoptimization'') == (has(oldSelf.spec.algorithm) ? oldSelf.spec.algorithm.algorithmName : ''bayesianoptimization'')'
           message: 'cannot change once there are trials: give the new experiment a new name'
           fieldPath: .spec.algorithm.algorithmName
         - rule: oldSelf.?status.?trials.orValue(0) == 0 || size(self.spec.?parameters.orValue([])) == size(oldSelf.spec.?parameters.orValue([]))

@@ -130,10 +130,10 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       kind:
-                        description: "`StdOut` reads the trial's output, `File` a file, `TensorFlowEvent` TensorBoard's event files and `PrometheusMetric` an HTTP endpoint. With `Push` the trial reports by itself, and with `Custom` a container of yours does."
+                        description: '`StdOut` reads the trial''s output, `File` a file, `TensorFlowEvent` TensorBoard''s event files and `PrometheusMetric` an HTTP endpoint. With `Push` the trial reports by itself, and with `Custom` a container of yours does.'
                         type: string
                       customCollector:
-                        description: "For `Custom`: the Kubernetes container to add to the trial's pod."
+                        description: 'For `Custom`: the Kubernetes container to add to the trial''s pod.'
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                   source:
@@ -191,7 +191,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           metricsFormat:
-                            description: "Regular expressions in Go's syntax: group 1 is the metric's name, group 2 its value. Without them, `name=value`, `name: value` and JSON are read."
+                            description: 'Regular expressions in Go''s syntax: group 1 is the metric''s name, group 2 its value. Without them, `name=value`, `name: value` and JSON are read.'
                             type: array
                             items:
                               type: string
