@@ -21,6 +21,10 @@ def format_time(time: datetime) -> str:
     return f"{text.rstrip('0') if time.microsecond else text}Z"
 
 
+def seconds_between(earlier: str, later: str) -> float:
+    return (parse_time(later) - parse_time(earlier)).total_seconds()
+
+
 def parse_time(text: str) -> datetime:
     """The time in UTC, cut to microseconds. Raises ValueError for anything but RFC 3339."""
     if not _RFC_3339.fullmatch(text):

@@ -152,3 +152,14 @@ def test_a_terminal_gets_a_live_line_with_the_time_left(project):
 
     assert run.returncode == 0
     assert (project.folder / "go").exists()
+
+
+def test_init_writes_a_manifest_that_runs_and_never_overwrites_one(project):
+    project.tunery("init")
+    assert "warning" not in project.tunery("validate", "experiment.yaml").stderr
+    edited = project.file.read_text().replace("maxTrialCount: 20", "maxTrialCount: 1")
+    project.file.write_text(edited)
+
+    assert project.run()["status"]["trialsSucceeded"] == 1
+    assert "File exists" in project.tunery("init", status=2).stderr
+    assert project.file.read_text() == edited

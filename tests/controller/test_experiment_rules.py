@@ -30,20 +30,28 @@ def ledger(*states, type="minimize"):
         ({"max_failed_trial_count": 1, "max_trial_count": 2}, [1, "Failed"], ("Failed", "ExperimentFailed")),
         ({"max_trial_count": 3}, [1, "Failed", "Killed"], ("Succeeded", "ExperimentMaxTrialsReached")),
         ({"max_trial_count": 2}, [1, "Running"], None),
+        ({"max_trials_without_improvement": 2}, [3, 4, 1, 1, "Killed", "Running"], None),
+        (
+            {"max_trials_without_improvement": 2},
+            [3, 1, 1, "Failed"],
+            ("Succeeded", "ExperimentNoImprovement"),
+        ),
+        ({"desired_state": "Stopped"}, [1, "Running"], ("Succeeded", "ExperimentStopped")),
         ({"max_trial_count": 2}, ["Failed", float("nan")], ("Failed", "ExperimentFailed")),
     ],
 )
 def test_an_experiment_ends_by_goal_then_failures_then_budget(options, states, ending):
-    found = rules.verdict(experiment(**options).spec, ledger(*states, type=options.get("type", "minimize")))
+    found = rules.verdict(experiment(**options), ledger(*states, type=options.get("type", "minimize")), NOW)
 
     assert (found and found[:2]) == ending
 
 
 def test_a_used_up_space_ends_it_only_once_the_last_trial_has():
-    spec = experiment().spec
-
-    assert rules.verdict(spec, ledger(1, "Running"), exhausted=True) is None
-    assert rules.verdict(spec, ledger(1, 2), exhausted=True).reason == "ExperimentSuggestionEndReached"
+    assert rules.verdict(experiment(), ledger(1, "Running"), NOW, exhausted=True) is None
+    assert (
+        rules.verdict(experiment(), ledger(1, 2), NOW, exhausted=True).reason
+        == "ExperimentSuggestionEndReached"
+    )
 
 
 def test_the_best_is_the_earliest_finite_result_and_text_comes_after_numbers():
@@ -60,7 +68,7 @@ def test_the_best_is_the_earliest_finite_result_and_text_comes_after_numbers():
 
 def ended(**budgets):
     made = experiment(**budgets)
-    verdict = rules.verdict(made.spec, ledger(1, 2))
+    verdict = rules.verdict(made, ledger(1, 2), NOW)
     return rules.end(made, verdict, NOW)
 
 
@@ -102,3 +110,22 @@ def test_a_hold_stands_before_the_current_condition_and_goes_with_the_end():
         ("Running", "False"),
         ("Succeeded", "True"),
     ]
+
+
+def test_the_time_limit_does_not_count_pauses_or_the_time_after_an_end():
+    def at(minute, status, limit="10m", **options):
+        now = f"2030-01-01T00:{minute:02}:00Z"
+        made = experiment(max_duration=limit, **options).model_copy(update={"status": status})
+        if status.outcome:
+            made = made.model_copy(update={"status": rules.reconsider(made, ledger(1), now)})
+        made = made.model_copy(update={"status": rules.begin(made, 0, now)})
+        verdict = rules.verdict(made, ledger(1), now)
+        return rules.end(made, verdict, now) if verdict else made.status
+
+    paused = at(4, at(0, ExperimentStatus()), desired_state="Paused")
+    resumed = at(30, at(29, paused, desired_state="Paused"))
+    assert at(35, resumed).outcome is None
+    over = at(36, resumed)
+    assert over.conditions[-1].reason == "ExperimentMaxDurationReached"
+    extended = at(50, over, "12m")
+    assert [at(minute, extended, "12m").outcome for minute in (51, 52)] == [None, "Succeeded"]

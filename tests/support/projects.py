@@ -18,7 +18,7 @@ X = {"name": "x", "parameterType": "double", "feasibleSpace": {"min": "0", "max"
 
 def manifest(script='echo "loss=$1"', *, name="demo", template=None, **spec):
     """An experiment whose trial is a shell script, which gets the parameter x as $1."""
-    command = ["sh", "-c", script, "sh", "${trialParameters.x}"]
+    command = ["sh", "-c", f": $1; {script}", "sh", "${trialParameters.x}"]
     defaults = {
         "objective": {"type": "minimize", "objectiveMetricName": "loss"},
         "algorithm": {"algorithmName": "random"},

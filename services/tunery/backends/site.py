@@ -1,13 +1,15 @@
 """A place where experiments run, as its user sees it. The command line works through this alone."""
 
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 if TYPE_CHECKING:
     from tunery.metrics.source import Point
     from tunery.spec.experiment import Experiment
     from tunery.spec.manifest import Manifest
     from tunery.spec.trial import Trial
+
+DesiredState = Literal["Running", "Paused", "Stopped"]
 
 
 class Observer:
@@ -17,7 +19,7 @@ class Observer:
         """Something that the user should know once."""
 
     def experiment_changed(self, experiment: "Experiment") -> None:
-        """Called with each new status, and first with the stored one if the experiment is resumed."""
+        """Called with each new status, and first with the experiment as it was stored."""
 
     def trial_finished(self, trial: "Trial") -> None:
         """Called once for each trial that finishes during this run."""
@@ -53,7 +55,18 @@ class Site(Protocol):
     def points(self, trial_name: str) -> AsyncIterator["Point"]:
         """The stored points of the trial's last attempt."""
 
+    async def files(self, trial_name: str) -> str | None:
+        """Where the trial's files are, if they outlive it."""
+
+    async def set_desired_state(self, name: str, state: DesiredState) -> "Experiment":
+        """Pause, resume or stop the experiment. Stopping returns once none of its trials runs."""
+
     async def delete(self, name: str) -> None:
         """Stop the experiment and remove it with its trials, points and files. Returns when they are gone."""
 
     async def close(self) -> None: ...
+
+
+async def best_files(site: Site, experiment: "Experiment") -> str | None:
+    best = experiment.status.current_optimal_trial
+    return await site.files(best.best_trial_name) if best and best.best_trial_name else None

@@ -6,10 +6,13 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from tunery.controller import conditions
+from tunery.controller.backend import Hold
 from tunery.controller.ledger import Ledger
+from tunery.spec import durations
 from tunery.spec.experiment import Experiment, ExperimentSpec
 from tunery.spec.status import Budget, ExperimentStatus, NamedValue, Observation, OptimalTrial
 from tunery.spec.trial import Trial
+from tunery.timestamps import seconds_between
 
 MAX_LISTED_TRIALS = 50
 """Each list of names in the status holds only the newest, so that the status does not grow."""
@@ -31,9 +34,9 @@ class Verdict(NamedTuple):
     message: str
 
 
-def verdict(spec: ExperimentSpec, ledger: Ledger, *, exhausted: bool = False) -> Verdict | None:
+def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool = False) -> Verdict | None:
     """How the experiment ends, if it does now. `exhausted`: the algorithm has nothing left to suggest."""
-    objective = spec.objective
+    spec, objective = experiment.spec, experiment.spec.objective
     if ledger.best and objective.goal is not None:
         goal = objective.goal if objective.type == "minimize" else -objective.goal
         if ledger.best[0] <= goal:
@@ -48,19 +51,57 @@ def verdict(spec: ExperimentSpec, ledger: Ledger, *, exhausted: bool = False) ->
         )
         return Verdict("Failed", "ExperimentFailed", message)
 
-    if spec.max_trial_count is not None and ledger.finished >= spec.max_trial_count:
-        reason, message = (
-            "ExperimentMaxTrialsReached",
-            f"the budget of {_trials(spec.max_trial_count)} is spent",
-        )
-    elif exhausted and not ledger.active:
-        reason, message = "ExperimentSuggestionEndReached", "the algorithm has nothing left to try"
-    else:
+    ending = _limit_reached(experiment, ledger, now)
+    if not ending and exhausted and not ledger.active:
+        ending = "ExperimentSuggestionEndReached", "the algorithm has nothing left to try"
+    if not ending:
         return None
     if ledger.best is None:
-        message += f", and no trial gave a usable value of {objective.objective_metric_name}"
+        message = f"{ending[1]}, and no trial gave a usable value of {objective.objective_metric_name}"
         return Verdict("Failed", "ExperimentFailed", message)
-    return Verdict("Succeeded", reason, message)
+    return Verdict("Succeeded", *ending)
+
+
+def _limit_reached(experiment: Experiment, ledger: Ledger, now: str) -> tuple[str, str] | None:
+    spec = experiment.spec
+    if spec.max_trial_count is not None and ledger.finished >= spec.max_trial_count:
+        return "ExperimentMaxTrialsReached", f"the budget of {_trials(spec.max_trial_count)} is spent"
+    if spec.desired_state == "Stopped":
+        return "ExperimentStopped", "it was stopped"
+    if (left := seconds_left(experiment, now)) is not None and left <= 0:
+        return "ExperimentMaxDurationReached", f"its time limit of {spec.max_duration} is spent"
+    patience = spec.max_trials_without_improvement
+    if patience is not None and ledger.finished_since_best() >= patience:
+        return "ExperimentNoImprovement", f"{_trials(patience)} in a row brought no improvement"
+    return None
+
+
+def seconds_left(experiment: Experiment, now: str) -> float | None:
+    """How much of `maxDuration` remains. The clock stands still while the experiment is paused or over."""
+    limit, status = experiment.spec.max_duration, experiment.status
+    if limit is None:
+        return None
+    until = status.idle_since or status.completion_time or now
+    return (
+        durations.seconds(limit)
+        - seconds_between(status.start_time or now, until)
+        + (status.idle_seconds or 0)
+    )
+
+
+def _clocked(status: ExperimentStatus, now: str, *, idle: bool) -> ExperimentStatus:
+    since = status.idle_since or status.completion_time
+    if idle or since is None:
+        return status.model_copy(update={"idle_since": (since or now) if idle else None})
+    seconds = (status.idle_seconds or 0) + round(seconds_between(since, now))
+    return status.model_copy(update={"idle_since": None, "idle_seconds": seconds})
+
+
+def pause(spec: ExperimentSpec, ledger: Ledger) -> Hold | None:
+    if spec.desired_state != "Paused":
+        return None
+    running = f", apart from {_trials(ledger.active)} under way" if ledger.active else ""
+    return Hold("Paused", f"it is paused{running}; `tunery resume` takes it up again")
 
 
 def _trials(count: int) -> str:
@@ -72,7 +113,7 @@ def room(spec: ExperimentSpec, ledger: Ledger) -> int:
     free = spec.parallel_trial_count - ledger.active
     if spec.max_trial_count is not None:
         free = min(free, spec.max_trial_count - len(ledger))
-    return max(free, 0)
+    return 0 if spec.desired_state == "Paused" else max(free, 0)
 
 
 def next_index(status: ExperimentStatus, ledger: Ledger) -> int:
@@ -91,6 +132,7 @@ def begin(experiment: Experiment, fresh_seed: int, now: str) -> ExperimentStatus
     status = experiment.status
     if not status.holding("Created"):
         status = conditions.enter(status, "Created", "ExperimentCreated", "the experiment is recorded", now)
+    status = _clocked(status, now, idle=experiment.spec.desired_state == "Paused")
     seeded = any(each.name == "random_state" for each in experiment.spec.algorithm.algorithm_settings)
     seed = status.seed if seeded or status.seed is not None else fresh_seed
     return status.model_copy(update={"start_time": status.start_time or now, "seed": seed})
@@ -105,14 +147,21 @@ def reconsider(experiment: Experiment, ledger: Ledger, now: str) -> ExperimentSt
     """Start a finished experiment again if its budget was edited and now leaves something to do."""
     spec, status = experiment.spec, experiment.status
     final = status.final_budget or _budget_under_katib(experiment)
-    if final == _budget(spec) or verdict(spec, ledger):
+    if final == _budget(spec) or verdict(experiment, ledger, now):
         return status.model_copy(update={"final_budget": _budget(spec)})
-    status = conditions.enter(status, "Restarting", "ExperimentRestarting", "the budget was raised", now)
+    status = _clocked(status, now, idle=False)
+    status = conditions.enter(status, "Restarting", "ExperimentRestarting", "it may go on", now)
     return status.model_copy(update={"final_budget": None})
 
 
 def _budget(spec: ExperimentSpec) -> Budget:
-    return Budget(max_trial_count=spec.max_trial_count, max_failed_trial_count=spec.max_failed_trial_count)
+    return Budget(
+        max_trial_count=spec.max_trial_count,
+        max_failed_trial_count=spec.max_failed_trial_count,
+        max_trials_without_improvement=spec.max_trials_without_improvement,
+        max_duration=spec.max_duration,
+        stopped=spec.desired_state == "Stopped" or None,
+    )
 
 
 def _budget_under_katib(experiment: Experiment) -> Budget:

@@ -49,7 +49,7 @@ class ExperimentReconciler:
             self._wake_active_trials(key, dossier)
         async with dossier.lock:
             try:
-                await self._reconcile(key, dossier)
+                return await self._reconcile(key, dossier)
             except Conflict:
                 raise
             except Exception as error:
@@ -61,15 +61,14 @@ class ExperimentReconciler:
                             experiment, conditions.waiting_for(status, hold_for(error), now_text())
                         )
                 raise
-        return None
 
-    async def _reconcile(self, key: ExperimentKey, dossier: Dossier) -> None:
+    async def _reconcile(self, key: ExperimentKey, dossier: Dossier) -> float | None:
         experiment = await self._documents.experiment(key)
         if experiment is None or experiment.metadata.uid != dossier.uid:
-            return
+            return None
         if experiment.metadata.deletion_timestamp:
             await self._delete(experiment, dossier)
-            return
+            return None
         if experiment.status.outcome:
             status = experiment_rules.reconsider(experiment, dossier.ledger, now_text())
             experiment = await self._save(experiment, status)
@@ -77,6 +76,8 @@ class ExperimentReconciler:
             experiment = await self._advance(experiment, dossier)
         if experiment.status.outcome:
             await self._wind_down(experiment, dossier)
+            return None
+        return experiment_rules.seconds_left(experiment, now_text())
 
     async def _advance(self, experiment: Experiment, dossier: Dossier) -> Experiment:
         status = experiment_rules.begin(experiment, secrets.randbits(31), now_text())
@@ -85,7 +86,7 @@ class ExperimentReconciler:
         try:
             dossier.template = dossier.template or (await self._admit(experiment)).spec.trial_template
             verdict = advice.failure or experiment_rules.verdict(
-                experiment.spec, ledger, exhausted=advice.exhausted
+                experiment, ledger, now_text(), exhausted=advice.exhausted
             )
             dossier.addresses = None if verdict else await self._backend.services.ensure(experiment)
         except InvalidInput as error:
@@ -101,6 +102,7 @@ class ExperimentReconciler:
             )
             return await self._save(experiment, status)
         hold = advice.suggestion_hold or ledger.hold() or advice.stopping_hold
+        hold = experiment_rules.pause(experiment.spec, ledger) or hold
         status = conditions.waiting_for(status, hold, now_text())
         experiment = await self._save(experiment, status.model_copy(update={"services": dossier.addresses}))
         self._seek_advice(ExperimentKey.of(experiment))

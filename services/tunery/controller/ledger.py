@@ -10,7 +10,7 @@ from itertools import islice
 from tunery.controller.backend import Hold
 from tunery.controller.conditions import WAITING
 from tunery.spec.objective import Objective
-from tunery.spec.status import UNAVAILABLE
+from tunery.spec.status import OUTCOMES, UNAVAILABLE
 from tunery.spec.trial import Trial
 
 ACTIVE_STATES = ("Created", "Running")
@@ -99,6 +99,12 @@ class Ledger:
     @property
     def finished(self) -> int:
         return len(self) - self.active
+
+    def finished_since_best(self) -> int:
+        """How many trials newer than the best one have run to an end of their own."""
+        after = (self.best[1] + 1, "") if self.best else (-1, "")
+        lists = (self._by_state[state] for state in OUTCOMES if state != "Killed")
+        return sum(len(trials) - bisect.bisect_left(trials, after) for trials in lists)
 
     def active_names(self) -> list[str]:
         return [name for state in ACTIVE_STATES for _, name in self._by_state[state]]

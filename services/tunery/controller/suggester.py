@@ -85,7 +85,9 @@ class Suggester:
         if experiment is None or not dossier.addresses or experiment.metadata.deletion_timestamp:
             return None
         spec, ledger = experiment.spec, dossier.ledger
-        if not experiment_rules.room(spec, ledger) or experiment_rules.verdict(spec, ledger):
+        if not experiment_rules.room(spec, ledger) or experiment_rules.verdict(
+            experiment, ledger, now_text()
+        ):
             return None
         return experiment.model_copy(
             update={

@@ -9,9 +9,11 @@ from tunery.controller.backend import Hold, Phase, Workload
 from tunery.controller.ledger import loss_from
 from tunery.metrics.explain import missing_objective
 from tunery.metrics.source import Findings
+from tunery.spec import durations
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import UNAVAILABLE, Observation, Stop, TrialStatus
 from tunery.spec.trial import Trial
+from tunery.timestamps import seconds_between
 
 
 class Step(Enum):
@@ -37,12 +39,14 @@ _REPORTS_ITSELF = {
 }
 
 
-def next_step(status: TrialStatus, workload: Workload) -> Step:
+def next_step(experiment: Experiment, status: TrialStatus, workload: Workload) -> Step:
     if workload.phase in (Phase.PENDING, Phase.RUNNING):
         return Step.STOP if status.stop else Step.FOLLOW
     if status.stop:
         return Step.CONCLUDE
-    if workload.phase is Phase.INTERRUPTED:
+    retries_left = (experiment.spec.max_trial_retries or 0) - (status.retries or 0)
+    retry = workload.phase is Phase.FAILED and retries_left > 0 and not experiment.status.outcome
+    if retry or workload.phase is Phase.INTERRUPTED:
         return Step.RUN_AGAIN
     # A workload that was started and is gone now was deleted by someone. Starting it would run it twice.
     never_started = workload.phase is Phase.ABSENT and not status.launched and status.state == "Created"
@@ -53,11 +57,22 @@ def created(now: str) -> TrialStatus:
     return conditions.enter(TrialStatus(), "Created", "TrialCreated", "the trial is recorded", now)
 
 
-def reason_to_stop(experiment: Experiment, workload: Workload) -> Stop | None:
+def reason_to_stop(experiment: Experiment, status: TrialStatus, workload: Workload, now: str) -> Stop | None:
     """Why an unfinished trial must not go on. A workload that has ended keeps its own result."""
-    if workload.phase in (Phase.SUCCEEDED, Phase.FAILED) or not experiment.status.outcome:
+    if workload.phase in (Phase.SUCCEEDED, Phase.FAILED):
         return None
-    return Stop(outcome="Killed", reason="TrialKilled", message="stopped because the experiment has ended")
+    if experiment.status.outcome:
+        return Stop(
+            outcome="Killed", reason="TrialKilled", message="stopped because the experiment has ended"
+        )
+    limit = experiment.spec.max_trial_duration
+    # Times are whole seconds, so only a larger difference proves that the limit has passed.
+    running_since = status.start_time if workload.phase is Phase.RUNNING else None
+    if limit and running_since and seconds_between(running_since, now) > durations.seconds(limit):
+        return Stop(
+            outcome="Failed", reason="TrialTimedOut", message=f"it ran past maxTrialDuration, {limit}"
+        )
+    return None
 
 
 def stopped_early(cause: str) -> Stop:
@@ -79,8 +94,11 @@ def observed(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
 
 def run_again(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
     """Back to Created, for a new attempt. Nothing that the last one did counts."""
-    fresh = TrialStatus(attempt=status.attempt + 1)
-    return conditions.enter(fresh, "Created", "TrialInterrupted", f"{workload.message}; it runs again", now)
+    failed = workload.phase is Phase.FAILED
+    retries = (status.retries or 0) + 1 if failed else status.retries
+    fresh = TrialStatus(attempt=status.attempt + 1, retries=retries)
+    reason = "TrialRetried" if failed else "TrialInterrupted"
+    return conditions.enter(fresh, "Created", reason, f"{workload.message}; it runs again", now)
 
 
 def with_findings(status: TrialStatus, findings: Findings, now: str) -> TrialStatus:

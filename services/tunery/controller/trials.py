@@ -15,7 +15,7 @@ from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import UNAVAILABLE, Stop, TrialStatus
 from tunery.spec.trial import Trial
-from tunery.timestamps import now, now_text, parse_time
+from tunery.timestamps import now_text, seconds_between
 
 log = logging.getLogger(__name__)
 
@@ -71,17 +71,17 @@ class TrialReconciler:
         collection = self._collections[key]
 
         workload = await self._workloads.inspect(trial)
-        if stop := trial_rules.reason_to_stop(experiment, workload):
+        if stop := trial_rules.reason_to_stop(experiment, trial.status, workload, now_text()):
             trial = await self._decide_to_stop(trial, stop)
-        if trial_rules.next_step(trial.status, workload) is Step.RUN_AGAIN:
+        if trial_rules.next_step(experiment, trial.status, workload) is Step.RUN_AGAIN:
             trial = await self._save(trial, trial_rules.run_again(trial.status, workload, now_text()))
             workload = await self._workloads.inspect(trial)
-        if trial_rules.next_step(trial.status, workload) is Step.START:
+        if trial_rules.next_step(experiment, trial.status, workload) is Step.START:
             trial = await self._start(experiment, trial, collection)
             workload = await self._workloads.inspect(trial)
         trial = await self._save(trial, trial_rules.observed(trial.status, workload, now_text()))
 
-        step = trial_rules.next_step(trial.status, workload)
+        step = trial_rules.next_step(experiment, trial.status, workload)
         if step is Step.STOP:
             await self._workloads.stop(trial)
         findings = await collection.ship(workload, trial.status.attempt)
@@ -138,8 +138,10 @@ class TrialReconciler:
             await self._points.purge(trial.name)
         except TemporaryError as error:
             patience = self._backend.purge_patience_seconds
-            waited = now() - parse_time(trial.metadata.deletion_timestamp or "")
-            if patience is None or waited.total_seconds() < patience:
+            if (
+                patience is None
+                or seconds_between(trial.metadata.deletion_timestamp or "", now_text()) < patience
+            ):
                 raise
             self._points.give_up_purging(trial.name)
             log.warning("points left behind", extra={"trial": trial.name, "cause": str(error)})

@@ -94,6 +94,7 @@ class TrialStatus(Status):
     observation: Observation | None = None
     attempt: int = Field(default=0, description="Counts from 0. Only the last attempt is scored.")
     launched: bool = Field(default=False, description="The current attempt's workload has been started.")
+    retries: int | None = Field(default=None, description="How often it was run again after a failure.")
     stop: Stop | None = None
     exit_code: int | None = None
     skipped_lines: int | None = Field(default=None, description="Lines of metrics that could not be read.")
@@ -114,6 +115,9 @@ class ServiceAddresses(Record):
 class Budget(Record):
     max_trial_count: int | None = None
     max_failed_trial_count: int | None = None
+    max_trials_without_improvement: int | None = None
+    max_duration: str | None = None
+    stopped: bool | None = None
 
 
 class ExperimentStatus(Status):
@@ -139,6 +143,10 @@ class ExperimentStatus(Status):
         default_factory=list, description="What the suggestion service asked to be sent back."
     )
     services: ServiceAddresses | None = None
+    idle_since: str | None = Field(default=None, description="When it was paused.")
+    idle_seconds: int | None = Field(
+        default=None, description="Time spent paused or finished, which `maxDuration` does not count."
+    )
     final_budget: Budget | None = Field(
         default=None, description="The budget that it ended under. A larger one starts it again."
     )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from tunery.backends.local import container
+from tunery.backends.local.gpus import gpus_wanted, visible_gpus
 from tunery.backends.local.home import ExperimentFolder
 from tunery.backends.local.relocation import mentions, port_pattern
 from tunery.errors import InvalidInput
@@ -14,8 +15,8 @@ from tunery.spec.trial import Trial, TrialSpec
 from tunery.spec.workload import primary_container
 
 
-def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> list[str]:
-    """Raise InvalidInput if it cannot run here. Returns notices of what differs from a cluster."""
+def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> tuple[Experiment, list[str]]:
+    """The experiment as it will run here, and notices of what differs from a cluster; or InvalidInput."""
     name = f"{experiment.metadata.name}-trial"
     spec = render_trial_spec(experiment, name, _sample_assignments(experiment))
     kind = spec.run_spec.get("kind")
@@ -31,8 +32,22 @@ def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> li
         )
     trial = Trial(metadata=Metadata(name=name, namespace=experiment.metadata.namespace), spec=spec)
     container.local_command(experiment, trial, folder, workdir, env=container.inherited_environment())
+    experiment = _fitted_to_gpus(experiment, gpus_wanted(spec))
     _check_port(experiment, spec)
-    return [*_ignored(spec, workdir), *_unmoved_paths(experiment, spec)]
+    return experiment, [*_ignored(spec, workdir), *_unmoved_paths(experiment, spec)]
+
+
+def _fitted_to_gpus(experiment: Experiment, wanted: int) -> Experiment:
+    present = len(visible_gpus()) if wanted else 0
+    if wanted > present > 0:
+        raise InvalidInput(
+            f"spec.trialTemplate: a trial asks for {wanted} GPUs, and this machine shows {present}; "
+            "ask for fewer, or widen CUDA_VISIBLE_DEVICES"
+        )
+    if not present or "parallel_trial_count" in experiment.spec.model_fields_set:
+        return experiment
+    spec = experiment.spec.model_copy(update={"parallel_trial_count": present // wanted})
+    return experiment.model_copy(update={"spec": spec})
 
 
 def _sample_assignments(experiment: Experiment) -> dict[str, str]:
@@ -68,6 +83,7 @@ def _ignored(spec: TrialSpec, workdir: Path) -> list[str]:
     parts = [f"the image {primary['image']}"] if primary.get("image") else []
     parts += [f"the container {each.get('name')}" for each in others]
     parts += [field for field in ("volumeMounts", "envFrom", "workingDir") if primary.get(field)]
+    parts += ["a GPU, since none was found"] if gpus_wanted(spec) and not visible_gpus() else []
     return [f"trials run as processes in {workdir}, without {', '.join(parts)}"] if parts else []
 
 

@@ -59,6 +59,10 @@ def container_texts(spec: TrialSpec) -> list[str]:
     return [*_argv(container), *values]
 
 
+def variable_names(spec: TrialSpec) -> list[str]:
+    return [entry["name"] for entry in primary_container(spec).get("env") or []]
+
+
 def scraped_port(collector: MetricsCollectorSpec) -> int | None:
     if collector.collector.kind == "PrometheusMetric" and collector.source and collector.source.http_get:
         return collector.source.http_get.port

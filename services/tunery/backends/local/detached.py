@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import closing, suppress
 
+from tunery.backends.local.container import inherited_environment
 from tunery.backends.local.home import ExperimentFolder, Home
 from tunery.backends.local.services import PYTHON
 from tunery.backends.local.state import StateFile
@@ -14,8 +15,7 @@ from tunery.interrupts import run_interruptibly
 from tunery.logs import configure_logging
 
 
-def detach(folder: ExperimentFolder, lock: int, db_url: str, env: dict[str, str]) -> None:
-    """`env` has the PATH that the trials are to see."""
+def detach(folder: ExperimentFolder, lock: int, db_url: str) -> None:
     with folder.service_log("controller").open("ab") as log:
         # The first process forks and exits, so that the second is nobody's child to wait for.
         subprocess.run(
@@ -23,7 +23,7 @@ def detach(folder: ExperimentFolder, lock: int, db_url: str, env: dict[str, str]
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            env=os.environ | {"PATH": env["PATH"], "TUNERY_DB": db_url},
+            env=os.environ | {"PATH": inherited_environment()["PATH"], "TUNERY_DB": db_url},
             pass_fds=[lock],
             start_new_session=True,
             check=True,

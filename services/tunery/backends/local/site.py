@@ -15,7 +15,7 @@ from tunery.backends.local.home import ExperimentFolder, Home
 from tunery.backends.local.locks import is_locked, try_lock
 from tunery.backends.local.output import read_output
 from tunery.backends.local.state import StateFile
-from tunery.backends.site import Observer
+from tunery.backends.site import DesiredState, Observer
 from tunery.errors import NotFound, Refused
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import Condition
@@ -37,11 +37,10 @@ class LocalSite:
         self._db = db
 
     async def start(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
-        from tunery.backends.local.container import inherited_environment
         from tunery.backends.local.detached import detach
 
         async with self._submitted(manifest, experiment, observer) as (folder, state, lock):
-            detach(folder, lock, self._database(folder, state), inherited_environment())
+            detach(folder, lock, self._database(folder, state))
         return await self.experiment(folder.name)
 
     async def run(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
@@ -60,7 +59,7 @@ class LocalSite:
 
         experiment = inline_templates(manifest, experiment)
         folder, workdir = self._home.folder(experiment.metadata.name), manifest.path.absolute().parent
-        notices = admit(experiment, folder, workdir)
+        experiment, notices = admit(experiment, folder, workdir)
         placement = new_placement(workdir, self._db)
         self._home.create()
         lock = await _lock(folder)
@@ -75,11 +74,11 @@ class LocalSite:
                 if stored := state.experiment():
                     self._database(folder, state)
                     placement = state.placement()._replace(workdir=str(workdir))
-                state.put_experiment(_to_store(experiment, stored), placement)
+                experiment = _to_store(experiment, stored)
+                state.put_experiment(experiment, placement)
                 for notice in notices:
                     observer.notice(notice)
-                if stored:
-                    observer.experiment_changed(stored)
+                observer.experiment_changed(experiment)
                 yield folder, state, lock
 
     async def experiments(self) -> list[Experiment]:
@@ -126,6 +125,31 @@ class LocalSite:
                     yield point
         finally:
             await service.stop()
+
+    async def files(self, trial_name: str) -> str | None:
+        return str(self._home.folder(self._find(trial_name).experiment_name).trial(trial_name))
+
+    async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
+        from tunery.backends.local.detached import detach
+        from tunery.backends.local.driver import Driver
+        from tunery.controller.experiment_rules import is_settled
+
+        folder = self._home.folder(name)
+        with self._opened(name) as (file, experiment):
+            spec = experiment.spec.model_copy(update={"desired_state": None if state == "Running" else state})
+            file.put_experiment(experiment.model_copy(update={"spec": spec}))
+            # A run that holds the lock sees the edit. If there is none, or it exits first, we take over.
+            while state != "Paused" and (current := file.experiment()) and not is_settled(current):
+                if (lock := await _lock(folder)) is not None:
+                    with os.fdopen(lock, "w"):
+                        if state == "Running":
+                            detach(folder, lock, self._database(folder, file))
+                        else:
+                            await Driver(folder, file, self._database(folder, file), Observer()).run()
+                    break
+                if state == "Running" and not current.status.outcome:
+                    break
+        return await self.experiment(name)
 
     async def delete(self, name: str) -> None:
         from tunery.backends.local.driver import Driver
@@ -177,8 +201,8 @@ class LocalSite:
             return experiment
         conditions = [each for each in status.conditions if each.type != "Waiting"]
         if experiment.metadata.deletion_timestamp or not status.outcome:
-            command = f"tunery delete {name}" if experiment.metadata.deletion_timestamp else "tunery run"
-            message = f"nothing drives it; the same `{command}` command takes it up again"
+            command = "delete" if experiment.metadata.deletion_timestamp else "resume"
+            message = f"nothing drives it; `tunery {command} {name}` takes it up again"
             conditions.insert(-1, Condition(type="Waiting", reason="Interrupted", message=message))
         status = status.model_copy(update={"conditions": conditions, "services": None})
         return experiment.model_copy(update={"status": status})

@@ -62,6 +62,8 @@ class Command:
     argv: Sequence[str]
     env: Mapping[str, str]
     workdir: Path
+    locks: Sequence[int] = ()
+    """Descriptors that its processes keep open for as long as they live."""
 
 
 class Attempt:
@@ -142,6 +144,7 @@ def _spawn(command: Command, descriptors: Mapping[int, int | None]) -> int:
     # Some shells drop variables such as `my.setting`; `env` hands them over.
     odd = [f"{name}={value}" for name, value in command.env.items() if not _SHELL_NAME.fullmatch(name)]
     argv = ["/usr/bin/env", "--", *odd, *command.argv] if odd else command.argv
+    descriptors = {**descriptors, **dict(enumerate(command.locks, 10))}
     with ExitStack() as copies:
         actions: list[tuple[int | str, ...]] = [
             (os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 2)
@@ -149,7 +152,7 @@ def _spawn(command: Command, descriptors: Mapping[int, int | None]) -> int:
         for number, descriptor in descriptors.items():
             if descriptor is not None:
                 # Copied out of the way first, since it may itself have one of the numbers wanted.
-                copy = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 10)
+                copy = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, max(descriptors) + 1)
                 copies.callback(os.close, copy)
                 actions.append((os.POSIX_SPAWN_DUP2, copy, number))
         return os.posix_spawn(

@@ -3,9 +3,9 @@
 import asyncio
 import os
 import shutil
-import socket
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,11 +13,13 @@ from tunery.backends.environment import trial_environment
 from tunery.backends.excerpt import describe_exit
 from tunery.backends.local import container
 from tunery.backends.local.admission import names_port
+from tunery.backends.local.gpus import claim_gpus, gpus_wanted, visible_gpus
 from tunery.backends.local.home import ExperimentFolder
 from tunery.backends.local.output import last_lines
 from tunery.backends.local.services import LocalServices
+from tunery.backends.local.sharing import free_port, sharing_environment
 from tunery.backends.local.supervisor import Attempt, Record
-from tunery.controller.backend import Feed, Phase, TrialKey, Workload
+from tunery.controller.backend import Feed, Hold, Phase, TrialKey, Workload
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.metrics.source import PointSource
 from tunery.metrics.sources import open_source
@@ -25,6 +27,8 @@ from tunery.spec.experiment import Experiment
 from tunery.spec.trial import PARENT_LABEL, Trial
 from tunery.suggestion.checkpoints import copy_checkpoint
 from tunery.timestamps import format_time
+
+_NO_FREE_GPU = Hold("NoFreeGPU", "the GPUs that it needs are in use by other trials")
 
 
 class LocalWorkloads:
@@ -54,18 +58,34 @@ class LocalWorkloads:
         await self._prepare_folder(experiment, trial)
         if self.interrupting:
             raise TemporaryError("the run was interrupted", reason="Interrupted")
-        port = self._port(trial)
-        env = self._env | trial_environment(experiment, trial, db_manager)
-        command = container.local_command(experiment, trial, self._folder, self._workdir, env=env, port=port)
-        # A trial that pushes keeps its DB manager alive, should the controller be killed.
-        pushes = trial.spec.metrics_collector.collector.kind == "Push"
+        wanted = gpus_wanted(trial.spec) if visible_gpus() else 0
+        gpus = claim_gpus(wanted) if wanted else {}
+        if wanted and not gpus:
+            return
         try:
-            child = self._attempt(trial).start(
-                command, port=port, lifeline=self._services.db.lifeline if pushes else None
-            )
+            self._launch(experiment, trial, db_manager, gpus)
         except ValueError as error:
             raise InvalidInput(str(error)) from None
-        if child:
+        finally:
+            for lock in gpus.values():
+                os.close(lock)
+
+    def _launch(self, experiment: Experiment, trial: Trial, db_manager: str, gpus: dict[str, int]) -> None:
+        port = self._port(trial)
+        set_by_user = {*self._env, *container.variable_names(trial.spec)}
+        env = (
+            self._env
+            | sharing_environment(experiment.spec.parallel_trial_count, set_by_user)
+            | trial_environment(experiment, trial, db_manager)
+        )
+        command = container.local_command(experiment, trial, self._folder, self._workdir, env=env, port=port)
+        if gpus:
+            env = {**command.env, "CUDA_VISIBLE_DEVICES": ",".join(gpus)}
+            command = replace(command, env=env, locks=list(gpus.values()))
+        # A trial that pushes keeps its DB manager alive, should the controller be killed.
+        pushes = trial.spec.metrics_collector.collector.kind == "Push"
+        lifeline = self._services.db.lifeline if pushes else None
+        if child := self._attempt(trial).start(command, port=port, lifeline=lifeline):
             self._watched[trial.name] = trial.status.attempt
             asyncio.get_running_loop().add_reader(child[1], self._reap, *child, TrialKey.of(trial))
 
@@ -89,11 +109,7 @@ class LocalWorkloads:
 
     def _port(self, trial: Trial) -> int | None:
         stated = container.scraped_port(trial.spec.metrics_collector)
-        if stated is None or not names_port(trial.spec, stated):
-            return stated
-        with socket.socket() as probe:
-            probe.bind(("", 0))
-            return int(probe.getsockname()[1])
+        return free_port() if stated is not None and names_port(trial.spec, stated) else stated
 
     def _reap(self, pid: int, pipe: int, key: TrialKey) -> None:
         asyncio.get_running_loop().remove_reader(pipe)
@@ -105,7 +121,7 @@ class LocalWorkloads:
     async def inspect(self, trial: Trial) -> Workload:
         record, attempt = self._attempt(trial).look(), trial.status.attempt
         if record.pid is None and not record.running:
-            return Workload(Phase.ABSENT)
+            return Workload(Phase.ABSENT, hold=_NO_FREE_GPU if gpus_wanted(trial.spec) else None)
         source = self._source(trial, record)
         feeds = [Feed(attempt, source, complete=not record.running)] if source else []
         if record.running:

@@ -20,6 +20,7 @@ async def command(
     as_json: Json = False,
 ) -> None:
     """Run an experiment to its end. The same command resumes it."""
+    from tunery.backends.site import best_files
     from tunery.backends.submission import choose
     from tunery.cli.display.experiments import advice_after, describe
     from tunery.cli.display.progress import Progress
@@ -46,7 +47,7 @@ async def command(
             f"{experiment.metadata.name} runs on by itself; `tunery show {experiment.metadata.name}` says how"
         )
     else:
-        print(f"\n{describe(experiment)}", flush=True)
+        print(f"\n{describe(experiment, await best_files(site, experiment))}", flush=True)
     if not detach and experiment.status.outcome == "Failed":
         tell(advice_after(experiment))
         raise typer.Exit(1)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 @site_command
 async def command(site: "Site", name: ExperimentName, as_json: Json = False) -> None:
     """Show an experiment: its state, what it waits for, and its best trial."""
+    from tunery.backends.site import best_files
     from tunery.cli.display.experiments import describe
     from tunery.cli.display.text import print_json
 
@@ -18,4 +19,4 @@ async def command(site: "Site", name: ExperimentName, as_json: Json = False) -> 
     if as_json:
         print_json(experiment.to_dict())
     else:
-        print(describe(experiment))
+        print(describe(experiment, await best_files(site, experiment)))

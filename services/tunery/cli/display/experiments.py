@@ -12,6 +12,8 @@ def state(experiment: Experiment) -> str:
     waiting = experiment.status.holding("Waiting")
     if experiment.metadata.deletion_timestamp:
         return "Deleting"
+    if experiment.spec.desired_state == "Paused" and not experiment.status.outcome:
+        return "Paused"
     if waiting and not experiment.status.outcome:
         return "Interrupted" if waiting.reason == "Interrupted" else "Waiting"
     return experiment.status.state
@@ -64,7 +66,7 @@ def _counts(status: ExperimentStatus) -> str:
     return ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "none yet"
 
 
-def describe(experiment: Experiment) -> str:
+def describe(experiment: Experiment, best_files: str | None) -> str:
     """How it stands, ending with the best parameters."""
     spec, status = experiment.spec, experiment.status
     ending = status.holding(status.outcome or "")
@@ -88,8 +90,9 @@ def describe(experiment: Experiment) -> str:
     parts = [table((name, text) for name, text in facts.items() if text)]
     if (best := status.current_optimal_trial) and best.best_trial_name:
         parameters = [(each.name, each.value) for each in best.parameter_assignments]
+        where = f", with its files in {best_files}" if best_files else ""
         parts += [
-            printable(f"Best trial: {best.best_trial_name}\n")
+            printable(f"Best trial: {best.best_trial_name}{where}\n")
             + _indented(list(best_metrics(experiment).items())),
             "Best parameters:\n" + _indented(parameters),
         ]
@@ -107,3 +110,18 @@ def advice_after(experiment: Experiment) -> str:
         f"\n{name} failed. `tunery trials {name}` and `tunery logs TRIAL` say more. Once it is mended, "
         f"raise its budgets to go on, or start afresh after `tunery delete {name}`."
     )
+
+
+def acknowledgement(experiment: Experiment) -> str:
+    """What came of `pause`, `resume` or `stop`."""
+    from tunery.controller.experiment_rules import is_settled
+
+    name, status = experiment.metadata.name, experiment.status
+    if is_settled(experiment) and (ending := status.holding(status.state)):
+        return f"{name} has ended with {done(experiment)} trials done: {ending.message}"
+    if experiment.spec.desired_state == "Paused":
+        under_way = f"; trials under way ({status.trials_active}) run to their end" * bool(
+            status.trials_active
+        )
+        return f"{name} is paused{under_way}"
+    return f"{name} goes on; `tunery show {name}` says how"

@@ -37,8 +37,7 @@ class Progress(Observer):
         self._print(text, "yellow")
 
     def experiment_changed(self, experiment: Experiment) -> None:
-        # The manifest's spec has the newest budgets.
-        self._experiment = self._experiment.model_copy(update={"status": experiment.status})
+        self._experiment = experiment
         status, name = experiment.status, experiment.metadata.name
         if self._finished_before is None:
             self._finished_before = max(status.trials_finished - self._finished_now, 0)

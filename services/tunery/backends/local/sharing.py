@@ -1,0 +1,30 @@
+"""The variables that keep parallel trials out of each other's way."""
+
+import os
+import socket
+from collections import deque
+from collections.abc import Collection
+
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+_handed_out: deque[int] = deque(maxlen=2048)
+
+
+def free_port() -> int:
+    """One that nothing listens on, nor was lately given to a trial that may be about to."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("", 0))
+            port: int = probe.getsockname()[1]
+        if port not in _handed_out:
+            _handed_out.append(port)
+            return port
+
+
+def sharing_environment(parallel_trials: int, set_by_user: Collection[str]) -> dict[str, str]:
+    env = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
+    # Libraries prefer their own variable to OpenMP's, so any one that the user set must be left to rule.
+    if parallel_trials > 1 and not any(name in set_by_user for name in _THREAD_COUNTS):
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        env |= dict.fromkeys(_THREAD_COUNTS, str(max(cores // parallel_trials, 1)))
+    return env

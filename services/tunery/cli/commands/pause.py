@@ -1,0 +1,16 @@
+"""`tunery pause`."""
+
+from typing import TYPE_CHECKING
+
+from tunery.cli.site_options import ExperimentName, site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(site: "Site", name: ExperimentName) -> None:
+    """Start no more trials for now. Those under way run to their end."""
+    from tunery.cli.display.experiments import acknowledgement
+
+    print(acknowledgement(await site.set_desired_state(name, "Paused")))

@@ -1,0 +1,67 @@
+"""Pausing, stopping, limits and retries."""
+
+import pytest
+
+from tests.support.projects import is_alive, last_condition, state, until_exists, waiting
+from tests.support.waiting import wait_until
+
+FIRST_ENDS = "if mkdir first; then echo loss=1; else echo $$ >> pids; exec sleep 600; fi"
+
+
+def test_a_pause_lets_running_trials_finish_and_starts_none_until_resumed(project):
+    project.write(f"echo >> starts; {until_exists('go')}; echo loss=1", maxTrialCount=4, parallelTrialCount=2)
+    with project.running() as run:
+        project.wait_for_lines("starts", 2)
+        assert "demo is paused" in project.tunery("pause", "demo").stdout
+        wait_until(lambda: "paused" in waiting(project.json("show", "demo")), "the pause")
+        project.touch("go")
+        wait_until(lambda: project.json("show", "demo")["status"]["trialsSucceeded"] == 2, "both to end")
+        assert "Paused" in project.tunery("list").stdout
+        assert len(project.trials()) == 2
+
+        project.tunery("resume", "demo")
+        assert run.wait() == 0
+    assert len(project.lines("starts")) == 4
+
+
+@pytest.mark.parametrize("controller_lives", [True, False])
+def test_stop_kills_the_trials_and_keeps_the_results_and_resume_goes_on(project, controller_lives):
+    project.write(f"if [ -e resumed ]; then echo loss=2; exit; fi; {FIRST_ENDS}", parallelTrialCount=1)
+    with project.running() as run:
+        [pid] = project.wait_for_lines("pids", 1)
+        if not controller_lives:
+            run.kill()
+        assert "it was stopped" in project.tunery("stop", "demo").stdout
+        assert not is_alive(pid)
+        run.wait()
+    assert [state(trial) for trial in project.trials()] == ["Succeeded", "Killed"]
+
+    project.touch("resumed")
+    project.tunery("resume", "demo")
+    wait_until(lambda: "budget" in last_condition(project.json("show", "demo"))["message"], "the end")
+    assert [state(trial) for trial in project.trials()] == ["Succeeded", "Killed", "Succeeded"]
+
+
+def test_a_trial_past_its_time_limit_fails_and_is_not_retried(project):
+    project.write("echo loss=1; sleep 600", maxTrialCount=1, maxTrialDuration=1, maxTrialRetries=3).run(
+        status=1
+    )
+
+    [trial] = project.trials()
+    assert (last_condition(trial)["reason"], trial["status"]["attempt"]) == ("TrialTimedOut", 0)
+
+
+def test_an_experiment_past_its_time_limit_ends_although_nothing_else_happens(project):
+    experiment = project.write("sleep 600", maxDuration="3s").run(status=1)
+
+    assert "its time limit of 3s is spent" in last_condition(experiment)["message"]
+    assert not project.live_attempts()
+
+
+def test_a_failed_trial_is_retried_and_only_its_last_attempt_is_scored(project):
+    script = "echo >> runs; n=$(wc -l < runs); echo loss=$n; [ $n -eq 3 ]"
+    project.write(script, maxTrialCount=2, parallelTrialCount=1, maxTrialRetries=2).run()
+
+    mended, hopeless = project.trials()
+    assert (state(mended), mended["status"]["retries"], project.values(mended)) == ("Succeeded", 2, ["3"])
+    assert (state(hopeless), len(project.lines("runs"))) == ("Failed", 6)
