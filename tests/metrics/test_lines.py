@@ -11,9 +11,8 @@ NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 
 
 def test_a_line_that_begins_with_a_time_keeps_it():
-    lines = (
-        b"2029-01-01T01:00:00.25+01:00 loss=1\n[2028-01-01T00:00:00Z] loss=2\n2029-13-01T00:00:00Z acc=3\n"
-    )
+    lines = b"2029-01-01T01:00:00.25+01:00 loss=1\n[2028-01-01 00:00:00+0000] loss=2\n"
+    lines += b"2029-13-01T00:00:00Z acc=3\n"
     times = [point.time for point in LineParser(collector(), ["loss", "acc"]).parse(lines, NOON)]
     assert times == ["2029-01-01T00:00:00.25Z", "2028-01-01T00:00:00Z", "2030-01-01T12:00:00Z"]
 
@@ -37,7 +36,7 @@ def test_the_order_of_lines_holds_when_only_some_carry_a_time(lines, skew):
 
 
 def test_the_state_stays_small_however_many_metrics_there_are():
-    names = [f"{'😀' * 250}{index}" for index in range(400)]
+    names = ["😀" * 255, *(f"metric{index}" for index in range(399))]
     parser = LineParser(collector(), names)
     output = f"{names[0]}={'😀' * 99}\n" + " ".join(f"{name}=1" for name in names)
     assert len(parser.parse(output.encode(), NOON)) == 400

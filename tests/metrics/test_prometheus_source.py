@@ -103,7 +103,8 @@ async def test_each_change_is_one_point_and_none_is_lost_while_nobody_reads(expo
 async def test_a_batch_that_was_not_stored_is_given_again(exporter):
     reader = scraped(exporter)
     await exporter.show("loss 0.5\n")
-    await reader.source.read("", final=False)
+    batch = await reader.source.read("", final=False)
+    await reader.source.read(batch.cursor, final=False)
     assert await reader.read(final=True) == ["0.5"]
 
 

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.metrics.reader import collector, patterns
+from tests.support.outside import ROOT
 from tunery.errors import InvalidInput
 from tunery.metrics.lines import MAX_LINE_BYTES, LineParser
 
@@ -48,13 +49,18 @@ def parse(output, *names, spec=None):
         ("\r 1/2 [9it/s, loss=0.9]\r 2/2 [9it/s, loss=0.8]\r\n", "loss", ["0.9", "0.8"]),
         ("\x1b[1mloss\x1b[0m: \x1b[38;5;2m0.5\x1b[0m\x1b[K\r\n", "loss", ["0.5"]),
         ("1/2 - loss: 0.9\b\b\b\b\r2/2 - loss: 0.8", "loss", ["0.9", "0.8"]),
+        ("-----loss=0.5 loss=tensor(0.4, info=1)", "loss", ["0.5", "0.4"]),
+        ("val/\x1b[33mloss\x1b[0m=\x1b[1;36m0.4\x1b[0m", "val/loss", ["0.4"]),
+        ("val/\x1b[33mloss\x1b[0m=\x1b[1;36m0.4\x1b[0m", "loss", []),
         ("\ufeffloss=0.5", "loss", ["0.5"]),
         ("warning in: loss = criterion(out, y)", "loss", []),
     ],
 )
 def test_metrics_are_read_as_people_print_them(output, name, values):
-    found, findings = parse(output, name)
-    assert (found, findings.skipped_lines) == (values, 0)
+    # Long output, and many metrics, are each searched in a way of their own.
+    for text, others in [(output, ""), ("x\n" * 5000 + output, ""), ("x\n" * 5000 + output, "pqrstuv")]:
+        found, findings = parse(text, name, *(letter * 2 for letter in others))
+        assert (found, findings.skipped_lines) == (values, 0)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +89,8 @@ def test_a_number_is_taken_out_of_its_wrapper(wrapped):
         ("1,234", "comma"),
         ("0,25", "comma"),
         ("1.234,5", "comma"),
+        ("1 234,5", "comma"),
+        ("1.#INF", "not a plain number"),
         ("1,23,456.7", "comma"),
         ('"1,5"', "comma"),
         ("9876/10000", "fraction"),
@@ -183,3 +191,12 @@ class TestMetricsFormat:
     def test_an_unusable_pattern_is_refused(self, pattern):
         with pytest.raises(InvalidInput, match="metricsFormat"):
             LineParser(patterns(pattern), ["loss"])
+
+
+def test_the_manuals_examples_give_the_values_that_it_states():
+    manual = (ROOT / "docs" / "metrics.md").read_text()
+    table = manual.partition("| Output | Metric | Value |\n|---|---|---|\n")[2].partition("\n\n")[0]
+    rows = [row.strip("| ").split(" | ") for row in table.splitlines()]
+    assert rows
+    for output, name, values in rows:
+        assert parse(output.strip("`").replace("`, `", "\n"), name)[0] == values.split(", ")

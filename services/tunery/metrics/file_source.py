@@ -18,6 +18,7 @@ from tunery.timestamps import now
 _BLOCK_BYTES = 128 * 1024
 _BATCH_BYTES = 32 * 1024 * 1024
 _BATCH_POINTS = 2000
+_BATCH_VALUE_LENGTH = 1024 * 1024
 _BATCH_SECONDS = 0.25
 _SAVING_SECONDS = 10.0
 _SAMPLE_BYTES = 256 * 1024
@@ -138,10 +139,11 @@ class FileSource:
         deadline = time.monotonic() + _BATCH_SECONDS
         while not caught_up and len(points) < _BATCH_POINTS and offset - start < _BATCH_BYTES:
             lines, size, caught_up = self._next_lines(at, file, offset, sealed)
-            if size:
+            offset += size
+            if lines:
                 points += self._parser.parse(carried + lines, received)
-                offset, carried = offset + size, b""
-            if time.monotonic() > deadline:
+                carried = b""
+            if time.monotonic() > deadline or sum(len(point.value) for point in points) > _BATCH_VALUE_LENGTH:
                 break
         if offset > start:
             at.mark = Mark.at(file, offset, inode)

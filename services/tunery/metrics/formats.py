@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Protocol
 
+from tunery.metrics.sieve import Sieve
 from tunery.metrics.values import Unreadable, check_storable
 
 MAX_NAMES_SEEN = 200
@@ -35,8 +36,8 @@ class Reading:
 
 class LineFormat(Protocol):
     @property
-    def needles(self) -> Sequence[bytes] | None:
-        """A line with none of these needs no reading. None if every line does."""
+    def sieve(self) -> Sieve | None:
+        """None if every line needs reading."""
 
     def read(self, line: str) -> Reading: ...
 
@@ -45,12 +46,21 @@ class LineFormat(Protocol):
 
 
 def storable_names(names: Sequence[str]) -> list[str]:
-    """Without repeats, and without names that the DB manager would refuse."""
+    """Without repeats, and without names that no line can hold or that the DB manager would refuse."""
     return [name for name in dict.fromkeys(names) if 0 < len(name) <= MAX_NAME_LENGTH and _is_text(name)]
 
 
 def _is_text(name: str) -> bool:
-    return "\0" not in name and name.encode(errors="replace").decode() == name
+    return not any(each in name for each in "\0\r\n") and name.encode(errors="replace").decode() == name
+
+
+def read_time(text: str) -> datetime | None:
+    """ISO 8601 with a zone. None for anything else, which is no reason to lose the values beside it."""
+    try:
+        time = datetime.fromisoformat(text.upper())
+        return time.astimezone(UTC) if time.tzinfo else None
+    except (ValueError, OverflowError):
+        return None
 
 
 def quote(text: str) -> str:

@@ -7,9 +7,8 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from tunery.metrics.formats import Reading, quote
+from tunery.metrics.formats import Reading, quote, read_time
 from tunery.metrics.values import Unreadable, read_value
-from tunery.timestamps import parse_time
 
 # Numbers stay text, so that they keep the digits they were written with.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
@@ -22,7 +21,7 @@ _NAME_DEPTH = 4
 
 class JsonFormat:
     # A broken line is counted whether or not it names a metric, and a key may be written in escapes.
-    needles = None
+    sieve = None
 
     def __init__(self, metric_names: Sequence[str]) -> None:
         self._names = list(dict.fromkeys(metric_names))
@@ -89,14 +88,10 @@ def _add(reading: Reading, name: str, value: Any) -> None:
 
 
 def _time(stamp: Any) -> datetime | None:
-    """None for a time that cannot be read, which is no reason to lose the values beside it."""
     if not isinstance(stamp, str):
         return None
-    try:
-        if not _UNIX_TIME.fullmatch(stamp):
-            return parse_time(stamp)
-    except ValueError:
-        return None
+    if not _UNIX_TIME.fullmatch(stamp):
+        return read_time(stamp)
     seconds = Decimal(stamp)
     for _unit in ("s", "ms", "us", "ns"):
         if seconds < _YEAR_5138:

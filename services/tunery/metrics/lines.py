@@ -1,7 +1,6 @@
 """Lines of output to points: the part that files and pod logs share."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -14,7 +13,6 @@ from tunery.timestamps import format_time
 
 MAX_LINE_BYTES = 1024 * 1024
 
-_LINE_END = re.compile(rb"[\r\n]")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _NEVER = -(2**62)
@@ -100,33 +98,15 @@ class LineParser:
         return self._last_stamp[1]
 
     def _worth_reading(self, lines: bytes) -> Iterator[bytes]:
-        """Most output names no metric, and is passed over without being split into lines."""
-        needles = self._format.needles
-        if needles is None:
-            yield from filter(None, lines.splitlines())
-            return
-        if len(lines) <= MAX_LINE_BYTES and _is_utf8(lines):
-            yield from _lines_holding(needles, lines)
+        sieve = self._format.sieve
+        if sieve and len(lines) <= MAX_LINE_BYTES and _is_utf8(lines):
+            yield from sieve.lines_of(lines)
             return
         for line in lines.splitlines():
-            if len(line) > MAX_LINE_BYTES or not _is_utf8(line) or any(each in line for each in needles):
+            if sieve and len(line) <= MAX_LINE_BYTES and _is_utf8(line):
+                yield from sieve.lines_of(line)
+            else:
                 yield line
-
-
-def _lines_holding(needles: Sequence[bytes], lines: bytes) -> Iterator[bytes]:
-    hits = {needle: hit for needle in needles if (hit := lines.find(needle)) >= 0}
-    end = 0
-    while hits:
-        first = min(hits.values())
-        start = max(lines.rfind(b"\n", end, first), lines.rfind(b"\r", end, first)) + 1
-        line_end = _LINE_END.search(lines, first + 1)
-        end = line_end.start() if line_end else len(lines)
-        yield lines[start:end]
-        hits = {
-            needle: later
-            for needle, hit in hits.items()
-            if (later := hit if hit > end else lines.find(needle, end + 1)) >= 0
-        }
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -19,7 +19,7 @@ from tunery.metrics.source import Batch, Findings, Point
 from tunery.timestamps import format_time, now
 
 SCRAPE_SECONDS = 0.5
-MAX_BUFFERED_POINTS = 200_000
+MAX_BUFFERED_POINTS = 50_000
 _BATCH_POINTS = 2000
 _MAX_REMEMBERED_NAMES = 1500
 
@@ -131,10 +131,10 @@ class PrometheusSource:
                 await asyncio.to_thread(scraper.finish)
             scraper.record_zeros(list(at.last))
         with scraper.lock:
-            while scraper.changes and scraper.changes[0].number <= at.taken:
-                scraper.changes.popleft()
-            changes = list(islice(scraper.changes, _BATCH_POINTS))
-            caught_up = len(changes) == len(scraper.changes)
+            # What was read stays in the buffer: it may not have been stored.
+            start = max(at.taken + 1 - scraper.changes[0].number, 0) if scraper.changes else 0
+            changes = list(islice(scraper.changes, start, start + _BATCH_POINTS))
+            caught_up = start + len(changes) == len(scraper.changes)
             faults = list(scraper.faults)[at.faults :]
         at.faults += len(faults)
         at.skipped += len(faults)

@@ -37,7 +37,8 @@ class Shipper:
     def __init__(
         self, stub: "ObservationsAsyncStub", trial_name: str, attempt: int, source: PointSource
     ) -> None:
-        self._stub = stub
+        self.stub = stub
+        """May be replaced if the DB manager moves."""
         self._stream = observations_pb2.Stream(trial_name=trial_name, attempt=attempt, source=source.name)
         self._source = source
         self._lock = asyncio.Lock()
@@ -60,7 +61,7 @@ class Shipper:
             if not self._opened:
                 request = observations_pb2.OpenStreamRequest(stream=self._stream)
                 with calling_db_manager():
-                    self._resume_at((await self._stub.OpenStream(request, timeout=CALL_TIMEOUT)).cursor)
+                    self._resume_at((await self.stub.OpenStream(request, timeout=CALL_TIMEOUT)).cursor)
                 self._opened = True
             deadline = time.monotonic() + TURN_SECONDS
             while True:
@@ -97,7 +98,7 @@ class Shipper:
             batch = self._unsent[0]
             try:
                 with calling_db_manager():
-                    reply = await self._stub.AppendPoints(self._request(batch), timeout=CALL_TIMEOUT)
+                    reply = await self.stub.AppendPoints(self._request(batch), timeout=CALL_TIMEOUT)
             except InvalidInput as error:
                 self._unsent[0] = self._without_refused(batch, error)
                 continue

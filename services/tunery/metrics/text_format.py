@@ -9,18 +9,18 @@ from typing import Any
 import re2
 
 from tunery.errors import InvalidInput
-from tunery.metrics.formats import Reading
+from tunery.metrics.formats import Reading, read_time
+from tunery.metrics.sieve import COLOUR_CODE, Sieve
 from tunery.metrics.values import Unreadable, read_number, read_value
-from tunery.timestamps import parse_time
 
 MAX_MATCHES = 1000
 """Of one pattern on one line. One search takes linear time, but a search per character would not."""
 
-_TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\([0-B])")
-_LEADING_TIME = re.compile(r"[\s\[]*+(\d{4}-\d\d-\d\d[Tt ][\d:.]++(?:[Zz]|[+-]\d\d:\d\d))", re.ASCII)
+_COLOUR_CODES = re.compile(COLOUR_CODE)
+_LEADING_TIME = re.compile(r"[\s\[\ufeff]*+(\d{4}-\d\d-\d\d[Tt ][\d:.,]++(?:[Zz]|[+-]\d\d:?\d\d))")
 
 # `loss` is not a name of its own in `val_loss`, `val/loss`, `val.loss` or `--loss`.
-_NAME_START = r"(?<![\w@-])(?<![\w)\]][/.])"
+_NAME_START = r"(?:(?<![\w@-])|(?<=---))(?<![\w)\]][/.])"
 _SEPARATOR = r"[ \t]*+(?P<separator>[=:\uff1a])[ \t\u00a0]*+"
 _ANY_NAME = r"[^\W\d][\w/@.-]{0,100}+(?:\(\w{1,10}\))?"
 _WORD = re.compile(r"\S{0,61}")
@@ -37,7 +37,7 @@ _ANY_ASSIGNMENT = _assignment(_ANY_NAME)
 
 class DefaultFormat:
     def __init__(self, metric_names: Sequence[str]) -> None:
-        self.needles = _needles(metric_names)
+        self.sieve = Sieve(metric_names, assigned=True)
         self._assignment = _assignment("|".join(map(re.escape, metric_names)) or "(?!)")
 
     def read(self, line: str) -> Reading:
@@ -72,7 +72,7 @@ class PatternFormat:
     """Go's regular expressions: group 1 is the name, and group 2 the value."""
 
     def __init__(self, metric_names: Sequence[str], patterns: Sequence[str]) -> None:
-        self.needles = _needles(metric_names)
+        self.sieve = Sieve(metric_names, assigned=False)
         self._wanted = frozenset(metric_names)
         self._patterns = [_compile(pattern) for pattern in patterns]
 
@@ -122,19 +122,10 @@ def _compile(pattern: str) -> Any:
     return compiled
 
 
-def _needles(names: Sequence[str]) -> list[bytes]:
-    """Each costs a pass over the output, and a search for `loss` finds `val_loss` too."""
-    distinct = {name.encode(errors="replace") for name in names if name}
-    return sorted(name for name in distinct if not any(other in name for other in distinct - {name}))
-
-
 def _plain(line: str) -> str:
-    return _TERMINAL_CODES.sub("", line) if "\x1b" in line else line
+    return _COLOUR_CODES.sub("", line) if "\x1b" in line else line
 
 
 def _leading_time(line: str) -> datetime | None:
     match = _LEADING_TIME.match(line)
-    try:
-        return parse_time(match[1]) if match else None
-    except ValueError:
-        return None
+    return read_time(match[1]) if match else None

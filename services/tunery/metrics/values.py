@@ -24,12 +24,13 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _GROUP_MARKS = re.compile(r"[^0-9]")
-_COMMA = re.compile(r",[0-9]")
+_COMMA = re.compile(r"(?: [0-9]{3})*+,[0-9]")
 _POINT_AS_GROUP_MARK = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _CONTINUATION = re.compile(
     r"""(?P<fraction>/[0-9])
       | (?P<multiplier>[kKMGBT](?!\w))
-      | [-.:_'\ufffd]\d | \d | [eE][-+]?(?!\w) | [a-fA-FxX]{1,8}[-+]?[0-9] | \ ?[x*\u00d7]\ ?10\^""",
+      | [-.:_'\ufffd]\d | \d | \#[A-Z]{3} | [eE][-+]?(?!\w)
+      | [a-fA-FxX]{1,8}[-+]?[0-9] | \ ?[x*\u00d7]\ ?10\^""",
     re.VERBOSE,
 )
 # What NumPy, PyTorch, JAX, TensorFlow and Decimal put around a number.
@@ -40,7 +41,7 @@ _OPENING = re.compile(
         ){1,6}+ [ ]*+""",
     re.VERBOSE,
 )
-_NEXT_ELEMENT = re.compile(r"""["'\])]?(?:, *| +)[\[("']?[-+]?(?:\.?[0-9]|nan|inf)""")
+_NEXT_ELEMENT = re.compile(r"""["'\])]?(?:, *| +)[\[("']?[-+]?(?:\.?[0-9]|(?:nan|inf)\b)""")
 
 
 def read_number(text: str, start: int = 0) -> tuple[str, int] | None:
