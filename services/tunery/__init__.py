@@ -2,4 +2,54 @@
 
 from tunery.version import __version__
 
-__all__ = ["__version__"]
+TYPE_CHECKING = False  # Importing `typing` would treble the time that `import tunery` takes.
+if TYPE_CHECKING:
+    from tunery.errors import TuneryError
+    from tunery.sdk.client import Client
+    from tunery.sdk.optimizer import Optimizer, Suggestion
+    from tunery.sdk.reporting import report
+    from tunery.sdk.results import Result, TrialResult, TuningFailed
+    from tunery.sdk.space import choice, integer, log_normal, log_uniform, normal, uniform
+    from tunery.sdk.tuning import tune
+
+__all__ = [
+    "Client",
+    "Optimizer",
+    "Result",
+    "Suggestion",
+    "TrialResult",
+    "TuneryError",
+    "TuningFailed",
+    "__version__",
+    "choice",
+    "integer",
+    "log_normal",
+    "log_uniform",
+    "normal",
+    "report",
+    "tune",
+    "uniform",
+]
+
+# A training script pays only for what it uses: `report` needs nothing but the standard library.
+_MODULES = {
+    "errors": ("TuneryError",),
+    "sdk.client": ("Client",),
+    "sdk.optimizer": ("Optimizer", "Suggestion"),
+    "sdk.reporting": ("report",),
+    "sdk.results": ("Result", "TrialResult", "TuningFailed"),
+    "sdk.space": ("choice", "integer", "log_normal", "log_uniform", "normal", "uniform"),
+    "sdk.tuning": ("tune",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                globals()[name] = getattr(__import__(f"tunery.{module}", fromlist=[name]), name)
+                return globals()[name]
+        raise AttributeError(f"module 'tunery' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -8,7 +8,10 @@ from tunery.spec.trial import Trial
 
 
 def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: str) -> dict[str, str]:
-    return {
+    collector = trial.spec.metrics_collector
+    path = collector.source.file_system_path if collector.source else None
+    return ({"TUNERY_METRICS_PATH": path.path} if path else {}) | {
+        "TUNERY_COLLECTOR": collector.collector.kind,
         "KATIB_TRIAL_NAME": trial.name,
         "TUNERY_DB_MANAGER": db_manager_address,
         "TUNERY_PARAMS": json.dumps(typed_parameters(experiment, trial.parameters)),

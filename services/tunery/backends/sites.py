@@ -3,6 +3,7 @@
 import os
 
 from tunery.backends.site import Site
+from tunery.errors import InvalidInput
 
 
 def open_site(
@@ -13,6 +14,10 @@ def open_site(
     namespace: str | None = None,
     context: str | None = None,
 ) -> Site:
+    if kube and (home or db):
+        raise InvalidInput("--home and --db are for this machine, and do not go with --kube")
+    if not kube and (namespace or context):
+        raise InvalidInput("--namespace and --context are for a cluster: add --kube")
     if kube:
         from tunery.backends.kubernetes.site import KubernetesSite
 

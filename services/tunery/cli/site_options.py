@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tunery.errors import InvalidInput
-
 if TYPE_CHECKING:
     from tunery.backends.site import Site
 
@@ -34,10 +32,6 @@ def _open(
 ) -> "Site":
     from tunery.backends.sites import open_site
 
-    if kube and (home or db):
-        raise InvalidInput("--home and --db are for this machine, and do not go with --kube")
-    if not kube and (namespace or context):
-        raise InvalidInput("--namespace and --context are for a cluster: add --kube")
     return open_site(home=home, db=db, kube=kube, namespace=namespace, context=context)
 
 

@@ -15,7 +15,6 @@ class Collection:
     def __init__(self, store: PointStore, trial_name: str) -> None:
         self._store = store
         self._trial_name = trial_name
-        self._stub: object = None
         self._shippers: dict[tuple[int, str], Shipper] = {}
         self._attempt = 0
         self._curves: dict[str, list[float]] = {}
@@ -43,11 +42,10 @@ class Collection:
 
     async def _ship(self, feed: Feed) -> Findings:
         stub = await self._store.stub()
-        if stub is not self._stub:
-            self._stub, self._shippers = stub, {}
         key = feed.attempt, feed.source.name
         if key not in self._shippers:
             self._shippers[key] = Shipper(stub, self._trial_name, feed.attempt, feed.source)
+        self._shippers[key].stub = stub
         try:
             return await self._shippers[key].ship(final=feed.complete)
         except (InvalidInput, Refused) as error:

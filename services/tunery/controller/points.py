@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from tunery_proto.observations_pb2_grpc import ObservationsAsyncStub
 
 _SHARED_FAILURE_SECONDS = 1.0
+# A trial may report metrics that the objective does not list. Its observation takes in some of them.
+_MAX_OTHER_METRICS = 32
+_MAX_OTHER_LENGTH = 200
 
 
 def _calling() -> AbstractContextManager[None]:
@@ -65,7 +68,9 @@ class PointStore:
             for each in reply.metrics
         }
         metrics = [found.get(name) or ObservedMetric(name=name) for name in trial.spec.objective.metric_names]
-        return Observation(metrics=metrics), list(found)
+        others = [each for name, each in found.items() if name not in trial.spec.objective.metric_names]
+        others = [each for each in others if len(each.latest) <= _MAX_OTHER_LENGTH][:_MAX_OTHER_METRICS]
+        return Observation(metrics=metrics + others), list(found)
 
     async def values(self, trial_name: str, metric_name: str, *, offset: int, limit: int) -> list[float]:
         """A stretch of a metric's curve, with nan for what is not a number. A limit of 0 is none."""

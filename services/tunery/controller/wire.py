@@ -45,7 +45,8 @@ def experiment_message(experiment: Experiment) -> api.Experiment:
 def trial_message(trial: Trial) -> api.Trial:
     status = trial.status
     assignments = [api.ParameterAssignment(name=key, value=value) for key, value in trial.parameters.items()]
-    metrics = [api.Metric(name=name, value=value) for name, value in trial.metrics.items()]
+    listed = trial.spec.objective.metric_names
+    metrics = [api.Metric(name=name, value=value) for name, value in trial.metrics.items() if name in listed]
     return api.Trial(
         name=trial.name,
         spec=api.TrialSpec(

@@ -1,5 +1,7 @@
 """The one way to open a channel."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import grpc
@@ -34,7 +36,7 @@ _OPTIONS = (
 # Not gRPC's call credentials: they start a thread for each call, and need TLS, which a mesh may be providing.
 class _Bearer:
     def __init__(self, token: str) -> None:
-        self._header = ("authorization", f"Bearer {token}")
+        self._header = _authorization(token)
 
     async def _call(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
         metadata = grpc.aio.Metadata(*(client_call_details.metadata or ()), self._header)
@@ -59,5 +61,23 @@ def open_channel(address: str, credentials: Credentials | None = None) -> grpc.a
     interceptors: Any = [_UnaryBearer(token), _StreamBearer(token)] if token else None
     if credentials.authority is None:
         return grpc.aio.insecure_channel(address, options=_OPTIONS, interceptors=interceptors)
-    tls = grpc.ssl_channel_credentials(credentials.authority, credentials.key, credentials.certificate)
-    return grpc.aio.secure_channel(address, tls, options=_OPTIONS, interceptors=interceptors)
+    return grpc.aio.secure_channel(address, _tls(credentials), options=_OPTIONS, interceptors=interceptors)
+
+
+def blocking_method(address: str, method: str) -> Callable[..., bytes]:
+    """A unary method from bytes to bytes, for code without an event loop. It keeps its channel open."""
+    credentials = Credentials.from_environment()
+    if credentials.authority is None:
+        channel = grpc.insecure_channel(address, options=_OPTIONS)
+    else:
+        channel = grpc.secure_channel(address, _tls(credentials), options=_OPTIONS)
+    metadata = (_authorization(credentials.token),) if credentials.token else ()
+    return functools.partial(channel.unary_unary(method), metadata=metadata, timeout=CALL_TIMEOUT)
+
+
+def _tls(credentials: Credentials) -> grpc.ChannelCredentials:
+    return grpc.ssl_channel_credentials(credentials.authority, credentials.key, credentials.certificate)
+
+
+def _authorization(token: str) -> tuple[str, str]:
+    return "authorization", f"Bearer {token}"

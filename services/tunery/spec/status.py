@@ -74,10 +74,14 @@ class Observation(Record):
     metrics: list[ObservedMetric] = Field(default_factory=list)
 
     def value(self, name: str, objective: Objective) -> str:
-        """The value that stands for a metric under its strategy. Text has only a `latest`."""
+        """The value that stands for a metric under its strategy.
+
+        It is the latest for text, and for a metric that the objective does not list.
+        """
         for metric in self.metrics:
             if metric.name == name:
-                value: str = getattr(metric, objective.strategy(name))
+                listed = name in objective.metric_names
+                value: str = getattr(metric, objective.strategy(name) if listed else "latest")
                 return metric.latest if value == UNAVAILABLE else value
         return UNAVAILABLE
 

@@ -71,5 +71,5 @@ class Trial(Document):
         objective, observation = self.spec.objective, self.status.observation
         if observation is None:
             return {}
-        values = ((name, observation.value(name, objective)) for name in objective.metric_names)
+        values = ((each.name, observation.value(each.name, objective)) for each in observation.metrics)
         return {name: value for name, value in values if value != UNAVAILABLE}

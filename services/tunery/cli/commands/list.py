@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 @site_command
 async def command(site: "Site", as_json: Json = False) -> None:
     """List the experiments."""
-    from tunery.cli.display.experiments import experiment_table
-    from tunery.cli.display.text import print_json, tell
+    from tunery.display.experiments import experiment_table
+    from tunery.display.text import print_json, tell
 
     experiments = await site.experiments()
     if as_json:

@@ -19,7 +19,7 @@ async def command(
     as_json: Json = False,
 ) -> None:
     """Print a trial's output."""
-    from tunery.cli.display.text import print_json
+    from tunery.display.text import print_json
 
     chunks = site.log(trial, follow=follow)
     if as_json:

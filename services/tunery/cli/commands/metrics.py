@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 @site_command
 async def command(site: "Site", trial: TrialName, as_json: Json = False) -> None:
     """Print a trial's metric points."""
-    from tunery.cli.display.text import print_json, table
+    from tunery.display.text import print_json, table
 
     points = [point async for point in site.points(trial)]
     if as_json:

@@ -11,6 +11,6 @@ if TYPE_CHECKING:
 @site_command
 async def command(site: "Site", name: ExperimentName) -> None:
     """Start no more trials for now. Those under way run to their end."""
-    from tunery.cli.display.experiments import acknowledgement
+    from tunery.display.experiments import acknowledgement
 
     print(acknowledgement(await site.set_desired_state(name, "Paused")))

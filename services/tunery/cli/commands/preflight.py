@@ -19,7 +19,7 @@ def command(
 
     from tunery.backends.kubernetes.api import connect
     from tunery.backends.kubernetes.preflight import preflight
-    from tunery.cli.display.text import print_json, printable
+    from tunery.display.text import print_json, printable
     from tunery.interrupts import run_interruptibly
 
     async def check() -> "Report":

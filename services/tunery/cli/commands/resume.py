@@ -11,6 +11,6 @@ if TYPE_CHECKING:
 @site_command
 async def command(site: "Site", name: ExperimentName) -> None:
     """Take up a paused, stopped or interrupted experiment, in the background."""
-    from tunery.cli.display.experiments import acknowledgement
+    from tunery.display.experiments import acknowledgement
 
     print(acknowledgement(await site.set_desired_state(name, "Running")))

@@ -22,9 +22,9 @@ async def command(
     """Run an experiment to its end. The same command resumes it."""
     from tunery.backends.site import best_files
     from tunery.backends.submission import choose
-    from tunery.cli.display.experiments import advice_after, describe
-    from tunery.cli.display.progress import Progress
-    from tunery.cli.display.text import print_json, tell
+    from tunery.display.experiments import advice_after, describe
+    from tunery.display.progress import Progress
+    from tunery.display.text import print_json, tell
     from tunery.logs import configure_logging
     from tunery.spec.manifest import load_manifest
 

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 async def command(site: "Site", name: ExperimentName, as_json: Json = False) -> None:
     """Show an experiment: its state, what it waits for, and its best trial."""
     from tunery.backends.site import best_files
-    from tunery.cli.display.experiments import describe
-    from tunery.cli.display.text import print_json
+    from tunery.display.experiments import describe
+    from tunery.display.text import print_json
 
     experiment = await site.experiment(name)
     if as_json:

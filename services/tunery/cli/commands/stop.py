@@ -11,6 +11,6 @@ if TYPE_CHECKING:
 @site_command
 async def command(site: "Site", name: ExperimentName) -> None:
     """End an experiment now, and keep its results. Trials under way are killed."""
-    from tunery.cli.display.experiments import acknowledgement
+    from tunery.display.experiments import acknowledgement
 
     print(acknowledgement(await site.set_desired_state(name, "Stopped")))

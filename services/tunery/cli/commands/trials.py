@@ -19,8 +19,8 @@ async def command(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with every digit.")] = False,
 ) -> None:
     """List an experiment's trials, with their parameters and results."""
-    from tunery.cli.display.text import print_json
-    from tunery.cli.display.trials import trial_table, write_csv
+    from tunery.display.text import print_json
+    from tunery.display.trials import trial_table, write_csv
 
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both")

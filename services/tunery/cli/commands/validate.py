@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +13,8 @@ def command(
     from tunery.spec.manifest import load_manifest
     from tunery.spec.problems import InvalidManifest
 
+    # Searching what was imported for garbage, above all at exit, takes longer than checking a manifest.
+    gc.freeze()
     valid = True
     for file in files:
         try:

@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.site import Observer
-from tunery.cli.display.experiments import best_so_far, done
-from tunery.cli.display.text import duration, pairs, printable
-from tunery.cli.display.trials import first_line, remark
 from tunery.controller.ledger import loss_from, loss_of
+from tunery.display.experiments import best_so_far, done
+from tunery.display.text import duration, pairs, printable
+from tunery.display.trials import first_line, remark
 from tunery.spec.experiment import Experiment
 from tunery.spec.trial import Trial
 

@@ -5,11 +5,18 @@ import math
 from collections.abc import Sequence
 from typing import TextIO
 
-from tunery.cli.display.text import brief, elapsed, table
+from tunery.display.text import brief, elapsed, table
 from tunery.spec.experiment import Experiment
 from tunery.spec.trial import Trial
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def _metric_names(experiment: Experiment, trials: Sequence[Trial]) -> list[str]:
+    observed = (
+        each.name for trial in trials if trial.status.observation for each in trial.status.observation.metrics
+    )
+    return list(dict.fromkeys([*experiment.spec.objective.metric_names, *observed]))
 
 
 def _parameter_names(trials: Sequence[Trial]) -> list[str]:
@@ -40,7 +47,7 @@ def first_line(message: str) -> str:
 
 
 def trial_table(experiment: Experiment, trials: Sequence[Trial]) -> str:
-    metric_names, parameter_names = experiment.spec.objective.metric_names, _parameter_names(trials)
+    metric_names, parameter_names = _metric_names(experiment, trials), _parameter_names(trials)
     best = experiment.status.current_optimal_trial
     rows = [["TRIAL", "STATE", "TIME", *metric_names, *parameter_names, ""]]
     for trial in trials:
@@ -53,7 +60,7 @@ def trial_table(experiment: Experiment, trials: Sequence[Trial]) -> str:
 
 
 def write_csv(file: TextIO, experiment: Experiment, trials: Sequence[Trial]) -> None:
-    metric_names, parameter_names = experiment.spec.objective.metric_names, _parameter_names(trials)
+    metric_names, parameter_names = _metric_names(experiment, trials), _parameter_names(trials)
     header = ["trial", "state", "start_time", "completion_time"]
     for prefix, names in (("metric:", metric_names), ("parameter:", parameter_names)):
         for name in names:

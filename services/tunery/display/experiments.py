@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
-from tunery.cli.display.text import brief, elapsed, printable, table
+from tunery.display.text import brief, elapsed, printable, table
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import UNAVAILABLE, ExperimentStatus
 
@@ -28,7 +28,7 @@ def best_metrics(experiment: Experiment) -> dict[str, str]:
     best, objective = experiment.status.current_optimal_trial, experiment.spec.objective
     if not best:
         return {}
-    values = {name: best.observation.value(name, objective) for name in objective.metric_names}
+    values = {each.name: best.observation.value(each.name, objective) for each in best.observation.metrics}
     return {name: value for name, value in values.items() if value != UNAVAILABLE}
 
 

@@ -1,0 +1,125 @@
+"""All that the command line does, from Python."""
+
+import functools
+import json
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tunery.backends.site import Observer, Site
+from tunery.backends.sites import open_site
+from tunery.backends.submission import choose
+from tunery.display.progress import Progress
+from tunery.sdk.background import wait_for
+from tunery.sdk.results import Result, number_or_text, result_of
+from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
+
+T = TypeVar("T")
+
+ManifestSource = str | os.PathLike[str] | Mapping[str, Any]
+"""A file, or an Experiment as a dict, whose trials then run in the working directory."""
+
+
+def _manifest(source: ManifestSource) -> Manifest:
+    if isinstance(source, Mapping):
+        return parse_manifest(json.dumps(source, indent=1).encode(), "manifest")
+    return load_manifest(Path(source))
+
+
+class Client:
+    """Works on this machine, or with `kube=True` on a cluster. The arguments are the command line's options.
+
+    Documents come as plain dicts, just as `--json` prints them. Errors are `tunery.TuneryError`s.
+    """
+
+    def __init__(
+        self,
+        *,
+        home: str | os.PathLike[str] | None = None,
+        db: str | None = None,
+        kube: bool = False,
+        namespace: str | None = None,
+        context: str | None = None,
+    ) -> None:
+        self._open = functools.partial(
+            open_site, home=home, db=db, kube=kube, namespace=namespace, context=context
+        )
+
+    def validate(self, manifest: ManifestSource) -> list[str]:
+        """Raises an error that lists every problem. Returns the warnings."""
+        return _manifest(manifest).warnings
+
+    def run(
+        self, manifest: ManifestSource, *, name: str | None = None, detach: bool = False, quiet: bool = False
+    ) -> Result:
+        """Run an experiment to its end, or resume it. One that fails is returned too: see its `state`."""
+        loaded = _manifest(manifest)
+        experiment = choose(loaded, name)
+        progress = Progress(experiment)
+        observer = Observer() if quiet else progress
+        with nullcontext() if quiet or detach else progress.shown():
+            self._do(lambda site: (site.start if detach else site.run)(loaded, experiment, observer))
+        return self.result(experiment.metadata.name)
+
+    def result(self, name: str) -> Result:
+        """The trials so far, and the best of them."""
+        return self._result(name, {})
+
+    def experiments(self) -> list[dict[str, Any]]:
+        return [each.to_dict() for each in self._do(lambda site: site.experiments())]
+
+    def experiment(self, name: str) -> dict[str, Any]:
+        return self._do(lambda site: site.experiment(name)).to_dict()
+
+    def trials(self, name: str) -> list[dict[str, Any]]:
+        return [each.to_dict() for each in self._do(lambda site: site.trials(name))]
+
+    def logs(self, trial: str) -> str:
+        async def read(site: Site) -> bytes:
+            return b"".join([chunk async for chunk in site.log(trial, follow=False)])
+
+        return self._do(read).decode(errors="replace")
+
+    def metrics(self, trial: str) -> list[dict[str, Any]]:
+        """The trial's points, as `{"time", "name", "value"}`; a value that is a number comes as a float."""
+
+        async def read(site: Site) -> list[dict[str, Any]]:
+            return [
+                each._asdict() | {"value": number_or_text(each.value)} async for each in site.points(trial)
+            ]
+
+        return self._do(read)
+
+    def files(self, trial: str) -> str | None:
+        """Where the trial's files are: on this machine, its folder."""
+        return self._do(lambda site: site.files(trial))
+
+    def pause(self, name: str) -> None:
+        self._do(lambda site: site.set_desired_state(name, "Paused"))
+
+    def resume(self, name: str) -> None:
+        self._do(lambda site: site.set_desired_state(name, "Running"))
+
+    def stop(self, name: str) -> None:
+        self._do(lambda site: site.set_desired_state(name, "Stopped"))
+
+    def delete(self, name: str) -> None:
+        self._do(lambda site: site.delete(name))
+
+    def _result(self, name: str, choices: Mapping[str, Mapping[str, Any]]) -> Result:
+        async def read(site: Site) -> Result:
+            return result_of(await site.experiment(name), await site.trials(name), choices)
+
+        return self._do(read)
+
+    def _do(self, action: Callable[[Site], Awaitable[T]]) -> T:
+        async def work() -> T:
+            site = self._open()
+            try:
+                return await action(site)
+            finally:
+                await site.close()
+
+        return wait_for(work())

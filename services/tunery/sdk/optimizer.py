@@ -1,0 +1,124 @@
+"""Ask and tell, for people who run their own loop."""
+
+import dataclasses
+import secrets
+import threading
+from collections.abc import Mapping
+from typing import Any, SupportsFloat
+
+from tunery.errors import InvalidInput, NotFound
+from tunery.sdk import search
+from tunery.sdk.results import Result, TrialResult, python_params
+from tunery.sdk.space import Dimension, Space
+from tunery.spec.search import search_definition
+from tunery.timestamps import now
+from tunery_algorithms import engine
+from tunery_algorithms.algorithm import Batch
+from tunery_algorithms.checks import parse_search
+from tunery_algorithms.history import History, State, Trial
+
+_STATES = {State.PENDING: "Running", State.SUCCEEDED: "Succeeded", State.FAILED: "Failed"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Suggestion:
+    name: str
+    params: dict[str, Any]
+
+
+class Optimizer:
+    """Runs an algorithm in this process, and stores nothing. Threads may share one."""
+
+    def __init__(
+        self,
+        space: Mapping[str, Dimension],
+        *,
+        minimize: str | None = None,
+        maximize: str | None = None,
+        algorithm: str = "bayesianoptimization",
+        settings: Mapping[str, object] | None = None,
+        seed: int | None = None,
+    ) -> None:
+        self._space = Space(space)
+        spec = {
+            "objective": search.objective(minimize, maximize),
+            "algorithm": search.algorithm(
+                algorithm, settings, secrets.randbits(31) if seed is None else seed
+            ),
+            "trialTemplate": {"command": ["true"]},
+        }
+        _, self._experiment = search.checked_experiment("optimizer", self._space, spec)
+        self._search = parse_search(search_definition(self._experiment))
+        if self._search.algorithm.uses_checkpoints:
+            raise InvalidInput(f"{algorithm} copies checkpoints between trials, so it needs `tunery.tune`")
+        self._trials: dict[str, Trial] = {}
+        self._lock = threading.Lock()
+
+    def ask(self) -> Suggestion | None:
+        """The next parameters to try; None if there are none, as once a finite space is used up.
+
+        Ask again before telling to run several at once: the algorithm knows what is under way.
+        """
+        with self._lock:
+            index = len(self._trials)
+            batch = Batch(range(index, index + 1), accepts_fewer=True)
+            reply = engine.suggest(self._search, self._trials.values(), batch)
+            if reply.settings:
+                self._carry(reply.settings)
+            if not reply.proposals:
+                return None
+            [proposal] = reply.proposals
+            name = proposal.trial_name or f"trial-{index}"
+            trial = Trial(name, State.PENDING, proposal.assignments, labels=proposal.labels, started=now())
+            self._trials[name] = trial
+            return Suggestion(name, self._params(trial))
+
+    def tell(
+        self, suggestion: Suggestion, result: SupportsFloat | Mapping[str, SupportsFloat] | None
+    ) -> None:
+        """Give the objective's value, a dict of metrics that holds it, or None for a failure."""
+        objective = self._search.definition.objective_metric
+        given = {} if result is None else result if isinstance(result, Mapping) else {objective: result}
+        if result is not None and objective not in given:
+            raise InvalidInput(f"the result has no {objective}, only {', '.join(given) or 'nothing'}")
+        metrics = {name: repr(float(value)) for name, value in given.items()}
+        with self._lock:
+            trial = self._trials.get(suggestion.name)
+            if trial is None:
+                raise NotFound(f"this optimizer did not suggest {suggestion.name}")
+            if trial.state is not State.PENDING:
+                raise InvalidInput(f"the result of {suggestion.name} has been told already")
+            state = State.FAILED if result is None else State.SUCCEEDED
+            self._trials[trial.name] = dataclasses.replace(
+                trial, state=state, metrics=metrics, finished=now()
+            )
+
+    @property
+    def result(self) -> Result:
+        with self._lock:
+            trials = list(self._trials.values())
+        scored = History(self._search.definition, self._search.space, trials).results
+        best = min(scored, key=lambda each: each.loss).trial.name if scored else None
+        results = [
+            TrialResult(
+                each.name,
+                _STATES[each.state],
+                self._params(each),
+                {name: float(text) for name, text in each.metrics.items()},
+            )
+            for each in trials
+        ]
+        return Result("optimizer", "Running", "", results, best)
+
+    @property
+    def best(self) -> TrialResult:
+        return self.result.best
+
+    def _params(self, trial: Trial) -> dict[str, Any]:
+        return python_params(self._experiment, trial.assignments, self._space.choices)
+
+    def _carry(self, settings: Mapping[str, str]) -> None:
+        definition = self._search.definition
+        merged = tuple((dict(definition.algorithm.settings) | dict(settings)).items())
+        algorithm = dataclasses.replace(definition.algorithm, settings=merged)
+        self._search = parse_search(dataclasses.replace(definition, algorithm=algorithm))

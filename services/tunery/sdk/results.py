@@ -1,0 +1,106 @@
+"""What a search found, as Python values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from tunery.backends.environment import typed_parameters
+from tunery.errors import NotFound, PermanentError
+from tunery.spec.experiment import Experiment
+from tunery.spec.trial import Trial
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True)
+class TrialResult:
+    name: str
+    state: str
+    params: dict[str, Any]
+    metrics: dict[str, Any]
+    """Floats, or text for a metric that is not a number."""
+    message: str = ""
+    """Why it is in this state."""
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    state: str
+    message: str
+    trials: list[TrialResult] = field(repr=False)
+    best_name: str | None = None
+
+    @property
+    def best(self) -> TrialResult:
+        """Raises NotFound while no trial has a usable result."""
+        for trial in self.trials:
+            if trial.name == self.best_name:
+                return trial
+        raise NotFound(f"no trial of {self.name} has a usable result")
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """A row for each trial: its state, its metrics and its parameters."""
+        try:
+            import pandas
+        except ImportError:
+            raise ImportError("a DataFrame needs pandas: pip install pandas") from None
+        metric_names = {name for trial in self.trials for name in trial.metrics}
+
+        def row(trial: TrialResult) -> dict[str, Any]:
+            metrics = {_column("metric", name, {"state"}): value for name, value in trial.metrics.items()}
+            taken = {"state", *metric_names}
+            params = {_column("parameter", name, taken): value for name, value in trial.params.items()}
+            return {"state": trial.state, **metrics, **params}
+
+        names = pandas.Index([trial.name for trial in self.trials], name="trial")
+        return pandas.DataFrame([row(trial) for trial in self.trials], index=names)
+
+
+def _column(kind: str, name: str, taken: set[str]) -> str:
+    return f"{kind}:{name}" if name in taken else name
+
+
+class TuningFailed(PermanentError):
+    """The experiment failed. `result` holds what it found before that."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+def number_or_text(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def python_params(
+    experiment: Experiment, assignments: Mapping[str, str], choices: Mapping[str, Mapping[str, Any]]
+) -> dict[str, Any]:
+    typed = typed_parameters(experiment, dict(assignments))
+    return {name: choices[name][str(value)] if name in choices else value for name, value in typed.items()}
+
+
+def _message(conditions: Sequence[Any]) -> str:
+    return str(conditions[-1].message) if conditions else ""
+
+
+def result_of(
+    experiment: Experiment, trials: Iterable[Trial], choices: Mapping[str, Mapping[str, Any]]
+) -> Result:
+    status, best = experiment.status, experiment.status.current_optimal_trial
+    results = [
+        TrialResult(
+            trial.name,
+            trial.status.state,
+            python_params(experiment, trial.parameters, choices),
+            {name: number_or_text(text) for name, text in trial.metrics.items()},
+            _message(trial.status.conditions),
+        )
+        for trial in trials
+    ]
+    best_name = best.best_trial_name if best else None
+    return Result(experiment.metadata.name, status.state, _message(status.conditions), results, best_name)

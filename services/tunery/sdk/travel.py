@@ -1,0 +1,142 @@
+"""A function, packed as source text to run in a cluster, where only Python may be installed."""
+
+import ast
+import base64
+import inspect
+import json
+import sys
+import sysconfig
+import textwrap
+import types
+import zlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tunery.errors import InvalidInput
+from tunery.sdk import reporting, worker
+from tunery.sdk.references import outer_values
+
+VARIABLE = "TUNERY_FUNCTION"
+
+# Holds no `$`, which Kubernetes would expand.
+BOOTSTRAP = f"""\
+import base64, json, linecache, os, sys, types, zlib
+for name, text in json.loads(zlib.decompress(base64.b64decode(os.environ.pop("{VARIABLE}")))):
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = name + ".py"
+    linecache.cache[module.__file__] = (len(text), None, text.splitlines(True), module.__file__)
+    exec(compile(text, module.__file__, "exec"), module.__dict__)
+"""
+_MAX_BYTES = 60_000
+_WAY_OUT = "move it inside the function, or install it in the image and import it there"
+
+
+def as_variable(
+    function: Callable[..., object], choices: Mapping[str, Mapping[str, object]], objective: str
+) -> str:
+    """What BOOTSTRAP runs. Raises InvalidInput, with the reason, for what cannot travel."""
+    source = _Source()
+    name = getattr(function, "__name__", "function")
+    source.bind(name, function)
+    for parameter, values in choices.items():
+        if not _is_literal(values):
+            raise _refusal(f"the choices of {parameter}", "are not plain values", "name them in text")
+    call = f"__import__('sys').modules['tunery.sdk.worker'].call({name}, {dict(choices)!r}, {objective!r})"
+    modules = [
+        ("tunery.sdk.reporting", inspect.getsource(reporting)),
+        ("tunery", "import sys\nreport = sys.modules['tunery.sdk.reporting'].report"),
+        ("tunery.sdk.worker", inspect.getsource(worker)),
+        ("tuned", "\n".join(["from __future__ import annotations", *source.statements, call])),
+    ]
+    packed = base64.b64encode(zlib.compress(json.dumps(modules).encode())).decode()
+    if len(packed) > _MAX_BYTES:
+        raise _refusal(name, f"packs to {len(packed)} bytes with what it uses, over {_MAX_BYTES}", _WAY_OUT)
+    return packed
+
+
+def _refusal(what: str, why: str, way_out: str) -> InvalidInput:
+    return InvalidInput(f"the function cannot travel to a cluster: {what} {why}; {way_out}")
+
+
+def _is_literal(value: object) -> bool:
+    try:
+        return bool(ast.literal_eval(repr(value)) == value)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return False
+
+
+def _is_installed(module_name: str) -> bool:
+    """Whether it is a library, which the image may have too, and not a file of the user's."""
+    package = module_name.partition(".")[0]
+    if package == "tunery" or package in sys.stdlib_module_names:
+        return True
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    return (
+        "site-packages" in file or "dist-packages" in file or file.startswith(sysconfig.get_path("purelib"))
+    )
+
+
+class _Source:
+    """Statements that give names the values that they have here."""
+
+    def __init__(self) -> None:
+        self._bound: dict[str, object] = {}
+        self.statements: list[str] = []
+
+    def bind(self, name: str, value: Any) -> None:
+        if name in self._bound:
+            if self._bound[name] is not value:
+                raise _refusal(f"the name {name}", "means two things", "rename one")
+            return
+        self._bound[name] = value
+        origin, qualified = getattr(value, "__module__", None) or "", getattr(value, "__qualname__", "")
+        if isinstance(value, types.ModuleType):
+            self._import(name, value)
+        elif _is_installed(origin) and getattr(sys.modules.get(origin), qualified, None) is value:
+            self.statements.append(f"from {origin} import {qualified} as {name}")
+        elif not _is_installed(origin) and isinstance(inspect.unwrap(value), types.FunctionType | type):
+            self._define(name, inspect.unwrap(value))
+        elif _is_literal(value):
+            self.statements.append(f"{name} = {value!r}")
+        else:
+            raise _refusal(name, f"is a {type(value).__name__}, and only code and plain values can", _WAY_OUT)
+
+    def _import(self, name: str, module: types.ModuleType) -> None:
+        if not _is_installed(module.__name__):
+            raise _refusal(f"the module {module.__name__}", "is a file on this machine", _WAY_OUT)
+        self.statements.append(f"import {module.__name__} as {name}")
+
+    def _define(self, name: str, value: types.FunctionType | type) -> None:
+        try:
+            text = textwrap.dedent(inspect.getsource(value))
+            [definition] = ast.parse(text).body
+        except (OSError, TypeError, SyntaxError, ValueError):
+            definition = None
+        if not isinstance(definition, ast.FunctionDef | ast.ClassDef):
+            raise _refusal(name, "has no `def` or `class` whose source can be read", "define it with one")
+        members = vars(value).values() if isinstance(value, type) else [value]
+        functions = [
+            inspect.unwrap(each) for each in members if callable(each) or isinstance(each, staticmethod)
+        ]
+        functions += [each.fget for each in members if isinstance(each, property)]
+        used: dict[str, Any] = {}
+        for function in functions:
+            # A dataclass's generated methods are not in its source.
+            if isinstance(function, types.FunctionType) and f"def {function.__name__}" in text:
+                used |= outer_values(function)
+        # Decorators, defaults and base classes are looked up where it was defined.
+        scope = getattr(value, "__globals__", None) or vars(sys.modules[value.__module__])
+        used |= {each: scope[each] for each in _names_at_definition(definition) if each in scope}
+        for each, outer in used.items():
+            if each != "__class__":
+                self.bind(each, outer)
+        self.statements += [text, f"{name} = {definition.name}"]
+
+
+def _names_at_definition(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Name):
+        return [node.id]
+    children: list[ast.AST | None] = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.FunctionDef):
+        children = [*node.decorator_list, *node.args.defaults, *node.args.kw_defaults]
+    return [name for child in children if child for name in _names_at_definition(child)]

@@ -1,0 +1,168 @@
+"""`tune`: a search over a Python function."""
+
+import inspect
+import os
+import re
+import secrets
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from tunery.backends.local.home import Home
+from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
+from tunery.sdk import packing, search, travel
+from tunery.sdk.client import Client
+from tunery.sdk.references import fingerprint
+from tunery.sdk.results import Result, TuningFailed
+from tunery.sdk.space import Dimension, Space
+
+_TRACEBACK = "Traceback (most recent call last):"
+
+Duration = float | str | timedelta
+
+
+def tune(
+    function: Callable[..., object],
+    space: Mapping[str, Dimension],
+    *,
+    minimize: str | None = None,
+    maximize: str | None = None,
+    max_trials: int | None = 30,
+    name: str | None = None,
+    algorithm: str = "bayesianoptimization",
+    settings: Mapping[str, object] | None = None,
+    early_stopping: str | None = None,
+    seed: int | None = None,
+    goal: float | None = None,
+    parallel: int | None = None,
+    gpus: int = 0,
+    max_failed_trials: int | None = None,
+    retries: int | None = None,
+    max_duration: Duration | None = None,
+    max_trial_duration: Duration | None = None,
+    max_trials_without_improvement: int | None = None,
+    spec: Mapping[str, Any] | None = None,
+    quiet: bool = False,
+    home: str | os.PathLike[str] | None = None,
+    db: str | None = None,
+    kube: bool = False,
+    namespace: str | None = None,
+    context: str | None = None,
+    image: str | None = None,
+) -> Result:
+    """Call `function(**params)` in trials of their own, and return what was found.
+
+    The function calls `tunery.report`, or returns the objective's value or a dict of metrics. Calling `tune`
+    again under the same `name` resumes the search. `spec` holds further fields of the manifest's `spec`.
+    Raises TuningFailed, with the function's traceback, if the experiment fails: by default once a third of
+    the trials have, and at least three.
+    """
+    if "TUNERY_COLLECTOR" in os.environ and sys.argv[0].endswith(os.path.join("sdk", "worker.py")):
+        raise InvalidInput(
+            'a trial imported a module that calls tune: put that under if __name__ == "__main__"'
+        )
+    parsed, objective = Space(space), search.objective(minimize, maximize)
+    _check_signature(function, space)
+    name = name or _fresh_name(function)
+    metric, code = objective["objectiveMetricName"], fingerprint(function)
+    packed = Home.at(home).folder(name).path / f"function-{code}.pickle"
+    template: dict[str, Any] = {"command": [sys.executable, "-m", "tunery.sdk.worker", str(packed)]}
+    if kube:
+        template = {
+            "command": ["python3", "-u", "-c", travel.BOOTSTRAP],
+            "image": image or f"python:{sys.version_info.major}.{sys.version_info.minor}",
+            "env": {travel.VARIABLE: travel.as_variable(function, parsed.choices, metric)},
+        }
+    if gpus:
+        template["resources"] = {"limits": {"nvidia.com/gpu": gpus}}
+    fields = {
+        "objective": objective | {"goal": goal},
+        "algorithm": search.algorithm(algorithm, settings, seed),
+        "earlyStopping": early_stopping and search.algorithm(early_stopping, None),
+        "trialTemplate": template,
+        "parallelTrialCount": parallel,
+        "maxTrialCount": max_trials,
+        "maxFailedTrialCount": max(3, (max_trials or 30) // 3)
+        if max_failed_trials is None
+        else max_failed_trials,
+        "maxTrialRetries": retries,
+        "maxDuration": _seconds(max_duration),
+        "maxTrialDuration": _seconds(max_trial_duration),
+        "maxTrialsWithoutImprovement": max_trials_without_improvement,
+    }
+    document, _ = search.checked_experiment(name, parsed, _merged(fields, spec or {}))
+
+    client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
+    _clear_a_false_start(client, name)
+    if not kube:
+        content = packing.pack(function, parsed.choices, metric)
+        Home.at(home).create()
+        packing.write_whole(packed, content)
+    try:
+        client.run(document, quiet=quiet)
+    except Refused as error:
+        if "spec.trialTemplate." not in str(error):
+            raise
+        raise Refused(
+            f"an experiment named {name} exists, with the results of other code or resources; "
+            f"give this one another name, or remove the old one with tunery.Client().delete({name!r})"
+        ) from None
+    result = client._result(name, parsed.choices)
+    if result.state == "Failed":
+        raise TuningFailed(f"{name} failed: {result.message}{_first_failure(client, result)}", result)
+    return result
+
+
+def _check_signature(function: Callable[..., object], space: Mapping[str, Dimension]) -> None:
+    if (
+        not callable(function)
+        or inspect.iscoroutinefunction(function)
+        or inspect.isgeneratorfunction(function)
+    ):
+        raise InvalidInput(f"tune takes a plain function first, got {function!r:.80}")
+    try:
+        inspect.signature(function).bind(**space)
+    except TypeError as error:
+        raise InvalidInput(f"the function cannot be called with {', '.join(space)}: {error}") from None
+    except ValueError:
+        pass  # A built-in may not tell its signature.
+
+
+def _fresh_name(function: object) -> str:
+    words = re.findall(r"[a-z][a-z0-9]*", getattr(function, "__name__", "").lower())
+    return f"{'-'.join(words)[:30].strip('-') or 'tune'}-{secrets.token_hex(3)}"
+
+
+def _seconds(duration: Duration | None) -> float | str | None:
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration
+
+
+def _merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in extra.items():
+        both_mappings = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], value) if both_mappings else value
+    return merged
+
+
+def _clear_a_false_start(client: Client, name: str) -> None:
+    """Who mends a bug and calls again means to start afresh, and trials that all failed hold no result."""
+    with suppress(NotFound):
+        status = client.experiment(name)["status"]
+        failed = any(each["type"] == "Failed" and each["status"] == "True" for each in status["conditions"])
+        if failed and status["trialsFailed"] + status["trialsKilled"] == status["trials"]:
+            client.delete(name)
+
+
+def _first_failure(client: Client, result: Result) -> str:
+    for trial in result.trials:
+        if trial.state in ("Failed", "MetricsUnavailable"):
+            cause = trial.message
+            # On a cluster the log may be gone with the pod; the message then has its last lines.
+            with suppress(TuneryError):
+                log = client.logs(trial.name)
+                cause = log[log.index(_TRACEBACK) :][-20_000:].rstrip() if _TRACEBACK in log else cause
+            return f"\n\nThe first trial to fail was {trial.name}, with {trial.params}:\n{cause}"
+    return ""

@@ -1,0 +1,51 @@
+"""Runs the function that `tune` was given, inside a trial.
+
+This file's text travels to clusters with that of `reporting`: it imports only the standard library.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+
+from tunery.sdk.reporting import report
+
+
+def call(
+    function: Callable[..., object], choices: Mapping[str, Mapping[str, object]], objective: str
+) -> None:
+    """`choices` gives the Python value of each categorical parameter's text."""
+    values = json.loads(os.environ["TUNERY_PARAMS"])
+    arguments = {name: choices[name][value] if name in choices else value for name, value in values.items()}
+    try:
+        result = function(**arguments)
+    except Exception as error:
+        sys.stdout.flush()
+        frames = error.__traceback__ and error.__traceback__.tb_next
+        traceback.print_exception(type(error), error, frames or error.__traceback__)
+        sys.exit(1)
+    returned = result if isinstance(result, Mapping) else {} if result is None else {objective: result}
+    for name, value in returned.items():
+        # A function may also return its model, and that must not cost it the metrics that it reported.
+        try:
+            report({name: value})
+        except TypeError:
+            print(f"a returned {type(value).__name__} is not a metric, and is left out", file=sys.stderr)
+
+
+def _main(path: str) -> None:
+    import linecache
+
+    with open(path, "rb") as file:
+        sys.path[:], sources = pickle.load(file)
+        linecache.cache.update(sources)
+        arguments = pickle.load(file)
+    call(*arguments)
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1])

@@ -1,0 +1,162 @@
+"""The pure decisions, driven through arbitrary histories: workloads end, vanish and are interrupted, budgets
+are edited, and the controller dies between any two of its steps."""
+
+from collections import Counter
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from tests.controller import documents
+from tests.controller.documents import NOW
+from tunery.controller import experiment_rules, trial_rules
+from tunery.controller.backend import Phase, Workload
+from tunery.controller.ledger import Ledger
+from tunery.controller.trial_rules import Step
+from tunery.spec.status import Observation, ObservedMetric
+
+ANY = st.integers(0, 100)
+VALUES = ["0.5", "3", "7", "nan", "-inf", "unavailable"]
+
+
+class Search(RuleBasedStateMachine):
+    @initialize(
+        goal=st.sampled_from([None, 1.0]), failures=st.sampled_from([None, 0, 3]), retries=st.integers(0, 1)
+    )
+    def begin(self, goal, failures, retries):
+        self.experiment = documents.experiment(
+            goal=goal, max_trial_count=4, max_failed_trial_count=failures, max_trial_retries=retries
+        )
+        self.trials, self.workloads, self.values = [], {}, {}
+        self.starts, self.outcomes = Counter(), {}
+        self.ledger = Ledger()
+
+    def update(self, **change):
+        self.experiment = self.experiment.model_copy(update=change)
+
+    def save(self, index, status):
+        self.trials[index] = self.trials[index].model_copy(update={"status": status})
+        self.ledger.record(self.trials[index])
+
+    @rule(
+        change=st.sampled_from(
+            [{"parallel_trial_count": n} for n in (1, 3)]
+            + [{"max_trial_count": n} for n in (2, 8)]
+            + [{"desired_state": each} for each in (None, "Paused", "Stopped")]
+        )
+    )
+    def edit(self, change):
+        self.update(spec=self.experiment.spec.model_copy(update=change))
+
+    @rule()
+    def restart_the_controller(self):
+        before, self.ledger = self.ledger, Ledger(reversed(self.trials))
+        tally = experiment_rules.tallied
+        assert tally(self.experiment.status, before, None, NOW) == tally(
+            self.experiment.status, self.ledger, None, NOW
+        )
+
+    @rule()
+    def reconcile_the_experiment(self):
+        if self.experiment.status.outcome:
+            self.update(status=experiment_rules.reconsider(self.experiment, self.ledger, NOW))
+        if self.experiment.status.outcome:
+            return
+        self.update(status=experiment_rules.begin(self.experiment, 0, NOW))
+        if verdict := experiment_rules.verdict(self.experiment, self.ledger, NOW):
+            assert verdict.outcome == "Failed" or self.ledger.best
+            self.update(status=experiment_rules.end(self.experiment, verdict, NOW))
+            return
+        spec = self.experiment.spec
+        for _ in range(experiment_rules.room(spec, self.ledger)):
+            self.trials.append(
+                documents.trial(experiment_rules.next_index(self.experiment.status, self.ledger))
+            )
+            self.ledger.record(self.trials[-1])
+            assert len(self.trials) <= spec.max_trial_count
+            assert sum(not trial.status.outcome for trial in self.trials) <= spec.parallel_trial_count
+            assert spec.desired_state is None
+
+    @precondition(lambda self: self.trials)
+    @rule(pick=ANY)
+    def take_one_step(self, pick):
+        """Each call makes one write or one signal, so a crash may come between any two."""
+        index = pick % len(self.trials)
+        trial = self.trials[index]
+        status, attempt = trial.status, (index, trial.status.attempt)
+        if status.outcome:
+            return
+        workload = Workload(self.workloads.get(attempt, Phase.ABSENT), status.attempt, message="it ended")
+        stop = trial_rules.reason_to_stop(self.experiment, status, workload, NOW)
+        step = trial_rules.next_step(self.experiment, status, workload)
+        observed = trial_rules.observed(status, workload, NOW)
+        if stop and not status.stop:
+            self.save(index, status.model_copy(update={"stop": stop}))
+        elif step is Step.RUN_AGAIN:
+            self.save(index, trial_rules.run_again(status, workload, NOW))
+        elif step is Step.START:
+            assert not self.experiment.status.outcome
+            self.starts[attempt] += 1
+            self.workloads[attempt] = Phase.RUNNING
+        elif observed != status:
+            self.save(index, observed)
+        elif step is Step.STOP:
+            self.workloads[attempt] = Phase.FAILED
+        elif step is Step.CONCLUDE:
+            value = self.values.get(attempt, "unavailable")
+            finite = value if value in VALUES[:3] else "unavailable"
+            metrics = [ObservedMetric(name="loss", min=finite, max=finite, latest=value)]
+            observation = Observation(metrics=metrics) if trial_rules.is_scored(status, workload) else None
+            self.save(index, trial_rules.concluded(trial, workload, observation, trial_rules.Clues(), NOW))
+
+    def running(self):
+        return [attempt for attempt, phase in self.workloads.items() if phase is Phase.RUNNING]
+
+    @precondition(lambda self: self.running())
+    @rule(
+        pick=ANY,
+        phase=st.sampled_from([Phase.SUCCEEDED, Phase.FAILED, Phase.INTERRUPTED, Phase.ABSENT]),
+        value=st.sampled_from(VALUES),
+    )
+    def end_a_workload(self, pick, phase, value):
+        attempt = self.running()[pick % len(self.running())]
+        # One that is deleted before its start was ever recorded cannot be told from one never started.
+        if phase is not Phase.ABSENT or self.trials[attempt[0]].status.launched:
+            self.workloads[attempt], self.values[attempt] = phase, value
+
+    @invariant()
+    def nothing_runs_twice_and_outcomes_are_final(self):
+        assert set(self.starts.values()) <= {1}
+        for trial in self.trials:
+            assert (trial.status.retries or 0) <= self.experiment.spec.max_trial_retries
+            if trial.status.outcome or trial.name in self.outcomes:
+                assert self.outcomes.setdefault(trial.name, trial.status.outcome) == trial.status.outcome
+        assert len({index for index, _ in self.running()}) == len(self.running())
+        assert not any(self.trials[index].status.outcome for index, _ in self.running())
+
+    @invariant()
+    def the_best_is_the_earliest_lowest_finite_result(self):
+        results = [
+            (float(self.values[index, trial.status.attempt]), index, trial.name)
+            for index, trial in enumerate(self.trials)
+            if trial.status.outcome == "Succeeded" and self.values[index, trial.status.attempt] in VALUES[:3]
+        ]
+        assert self.ledger.best == min(results, default=None)
+
+    def teardown(self):
+        """From any state, an experiment that is not paused comes to its end, with nothing left running."""
+        if not hasattr(self, "experiment"):
+            return
+        self.edit({"desired_state": None})
+        for _ in range(60):
+            self.reconcile_the_experiment()
+            for index in range(len(self.trials)):
+                self.take_one_step(index)
+            if self.running():
+                self.end_a_workload(0, Phase.SUCCEEDED, "3")
+        assert self.experiment.status.outcome
+        assert (self.ledger.active, self.running()) == (0, [])
+
+
+TestSearch = Search.TestCase
+TestSearch.settings = settings(max_examples=80, stateful_step_count=60)

@@ -1,0 +1,58 @@
+import math
+
+import pytest
+
+import tunery
+
+
+def test_it_finds_the_optimum_with_values_of_the_right_types():
+    space = {
+        "x": tunery.uniform(-5, 5),
+        "n": range(0, 10, 3),
+        "f": [math.sin, None, (1, 2), True],
+        "k": [8, 0.5],
+    }
+    optimizer = tunery.Optimizer(space, maximize="score", algorithm="tpe", seed=0)
+    for _ in range(60):
+        trial = optimizer.ask()
+        optimizer.tell(trial, {"score": -abs(trial.params["x"] - 1), "other": 4})
+
+    tried = [trial.params for trial in optimizer.result.trials]
+    assert optimizer.best.params["x"] == pytest.approx(1, abs=0.2)
+    assert optimizer.best.metrics["other"] == 4
+    assert {params["n"] for params in tried} == {0, 3, 6, 9}
+    assert {params["f"] for params in tried} == {math.sin, None, (1, 2), True}
+    assert {repr(params["k"]) for params in tried} == {"8", "0.5"}
+
+
+def test_it_repeats_nothing_ends_with_the_space_and_never_takes_nan_for_the_best():
+    optimizer = tunery.Optimizer({"a": ["1", 1, "None", None]}, minimize="loss", algorithm="random")
+    asked = list(iter(optimizer.ask, None))
+    with pytest.raises(tunery.TuneryError, match="no trial"):
+        _ = optimizer.best
+    for trial, value in zip(asked, (math.nan, None, 2, 3), strict=True):
+        optimizer.tell(trial, value)
+
+    assert {trial.params["a"] for trial in asked} == {"1", 1, "None", None}
+    assert optimizer.best.name == asked[2].name
+    assert list(optimizer.result.to_dataframe()["state"]) == ["Succeeded", "Failed", "Succeeded", "Succeeded"]
+    with pytest.raises(tunery.TuneryError, match="told already"):
+        optimizer.tell(asked[0], 1)
+
+
+@pytest.mark.parametrize(
+    ("space", "options", "message"),
+    [
+        (
+            {"lr": tunery.log_uniform(0, 1)},
+            {"minimize": "loss"},
+            r"lr\.min: logUniform needs a value above 0",
+        ),
+        ({"lr": (0, 1)}, {"minimize": "loss"}, r"lr: expected a list of choices, or a range"),
+        ({"a": [1]}, {}, "name the metric"),
+        ({"a": [1]}, {"minimize": "loss", "algorithm": "tep"}, "did you mean tpe"),
+    ],
+)
+def test_a_mistake_is_told_in_pythons_terms(space, options, message):
+    with pytest.raises(tunery.TuneryError, match=message):
+        tunery.Optimizer(space, **options)

@@ -1,0 +1,97 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tunery
+from tunery.sdk.pushing import encode_request
+from tunery_proto import api_pb2
+
+
+@pytest.fixture(autouse=True)
+def outside_any_job(monkeypatch):
+    for name in ("TUNERY_COLLECTOR", "RANK", "LOCAL_RANK", "SLURM_PROCID", "TF_CONFIG"):
+        monkeypatch.delenv(name, raising=False)
+
+
+def test_outside_a_trial_it_prints(capsys):
+    tunery.report({"val/loss": np.float32(0.5)}, step=3, hits=np.array([7]), bad=float("nan"))
+
+    assert capsys.readouterr().out == "step=3 val/loss=0.5 hits=7 bad=nan\n"
+
+
+def test_a_value_that_is_not_one_number_is_refused_by_name():
+    with pytest.raises(TypeError, match="the metric loss must be one number"):
+        tunery.report(loss=np.zeros(2))
+
+
+def task(role, index, *roles):
+    return {
+        "TF_CONFIG": json.dumps({"cluster": dict.fromkeys(roles, ()), "task": {"type": role, "index": index}})
+    }
+
+
+@pytest.mark.parametrize(
+    ("env", "reports"),
+    [
+        ({"RANK": "0", "SLURM_PROCID": "3"}, True),
+        ({"RANK": "2", "LOCAL_RANK": "0"}, False),
+        ({"OMPI_COMM_WORLD_RANK": "1"}, False),
+        (task("worker", 0, "worker"), True),
+        (task("worker", 0, "worker", "chief"), False),
+        (task("chief", 0, "worker", "chief"), True),
+    ],
+)
+def test_only_rank_zero_reports(monkeypatch, capsys, env, reports):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    tunery.report(loss=1)
+
+    assert bool(capsys.readouterr().out) == reports
+
+
+def test_it_loads_nothing_outside_the_standard_library():
+    code = "import sys; a = {*sys.modules}; import tunery; tunery.report(x=1); print(*{*sys.modules} - a)"
+    env = os.environ | {"TUNERY_COLLECTOR": "StdOut"}
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env=env).splitlines()[-1]
+
+    assert {name.partition(".")[0] for name in loaded.split()} - sys.stdlib_module_names == {"tunery"}
+
+
+@given(st.text(min_size=1), st.dictionaries(st.text(min_size=1), st.text(max_size=300)))
+def test_a_push_is_encoded_as_protobuf_would(trial_name, values):
+    request = api_pb2.ReportObservationLogRequest.FromString(encode_request(trial_name, "then", values))
+
+    logs = request.observation_log.metric_logs
+    assert request.trial_name == trial_name
+    assert [(log.time_stamp, log.metric.name, log.metric.value) for log in logs] == [
+        ("then", *pair) for pair in values.items()
+    ]
+
+
+@pytest.mark.parametrize(
+    "collector",
+    [
+        {"collector": {"kind": "StdOut"}, "source": {"filter": {"metricsFormat": [r"(\w+) is (\d+)"]}}},
+        {"collector": {"kind": "File"}},
+        {"collector": {"kind": "Push"}},
+    ],
+)
+def test_it_works_under_any_collector_with_no_protobuf_and_no_declared_names(project, collector):
+    code = (
+        "import sys; sys.modules['google.protobuf'] = None; import tunery\n"
+        "for step in (1, 2): tunery.report(loss=1 / step, extra=step * 10, step=step)"
+    )
+    template = {"command": ["python", "-c", code, "${trialParameters.x}"]}
+    project.write(template=template, metricsCollectorSpec=collector, maxTrialCount=1)
+    client = tunery.Client(home=project.home)
+
+    best = client.run(project.file, quiet=True).best
+
+    assert best.metrics == {"loss": 0.5, "extra": 20, "step": 2}
+    assert [point["value"] for point in client.metrics(best.name)] == [1, 1, 10, 2, 0.5, 20]

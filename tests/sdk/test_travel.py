@@ -1,0 +1,90 @@
+"""A function's source, run as a cluster would: by a Python that has nothing of ours."""
+
+import dataclasses
+import functools
+import json
+import math as maths
+import subprocess
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import tunery
+from tests.support import waiting
+from tunery import report
+from tunery.sdk import travel
+from tunery.sdk.reporting import MARKER
+
+SCALES = {"big": 100}
+DATA = np.zeros(3)
+
+
+@dataclasses.dataclass
+class Model:
+    weight: float = SCALES["big"]
+
+    def score(self, x):
+        return self.weight * factorial(x)
+
+
+@functools.cache
+def factorial(n):
+    return n * factorial(n - 1) if n else 1
+
+
+def run(function, **params):
+    env = {
+        travel.VARIABLE: travel.as_variable(function, {"shape": {"(1, 2)": (1, 2)}}, "loss"),
+        "TUNERY_PARAMS": json.dumps(params),
+        "TUNERY_COLLECTOR": "StdOut",
+    }
+    return subprocess.run(
+        [sys.executable, "-IS", "-c", travel.BOOTSTRAP], env=env, capture_output=True, text=True
+    )
+
+
+def test_a_function_travels_with_the_imports_constants_and_code_that_it_uses():
+    offset = 0.5
+
+    def train(n, shape: np.ndarray):
+        import tunery as inner
+
+        tunery.report(a=maths.floor(Fraction(7, 2)))
+        inner.report(b=sum(shape))
+        report(text="$(not expanded)")
+        return Model().score(n) + offset
+
+    done = run(train, n=3, shape="(1, 2)")
+
+    reported = [json.loads(line.removeprefix(MARKER)) for line in done.stdout.splitlines()]
+    assert reported == [{"a": 3}, {"b": 3}, {"text": "$(not expanded)"}, {"loss": 600.5}], done.stderr
+
+
+def test_a_traceback_quotes_the_source():
+    def train():
+        return 1 / 0
+
+    assert "return 1 / 0" in run(train).stderr
+
+
+def uses_data():
+    return DATA.sum()
+
+
+def uses_a_local_module():
+    return waiting.PATIENCE
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (uses_data, "DATA is a ndarray"),
+        (uses_a_local_module, "tests.support.waiting is a file on this machine"),
+        (lambda: 1, "has no `def` or `class`"),
+    ],
+)
+def test_what_cannot_travel_is_refused_with_the_reason(function, reason):
+    with pytest.raises(tunery.TuneryError, match=reason):
+        tunery.tune(function, {}, minimize="loss", kube=True)

@@ -1,0 +1,127 @@
+import asyncio
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+import tunery
+from tests.support.projects import is_alive, manifest, until_exists
+
+SPACE = {"x": tunery.uniform(0, 1)}
+
+
+@pytest.fixture
+def tune(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    defaults = {"minimize": "loss", "max_trials": 2, "algorithm": "random", "name": "demo", "quiet": True}
+    return lambda function, space=SPACE, **options: tunery.tune(function, space, **defaults | options)
+
+
+def test_a_closure_gets_typed_values_inside_a_running_event_loop(tune):
+    offset = [10]
+
+    def train(lr, depth, act):
+        assert (type(lr), type(depth), act in (abs, None)) == (float, int, True)
+        for epoch in (1, 2):
+            tunery.report(loss=offset[0] + lr / epoch, step=epoch)
+        return {"size": depth, "model": object()}
+
+    async def cell():
+        return tune(
+            train, {"lr": tunery.log_uniform(1e-4, 1), "depth": tunery.integer(2, 8), "act": [abs, None]}
+        )
+
+    result = asyncio.run(cell())
+
+    best = result.best
+    assert best.params["lr"] == min(trial.params["lr"] for trial in result.trials)
+    assert best.params["act"] in (abs, None)
+    assert best.metrics == {"loss": 10 + best.params["lr"] / 2, "size": best.params["depth"], "step": 2}
+    assert list(result.to_dataframe().columns) == ["state", "loss", "size", "step", "lr", "depth", "act"]
+
+
+def test_the_traceback_reaches_the_caller_and_the_mended_function_starts_afresh(tune):
+    def deep(levels):
+        return deep(levels - 1) if levels else {}["absent"]
+
+    def broken(x):
+        return deep(2)
+
+    with pytest.raises(tunery.TuningFailed) as failure:
+        tune(broken)
+
+    assert "return deep(2)" in str(failure.value)
+    assert str(failure.value).endswith("KeyError: 'absent'")
+    assert [trial.state for trial in failure.value.result.trials] == ["Failed"] * 2
+    assert [trial.state for trial in tune(lambda x: x).trials] == ["Succeeded"] * 2
+
+
+def test_the_same_call_resumes_and_other_code_under_that_name_is_refused(tune):
+    def scaled(factor):
+        return lambda x: x * factor
+
+    first = tune(scaled(2))
+    more = tune(scaled(2), max_trials=3)
+
+    assert (len(more.trials), more.trials[:2]) == (3, first.trials)
+    with pytest.raises(tunery.TuneryError, match="results of other code"):
+        tune(scaled(3))
+
+
+def test_what_cannot_run_is_refused_before_any_trial(tune, project):
+    lock = threading.Lock()
+
+    with pytest.raises(tunery.TuneryError, match="cannot be called with x"):
+        tune(lambda y: y)
+    with pytest.raises(tunery.TuneryError, match=r"cannot pickle .*lock"):
+        tune(lambda x: lock)
+    assert not project.home.exists()
+
+
+def test_a_script_needs_no_main_guard_and_ctrl_c_stops_its_trials(project):
+    (project.folder / "script.py").write_text(
+        "import os, time, tunery\n"
+        "def train(x):\n"
+        "    print(os.getpid(), file=open('pids', 'a'), flush=True)\n"
+        "    time.sleep(600)\n"
+        "tunery.tune(train, {'x': [1, 2]}, minimize='loss', algorithm='random')\n"
+    )
+    with subprocess.Popen(
+        [sys.executable, "script.py"],
+        cwd=project.folder,
+        env=project.env,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as script:
+        pids = project.wait_for_lines("pids", 2)
+        script.send_signal(signal.SIGINT)
+
+    assert script.returncode == -signal.SIGINT
+    assert not any(map(is_alive, pids))
+
+
+def test_the_client_does_what_the_command_line_does(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    client = tunery.Client()
+    script = f"echo hello; echo >> starts; mkdir first || {until_exists('never')}; echo loss=1"
+    document = manifest(script, parallelTrialCount=1)
+
+    assert client.validate(document) == []
+    client.run(document, detach=True)
+    try:
+        project.wait_for_lines("starts", 2)
+        client.pause("demo")
+        assert client.experiment("demo")["spec"]["desiredState"] == "Paused"
+    finally:
+        client.stop("demo")
+
+    best = client.result("demo").best
+    assert [trial["status"]["conditions"][-1]["type"] for trial in client.trials("demo")] == [
+        "Succeeded",
+        "Killed",
+    ]
+    assert "hello" in client.logs(best.name)
+    assert client.files(best.name).endswith(best.name)
+    client.delete("demo")
+    assert client.experiments() == []
