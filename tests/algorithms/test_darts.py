@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.callers import Caller, nas_experiment
-from tests.support.suggestions import ask, categorical, integer, suggestion_stub  # noqa: F401
+from tests.support.suggestions import ask, categorical, integer
 
 OPERATIONS = {
     "separable_convolution": [categorical("filter_size", "3", "5")],
@@ -13,7 +13,7 @@ OPERATIONS = {
 
 
 @pytest.fixture
-def stub(suggestion_stub):  # noqa: F811
+def stub(suggestion_stub):
     return suggestion_stub
 
 

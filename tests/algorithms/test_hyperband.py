@@ -4,11 +4,11 @@ from random import Random
 import pytest
 
 from tests.support.callers import Caller
-from tests.support.suggestions import ask, double, experiment, integer, suggestion_stub, trial  # noqa: F401
+from tests.support.suggestions import ask, double, experiment, integer, trial
 
 
 @pytest.fixture
-def stub(suggestion_stub):  # noqa: F811
+def stub(suggestion_stub):
     return suggestion_stub
 
 

@@ -1,5 +1,6 @@
 """The examples of schedulers, architecture search and early stopping, each cut to one trial."""
 
+import json
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from tests.support.outside import ROOT
 
@@ -16,11 +18,17 @@ from tests.support.outside import ROOT
 def run_example(project):
     """Runs a manifest of examples/, and gives the latest value of each of its trial's metrics."""
 
-    def run(path, pattern="^$", replacement=""):
+    def run(path, *arguments, **settings):
         source = ROOT / "examples" / path
         shutil.copytree(source.parent, project.folder, dirs_exist_ok=True)
-        text = re.sub(r"maxTrialCount: \d+", "maxTrialCount: 1", source.read_text())
-        project.file.write_text(re.sub(pattern, replacement, text))
+        manifest = YAML(typ="safe").load(source)
+        spec = manifest["spec"]
+        spec["maxTrialCount"] = 1
+        spec["trialTemplate"]["command"] += arguments
+        written = {each["name"]: each["value"] for each in spec["algorithm"].get("algorithmSettings", [])}
+        written |= settings | {"random_state": 0}
+        spec["algorithm"]["algorithmSettings"] = [{"name": name, "value": written[name]} for name in written]
+        project.file.write_text(json.dumps(manifest))
         project.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{project.env['PATH']}"
         project.env["OMP_NUM_THREADS"] = "1"
         metrics = project.run()["status"]["currentOptimalTrial"]["observation"]["metrics"]
@@ -30,12 +38,11 @@ def run_example(project):
 
 
 def test_the_enas_example_trains_the_network_that_is_suggested(run_example):
-    seeded = "algorithmName: enas, algorithmSettings: [{name: random_state, value: 0}]"
-    assert float(run_example("nas/experiment.yaml", "algorithmName: enas", seeded)["accuracy"]) > 0.7
+    assert float(run_example("nas/experiment.yaml")["accuracy"]) > 0.7
 
 
 def test_the_darts_example_ends_with_a_text_objective_that_is_kept_and_shown(run_example, project):
-    genotype = run_example("nas/darts.yaml", "num_epochs, value: 3", "num_epochs, value: 1")["Best-Genotype"]
+    genotype = run_example("nas/darts.yaml", num_epochs=1)["Best-Genotype"]
     assert re.fullmatch(r"Genotype\(\w+, \w+\)", genotype)
     assert genotype in project.tunery("show", "darts-digits").stdout
 
@@ -52,6 +59,6 @@ def test_the_pbt_example_carries_on_from_the_checkpoint_that_it_left(run_example
 
 
 def test_the_early_stopping_example_reports_every_epoch(run_example):
-    metrics = run_example("early-stopping/experiment.yaml", "- train.py", "- train.py\n      - --pause=0")
+    metrics = run_example("early-stopping/experiment.yaml", "--pause=0")
     assert metrics["epoch"] == "30"
-    assert float(metrics["loss"]) > 0
+    assert 0 < float(metrics["loss"]) < 1.1

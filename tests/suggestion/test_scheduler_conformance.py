@@ -20,7 +20,6 @@ from tests.support.suggestions import (
     experiment,
     integer,
     suggestion_server,
-    suggestion_stub,  # noqa: F401
     trial,
 )
 from tunery_proto import api_pb2 as api
@@ -37,7 +36,7 @@ for_both_controllers = pytest.mark.parametrize("katib", [True, False], ids=["kat
 
 
 @pytest.fixture
-def stub(suggestion_stub):  # noqa: F811
+def stub(suggestion_stub):
     return suggestion_stub
 
 

@@ -5,14 +5,14 @@ from statistics import mean
 import pytest
 
 from tests.support.callers import Caller, nas_experiment
-from tests.support.suggestions import ask, categorical, integer, suggestion_stub, trial  # noqa: F401
+from tests.support.suggestions import ask, categorical, integer, trial
 
 PLANTED = [[4], [0, 1], [2, 0, 1]]
 QUICK = {"controller_hidden_size": 32, "controller_train_steps": 4, "controller_learning_rate": 0.003}
 
 
 @pytest.fixture
-def stub(suggestion_stub):  # noqa: F811
+def stub(suggestion_stub):
     return suggestion_stub
 
 
