@@ -11,6 +11,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from tunery.errors import InvalidInput, TuneryError, Unsupported
+from tunery.rpc.intake import Intake
 from tunery.rpc.status import Unauthenticated, status_of
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
     def __init__(self, token: str | None = None, metrics: "CallMetrics | None" = None) -> None:
         self._token = token.encode() if token is not None else None
         self._metrics = metrics
+        self._intake = Intake()
         self._handlers: dict[str, Any] = {}
 
     async def intercept_service(
@@ -53,25 +55,25 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
 
     def _wrap(self, path: str, handler: Any) -> Any:
         # gRPC would answer a request that it cannot parse with UNKNOWN, and leave it out of logs and metrics.
-        def parse(data: bytes) -> Any:
+        async def receive(context: _Context) -> Any:
             try:
-                return handler.request_deserializer(data)
+                return handler.request_deserializer(await self._intake.receive(context))
             except DecodeError:
                 raise InvalidInput(f"the request is not the protobuf message that {path} takes") from None
 
-        def unary(data: bytes, context: _Context) -> Any:
-            return handler.unary_unary(parse(data), context)
+        async def unary(_requests: Any, context: _Context) -> Any:
+            return await handler.unary_unary(await receive(context), context)
 
-        async def streaming(data: bytes, context: _Context) -> None:
+        async def streaming(_requests: Any, context: _Context) -> None:
             # Closed here, so that a caller who leaves frees at once what the servicer holds.
-            async with aclosing(handler.unary_stream(parse(data), context)) as replies:
+            async with aclosing(handler.unary_stream(await receive(context), context)) as replies:
                 async for reply in replies:
                     await context.write(reply)
 
         serializer = handler.response_serializer
         if handler.response_streaming:
-            return grpc.unary_stream_rpc_method_handler(self._observed(path, streaming), None, serializer)
-        return grpc.unary_unary_rpc_method_handler(self._observed(path, unary), None, serializer)
+            return grpc.stream_stream_rpc_method_handler(self._observed(path, streaming), None, serializer)
+        return grpc.stream_unary_rpc_method_handler(self._observed(path, unary), None, serializer)
 
     def _refusal(self, path: str, problem: str) -> Any:
         async def refuse(_requests: Any, _context: _Context) -> None:
@@ -98,6 +100,8 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
             except Exception as error:
                 code, details = status_of(error)
                 _log_failure(path, code, details, error, context)
+                # gRPC keeps the error in a cycle, and through its frames the request, until a collection.
+                error.__traceback__ = None
                 await context.abort(code, details)
             finally:
                 seconds = time.perf_counter() - started

@@ -17,6 +17,7 @@ from tunery.rpc.address import Address
 from tunery.rpc.channel import MESSAGE_LIMITS
 from tunery.rpc.health import KATIB_PROBE_NAME as KATIB_PROBE_NAME
 from tunery.rpc.health import Health
+from tunery.rpc.intake import SMALL_WINDOWS
 from tunery.rpc.interceptor import CallInterceptor
 from tunery.rpc.listening import EXCLUSIVE_PORT, bind
 from tunery.rpc.tls import ServerTls
@@ -75,7 +76,7 @@ class Server:
         async with AsyncExitStack() as side_ports:
             interceptor = await self._open_side_ports(side_ports)
             self._server = grpc.aio.server(
-                interceptors=[interceptor], options=[*MESSAGE_LIMITS, EXCLUSIVE_PORT]
+                interceptors=[interceptor], options=[*MESSAGE_LIMITS, *SMALL_WINDOWS, EXCLUSIVE_PORT]
             )
             for service in self._services:
                 service.register(service.servicer, self._server)
