@@ -1,6 +1,6 @@
 """The DB manager against its speed targets on MySQL, and what a short trial costs it on SQLite.
 
-    python -m benchmarks.db_manager [--rounds N]
+    python -m benchmarks.db_manager [--rounds N | --flood]
 
 Needs scripts/install-test-programs. The two sides of each ratio take turns, so that both meet the same load.
 """
@@ -8,20 +8,27 @@ Needs scripts/install-test-programs. The two sides of each ratio take turns, so 
 import argparse
 import asyncio
 import os
+import sqlite3
 import statistics
 import time
-from contextlib import AsyncExitStack
+from collections import Counter
+from contextlib import AsyncExitStack, closing
 from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import aiomysql
 
 from tests.support.database_servers import MySql
+from tests.support.databases import new_database
+from tests.support.processes import serving
 from tunery.bench import requests, servers
 from tunery.bench.load import Load, apply
 from tunery.bench.result import Result
 from tunery.bench.runner import measure
 from tunery.bench.workloads import Empty, Read, Report
 from tunery.rpc.channel import open_channel
+from tunery_proto import api_pb2 as api
 from tunery_proto import observations_pb2 as own
 from tunery_proto.observations_pb2_grpc import ObservationsStub
 
@@ -149,6 +156,29 @@ async def short_trials(rounds):
         await compare(title, "ms", ours, three_empty_calls, "no target", rounds)
 
 
+async def flood():
+    """Needs Linux, for the peak memory of a process."""
+    wide = api.MetricLog(metric=api.Metric(name="loss", value="0" * 40_000))
+    log = api.ObservationLog(metric_logs=[wide] * 100)
+    data = api.ReportObservationLogRequest(trial_name="flood", observation_log=log).SerializeToString()
+    for calls in (60, 240):
+        with TemporaryDirectory() as folder:
+            database = new_database("sqlite", Path(folder))
+            with (
+                serving("db-manager", "--db", database.url, "--log-level", "error") as served,
+                closing(sqlite3.connect(database.path, isolation_level=None)) as stalling,
+            ):
+                stalling.execute("BEGIN IMMEDIATE")
+                async with open_channel(served.address) as channel:
+                    send = channel.unary_unary("/api.v1.beta1.DBManager/ReportObservationLog")
+                    sent = [send(data, timeout=15) for _ in range(calls)]
+                    codes = Counter([(await call.code()).name for call in sent])
+                peak = (
+                    Path(f"/proc/{served.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+                )
+        print(f"{calls} calls of 4 MB at once, database stalled: peak {int(peak) >> 10} MiB, {dict(codes)}")
+
+
 async def main(rounds):
     with MySql() as server:
         [(version,)] = server.sql("SELECT VERSION()")
@@ -161,4 +191,6 @@ async def main(rounds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=5)
-    asyncio.run(main(parser.parse_args().rounds))
+    parser.add_argument("--flood", action="store_true", help="measure memory under overload instead")
+    arguments = parser.parse_args()
+    asyncio.run(flood() if arguments.flood else main(arguments.rounds))

@@ -68,6 +68,7 @@ async def test_a_missing_database_or_privilege_is_named(remote):
     cause = await why_not(remote.url_as(remote.name, "x"))
     assert "cannot change the tables" in cause
     assert "denied" in cause
+    assert "as a user who may" in cause
 
 
 async def test_the_servers_certificate_and_name_are_verified(remote, tmp_path):

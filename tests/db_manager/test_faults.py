@@ -149,7 +149,7 @@ async def test_a_connection_lost_before_the_commit_is_replaced_unnoticed(remote)
     relay = Relay(remote)
     async with relay.running(), managing(relay.url) as manager:
         await asyncio.gather(*(manager.get("t") for _ in range(8)))
-        relay.lose_answer_to = b"INSERT INTO observation_logs"
+        relay.lose_answer_to = b"INSERT INTO tunery_trials"
         await manager.report("t", losses([1]))
         relay.cut()
         assert await manager.values("t") == ["1"]

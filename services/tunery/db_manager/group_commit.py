@@ -9,6 +9,8 @@ from tunery.errors import TemporaryError
 
 _MAX_CALLS = 500
 _MAX_POINTS = 20_000
+_ENOUGH_CALLS = 16
+_QUIET_TURNS = 6
 
 _Waiting = tuple[Write, asyncio.Future[Outcome]]
 
@@ -41,14 +43,27 @@ class GroupCommit:
 
     async def _drain(self) -> None:
         while self._waiting:
-            await self._settle(self._next_group())
+            await self._let_others_arrive()
+            if group := self._next_group():
+                await self._settle(group)
+
+    async def _let_others_arrive(self) -> None:
+        """Calls that gRPC has received need a few turns of the event loop to get here.
+
+        A commit costs as much CPU as several calls, so it pays to turn the loop while that brings more.
+        """
+        quiet_turns = 0
+        while quiet_turns < _QUIET_TURNS and len(self._waiting) < _ENOUGH_CALLS:
+            before = len(self._waiting)
+            await asyncio.sleep(0)
+            quiet_turns = quiet_turns + 1 if len(self._waiting) == before else 0
 
     def _next_group(self) -> list[_Waiting]:
-        group = [self._waiting.popleft()]
-        points = len(group[0][0].points)
+        group: list[_Waiting] = []
+        points = 0
         while self._waiting and len(group) < _MAX_CALLS:
             points += len(self._waiting[0][0].points)
-            if points > _MAX_POINTS:
+            if group and points > _MAX_POINTS:
                 break
             group.append(self._waiting.popleft())
         return group

@@ -54,14 +54,17 @@ def read_points(field: str, logs: Iterable[MetricLog]) -> list[Point]:
     points: list[Point] = []
     names: dict[str, str] = {}
     stamp, time = None, ""
-    received = _as_stored(now())
+    received = ""
     try:
         for log in logs:
             metric = log.metric
             name, value = metric.name, metric.value
             if log.time_stamp != stamp:
                 stamp = log.time_stamp
-                time = stored_time("time_stamp", stamp) if stamp else received
+                if stamp:
+                    time = stored_time("time_stamp", stamp)
+                else:
+                    time = received = received or _as_stored(now())
             if name not in names:
                 if not log.HasField("metric"):
                     raise InvalidInput("metric: is missing; give a name and a value")

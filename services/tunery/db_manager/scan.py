@@ -1,6 +1,8 @@
 """Reading a trial's points page by page, with no connection held between pages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from tunery.db_manager.databases.interface import Condition, Rows, Session
 
@@ -8,6 +10,8 @@ from tunery.db_manager.databases.interface import Condition, Rows, Session
 _FIRST_PAGE_ROWS = 256
 _MAX_PAGE_ROWS = 4000
 _PAGE_CHARACTERS = 1_000_000
+
+_IN_ORDER = "ORDER BY time, id LIMIT"
 
 
 @dataclass(frozen=True)
@@ -35,20 +39,24 @@ class Scan:
 
     async def count(self, session: Session) -> int:
         """How many points there are, whatever the offset and the limit."""
-        source, values = await self._source(session)
-        return int((await session.fetch(f"SELECT COUNT(*) {source}", *values))[0][0])
+        return int((await self._select(session, "COUNT(*)", self._beginning()))[0][0])
 
     async def next_page(self, session: Session) -> Rows:
         """Rows of time, metric name, value and id."""
-        offset, limit = self._selection.offset, self._selection.limit
+        offset, limit = min(self._selection.offset, 2**62), self._selection.limit
         if offset and self._position is None:
-            skipped = await self._fetch(session, "time, id", f"LIMIT 1 OFFSET {min(offset, 2**62) - 1}")
+            skipped = await self._select(
+                session, "time, id", self._beginning(), f"{_IN_ORDER} 1 OFFSET {offset - 1}"
+            )
             if not skipped:
                 self.done = True
                 return []
             self._position = (skipped[0][0], skipped[0][1])
         wanted = min(self._page_rows, limit - self._rows_read) if limit else self._page_rows
-        rows = await self._fetch(session, "time, metric_name, value, id", f"LIMIT {wanted}")
+        rows: list[Sequence[Any]] = []
+        for stretch in session.after(*self._position) if self._position else [self._beginning()]:
+            window = f"{_IN_ORDER} {wanted - len(rows)}"
+            rows += await self._select(session, "time, metric_name, value, id", stretch, window)
         self._rows_read += len(rows)
         self.done = len(rows) < wanted or self._rows_read == limit
         if not self.done:
@@ -56,33 +64,27 @@ class Scan:
             self._page_rows = min(_MAX_PAGE_ROWS, _PAGE_CHARACTERS * len(rows) // page_characters(rows))
         return rows
 
-    async def _fetch(self, session: Session, columns: str, window: str) -> Rows:
-        source, values = await self._source(session)
-        return await session.fetch(f"SELECT {columns} {source} ORDER BY time, id {window}", *values)
+    def _beginning(self) -> Condition:
+        return ("time >= ?", [self._selection.start]) if self._selection.start else ("time IS NOT NULL", [])
 
-    async def _source(self, session: Session) -> Condition:
+    async def _select(self, session: Session, columns: str, stretch: Condition, window: str = "") -> Rows:
         selection = self._selection
         if self._after_id is None:
             found = await session.fetch(
                 "SELECT after_id FROM tunery_trials WHERE trial_name = ?", selection.trial
             )
             self._after_id = found[0][0] if found else 0
-        conditions = [session.named("trial_name", [selection.trial])]
+        conditions = [session.named("trial_name", [selection.trial]), stretch]
         if selection.metric:
             conditions.append(session.named("metric_name", [selection.metric]))
-        if self._position:
-            conditions.append(session.after(*self._position))
-        elif selection.start:
-            conditions.append(("time >= ?", [selection.start]))
-        else:
-            conditions.append(("time IS NOT NULL", []))
         if selection.end:
             conditions.append(("time <= ?", [selection.end]))
         if self._after_id:
             # The sum keeps planners from choosing the primary key over the trial's index.
             conditions.append(("id + 0 > ?", [self._after_id]))
         where = " AND ".join(text for text, _ in conditions)
-        return f"FROM observation_logs WHERE {where}", [each for _, values in conditions for each in values]
+        values = [each for _, some in conditions for each in some]
+        return await session.fetch(f"SELECT {columns} FROM observation_logs WHERE {where} {window}", *values)
 
 
 def page_characters(rows: Rows) -> int:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import replace
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
@@ -44,7 +43,7 @@ class _Servicer:
             else:
                 points = read_points(field, logs)
             try:
-                return await self._store.write(replace(write, points=points))
+                return await self._store.write(write._replace(points=points))
             except BadPoint as error:
                 _, name, value = points[error.position]
                 point = f"{name!r} = {value[:40]!r} of trial {write.trial!r}"

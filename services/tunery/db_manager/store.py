@@ -98,6 +98,7 @@ class Store:
         async def storable(start: int, end: int) -> bool:
             async def attempt(session: Session) -> None:
                 await session.insert_points([(write.trial, *point) for point in write.points[start:end]])
+                await session.fetch("SELECT 1")  # which makes the insert run
                 raise _Undo
 
             try:

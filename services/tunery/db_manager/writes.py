@@ -7,7 +7,6 @@ attempt can begin after an id, and a purge cannot miss a point that is on its wa
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from tunery.db_manager.databases.interface import Session, one_of
@@ -21,8 +20,7 @@ class StreamKey(NamedTuple):
     source: str
 
 
-@dataclass(frozen=True)
-class Write:
+class Write(NamedTuple):
     """A plain report has no stream. With a stream and no `move`, it opens that stream."""
 
     trial: str

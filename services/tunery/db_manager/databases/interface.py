@@ -60,7 +60,8 @@ class Session(ABC):
         """Returns the number of rows changed."""
 
     @abstractmethod
-    async def execute_many(self, statement: str, rows: Rows) -> None: ...
+    async def execute_many(self, statement: str, rows: Rows) -> None:
+        """Within a transaction only. It may run, and fail, as late as the next statement or the commit."""
 
     @abstractmethod
     async def create_index(self) -> None:
@@ -88,9 +89,9 @@ class Session(ABC):
         """Rows of Katib's table whose column is exactly one of the names, in a form that the index serves."""
         return one_of(column, names)
 
-    def after(self, time: str, row_id: int) -> Condition:
-        """Rows that are read after this one, in a form that lets the index seek to them."""
-        return "(time, id) > (?, ?)", (time, row_id)
+    def after(self, time: str, row_id: int) -> list[Condition]:
+        """The rows that follow this one, as ranges to read in turn, each of which the index can seek to."""
+        return [("(time, id) > (?, ?)", (time, row_id))]
 
 
 Work = Callable[[Session], Awaitable[T]]

@@ -12,7 +12,7 @@ from tunery.db_manager.databases.interface import INDEX, INDEXED, Condition, Row
 from tunery.db_manager.databases.remote import ABANDONED_SECONDS, Fault, RemoteDatabase, RemoteSession
 
 # At four bytes a character, and with one more row, within the 4 MiB max_allowed_packet of old servers.
-_STATEMENT_CHARACTERS = 900_000
+_STATEMENT_CHARACTERS = 800_000
 
 _DECODERS = dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG), int)
 
@@ -79,6 +79,11 @@ class _Session(RemoteSession):
 
     def __init__(self, connection: _Connection) -> None:
         self._connection = connection
+        self._held: list[str] = []
+        """Statements whose answer nobody needs travel with the next: a group costs two round trips, not five.
+
+        The server runs none after one that fails.
+        """
 
     def abort(self) -> None:
         self._connection.close()
@@ -86,30 +91,37 @@ class _Session(RemoteSession):
     async def quit(self) -> None:
         await self._connection.ensure_closed()
 
+    async def begin(self) -> None:
+        self._held.append("BEGIN")
+
     async def fetch(self, statement: str, *values: object) -> Rows:
+        statements = self._after_held(statement, values)
         cursor = await self._connection.cursor()
-        await cursor.execute(self._fill(statement, values))
+        await cursor.execute(";".join(statements))
+        for _ in statements[1:]:
+            await cursor.nextset()
         rows: Rows = await cursor.fetchall()
         if rows and bytes in map(type, rows[0]):
             return [[each.decode() if isinstance(each, bytes) else each for each in row] for row in rows]
         return rows
 
     async def execute(self, statement: str, *values: object) -> int:
-        # A cursor would spend a round trip on fetching MySQL's warning about VALUES(), which MariaDB needs.
-        return int(await self._connection.query(self._fill(statement, values)))
+        return await self._send(self._after_held(statement, values))
 
     async def execute_many(self, statement: str, rows: Rows) -> None:
         """As multi-row statements. Names and times repeat, so each distinct value is escaped once."""
         head, tail = statement[: statement.index("(?")], statement[statement.index("?)") + 2 :]
         literal = _Literals(self._connection).__getitem__
         pending: list[str] = []
-        size = 0
+        size = sum(map(len, self._held))
         for number, row in enumerate(rows, 1):
             pending.append(text := ",".join(map(literal, row)))
             size += len(text) + 3
             if size > _STATEMENT_CHARACTERS or number == len(rows):
-                await self._connection.query(f"{head}({'),('.join(pending)}){tail}")
-                pending, size = [], 0
+                self._held.append(f"{head}({'),('.join(pending)}){tail}")
+            if size > _STATEMENT_CHARACTERS:
+                await self._send(self._held)
+                self._held, pending, size = [], [], 0
 
     async def delete_points(self, where: Condition, limit: int) -> int:
         return await self.execute(f"DELETE FROM observation_logs WHERE {where[0]} LIMIT {limit}", *where[1])
@@ -135,11 +147,19 @@ class _Session(RemoteSession):
         loose, strict = one_of(column, names)[0], one_of(self.exactly(column), names)[0]
         return f"{loose} AND {strict}", [*names, *names]
 
-    def after(self, time: str, row_id: int) -> Condition:
-        return "(time > ? OR (time = ? AND id > ?))", (time, time, row_id)
+    def after(self, time: str, row_id: int) -> list[Condition]:
+        return [("(time > ? OR (time = ? AND id > ?))", (time, time, row_id))]
 
-    def _fill(self, statement: str, values: Sequence[object]) -> str:
-        return statement.replace("?", "%s") % tuple(map(self._connection.escape, values))
+    def _after_held(self, statement: str, values: Sequence[object]) -> list[str]:
+        held, self._held = self._held, []
+        return [*held, statement.replace("?", "%s") % tuple(map(self._connection.escape, values))]
+
+    async def _send(self, statements: list[str]) -> int:
+        # A cursor would spend a round trip on fetching MySQL's warning about VALUES(), which MariaDB needs.
+        changed: int = await self._connection.query(";".join(statements))
+        for _ in statements[1:]:
+            changed = await self._connection.next_result()
+        return changed
 
 
 class _Literals(dict[Any, str]):

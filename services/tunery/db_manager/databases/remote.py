@@ -39,6 +39,9 @@ class RemoteSession(Session):
     TRY_LOCK: ClassVar[str]
     """Takes the database's migration lock if it is free, until the connection ends."""
 
+    async def begin(self) -> None:
+        await self.execute("BEGIN")
+
     @abstractmethod
     def abort(self) -> None:
         """Drop the connection, in whatever state it is. The server rolls back."""
@@ -80,6 +83,8 @@ class RemoteDatabase(Database):
         except self.ERRORS as error:
             words = self._fault(error)[1]
             message = f"cannot change the tables of the database {self.url}: {words}"
+            if "denied" in words or "must be owner" in words:
+                message += "; run the `tunery db` command, such as `migrate`, as a user who may"
             raise TemporaryError(message, reason="MigrationFailed") from None
         finally:
             session.abort()
@@ -97,7 +102,7 @@ class RemoteDatabase(Database):
         try:
             async with asyncio.timeout(WORK_SECONDS):
                 if writing:
-                    await session.execute("BEGIN")
+                    await session.begin()
                 result = await work(session)
                 if writing:
                     committing = True
@@ -166,16 +171,16 @@ class RemoteDatabase(Database):
         return TemporaryError(f"{step} failed: {words}", reason=reason)
 
     def _explain(self, fault: Fault, words: str, *, committing: bool) -> TuneryError:
-        if fault is Fault.DATA and not committing:
+        if fault is Fault.DATA:
             return Unstorable("the character set or a constraint of the database's table rules it out")
         if fault is Fault.IDS_USED_UP:
             message = "the ids of observation_logs are used up: run `tunery db widen-ids`"
             return TemporaryError(message, reason="IdsUsedUp")
-        doubt = "; the call may or may not have been stored" if committing else ""
         if fault in (Fault.CONNECTION, Fault.TLS):
+            doubt = "; the call may or may not have been stored" if committing else ""
             message = f"connection to the database at {self.url.address} failed: {words}{doubt}"
             return TemporaryError(message, reason="DatabaseConnectionFailed")
-        message = f"the database at {self.url.address} answered: {words}{doubt}"
+        message = f"the database at {self.url.address} answered: {words}"
         return TemporaryError(message, reason="DatabaseFailed")
 
 

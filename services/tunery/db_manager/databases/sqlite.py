@@ -12,6 +12,7 @@ from tunery.db_manager.databases.interface import (
     INDEX,
     INDEXED,
     BadFile,
+    Condition,
     Database,
     Rows,
     Session,
@@ -60,6 +61,10 @@ class _Session(Session):
 
     async def widen_ids(self) -> bool:
         return False
+
+    def after(self, time: str, row_id: int) -> list[Condition]:
+        # Given a pair, SQLite seeks by the time alone, and a trial's points may all have the same.
+        return [("time = ? AND id > ?", (time, row_id)), ("time > ?", (time,))]
 
     def begin(self) -> None:
         # The journal mode is stored in the file, so a database that is only looked at must not get it.
