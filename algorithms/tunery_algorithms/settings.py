@@ -28,7 +28,7 @@ def setting_fault(
 class Settings(BaseModel):
     """Values arrive as text. Give each field a `description`: `tunery algorithms` prints it."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
     def public_names(cls) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.history import History
+from tunery_algorithms.importing import LIBRARY_IMPORT
 from tunery_algorithms.sampler import Sampler, SamplerSettings
 from tunery_algorithms.space import Point
 
@@ -29,7 +30,8 @@ class Sobol(Sampler[SamplerSettings]):
             yield Fault("spec.parameters", f"sobol takes at most {_MOST_DIMENSIONS}, got {count}; use random")
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterator[Point]:
-        from scipy.stats import qmc
+        with LIBRARY_IMPORT:
+            from scipy.stats import qmc
 
         turn, position = divmod(index, _LENGTH)
         if index != self._next_index or position == 0:

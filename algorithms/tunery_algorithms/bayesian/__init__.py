@@ -10,6 +10,7 @@ from pydantic import Field
 
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.faults import Fault
+from tunery_algorithms.importing import LIBRARY_IMPORT
 from tunery_algorithms.sampler import Sampler, SamplerSettings
 from tunery_algorithms.settings import setting_fault
 from tunery_algorithms.space import Point
@@ -55,6 +56,7 @@ class BayesianOptimization(Sampler[BayesianSettings]):
 
     @cached_property
     def _engine(self) -> Engine:
-        module = importlib.import_module(_ENGINES[self.settings.engine])
+        with LIBRARY_IMPORT:
+            module = importlib.import_module(_ENGINES[self.settings.engine])
         engine: Engine = module.Engine(self.search, self.history)
         return engine

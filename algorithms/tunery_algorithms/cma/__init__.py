@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
+from tunery_algorithms.importing import LIBRARY_IMPORT
 from tunery_algorithms.neighbours import outward_from
 from tunery_algorithms.sampler import Sampler, SamplerSettings
 from tunery_algorithms.space import Point
@@ -41,6 +42,7 @@ class CmaEs(Sampler[CmaSettings]):
 
     @cached_property
     def _population(self) -> "Population | None":
-        from tunery_algorithms.cma.replay import replay
+        with LIBRARY_IMPORT:
+            from tunery_algorithms.cma.replay import replay
 
         return replay(self.search, self.history)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.faults import Fault
+from tunery_algorithms.importing import LIBRARY_IMPORT
 from tunery_algorithms.neighbours import outward_from
 from tunery_algorithms.sampler import Sampler, SamplerSettings
 from tunery_algorithms.settings import setting_fault
@@ -57,7 +58,8 @@ class _Parzen(Sampler[S]):
 
     def _favourite(self, shunned: Sequence[Point], seed: int) -> Point:
         """The model's choice. The `shunned` points count among the bad ones."""
-        from tunery_algorithms.tpe import optuna_engine
+        with LIBRARY_IMPORT:
+            from tunery_algorithms.tpe import optuna_engine
 
         return optuna_engine.propose(
             self.space,
@@ -94,7 +96,8 @@ class Tpe(_Parzen[TpeSettings]):
         settings = self.settings
         if settings.engine != "hyperopt" and not settings.given_for_hyperopt:
             return super()._favourite(shunned, seed)
-        from tunery_algorithms.tpe import hyperopt_engine
+        with LIBRARY_IMPORT:
+            from tunery_algorithms.tpe import hyperopt_engine
 
         return hyperopt_engine.propose(
             self.space,

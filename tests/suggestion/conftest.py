@@ -1,0 +1,3 @@
+from tests.support.suggestions import suggestion_stub
+
+__all__ = ["suggestion_stub"]

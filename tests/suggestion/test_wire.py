@@ -1,0 +1,52 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.suggestions import categorical, double, experiment, trial
+from tunery.suggestion import wire
+from tunery_algorithms.algorithm import Proposal, Reply
+from tunery_algorithms.definition import NasDefinition, OperationDefinition, ParameterDefinition
+from tunery_algorithms.history import State
+
+
+def test_an_architecture_search_is_read_and_an_empty_one_is_none():
+    message = experiment("enas", [])
+    message.spec.nas_config.graph_config.SetInParent()
+    assert wire.read_experiment(message).nas is None
+
+    message.spec.nas_config.graph_config.num_layers = 2
+    operation = message.spec.nas_config.operations.operation.add(operation_type="pool")
+    operation.parameter_specs.parameters.append(categorical("size", "2", "3"))
+    size = ParameterDefinition("size", "categorical", values=("2", "3"))
+    assert wire.read_experiment(message).nas == NasDefinition(
+        2, (), (), (OperationDefinition("pool", (size,)),)
+    )
+
+
+def test_a_distribution_from_a_later_protocol_is_not_taken_for_uniform():
+    (parameter,) = wire.read_experiment(experiment("random", [double("x", 0, 1, distribution=9)])).parameters
+    assert parameter.distribution == "9"
+
+
+def test_a_trial_is_read_again_once_it_has_changed():
+    (running,) = wire.read_trials([trial(1, {"x": 1}, condition="RUNNING")])
+    (ended,) = wire.read_trials([trial(1, {"x": 1}, 0.5)])
+    assert (running.state, running.finished) == (State.PENDING, None)
+    assert (ended.state, ended.metrics) == (State.SUCCEEDED, {"score": "0.5"})
+    assert ended.finished == datetime(2030, 1, 1, 0, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("text", ["", "0001-01-01T00:00:00Z", "yesterday"])
+def test_a_time_that_is_unset_or_unreadable_is_none(text):
+    message = trial(1, {})
+    message.status.start_time = text
+    assert wire.read_trials([message])[0].started is None
+
+
+def test_names_labels_and_carried_settings_reach_the_caller():
+    reply = wire.write_reply(
+        "pbt", Reply([Proposal({"x": "1"}, "child", {"generation": "2"})], {"state": "s"})
+    )
+    (entry,) = reply.parameter_assignments
+    assert (entry.trial_name, dict(entry.labels)) == ("child", {"generation": "2"})
+    assert wire.read_algorithm(reply.algorithm).settings == (("state", "s"),)
