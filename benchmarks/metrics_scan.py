@@ -27,16 +27,18 @@ LOG_LINES = [
 ]
 NEAR_MISS = "scaling the loss by {c} at step {d}, with train_loss=0.{a}"
 FIVE = ["accuracy", "loss", "f1", "precision", "recall"]
+OTHERS = "auc bleu rouge mae mse rmse r2 iou dice wer cer perplexity reward ndcg psnr"
 PATTERN = {"source": {"filter": {"metricsFormat": [r"([\w-]+)\s*=\s*([-+.\de]+)"]}}}
 CASES = {
     "one metric": ("plain", ["accuracy"], {}),
     "two metrics": ("plain", FIVE[:2], {}),
     "five metrics": ("plain", FIVE, {}),
-    "twenty metrics": (
+    "five metrics on four splits": (
         "plain",
         [f"{split}_{name}" for split in ("train", "val", "test", "ema") for name in FIVE],
         {},
     ),
+    "twenty unrelated metrics": ("plain", FIVE + OTHERS.split(), {}),
     "two metrics, metricsFormat": ("plain", FIVE[:2], PATTERN),
     "two metrics, one named in every sixth line": ("near misses", FIVE[:2], {}),
 }

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 import atheris
 
 with atheris.instrument_imports(include=["tunery.metrics"]):
+    from tunery.metrics.formats import storable_names
     from tunery.metrics.lines import LineParser
     from tunery.metrics.text_format import DefaultFormat
 
@@ -38,7 +39,7 @@ WORDS = [
         b"1,234",
         b"e-5",
     ),
-    *(b"9999-12-31T23:59:59.9Z ", b"0001-01-01T00:00:00+01:00 "),
+    *(b"9999-12-31T23:59:59.9-01:00 ", b"tunery-report "),
 ]
 
 
@@ -50,7 +51,7 @@ def check(data):
         points, state = parser.parse(data, RECEIVED), parser.state()
         for point in points:
             parse_time(point.time)
-            assert point.name in NAMES
+            assert storable_names([point.name])
             assert 0 < len(point.value.encode()) < 65_536
             assert "\0" not in point.value
         LineParser.findings(state).first_skip.encode()
@@ -58,7 +59,7 @@ def check(data):
         parser.restore("")
         assert [point for line in data.splitlines() for point in parser.parse(line, RECEIVED)] == points
         assert parser.state() == state
-        if parser is PARSERS[0] and data.count(b"\x1b") == data.count(b"\x1b[1m"):
+        if parser is PARSERS[0] and b"report {" not in data and data.count(b"\x1b") == data.count(b"\x1b[1m"):
             unsieved = [
                 each
                 for line in data.splitlines()

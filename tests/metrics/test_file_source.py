@@ -29,11 +29,6 @@ def numbers(start, stop):
     return [str(number) for number in range(start, stop)]
 
 
-def copytruncate(path):
-    shutil.copy(path, f"{path}.1")
-    os.truncate(path, 0)
-
-
 async def test_a_file_may_appear_late(reader, path):
     assert await reader.read() == []
     assert reader.findings.note == f"the trial never wrote {path}"
@@ -126,11 +121,13 @@ async def test_pythons_rotating_handler_loses_and_doubles_nothing(reader, path, 
     assert reader.findings.gap == ""
 
 
-async def test_copytruncate_loses_nothing_even_in_the_middle_of_a_line(reader, path):
+@pytest.mark.parametrize("suffix", [".1", ".old"])
+async def test_copytruncate_loses_nothing_even_in_the_middle_of_a_line(reader, path, suffix):
     append(path, lines(1))
     await reader.read()
     append(path, "loss=2\nloss=0.")
-    copytruncate(path)
+    shutil.copy(path, f"{path}{suffix}")
+    os.truncate(path, 0)
     assert await reader.read() == ["1", "2"]
     append(path, "25\nloss=4\n")
     assert await reader.read() == ["1", "2", "0.25", "4"]

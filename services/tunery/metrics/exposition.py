@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
-from tunery.metrics.formats import MAX_NAMES_SEEN, quote, storable_names
+from tunery.metrics.formats import MAX_NAMES_SEEN, quote, storable_names, unix_time
 
 _MAX_LINE_LENGTH = 16 * 1024
 _NAME = re.compile(r"^[ \t]*([a-zA-Z_:][\w:]*)[ \t{]", re.MULTILINE | re.ASCII)
@@ -42,7 +42,7 @@ class PageReader:
             # Of several, the one with no further labels is meant.
             series = [each for each in series if each.labels == labels] or series
             if len(series) == 1:
-                page.values[name] = Value(repr(series[0].value), _time(series[0]))
+                page.values[name] = Value(repr(series[0].value), unix_time(float(series[0].timestamp or 0)))
             elif series:
                 example = ",".join(f'{key}="{value}"' for key, value in series[0].labels.items())
                 page.faults.append(
@@ -79,11 +79,4 @@ def _parse(line: str) -> Sample | None:
     try:
         return next(iter(text_string_to_metric_families(line))).samples[0]
     except (ValueError, IndexError, StopIteration, OverflowError):
-        return None
-
-
-def _time(sample: Sample) -> datetime | None:
-    try:
-        return datetime.fromtimestamp(float(sample.timestamp), UTC) if sample.timestamp else None
-    except (ValueError, OverflowError, OSError):
         return None

@@ -63,6 +63,14 @@ def read_time(text: str) -> datetime | None:
         return None
 
 
+def unix_time(seconds: float) -> datetime | None:
+    """None for 0, which stands for no time, and for what is out of range."""
+    try:
+        return datetime.fromtimestamp(seconds, UTC) if seconds > 0 else None
+    except (ValueError, OverflowError, OSError):
+        return None
+
+
 def quote(text: str) -> str:
     """A user's text, made short and safe for a message."""
     shown = "".join(each if each.isprintable() else "?" for each in text[:60])

@@ -11,7 +11,7 @@ from tunery.metrics.formats import Reading, quote, read_time
 from tunery.metrics.values import Unreadable, read_value
 
 # Numbers stay text, so that they keep the digits they were written with.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 _BETWEEN_OBJECTS = re.compile(r"[\s,\ufeff]*+")
 _UNIX_TIME = re.compile(r"[0-9]{1,20}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?")
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -33,7 +33,7 @@ class JsonFormat:
                 reading.time = _time(entry.get("timestamp")) or reading.time
                 for name in self._names:
                     for value in _look_up(entry, name):
-                        _add(reading, name, value)
+                        add_value(reading, name, value)
         except (ValueError, RecursionError):
             reading.fault = f"{quote(line.strip())} is not a JSON object; write one object on each line"
         return reading
@@ -49,7 +49,7 @@ def _objects(line: str) -> Iterator[dict[str, Any]]:
     """Usually one. But `json.dump` writes no newline, so several may share a line."""
     position = 0
     while (gap := _BETWEEN_OBJECTS.match(line, position)) and gap.end() < len(line):
-        document, position = _DECODER.raw_decode(line, gap.end())
+        document, position = DECODER.raw_decode(line, gap.end())
         for entry in document if isinstance(document, list) else [document]:
             if not isinstance(entry, dict):
                 raise ValueError
@@ -75,7 +75,7 @@ def _paths(entry: dict[str, Any], depth: int = 0) -> Iterator[str]:
             yield from (f"{key}/{path}" for path in _paths(value, depth + 1))
 
 
-def _add(reading: Reading, name: str, value: Any) -> None:
+def add_value(reading: Reading, name: str, value: Any) -> None:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     if not isinstance(value, str):

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
-from tunery.metrics.formats import MAX_NAMES_SEEN, LineFormat, storable_names
+from tunery.metrics.formats import MAX_NAMES_SEEN, LineFormat, Reading, storable_names
 from tunery.metrics.json_format import JsonFormat
+from tunery.metrics.reports import split_reports
 from tunery.metrics.source import Findings, Point
 from tunery.metrics.text_format import DefaultFormat, PatternFormat
 from tunery.spec.collector import MetricsCollectorSpec
@@ -18,6 +19,7 @@ _MICROSECOND = timedelta(microseconds=1)
 _NEVER = -(2**62)
 # Metrics past this many share their clocks, which keeps the state small and the order right.
 _CLOCKS = 256
+_UNDECLARED = "*"
 
 
 class LineParser:
@@ -42,15 +44,18 @@ class LineParser:
             if len(line) > MAX_LINE_BYTES:
                 self.skip_long_line()
                 continue
-            reading = self._format.read(line.decode(errors="replace"))
+            text, report = split_reports(line.decode(errors="replace"))
+            reading = self._format.read(text)
             if line.startswith((b"\xff\xfe", b"\xfe\xff")) and b"\0" in line:
                 self._skip("the text is UTF-16; write it as UTF-8")
-            elif reading.fault:
-                self._skip(reading.fault)
-            elif not reading.values and not _is_utf8(line):
+            elif fault := reading.fault or (report and report.fault):
+                self._skip(fault)
+            elif not reading.values and not report and not _is_utf8(line):
                 self._skip("a line is not valid UTF-8")
             own = (reading.time - _EPOCH) // _MICROSECOND if reading.time else None
             points += (Point(self._stamp(name, own, receipt), name, value) for name, value in reading.values)
+            if report:
+                points += self._reported(report, receipt)
         return points
 
     def skip_long_line(self) -> None:
@@ -61,7 +66,9 @@ class LineParser:
         """Names that have a value, wanted or not; the last lines' first. Slow: give it a sample."""
         names: dict[str, None] = {}
         for line in reversed(lines.splitlines()):
-            names |= dict.fromkeys(self._format.names(line[:MAX_LINE_BYTES].decode(errors="replace")))
+            text, report = split_reports(line[:MAX_LINE_BYTES].decode(errors="replace"))
+            names |= dict.fromkeys(name for name, _ in (report.values if report else []))
+            names |= dict.fromkeys(self._format.names(text))
             if len(names) >= MAX_NAMES_SEEN:
                 break
         return storable_names(list(names))[:MAX_NAMES_SEEN]
@@ -86,13 +93,20 @@ class LineParser:
         self._skipped += 1
         self._first_skip = self._first_skip or why
 
+    def _reported(self, report: Reading, receipt: int) -> list[Point]:
+        """All with one time, which no earlier point of theirs is after."""
+        clocks = [self._clocks.get(self._clock_of.get(name, _UNDECLARED)) for name, _ in report.values]
+        time = max([receipt, *(clock[0] for clock in clocks if clock)])
+        return [Point(self._stamp(name, None, time), name, value) for name, value in report.values]
+
     def _stamp(self, name: str, own: int | None, receipt: int) -> str:
-        latest, latest_given = self._clocks.get(self._clock_of[name], (_NEVER, _NEVER))
+        clock = self._clock_of.get(name, _UNDECLARED)
+        latest, latest_given = self._clocks.get(clock, (_NEVER, _NEVER))
         if own is None:
             time = latest_given = max(receipt, latest)
         else:
             time = max(own, latest_given)
-        self._clocks[self._clock_of[name]] = [max(time, latest), latest_given]
+        self._clocks[clock] = [max(time, latest), latest_given]
         if time != self._last_stamp[0]:
             self._last_stamp = time, format_time(_EPOCH + time * _MICROSECOND)
         return self._last_stamp[1]

@@ -1,18 +1,17 @@
 """Points from a trial's Prometheus endpoint: one each time a value is seen to change."""
 
 import asyncio
-import hashlib
-import json
 import secrets
 import threading
 import weakref
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 from tunery.errors import TemporaryError
+from tunery.metrics.cursors import Cursor, digest
 from tunery.metrics.exposition import PageReader, Value, names_on
 from tunery.metrics.scraping import Endpoint
 from tunery.metrics.source import Batch, Findings, Point
@@ -25,23 +24,13 @@ _MAX_REMEMBERED_NAMES = 1500
 
 
 @dataclass(slots=True)
-class _Cursor:
+class _Cursor(Cursor):
     scraper: str = ""
     """Whose numbering `taken` is in. Each process has its own."""
     taken: int = 0
     faults: int = 0
     last: dict[str, str] = field(default_factory=dict)
     """Digests of each metric's last value, so that a restart does not store it again."""
-    skipped: int = 0
-    first_skip: str = ""
-    gap: str = ""
-
-    @classmethod
-    def decode(cls, text: str) -> "_Cursor":
-        return cls(**json.loads(text)) if text else cls()
-
-    def encode(self) -> str:
-        return json.dumps(asdict(self), separators=(",", ":"))
 
 
 class _Change(NamedTuple):
@@ -99,14 +88,14 @@ class _Scraper:
         """A value that never left 0 is a real 0."""
         with self.lock:
             for name, value in self._unset.items():
-                if name not in self._last and _digest(name) not in stored:
+                if name not in self._last and digest(name) not in stored:
                     self._record(name, value)
 
     def _record(self, name: str, value: Value) -> None:
         self._last[name] = value
         self._count += 1
         point = Point(format_time(value.time or now()), name, value.text)
-        self.changes.append(_Change(self._count, point, _digest(f"{value.text} {value.time}")))
+        self.changes.append(_Change(self._count, point, digest(f"{value.text} {value.time}")))
 
 
 class PrometheusSource:
@@ -137,19 +126,18 @@ class PrometheusSource:
             caught_up = start + len(changes) == len(scraper.changes)
             faults = list(scraper.faults)[at.faults :]
         at.faults += len(faults)
-        at.skipped += len(faults)
-        at.first_skip = at.first_skip or next(iter(faults), "")
+        for fault in faults:
+            at.skip(fault)
         points = _take(at, changes)
         return Batch(points, cursor if at.encode() == before else at.encode(), caught_up)
 
     def findings(self, cursor: str) -> Findings:
-        at = _Cursor.decode(cursor)
         linger = "keep it served for a second after the last value is set"
         if self._scraper.page is None:
             note = f"{self._scraper.failure or f'nothing answered at {self._url}'}; {linger}"
         else:
             note = f"export it at {self._url}, and {linger}"
-        return Findings(at.skipped, at.first_skip, at.gap, note)
+        return _Cursor.decode(cursor).findings(note)
 
     async def names_seen(self) -> list[str]:
         return await asyncio.to_thread(names_on, self._scraper.page or "")
@@ -157,19 +145,15 @@ class PrometheusSource:
 
 def _take(at: _Cursor, changes: list[_Change]) -> list[Point]:
     points = []
-    for number, point, digest in changes:
+    for number, point, value in changes:
         if number > at.taken + 1:
             at.gap = (
                 f"more than {MAX_BUFFERED_POINTS:,} points waited to be stored, and the oldest were dropped"
             )
         at.taken = number
-        key = _digest(point.name)
-        if at.last.get(key) != digest:
+        key = digest(point.name)
+        if at.last.get(key) != value:
             points.append(point)
         if key in at.last or len(at.last) < _MAX_REMEMBERED_NAMES:
-            at.last[key] = digest
+            at.last[key] = value
     return points
-
-
-def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()

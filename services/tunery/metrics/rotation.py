@@ -56,8 +56,9 @@ def _candidates(
     # A program that saves its whole history each time makes a new file that continues the old one.
     yield live
     yield held
-    for entry, _ in reversed(_rotated(path, None)):
-        yield OpenFile.if_present(entry)
+    for entry, _ in sorted(_listing(path.parent), key=lambda each: -each[1].st_mtime_ns):
+        if entry.name.startswith(path.name):
+            yield OpenFile.if_present(entry)
 
 
 def successor(path: Path, live: OpenFile | None, mark: Mark, current: OpenFile | None) -> OpenFile | None:

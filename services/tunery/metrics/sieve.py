@@ -1,4 +1,4 @@
-"""Finds the few lines that may hold a metric, without splitting the rest of the output into lines."""
+"""Finds the few lines that may hold a metric or a report, without splitting all output into lines."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,8 @@ from typing import Any
 
 import re2
 
+REPORT_MARKER = "tunery-report "
+REPORT_OPENING = REPORT_MARKER + "{"
 COLOUR_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([0-B])"
 
 _COLOUR_CODES = re.compile(COLOUR_CODE.encode())
@@ -15,7 +17,7 @@ _LAST_WORD = re.compile(rb"[\w\x80-\xff]+\Z")
 _LINE_END = re.compile(rb"[\r\n]")
 _WORTH_A_GATE = 8192
 # A search for any of several names takes as long as about this many searches for one.
-_MAX_SEPARATE_SEARCHES = 6
+_MAX_SEPARATE_SEARCHES = 9
 _COMMONEST_FIRST = b" e0tarinos1lc2dp.3-45m/u6789hg_fbwkvyxzjq"
 _MIN_GATE_BYTES = 4
 
@@ -28,18 +30,22 @@ class Sieve:
     """
 
     def __init__(self, names: Sequence[str], *, assigned: bool) -> None:
+        after = _THEN_A_SEPARATOR if assigned else b""
+        opening = REPORT_OPENING.encode()
+        by_gate = {_from_rarest_byte(opening): [re.escape(opening)]}
+        for name in (each.encode() for each in names):
+            search = _on_its_own(name) if assigned else re.escape(name)
+            by_gate.setdefault(_from_rarest_byte(_last_word(name)) + after, []).append(search + after)
+        groups = [[gate] for gate in by_gate] if len(by_gate) <= _MAX_SEPARATE_SEARCHES else [list(by_gate)]
         options = re2.Options()
         options.encoding = re2.Options.Encoding.LATIN1
-        encoded = [name.encode() for name in names]
-        groups = [[name] for name in encoded] if len(names) <= _MAX_SEPARATE_SEARCHES else [encoded]
-        after = _THEN_A_SEPARATOR if assigned else b""
-        self._searches: list[tuple[Any, re.Pattern[bytes]]] = []
-        for group in groups:
-            gate = b"|".join(map(_from_rarest_byte, group))
-            search = b"|".join(map(_on_its_own if assigned else re.escape, group))
-            self._searches.append(
-                (re2.compile(b"(?:%b)%b" % (gate, after), options), re.compile(b"(?:%b)%b" % (search, after)))
+        self._searches: list[tuple[Any, re.Pattern[bytes]]] = [
+            (
+                re2.compile(b"|".join(gates), options),
+                re.compile(b"|".join(search for gate in gates for search in by_gate[gate])),
             )
+            for gates in groups
+        ]
 
     def lines_of(self, data: bytes) -> Iterator[bytes]:
         searches = [
@@ -51,10 +57,15 @@ class Sieve:
         return (data[start:end] for start, end in sorted(spans))
 
 
+def _last_word(name: bytes) -> bytes:
+    """Rich colours the parts of `val/loss` apart. And `val_loss` can share a gate with `train_loss`."""
+    word = match[0] if (match := _LAST_WORD.search(name)) else name
+    ending = word.rpartition(b"_")[2]
+    return ending if len(ending) > 1 and not ending.isdigit() else word
+
+
 def _from_rarest_byte(name: bytes) -> bytes:
     """RE2 skips ahead to a pattern's first byte, so the rarer that is, the faster it goes."""
-    # Rich colours the parts of `val/loss` differently, so only the last is sure to be in one piece.
-    name = word[0] if (word := _LAST_WORD.search(name)) else name
     starts = range(max(len(name) - _MIN_GATE_BYTES, 0) + 1)
     start = max(starts, key=lambda index: _COMMONEST_FIRST.find(name[index]) % 256)
     return b"".join(b"\\x%02x" % byte for byte in name[start:])

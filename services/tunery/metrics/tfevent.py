@@ -2,11 +2,13 @@
 
 import math
 import struct
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
+
+from tunery.metrics.formats import unix_time
 
 _Field = descriptor_pb2.FieldDescriptorProto
 
@@ -63,14 +65,7 @@ def decode_event(data: bytes) -> Event:
     except DecodeError as error:
         raise ValueError("not an event") from error
     values = [(value.tag.decode(errors="replace"), _number(value)) for value in event.summary.value]
-    return Event(_time(event.wall_time), values)
-
-
-def _time(seconds: float) -> datetime | None:
-    try:
-        return datetime.fromtimestamp(seconds, UTC) if seconds > 0 else None
-    except (ValueError, OverflowError, OSError):
-        return None
+    return Event(unix_time(event.wall_time), values)
 
 
 def _number(value: Any) -> str | None:

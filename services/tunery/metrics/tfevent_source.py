@@ -1,17 +1,16 @@
 """Points from the TensorBoard event files under a folder. It is polled."""
 
 import asyncio
-import hashlib
-import json
 import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from tunery.metrics.cursors import Cursor, digest
 from tunery.metrics.files import OpenFile, is_lasting, unreadable
 from tunery.metrics.formats import MAX_NAMES_SEEN, quote, storable_names
 from tunery.metrics.source import Batch, Findings, Point
@@ -31,7 +30,7 @@ _FIRST_RECORD_BYTES = 25
 
 
 @dataclass(slots=True)
-class _Cursor:
+class _Cursor(Cursor):
     step: int = 0
     """Grows with every change, so that no cursor comes twice."""
     offsets: dict[str, int] = field(default_factory=dict)
@@ -39,20 +38,6 @@ class _Cursor:
     """A bit, in hexadecimal, for each name that has had a point."""
     stand_ins: dict[str, int] | None = None
     """For digests of tags that a name only begins: the name's index. Chosen once, at the end."""
-    skipped: int = 0
-    first_skip: str = ""
-    gap: str = ""
-
-    @classmethod
-    def decode(cls, text: str) -> "_Cursor":
-        return cls(**json.loads(text)) if text else cls()
-
-    def encode(self) -> str:
-        return json.dumps(asdict(self), separators=(",", ":"))
-
-    def skip(self, why: str) -> None:
-        self.skipped += 1
-        self.first_skip = self.first_skip or why
 
 
 class _EventFile(NamedTuple):
@@ -83,8 +68,7 @@ class EventSource:
         return await asyncio.to_thread(self._read, cursor, final)
 
     def findings(self, cursor: str) -> Findings:
-        at = _Cursor.decode(cursor)
-        return Findings(at.skipped, at.first_skip, at.gap, self._note)
+        return _Cursor.decode(cursor).findings(self._note)
 
     async def names_seen(self) -> list[str]:
         with suppress(OSError):
@@ -161,7 +145,7 @@ class EventSource:
         folder = each.relative.parent
         for tag, value in event.values:
             if stand_ins:
-                index = (at.stand_ins or {}).get(_digest(f"{folder}/{tag}"))
+                index = (at.stand_ins or {}).get(digest(f"{folder}/{tag}"))
                 indexes = [] if index is None else [index]
             else:
                 indexes = [index for index, name in enumerate(self._names) if self._is(name, folder, tag)]
@@ -192,7 +176,7 @@ class EventSource:
                 )
             ]
             if len(candidates) == 1:
-                stand_ins[_digest(candidates[0])] = index
+                stand_ins[digest(candidates[0])] = index
         return stand_ins
 
     def _survey(self) -> list[tuple[PurePosixPath, str]]:
@@ -232,13 +216,9 @@ class EventSource:
             relative = PurePosixPath(path.relative_to(self._folder))
             if size := file.status().st_size:
                 yield _EventFile(
-                    file, size, relative, _digest(f"{relative} {file.read(0, _FIRST_RECORD_BYTES)!r}")
+                    file, size, relative, digest(f"{relative} {file.read(0, _FIRST_RECORD_BYTES)!r}")
                 )
 
 
 def _is_events(name: str) -> bool:
     return "tfevents" in name and not name.endswith((".profile-empty", ".sagemaker-uploaded"))
-
-
-def _digest(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=6).hexdigest()
