@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 from tests.support.cluster import helm
 from tests.support.cluster_release import CHART
@@ -22,7 +22,7 @@ def template(values, *flags, chart=CHART, check=True):
 
 def render(values):
     """The objects by kind and name. The CRDs are left out, being slow to read."""
-    documents = YAML(typ="safe").load_all(template({"crds": {"install": False}} | values).stdout)
+    documents = yaml.safe_load_all(template({"crds": {"install": False}} | values).stdout)
     return {(each["kind"], each["metadata"]["name"]): each for each in documents if each}
 
 
@@ -168,5 +168,5 @@ def test_a_component_with_a_spare_replica_gets_a_disruption_budget():
 
 def test_under_katib_only_the_db_manager_is_installed():
     done = template({}, f"--values={CHART / 'values-under-katib.yaml'}")
-    names = {each["metadata"]["name"] for each in YAML(typ="safe").load_all(done.stdout) if each}
+    names = {each["metadata"]["name"] for each in yaml.safe_load_all(done.stdout) if each}
     assert names == {"tunery-db-manager"}

@@ -6,7 +6,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from ruamel.yaml import YAML
+import yaml
 
 from tests.support.cluster import OURS, PATIENCE, Namespace, helm, image, is_ours
 from tests.support.outside import ROOT
@@ -74,7 +74,7 @@ class Release:
 
 def install_crds(cluster):
     """The chart's CRDs, marked so that the release in HOME takes them as its own."""
-    crds = [YAML(typ="safe").load(path) for path in sorted((CHART / "files" / "crds").iterdir())]
+    crds = [yaml.safe_load(path.read_text()) for path in sorted((CHART / "files" / "crds").iterdir())]
     for crd in crds:
         crd["metadata"].setdefault("labels", {})["app.kubernetes.io/managed-by"] = "Helm"
         crd["metadata"]["annotations"] |= {

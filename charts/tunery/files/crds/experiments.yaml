@@ -756,6 +756,12 @@ spec:
                     type: string
                   dbManager:
                     type: string
+              idleSince:
+                description: When it was paused.
+                type: string
+              idleSeconds:
+                description: Time spent paused or finished, which `maxDuration` does not count.
+                type: integer
               finalBudget:
                 description: The budget that it ended under. A larger one starts it again.
                 type: object
@@ -765,6 +771,12 @@ spec:
                     type: integer
                   maxFailedTrialCount:
                     type: integer
+                  maxTrialsWithoutImprovement:
+                    type: integer
+                  maxDuration:
+                    type: string
+                  stopped:
+                    type: boolean
         x-kubernetes-validations:
         - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')
           message: metadata.name must begin with a letter, and hold at most 54 lower-case letters, digits and hyphens

@@ -276,6 +276,9 @@ spec:
               launched:
                 description: The current attempt's workload has been started.
                 type: boolean
+              retries:
+                description: How often it was run again after a failure.
+                type: integer
               stop:
                 description: A decision to stop a trial, recorded before its workload is touched.
                 type: object

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from tunery.backends.kubernetes.api import Api
 from tunery.backends.kubernetes.katib_controller import find_katib_controllers
 from tunery.backends.kubernetes.pods import condition
+from tunery.backends.kubernetes.reading import admission
 from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object, Resource
 from tunery.errors import NotFound
 from tunery.spec.advice import advise
@@ -90,8 +91,8 @@ def _named(resource: Resource, found: Object) -> str:
 
 def _unfinished(stored: Object) -> Iterator[str]:
     status = stored.get("status") or {}
-    if "suggestionCount" in status:
-        return  # Only Tunery writes that, so the experiment has moved already.
+    if admission(stored):
+        return  # Tunery runs it already.
     if not (condition(stored, "Succeeded") or condition(stored, "Failed")):
         yield "has not ended, and Tunery does not take over Katib's running trials: let it end, or delete it"
     elif active := (status.get("trialsRunning") or 0) + (status.get("trialsPending") or 0):

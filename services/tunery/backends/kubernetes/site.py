@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 from tunery.backends.kubernetes.api import Api, connect
 from tunery.backends.kubernetes.client import reading
 from tunery.backends.kubernetes.client.deletion import delete_experiment
+from tunery.backends.kubernetes.naming import service_name
 from tunery.backends.kubernetes.resources import EXPERIMENTS
-from tunery.backends.site import Observer
+from tunery.backends.kubernetes.volume import checkpoint_folder
+from tunery.backends.site import DesiredState, Observer
 from tunery.spec.experiment import Experiment
 from tunery.spec.trial import Trial
 
@@ -97,6 +99,23 @@ class KubernetesSite:
         api, _ = await self._where()
         async for point in trial_points(api, await self.trial(trial_name)):
             yield point
+
+    async def files(self, trial_name: str) -> str | None:
+        experiment = await self.experiment((await self.trial(trial_name)).experiment_name)
+        if checkpoint_folder(experiment) is None:
+            return None
+        return f"{experiment.metadata.name}/{trial_name} on the volume claim {service_name(experiment)}"
+
+    async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
+        from tunery.backends.kubernetes.client.following import follow
+
+        api, namespace = await self._where()
+        before = await reading.stored_experiment(api, namespace, name)
+        patch = {"spec": {"desiredState": None if state == "Running" else state}}
+        edited = await api.patch(EXPERIMENTS, namespace, name, patch)
+        if state == "Stopped":
+            return await follow(api, before, edited, [], Observer())
+        return reading.as_experiment(edited)
 
     async def delete(self, name: str) -> None:
         api, namespace = await self._where()

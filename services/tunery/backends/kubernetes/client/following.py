@@ -5,12 +5,12 @@ import asyncio
 from tunery.backends.kubernetes.api import Api
 from tunery.backends.kubernetes.client.reading import as_experiment, trials_of
 from tunery.backends.kubernetes.informer import Informer
+from tunery.backends.kubernetes.reading import read_trial
 from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.site import Observer
 from tunery.controller.experiment_rules import is_settled
 from tunery.errors import PermanentError
 from tunery.spec.experiment import Experiment
-from tunery.spec.parse import parse_trial
 from tunery.spec.status import ExperimentStatus
 from tunery.spec.trial import EXPERIMENT_LABEL, Trial
 
@@ -63,7 +63,7 @@ async def follow(
         while True:
             changed = await changes.get()
             if changed and changed["kind"] == TRIALS.kind:
-                tell_of(parse_trial(changed))
+                tell_of(read_trial(changed))
                 continue
             if not changed or changed["metadata"]["uid"] != uid or "deletionTimestamp" in changed["metadata"]:
                 raise PermanentError(f"{name} was deleted before it ended")
@@ -95,4 +95,4 @@ def _status_to_outlive(before: Object | None, submitted: Object) -> ExperimentSt
 
 
 def _if_finished(trial: Object) -> Object | None:
-    return trial if parse_trial(trial).status.outcome else None
+    return trial if read_trial(trial).status.outcome else None

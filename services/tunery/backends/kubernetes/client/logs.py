@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator
 import aiohttp
 
 from tunery.backends.kubernetes.api import Api
-from tunery.backends.kubernetes.attempts import choose, primary_container
 from tunery.backends.kubernetes.client.reading import named_trial
 from tunery.backends.kubernetes.pods import Pod, trim_pod
 from tunery.backends.kubernetes.resources import PODS, TRIAL_LABEL
+from tunery.backends.kubernetes.workloads.attempts import choose, primary_container
 from tunery.errors import NotFound, TemporaryError
 from tunery.spec.trial import Trial
 

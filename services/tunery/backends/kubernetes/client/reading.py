@@ -1,16 +1,12 @@
 """Experiments and trials as the cluster holds them, for showing."""
 
 from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.reading import read_experiment, read_spec, read_trial
 from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
 from tunery.errors import NotFound
 from tunery.spec.experiment import Experiment
-from tunery.spec.parse import parse_experiment, parse_trial
-from tunery.spec.problems import InvalidDocument
-from tunery.spec.salvage import salvage
 from tunery.spec.trial import EXPERIMENT_LABEL, Trial
 from tunery_algorithms.faults import did_you_mean
-
-_EMPTY_SPEC = {"objective": {"type": "minimize", "objectiveMetricName": "unknown"}, "trialTemplate": {}}
 
 
 def not_installed(api: Api) -> NotFound:
@@ -18,13 +14,8 @@ def not_installed(api: Api) -> NotFound:
 
 
 def as_experiment(stored: Object) -> Experiment:
-    """A faulty spec gets stand-ins, so that the status that explains the fault can still be shown."""
-    try:
-        return parse_experiment(stored)
-    except InvalidDocument:
-        outline = parse_experiment(stored | {"spec": _EMPTY_SPEC})
-        salvaged = salvage({"metadata": {"name": outline.metadata.name}, "spec": stored.get("spec")})
-        return outline.model_copy(update={"spec": (salvaged.experiment or outline).spec})
+    """As the operator sees it: a faulty spec has a stand-in, and the status explains the fault."""
+    return read_experiment(stored, read_spec(stored).spec)
 
 
 async def stored_experiments(api: Api, namespace: str, **selection: bool) -> list[Object]:
@@ -45,13 +36,13 @@ async def stored_experiment(api: Api, namespace: str, name: str) -> Object:
 
 async def trials_of(api: Api, namespace: str, name: str) -> list[Trial]:
     """Oldest first. Katib's trials have no index, and are older than any of ours."""
-    trials = map(parse_trial, await api.items(TRIALS, namespace, labels=f"{EXPERIMENT_LABEL}={name}"))
+    trials = map(read_trial, await api.items(TRIALS, namespace, labels=f"{EXPERIMENT_LABEL}={name}"))
     return sorted(trials, key=lambda trial: (trial.index, trial.metadata.creation_timestamp, trial.name))
 
 
 async def named_trial(api: Api, namespace: str, name: str) -> Trial:
     if name and (stored := await api.find(TRIALS, namespace, name)):
-        return parse_trial(stored)
+        return read_trial(stored)
     names = [
         each["metadata"]["name"] for each in await stored_experiments(api, namespace, metadata_only=True)
     ]

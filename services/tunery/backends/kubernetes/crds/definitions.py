@@ -1,9 +1,9 @@
 """The three CRDs, under Katib's names."""
 
-import io
+import json
 
+import yaml
 from pydantic import Field
-from ruamel.yaml import YAML
 
 from tunery.backends.kubernetes.crds.experiment_rules import add_rules
 from tunery.backends.kubernetes.crds.structural import structural_schema
@@ -143,16 +143,9 @@ def _suggestions() -> Object:
 
 def crd_files() -> dict[str, str]:
     """Each file's name and text."""
-    # kubectl reads YAML 1.1, in which more words need quotes. Its dumper would announce that in a directive.
-    writer = YAML(typ="safe", pure=True)
-    writer.version = (1, 1)
-    writer.default_flow_style = False
-    writer.width = 4096
-    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.representer.ignore_aliases = lambda _: True
-    files = {}
-    for crd in (_experiments(), _trials(), _suggestions()):
-        text = io.StringIO()
-        writer.dump(crd, text)
-        files[f"{crd['spec']['names']['plural']}.yaml"] = _HEADER + text.getvalue().partition("---\n")[2]
-    return files
+    # Through JSON, so that what is shared in memory does not become a YAML alias.
+    crds = json.loads(json.dumps([_experiments(), _trials(), _suggestions()]))
+    return {
+        f"{crd['spec']['names']['plural']}.yaml": _HEADER + yaml.safe_dump(crd, sort_keys=False, width=4096)
+        for crd in crds
+    }
