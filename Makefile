@@ -6,6 +6,9 @@ VENV := .venv/.installed
 PROTOC := .cache/protoc/.installed
 KATIB_CLIENT := .cache/katib/.installed
 
+# Tests start hundreds of processes, and each would compile the sources afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint format stubs check-stubs constraints
 
 demo: $(VENV) ## Tune a scikit-learn model on the digits data
