@@ -40,6 +40,7 @@ def test_any_unicode_encoding_and_line_ending_reads_the_same(encoding, newline):
         ("accuracy", "'accuracy '"),
         ("  maxTrialCount", "  earlyStopping:\n  maxFailedTrialCount: ~\n  maxTrialCount"),
         ("  maxTrialCount", "  algorithm: {algorithmName: BayesianOptimization}\n  maxTrialCount"),
+        ("  maxTrialCount", "\t \n  maxTrialCount"),
         ("  maxTrialCount", "\xa0\xa0maxTrialCount"),
         ('"--lr=${trialParameters.lr}"', "--lr=${trialParameters.lr}"),
         ("    type: maximize\n", "    <<: [{type: maximize, goal: 5}, {type: minimize}]\n"),
@@ -128,6 +129,12 @@ def test_a_workload_keeps_text_as_typed_and_reads_the_rest_as_kubectl_does():
         ("accuracy", "“accuracy”", ":9: spec.objective.objectiveMetricName: “accuracy” has curly quotes"),
         ("accuracy", "acc\x00", ":9: the character U+0000 is not allowed"),
         ("accuracy", "*acc", ":9: spec.objective.objectiveMetricName: *acc needs a finished &acc above it"),
+        ("accuracy", "!%ED%A0%80 a", ":9: a tag has broken escapes"),
+        (
+            '["no", "on", "010", "1.10", "null", "café"]',
+            "\n        -\n        - a",
+            ":22: spec.parameters[1].feasibleSpace.list[0]: is an empty",
+        ),
         ("accuracy", "&a [*a]", "*a needs a finished &a above it"),
         (
             "accuracy",

@@ -158,6 +158,10 @@ def test_with_only_workers_the_first_is_primary(stated):
         ({"trialSpec": job()}, "spec.template.spec.containers: is missing"),
         ({"trialSpec": pytorch_job()}, "pytorchReplicaSpecs: needs at least one replica"),
         ({"trialSpec": job(MAIN, restartPolicy="Always")}, "a Job takes Never or OnFailure, got 'Always'"),
+        (
+            {"trialSpec": job({"name": "${trialParameters.x}"})},
+            "the container that trains needs a fixed name",
+        ),
         ({"trialSpec": job({"image": "a"})}, f"{CONTAINER}.name: is missing"),
         ({"trialSpec": job(MAIN | {"comand": ["a"]})}, f"{CONTAINER}.comand: is not a field of a container"),
         ({"trialSpec": job(MAIN | {"args": "a b"})}, f"{CONTAINER}.args: expected a list"),
@@ -177,6 +181,12 @@ def test_a_workload_that_cannot_run_is_refused(template, said):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
+        (
+            "{spec: {tolerations",
+            "{tolerations: {tolerations",
+            "podTemplate.tolerations: a pod template has only",
+        ),
+        ("algorithmName: tpe", "algorithmName: multivariate_tpe", "(did you mean multivariate-tpe?)"),
         ("reference: lr", "reference: lrate", "trialParameters[0].reference: 'lrate' is not a parameter"),
         ("trialSpec.Name", "trialSpec.Uid", "${trialSpec.Uid} is unknown: use Name, Namespace"),
         ("Labels[team]", "Labels[owner]", "trialSpec.metadata.labels has no key 'owner'"),

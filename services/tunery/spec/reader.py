@@ -52,6 +52,13 @@ def read_documents(text: str) -> Reading:
         return Reading(list(builder.documents()), builder.problems)
     except yaml.MarkedYAMLError as error:
         raise Unreadable(*builder.problems, *explain_syntax(error, text)) from None
+    except UnicodeDecodeError:
+        # libyaml lets through a tag whose %-escapes are not UTF-8, and does not say where.
+        escaped = re.search(r"(?m)(?:!|^%TAG)[^\n%]{0,255}%[89a-fA-F]", text)
+        line = text.count("\n", 0, escaped.start()) + 1 if escaped else 0
+        raise Unreadable(
+            Problem("a tag has broken escapes: remove it, or quote the value", line=line)
+        ) from None
     except Unreadable as stop:
         raise Unreadable(*builder.problems, *stop.problems) from None
 
@@ -59,6 +66,7 @@ def read_documents(text: str) -> Reading:
 def _prepared(text: str) -> str:
     """The same lines, without what is harmless but would trip the parser."""
     text = text.removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub(r"(?m)^\t[ \t]*+$", "", text)
     # Files that were joined have a byte order mark each, and web pages indent with no-break spaces.
     text = re.sub(r"(?m)^\ufeff+", "", text)
     text = re.sub(r"(?m)^[ \xa0]+", lambda indent: " " * len(indent[0]), text) if "\xa0" in text else text

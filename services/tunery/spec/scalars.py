@@ -98,6 +98,12 @@ def _flag(value: object) -> bool:
     return flag
 
 
+def _item(value: object) -> str:
+    if isinstance(value, Plain) and not value:
+        raise ValueError('is an empty item: remove it, or write "" for empty text')
+    return as_text(value)
+
+
 def _name(value: object) -> str:
     name = as_text(value).strip()
     if not name:
@@ -128,8 +134,8 @@ def any_spelling(choices: Any, **synonyms: str) -> BeforeValidator:
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
-Scalar = Annotated[Text, WithJsonSchema({"type": ["string", "number", "boolean"]})]
-"""Text that is often written without quotes."""
+Scalar = Annotated[str, BeforeValidator(_item), WithJsonSchema({"type": ["string", "number", "boolean"]})]
+"""A list's item: text that is often written without quotes."""
 Name = Annotated[str, Field(min_length=1, max_length=255), BeforeValidator(_name)]
 Bound = Annotated[str, BeforeValidator(_bound), WithJsonSchema({"type": ["string", "number"]})]
 Real = Annotated[float, BeforeValidator(lambda value: float(_number(value, "a finite number")))]

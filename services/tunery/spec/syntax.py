@@ -23,6 +23,8 @@ _WAYS_OUT = {
     "unexpected end of stream": "close the quote",
     "unexpected document indicator": "close the quote",
     "alphabetic or numeric": "quote a value that begins with * or &",
+    "invalid Unicode": "write the character itself",
+    "incompatible YAML": "remove the %YAML line",
     "nesting depth": f"the limit is {MAX_DEPTH} levels",
     "expected node content": "a value is missing, or a bracket is not closed",
     "expected <document start>": f"{_INDENT}, and separate documents with a line of ---",

@@ -11,6 +11,7 @@ from tunery.spec.search import algorithm_definition, search_definition
 from tunery.spec.template_checks import template_faults
 from tunery.spec.workload_checks import image_faults, label_faults
 from tunery_algorithms.checks import check_search
+from tunery_algorithms.definition import SearchDefinition
 from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
 from tunery_algorithms.parameters import parse_space
 from tunery_algorithms.stopping.checks import check_stopping
@@ -28,6 +29,7 @@ def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) ->
         *label_faults(experiment.metadata.labels, "metadata.labels"),
         *_strategy_faults(spec.objective),
         *_listed_number_faults(experiment),
+        *_suggestion_pod_faults(experiment),
         *template_faults(spec),
         *collector_faults(spec),
     ]
@@ -35,21 +37,38 @@ def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) ->
     if check_algorithm:
         faults += check_search(definition)
         faults += check_stopping(algorithm_definition(spec.early_stopping)) if spec.early_stopping else []
-    elif not spec.parameters and not spec.nas_config:
-        faults.append(Fault("spec.parameters", "is empty: add at least one parameter to search"))
     else:
-        # A scheduler sets its resource itself, whatever range that parameter has.
-        resources = {value for name, value in definition.algorithm.settings if name == "resource_name"}
-        try:
-            parse_space(definition.parameters, ignored=resources)
-        except InvalidSearch as invalid:
-            faults += invalid.faults
+        faults += _foreign_search_faults(definition)
     return faults
 
 
 def check_for_cluster(experiment: Experiment) -> list[Fault]:
     """What a cluster needs besides, and a local run does not."""
     return list(image_faults(experiment.spec.trial_template))
+
+
+def _foreign_search_faults(definition: SearchDefinition) -> Iterator[Fault]:
+    """What is wrong under any algorithm."""
+    if not _DNS_LABEL.fullmatch(name := definition.algorithm.name):
+        yield Fault("spec.algorithm.algorithmName", f"{shown(name)} cannot be part of a service's name")
+    if not definition.parameters and not definition.nas:
+        yield Fault("spec.parameters", "is empty: add at least one parameter to search")
+    # A scheduler sets its resource itself, whatever range that parameter has.
+    resources = {value for name, value in definition.algorithm.settings if name == "resource_name"}
+    try:
+        parse_space(definition.parameters, ignored=resources)
+    except InvalidSearch as invalid:
+        yield from invalid.faults
+
+
+def _suggestion_pod_faults(experiment: Experiment) -> Iterator[Fault]:
+    path, pod = "spec.suggestion.podTemplate", experiment.spec.suggestion
+    for key, value in ((pod and pod.pod_template) or {}).items():
+        if key not in ("metadata", "spec"):
+            home = "metadata" if key in ("labels", "annotations") else "spec"
+            yield Fault(f"{path}.{key}", f"a pod template has only metadata and spec: put it under {home}")
+        elif not isinstance(value, dict | None):
+            yield Fault(f"{path}.{key}", f"expected a mapping, got {shown(value)}")
 
 
 def _name_faults(experiment: Experiment) -> Iterator[Fault]:
@@ -63,8 +82,8 @@ def _name_faults(experiment: Experiment) -> Iterator[Fault]:
             f"digit, as in {mended or 'my-search'}",
         )
     room = _LONGEST_NAME - 1 - max(_TRIAL_SUFFIX, len(algorithm))
-    if not _DNS_LABEL.fullmatch(algorithm) or room < 1:
-        yield Fault("spec.algorithm.algorithmName", f"{shown(algorithm)} cannot be part of a service's name")
+    if room < 1:
+        yield Fault("spec.algorithm.algorithmName", f"{shown(algorithm)} is too long for a service's name")
     elif len(name) > room:
         yield Fault(
             "metadata.name",

@@ -179,5 +179,7 @@ def _primary_faults(workload: Mapping[str, Any], template: TrialTemplate) -> Ite
     names = list(dict.fromkeys(container["name"] for pod in pods for container in pod.containers))
     if names and name is None:
         yield Fault(path, f"is missing: say which of {', '.join(names)} trains")
+    elif name and PLACEHOLDER.search(name):
+        yield Fault(path, f"the container that trains needs a fixed name, got {shown(name)}")
     elif names and name not in names:
         yield Fault(path, f"the primary pod has no container {shown(name)}; it has: {', '.join(names)}")
