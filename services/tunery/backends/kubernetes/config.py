@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
+import yaml
 from pydantic import Field, ValidationError, field_validator
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from tunery.errors import InvalidInput
 from tunery.rpc.address import Address
@@ -64,10 +63,10 @@ class OperatorConfig(Document):
 
 def load_config(path: Path) -> OperatorConfig:
     try:
-        return OperatorConfig.model_validate(YAML(typ="safe").load(path.read_bytes()) or {})
+        return OperatorConfig.model_validate(yaml.safe_load(path.read_bytes()) or {})
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
-    except YAMLError as error:
+    except yaml.YAMLError as error:
         raise InvalidInput(f"{path} is not valid YAML: {error}") from None
     except ValidationError as error:
         problems = (

@@ -11,6 +11,7 @@ from tunery.timestamps import format_time, parse_time
 _STAMP = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)(?= |$)")
 # The API cuts `sinceTime` to seconds, and stamps go backwards between stdout and stderr.
 _SLACK = timedelta(seconds=5)
+_STAMPS_KEPT = 16
 # More than the kubelet keeps in one file.
 _MAX_HELD_BYTES = 16 * 1024 * 1024
 
@@ -18,7 +19,7 @@ _MAX_HELD_BYTES = 16 * 1024 * 1024
 class Line(NamedTuple):
     stamp: str
     rank: int
-    """Among neighbours with the same stamp: some runtimes stamp all that they read at once alike."""
+    """Among lines with the same stamp: some runtimes stamp all that they read at once alike."""
     text: bytes
 
     @property
@@ -48,7 +49,7 @@ class Splitter:
 
     def __init__(self) -> None:
         self._rest = bytearray()
-        self._last = Line("", 0, b"")
+        self._ranks: dict[str, int] = {}
         self._complaint = b""
 
     def feed(self, chunk: bytes) -> list[Line]:
@@ -75,9 +76,10 @@ class Splitter:
                 self._complaint = self._complaint or raw
                 continue
             stamp = found.group().decode()
-            rank = self._last.rank + 1 if stamp == self._last.stamp else 0
-            self._last = Line(stamp, rank, raw[found.end() + 1 :])
-            lines.append(self._last)
+            rank = self._ranks[stamp] = self._ranks.pop(stamp, -1) + 1
+            if len(self._ranks) > _STAMPS_KEPT:
+                del self._ranks[next(iter(self._ranks))]
+            lines.append(Line(stamp, rank, raw[found.end() + 1 :]))
         return lines
 
 

@@ -180,6 +180,7 @@ class LogSource:
             return False
         except TemporaryError:
             self._was_quiet = False
+            self._followed_to_end &= not follow
             raise
         finally:
             self._deadline = None

@@ -4,11 +4,18 @@ import json
 from typing import NamedTuple
 
 from tunery.backends.kubernetes.pods import Pod
-from tunery.backends.kubernetes.resources import Object
+from tunery.backends.kubernetes.resources import ATTEMPT_ANNOTATION, Object
 from tunery.backends.kubernetes.workloads.pod_additions import primary_labels
+from tunery.spec.kinds import mapping_at
 from tunery.spec.trial import Trial
 
 _ANNOTATION = "tunery/primary-pod"
+
+
+def is_superseded(workload: Object, trial: Trial) -> bool:
+    """It is left from an earlier attempt, and the trial is to be run again."""
+    started_for = mapping_at(workload, "metadata", "annotations").get(ATTEMPT_ANNOTATION)
+    return not trial.status.launched and (started_for or "0") != str(trial.status.attempt)
 
 
 class Choice(NamedTuple):

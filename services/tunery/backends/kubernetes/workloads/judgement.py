@@ -14,6 +14,7 @@ from tunery.spec.trial import Trial
 from tunery.timestamps import parse_time
 
 _USUAL_DELAY = timedelta(seconds=30)
+_MAX_PRESSURE_EVICTIONS = 3
 
 
 @dataclass(frozen=True)
@@ -72,17 +73,31 @@ def ending(scene: Scene) -> Workload | None:
     if scene.is_one_pod_job and undisturbed and ended.get("exitCode") == 0:
         phase = Phase.SUCCEEDED
     elif job_failed or _holds(spec.failure_condition, scene) or (last_try and scene.failed_in_a_live_pod):
-        phase = Phase.FAILED
+        phase = Phase.INTERRUPTED if _was_evicted(scene) else Phase.FAILED
     elif _holds(spec.success_condition, scene):
         phase = Phase.SUCCEEDED
     else:
         return None
     return Workload(
         phase,
-        message=_why_failed(scene) if phase is Phase.FAILED else "",
+        message="" if phase is Phase.SUCCEEDED else _why_failed(scene),
         exit_code=ended.get("exitCode"),
         ended_at=ended.get("finishedAt") if scene.is_one_pod_job and undisturbed else None,
     )
+
+
+def _was_evicted(scene: Scene) -> bool:
+    """A pod that breaks its own limits is evicted without this condition."""
+    pods = (
+        [scene.primary]
+        if scene.primary and scene.is_one_pod_job
+        else [*filter(None, [scene.primary]), *scene.pods]
+    )
+    reasons = {found.get("reason") for pod in pods if (found := condition(pod.raw, "DisruptionTarget"))}
+    if scene.trial.status.attempt >= _MAX_PRESSURE_EVICTIONS:
+        # It may itself be what fills the node, and would then be run for ever.
+        reasons.discard("TerminationByKubelet")
+    return bool(reasons)
 
 
 def _holds(path: str | None, scene: Scene) -> bool:

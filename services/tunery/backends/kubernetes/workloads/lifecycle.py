@@ -16,7 +16,7 @@ from tunery.backends.kubernetes.resources import TRIAL_LABEL, Object, label, own
 from tunery.backends.kubernetes.tasks import Background
 from tunery.backends.kubernetes.volume import checkpoint_folder, ensure_claim
 from tunery.backends.kubernetes.workloads import admission, judgement
-from tunery.backends.kubernetes.workloads.attempts import Choice, choose
+from tunery.backends.kubernetes.workloads.attempts import Choice, choose, is_superseded
 from tunery.backends.kubernetes.workloads.ending import Ender
 from tunery.backends.kubernetes.workloads.judgement import Scene
 from tunery.backends.kubernetes.workloads.kinds import KindMissing, WorkloadKinds
@@ -25,7 +25,7 @@ from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, pr
 from tunery.backends.kubernetes.workloads.reporters import Reporters, with_gap
 from tunery.backends.kubernetes.workloads.trial_pods import TrialPods
 from tunery.controller.backend import Phase, Workload
-from tunery.errors import Conflict, InvalidInput, NotFound, Refused
+from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
 from tunery.spec.experiment import Experiment
 from tunery.spec.render import named_workload
 from tunery.spec.trial import Trial
@@ -89,6 +89,10 @@ class ClusterWorkloads:
 
     async def start(self, experiment: Experiment, trial: Trial) -> None:
         informer = await self._kinds.informer(trial.spec.run_spec)
+        earlier = _if_owned(informer.get(*_key(trial)), trial)
+        if earlier and is_superseded(earlier, trial):
+            await self._ender.delete(Scene(trial, earlier, await self.pods.of(earlier), None), informer)
+            raise TemporaryError("the workload of its last attempt is being deleted", reason="Restarting")
         if checkpoint_folder(experiment):
             await ensure_claim(self._api, self._config, experiment)
         manifest = workload_manifest(self._config, experiment, trial)
@@ -102,11 +106,14 @@ class ClusterWorkloads:
 
     async def inspect(self, trial: Trial) -> Workload:
         key = _key(trial)
+        informer, workload = await self._find(trial)
+        if is_superseded(workload, trial) if workload else not _has_begun(trial):
+            self.forget(*key)
+            return Workload(Phase.ABSENT)
         if key not in self._tracked:
             self._tracked[key] = _Tracked(TrialLogs(self._api, self._background))
         tracked = self._tracked[key]
-        informer, workload = await self._find(trial)
-        if informer and workload is None and (trial.status.launched or trial.status.state == "Running"):
+        if informer and workload is None:
             workload = await self._ask_for(trial, informer)
         if informer is None or workload is None:
             tracked.logs.end(End.GONE)
@@ -216,6 +223,11 @@ class ClusterWorkloads:
 
 def _key(trial: Trial) -> tuple[str, str]:
     return trial.metadata.namespace or "", trial.name
+
+
+def _has_begun(trial: Trial) -> bool:
+    """Katib does not record a launch."""
+    return trial.status.launched or trial.status.state == "Running"
 
 
 def _if_owned(workload: Object | None, trial: Trial) -> Object | None:

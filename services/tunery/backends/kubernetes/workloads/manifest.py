@@ -8,7 +8,7 @@ from tunery.backends.kubernetes.merging import overlay
 from tunery.backends.kubernetes.naming import inherited_labels, owner_reference
 from tunery.backends.kubernetes.own_containers import NON_ROOT_ID, literal, restricted
 from tunery.backends.kubernetes.pods import pick
-from tunery.backends.kubernetes.resources import TRIAL_LABEL, TRIALS, Object
+from tunery.backends.kubernetes.resources import ATTEMPT_ANNOTATION, TRIAL_LABEL, TRIALS, Object
 from tunery.backends.kubernetes.workloads.pod_additions import PrimaryPod
 from tunery.spec.containers import containers
 from tunery.spec.experiment import Experiment
@@ -31,8 +31,9 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
     workload = copy.deepcopy(trial.spec.run_spec)
     inherited = {"labels": inherited_labels(trial.metadata)}
     ours = {"labels": identifying_labels(trial)}
+    attempt = {"annotations": {ATTEMPT_ANNOTATION: str(trial.status.attempt)}}
     written = pick(mapping_at(workload, "metadata"), ("labels", "annotations"))
-    workload["metadata"] = overlay(inherited, _stated(written), ours) | {
+    workload["metadata"] = overlay(inherited, _stated(written), ours, attempt) | {
         "name": trial.name,
         "namespace": trial.metadata.namespace,
         "ownerReferences": [owner_reference(TRIALS, trial.metadata)],

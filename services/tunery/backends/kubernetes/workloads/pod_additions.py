@@ -86,6 +86,7 @@ class PrimaryPod:
             f"--listen=0.0.0.0:{SIDECAR_PORT}",
             f"--db-manager={self._config.db_manager}",
             f"--trial={self._trial.name}",
+            f"--attempt={self._trial.status.attempt}",
             f"--collector={json.dumps(spec.metrics_collector.to_dict())}",
             *(f"--metric={name}" for name in spec.objective.metric_names),
         ]
