@@ -68,7 +68,8 @@ def tune(
     name = name or _fresh_name(function)
     metric, code = objective["objectiveMetricName"], fingerprint(function)
     packed = Home.at(home).folder(name).path / f"function-{code}.pickle"
-    template: dict[str, Any] = {"command": [sys.executable, "-m", "tunery.sdk.worker", str(packed)]}
+    # Behind `env`, a path with a space in it is not taken for a command line.
+    template: dict[str, Any] = {"command": ["env", sys.executable, "-m", "tunery.sdk.worker", str(packed)]}
     if kube:
         template = {
             "command": ["python3", "-u", "-c", travel.BOOTSTRAP],
