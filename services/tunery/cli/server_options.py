@@ -1,6 +1,5 @@
 """The options that every gRPC `serve` command has."""
 
-import functools
 import inspect
 import os
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from tunery.cli.shared_options import with_shared_options
 from tunery.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -82,15 +82,8 @@ def server_command(*, port: int) -> Callable[[Callable[..., None]], Callable[...
     shared["listen"] = shared["listen"].replace(default=f"127.0.0.1:{port}")
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(function)
-        def command(**values: Any) -> None:
-            options = _prepare(**{name: values.pop(name) for name in shared})
-            function(options, **values)
-
-        own = list(inspect.signature(function).parameters.values())[1:]
-        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {each.name: each.annotation for each in parameters}
-        return command
+        return with_shared_options(
+            function, shared, lambda options, own: function(_prepare(**options), **own)
+        )
 
     return decorate

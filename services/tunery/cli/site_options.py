@@ -1,12 +1,15 @@
 """The options that say where a command works: on this machine, or on a cluster."""
 
 import functools
+import gc
 import inspect
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from tunery.cli.shared_options import with_shared_options
 
 if TYPE_CHECKING:
     from tunery.backends.site import Site
@@ -37,23 +40,19 @@ def _open(
 
 def site_command(function: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
     """Make a command of a coroutine function, which receives the open site as its first argument."""
-    shared = inspect.signature(_open).parameters
 
-    async def work(values: dict[str, Any]) -> None:
-        site = _open(**{name: values.pop(name) for name in shared})
+    async def work(options: dict[str, Any], own: dict[str, Any]) -> None:
+        site = _open(**options)
+        # Searching what was imported for garbage, above all at exit, takes longer than most commands.
+        gc.freeze()
         try:
-            await function(site, **values)
+            await function(site, **own)
         finally:
             await site.close()
 
-    def command(**values: Any) -> None:
+    def run(options: dict[str, Any], own: dict[str, Any]) -> None:
         from tunery.interrupts import run_interruptibly
 
-        run_interruptibly(work(values))
+        run_interruptibly(work(options, own))
 
-    own = list(inspect.signature(function).parameters.values())[1:]
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
-    command.__doc__ = function.__doc__
-    return command
+    return with_shared_options(function, inspect.signature(_open).parameters, run)

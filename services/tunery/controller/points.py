@@ -3,14 +3,13 @@
 import asyncio
 import math
 import time
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from tunery.controller.backend import Backend
 from tunery.controller.channels import Channels
 from tunery.errors import TemporaryError
+from tunery.metrics.shipper import calling_db_manager
 from tunery.rpc.channel import CALL_TIMEOUT
-from tunery.rpc.status import calling
 from tunery.spec.status import UNAVAILABLE, Observation, ObservedMetric
 from tunery.spec.trial import Trial
 from tunery_proto import observations_pb2 as pb
@@ -23,10 +22,6 @@ _SHARED_FAILURE_SECONDS = 1.0
 # A trial may report metrics that the objective does not list. Its observation takes in some of them.
 _MAX_OTHER_METRICS = 32
 _MAX_OTHER_LENGTH = 200
-
-
-def _calling() -> AbstractContextManager[None]:
-    return calling("the DB manager", reason="DBManagerUnavailable")
 
 
 class PointStore:
@@ -49,13 +44,13 @@ class PointStore:
         """From here on, points belong to this attempt: also those that the trial pushes by itself."""
         stream = pb.Stream(trial_name=trial_name, attempt=attempt, source="start")
         stub = await self.stub()
-        with _calling():
+        with calling_db_manager():
             await stub.OpenStream(pb.OpenStreamRequest(stream=stream), timeout=CALL_TIMEOUT)
 
     async def observation(self, trial: Trial) -> tuple[Observation, list[str]]:
         """The trial's observation, and the names of all metrics that it has points of."""
         stub = await self.stub()
-        with _calling():
+        with calling_db_manager():
             request = pb.SummarizePointsRequest(trial_name=trial.name)
             reply = await stub.SummarizePoints(request, timeout=CALL_TIMEOUT)
         found = {
@@ -78,7 +73,7 @@ class PointStore:
             trial_name=trial_name, metric_name=metric_name, offset=offset, limit=limit
         )
         stub = await self.stub()
-        with _calling():
+        with calling_db_manager():
             pages = stub.ReadPoints(request, timeout=CALL_TIMEOUT)
             return [_number(point.metric.value) async for page in pages for point in page.points]
 
@@ -93,7 +88,7 @@ class PointStore:
             names = sorted(self._to_purge)
             try:
                 stub = await self.stub()
-                with _calling():
+                with calling_db_manager():
                     await stub.PurgeTrials(pb.PurgeTrialsRequest(trial_names=names), timeout=CALL_TIMEOUT)
             except TemporaryError as error:
                 self._purge_failure = time.monotonic(), error
