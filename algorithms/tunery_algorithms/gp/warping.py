@@ -1,0 +1,57 @@
+"""Rising transformations of the losses. The fit picks the one under which they are most likely."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tunery_algorithms.gp.cube import Array
+from tunery_algorithms.gp.recipe import Recipe
+
+_OFFSETS = np.array([0.05, 0.15, 0.5, 1.5, 5, 1e4])
+_CEILINGS = np.array([0.5, 1.5, 5])
+_FURTHEST = 1e6
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Versions of the same values, each less its prior mean."""
+
+    columns: Array
+    log_jacobians: Array
+    """For each column, the sum of the logarithms of its slopes at the values."""
+
+    @classmethod
+    def plain(cls, values: Array) -> "Targets":
+        """Values to be modelled as they are, around 0."""
+        return cls(values[:, None], np.zeros(1))
+
+
+def gaps(losses: Array) -> Array:
+    """How far each loss is behind the best, where the median is 1 behind. Any finite losses will do."""
+    behind = losses / 4 - losses.min() / 4
+    if not behind.any():
+        return behind
+    unit = np.median(behind) or np.median(behind[behind > 0])
+    with np.errstate(over="ignore"):
+        scaled: Array = np.minimum(behind / unit, _FURTHEST)
+    return scaled
+
+
+def warped(gaps: Array, recipe: Recipe) -> Targets:
+    """Each version spreads the good results out and draws the bad ones together, to its own degree."""
+    if recipe.half_rank:
+        from scipy.special import ndtri
+
+        ordered = np.sort(gaps)
+        ranks = (ordered.searchsorted(gaps) + ordered.searchsorted(gaps, "right")) / 2 / len(gaps)
+        deviation = np.sqrt(np.mean((gaps[gaps <= 1] - 1) ** 2))
+        gaps = np.where(gaps > 1, 1 + deviation * ndtri(ranks).clip(min=0), gaps)
+    shifted = gaps[:, None] + _OFFSETS
+    columns, log_slopes = np.log(shifted), -np.log(shifted)
+    if recipe.saturate:
+        shifted = gaps[:, None] + _CEILINGS
+        columns = np.hstack([columns, -1 / shifted])
+        log_slopes = np.hstack([log_slopes, -2 * np.log(shifted)])
+    deviations = columns.std(axis=0) if gaps.any() else np.ones(columns.shape[1])
+    columns = (columns - np.quantile(columns, recipe.pessimism, axis=0)) / deviations
+    return Targets(columns, (log_slopes - np.log(deviations)).sum(axis=0))
