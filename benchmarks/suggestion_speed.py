@@ -57,6 +57,7 @@ SAMPLERS = {
     "sobol": ("sobol", {}),
     "cmaes": ("cmaes", {}),
     "bayesianoptimization": ("bayesianoptimization", {}),
+    "scikit-optimize": ("bayesianoptimization", {"engine": "skopt"}),
 }
 MOST_ASKS = {"random": 0.5, "tpe": 2.0}
 MOST_MEBIBYTES = {"random": 100, "tpe": 100}

@@ -11,7 +11,7 @@ PLACES = [number / 23 for number in range(24)]
 
 
 def places(settings, trials, count=1, parameters=(X,)):
-    search = search_of("bayesianoptimization", parameters, {"random_state": 0} | settings)
+    search = search_of("bayesianoptimization", parameters, {"random_state": 0, "engine": "skopt"} | settings)
     return [float(each["x"]) for each in suggested(search, trials, count)]
 
 
@@ -58,6 +58,15 @@ def test_per_second_without_any_duration_is_the_plain_acquisition():
     for each in trials:
         each.status.start_time = ""
     assert places({"acq_func": "EIps"}, trials) == places({"acq_func": "EI"}, trials)
+
+
+def test_our_own_engine_is_the_default_and_a_setting_of_skopt_selects_that():
+    trials = [trial(number, {"x": x}, valley(x)) for number, x in enumerate(PLACES[::2])]
+
+    def answer(**settings):
+        return suggested(search_of("bayesianoptimization", [X], settings), trials)
+
+    assert answer() == answer(engine="gp") != answer(engine="skopt") == answer(n_initial_points=10)
 
 
 def test_a_region_where_trials_fail_is_left_alone():

@@ -60,6 +60,7 @@ def test_a_sampler_needs_parameters_and_takes_no_architectures():
         ("tpe", {"n_ei_candidates": 5, "n_EI_candidates": 5}, "[1].value: n_EI_candidates means the same"),
         ("multivariate-tpe", {"gamma": 0.5}, "[0].name: multivariate-tpe has no setting 'gamma'; it takes"),
         ("bayesianoptimization", {"base_estimator": "RF", "acq_optimizer": "lbfgs"}, "[1].value: acq_opt"),
+        ("bayesianoptimization", {"engine": "gp", "acq_func": "EI"}, "[1].value: acq_func is a setting of"),
         ("cmaes", {"restart_strategy": "pop"}, "[0].value: restart_strategy must be 'none', 'ipop' or"),
     ],
 )

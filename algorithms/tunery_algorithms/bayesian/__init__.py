@@ -15,21 +15,30 @@ from tunery_algorithms.sampler import Sampler, SamplerSettings
 from tunery_algorithms.settings import setting_fault
 from tunery_algorithms.space import Point
 
-_ENGINES = {"skopt": "tunery_algorithms.bayesian.skopt_engine"}
+_ENGINES = {"gp": "tunery_algorithms.gp.engine", "skopt": "tunery_algorithms.bayesian.skopt_engine"}
+_SKOPT_SETTINGS = ("base_estimator", "n_initial_points", "acq_func", "acq_optimizer")
 
 
 class BayesianSettings(SamplerSettings):
-    engine: Literal["skopt"] = Field("skopt", description="The implementation: skopt is scikit-optimize.")
-    base_estimator: Literal["GP", "RF", "ET", "GBRT"] = Field(
-        "GP", description="The model: Gaussian process, random forest, extra trees or boosted trees."
+    engine: Literal["gp", "skopt"] | None = Field(
+        None, description="Tunery's own gp, unless a setting of skopt (scikit-optimize) is given."
     )
-    n_initial_points: int = Field(10, ge=0, description="Points are random until this many have a result.")
+    base_estimator: Literal["GP", "RF", "ET", "GBRT"] = Field(
+        "GP", description="skopt: a Gaussian process, random forest, extra trees or boosted trees."
+    )
+    n_initial_points: int = Field(
+        10, ge=0, description="skopt: points are random until this many have a result."
+    )
     acq_func: Literal["gp_hedge", "LCB", "EI", "PI", "EIps", "PIps"] = Field(
-        "gp_hedge", description="What a point is chosen by. EIps and PIps favour trials that end sooner."
+        "gp_hedge", description="skopt: what a point is chosen by. EIps and PIps favour quick trials."
     )
     acq_optimizer: Literal["auto", "sampling", "lbfgs"] = Field(
-        "auto", description="How acq_func is maximized. auto is lbfgs for GP and sampling for trees."
+        "auto", description="skopt: how acq_func is maximized. auto is lbfgs for GP and sampling for trees."
     )
+
+    @property
+    def given_for_skopt(self) -> list[str]:
+        return [name for name in _SKOPT_SETTINGS if name in self.model_fields_set]
 
 
 class Engine(Protocol):
@@ -46,17 +55,22 @@ class BayesianOptimization(Sampler[BayesianSettings]):
 
     @classmethod
     def check(cls, search: Search[BayesianSettings]) -> Iterator[Fault]:
-        model = search.settings.base_estimator
-        if search.settings.acq_optimizer == "lbfgs" and model != "GP":
+        settings, written = search.settings, search.definition.algorithm
+        model = settings.base_estimator
+        if settings.engine == "gp":
+            for name in settings.given_for_skopt:
+                yield setting_fault(written, name, "is a setting of skopt; remove it, or remove engine")
+        elif settings.acq_optimizer == "lbfgs" and model != "GP":
             message = f"lbfgs needs gradients, and base_estimator {model} has none; use sampling or auto"
-            yield setting_fault(search.definition.algorithm, "acq_optimizer", message)
+            yield setting_fault(written, "acq_optimizer", message)
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         return self._engine.candidates(index, rng, pending)
 
     @cached_property
     def _engine(self) -> Engine:
+        name = self.settings.engine or ("skopt" if self.settings.given_for_skopt else "gp")
         with LIBRARY_IMPORT:
-            module = importlib.import_module(_ENGINES[self.settings.engine])
+            module = importlib.import_module(_ENGINES[name])
         engine: Engine = module.Engine(self.search, self.history)
         return engine

@@ -40,6 +40,7 @@ VARIANTS = [
     Variant("tpe", wins_within=40),
     Variant("tpe", {"engine": "hyperopt"}, wins_within=60),
     Variant("multivariate-tpe", wins_within=40),
+    Variant("bayesianoptimization", wins_within=20),
     Variant("bayesianoptimization", {"engine": "skopt"}, wins_within=20),
     Variant("cmaes", wins_within=100),
 ]
