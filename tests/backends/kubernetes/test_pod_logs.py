@@ -72,8 +72,8 @@ class Follower:
         self.cursor, self.values = "", []
         self.restart()
 
-    def restart(self):
-        run = ContainerRun("ns", "pod", "main", "containerd://abc", START)
+    def restart(self, **options):
+        run = ContainerRun("ns", "pod", "main", "containerd://abc", START, **options)
         parser = LineParser(MetricsCollectorSpec(), ["loss"])
         self.source = LogSource(self._kubelet, run, parser, "", self._background)
 
@@ -150,6 +150,20 @@ async def test_a_rotation_after_the_last_line_is_no_gap(kubelet, follower, monke
     await follower.until(1)
     kubelet.file.clear()
     assert await follower.finish() == ""
+
+
+async def test_the_next_runs_log_is_not_taken_for_this_ones(kubelet, follower, monkeypatch):
+    monkeypatch.setattr(source_module, "_STATUS_LAG_SECONDS", 600)
+    follower.source.close()
+    follower.restart(may_restart=True)
+    kubelet.report(1)
+    await follower.until(1)
+    kubelet.hang_up()
+    kubelet.file.clear()
+    kubelet.report(30)
+    requests = kubelet.requests
+    await eventually(lambda: kubelet.requests > requests, "a new stream")
+    assert (await follower.finish(End.GONE), follower.values) == ("", [1])
 
 
 async def test_a_log_first_read_late_may_lack_its_beginning(kubelet, follower):

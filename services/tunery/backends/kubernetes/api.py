@@ -1,6 +1,8 @@
 """Calls to the Kubernetes API, with plain JSON in and out and `tunery.errors` for what goes wrong."""
 
+import asyncio
 import json
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
@@ -12,10 +14,13 @@ from tunery.backends.kubernetes.resources import PODS, Object, Resource, group_p
 from tunery.errors import Conflict, InvalidInput, NotFound, Overloaded, TemporaryError, TuneryError
 from tunery.version import __version__
 
+log = logging.getLogger(__name__)
+
 Query = Mapping[str, str | int | None]
 
 _JSON = "application/json"
 _PAGE_SIZE = 250
+_CALLS_AT_ONCE = 32
 _WATCH_SECONDS = 300
 _CALL = aiohttp.ClientTimeout(total=60, sock_connect=10)
 
@@ -74,6 +79,7 @@ class Api:
         self.session = session
         self.credentials = credentials
         self._context = context
+        self._turns = asyncio.Semaphore(_CALLS_AT_ONCE)
 
     @asynccontextmanager
     async def open(
@@ -99,6 +105,7 @@ class Api:
                     timeout=timeout,
                     **options,
                 ) as response:
+                    log.debug("call", extra={"method": method, "path": path, "status": response.status})
                     if response.status == 401 and may_renew:
                         # The tokens that credential plugins give out expire.
                         self.credentials = await load_credentials(self._context)
@@ -115,7 +122,7 @@ class Api:
 
     async def request(self, method: str, path: str, **options: Any) -> Object:
         """The reply's JSON. The options are those of `open`."""
-        async with self.open(method, path, **options) as response:
+        async with self._turns, self.open(method, path, **options) as response:
             reply: Object = json.loads(await response.read())
             return reply
 

@@ -127,6 +127,10 @@ class Informer:
                 # A CRD that was deleted and installed again has objects that no watch tells of.
                 must_list = must_list or error.reason != "KubernetesUnavailable"
                 pause = min(pause * 2, _LONGEST_PAUSE)
+            except Exception:
+                # A cache that stopped here would go on giving old answers.
+                log.exception("a watch failed", extra={"kind": self.resource.kind})
+                must_list, pause = True, _LONGEST_PAUSE
             await asyncio.sleep(pause)
 
     async def _list(self, scope: str) -> None:

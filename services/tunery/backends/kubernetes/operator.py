@@ -100,11 +100,12 @@ async def operate(config: OperatorConfig, listen: Address, context: str | None) 
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     registry = prometheus.CollectorRegistry()
     prometheus.ProcessCollector(registry=registry)
-    async with connect(context) as api:
+    # The lease has a connection of its own, so that its renewal never queues behind other calls.
+    async with connect(context) as api, connect(context) as lease_api:
         await _check_crds(api)
         places = [config.namespace, *config.watch_namespaces]
         await refuse_beside_katib(api, places)
-        operator, election = Operator(api, config, registry), Election(api, config.namespace)
+        operator, election = Operator(api, config, registry), Election(lease_api, config.namespace)
         async with serve_http(listen, registry, lambda: str(election.error or operator.why_not_ready())):
             await first_to_end(election.lead(operator.run), _watch_for_katib(api, places), stop.wait())
 

@@ -37,6 +37,7 @@ class TrialLogs:
                 container=container,
                 container_id=container_id,
                 started_at=parse_time(started_at) if started_at else None,
+                may_restart=pod.raw["spec"].get("restartPolicy") != "Never",
             )
             collector, names = trial.spec.metrics_collector, trial.spec.objective.metric_names
             self._sources[attempt] = LogSource(

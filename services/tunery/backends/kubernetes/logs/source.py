@@ -25,6 +25,7 @@ _LINGER_SECONDS = 5.0
 _PATIENCE_SECONDS = 120.0
 """How long the log of an ended container is asked for."""
 _COMPLAIN_SECONDS = 10.0
+_STATUS_LAG_SECONDS = 10.0
 _LATE = timedelta(seconds=10)
 """The kubelet looks for logs to rotate this often."""
 _PROMPT = timedelta(seconds=3)
@@ -38,6 +39,7 @@ class ContainerRun:
     container: str
     container_id: str
     started_at: datetime | None
+    may_restart: bool = False
 
 
 class End(Enum):
@@ -139,7 +141,7 @@ class LogSource:
                 overdue = time.monotonic() - self._failing_since > _PATIENCE_SECONDS
                 if is_last and (overdue or isinstance(error, PermanentError)):
                     break
-            # A stream ends before the pod's status says why. Asking at once could give the next run's log.
+            # A stream ends before the pod's status says why.
             for _ in range(10):
                 if self._end is None or self._error or self._points.is_full:
                     await asyncio.sleep(_PAUSE / 10)
@@ -166,7 +168,8 @@ class LogSource:
             ):
                 self._deadline = deadline if follow else None
                 async for chunk in chunks:
-                    self._take(seeker.after(splitter.feed(chunk)), seeker, asked_at)
+                    if not await self._take(seeker.after(splitter.feed(chunk)), seeker, asked_at):
+                        return False
                     heard_at = time.monotonic()
                     if self._end in (End.EXITED, End.GONE):
                         self._limit_stream(_LINGER_SECONDS)
@@ -187,14 +190,19 @@ class LogSource:
         unfinished = splitter.finish()
         if follow and self._end is not End.GONE:
             self._was_quiet = time.monotonic() - heard_at >= _QUIET_SECONDS
-        else:
-            self._take(seeker.after(unfinished) + seeker.finish(), seeker, asked_at)
+        elif not await self._take(seeker.after(unfinished) + seeker.finish(), seeker, asked_at):
+            return False
         self._followed_to_end = True
         return True
 
-    def _take(self, lines: list[Line], seeker: Seeker, asked_at: datetime) -> None:
-        if seeker.missed and not self._was_quiet:
-            self._lost(f"the log of pod {self._run.pod} was rotated while nobody was reading it")
+    async def _take(self, lines: list[Line], seeker: Seeker, asked_at: datetime) -> bool:
+        """False if they are a later run's."""
+        if seeker.missed:
+            seeker.missed = False
+            if await self._was_restarted():
+                return False
+            if not self._was_quiet:
+                self._lost(f"the log of pod {self._run.pod} was rotated while nobody was reading it")
         if lines:
             if not self._points.lines and self._may_lack_beginning(lines[0].time, asked_at):
                 self._lost(f"the log of pod {self._run.pod} may have been rotated before it was first read")
@@ -203,6 +211,14 @@ class LogSource:
             self._sample.add(lines)
             self._points.add(lines)
             self._news.set()
+        return True
+
+    async def _was_restarted(self) -> bool:
+        """The API serves a new run's log before the pod's status tells of that run."""
+        deadline = time.monotonic() + _STATUS_LAG_SECONDS
+        while self._run.may_restart and self._end is not End.GONE and time.monotonic() < deadline:
+            await asyncio.sleep(_PAUSE / 10)
+        return self._run.may_restart and self._end is End.GONE
 
     def _may_lack_beginning(self, first_line_at: datetime, asked_at: datetime) -> bool:
         """A log whose beginning was rotated away looks like that of a container that began in silence."""

@@ -158,7 +158,8 @@ class ClusterServices:
     def _cause(self, deployment: Object) -> Hold | None:
         for found in self._pods.group(deployment["metadata"]["namespace"], _experiment_of(deployment)):
             pod = Pod(found)
-            if label(found, REVISION_LABEL) != label(deployment, REVISION_LABEL) or pod.is_deleted:
+            is_current = label(found, REVISION_LABEL) == label(deployment, REVISION_LABEL)
+            if not is_current or pod.is_deleted or pod.has_ended:
                 continue
             if cause := self._obstacles.before(pod) or next(filter(None, map(pod.crash, PORTS)), None):
                 return cause

@@ -1,5 +1,6 @@
 """The kinds of workload that trials may use, each watched from the moment it is first needed."""
 
+import asyncio
 import re
 import time
 
@@ -37,6 +38,7 @@ class WorkloadKinds:
         self._background = background
         self._changed = changed
         self._informers: dict[tuple[str, str], Informer] = {}
+        self._discovering = asyncio.Lock()
         self._missing_until: dict[tuple[str, str], float] = {}
 
     def check(self, workload: Object) -> tuple[str, str]:
@@ -59,20 +61,24 @@ class WorkloadKinds:
         """The filled cache of this workload's kind. Raises KindMissing, or as `check` does."""
         key = self.check(workload)
         if key not in self._informers:
-            if time.monotonic() < self._missing_until.get(key, 0):
-                raise KindMissing(*key)
-            self._missing_until.pop(key, None)
-            resource = await self._api.discover(*key)
-            if resource is None:
-                self._missing_until[key] = time.monotonic() + _LOOK_AGAIN_SECONDS
-                raise KindMissing(*key)
-            if key not in self._informers:
-                namespaces = self._config.watch_namespaces
-                informer = Informer(self._api, resource, namespaces, self._changed, labels=TRIAL_LABEL)
-                self._informers[key] = informer
-                self._background.start(informer.run())
+            # At the start every stored trial asks at once.
+            async with self._discovering:
+                if key not in self._informers:
+                    self._informers[key] = await self._watch(key)
         try:
             await self._informers[key].filled()
         except NotFound:
             raise KindMissing(*key) from None
         return self._informers[key]
+
+    async def _watch(self, key: tuple[str, str]) -> Informer:
+        if time.monotonic() < self._missing_until.get(key, 0):
+            raise KindMissing(*key)
+        resource = await self._api.discover(*key)
+        if resource is None:
+            self._missing_until[key] = time.monotonic() + _LOOK_AGAIN_SECONDS
+            raise KindMissing(*key)
+        namespaces = self._config.watch_namespaces
+        informer = Informer(self._api, resource, namespaces, self._changed, labels=TRIAL_LABEL)
+        self._background.start(informer.run())
+        return informer
