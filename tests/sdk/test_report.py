@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tunery
+from tunery.metrics.sieve import REPORT_MARKER
 from tunery.sdk.pushing import encode_request
+from tunery.sdk.reporting import MARKER
 from tunery_proto import api_pb2
 
 
@@ -95,3 +97,7 @@ def test_it_works_under_any_collector_with_no_protobuf_and_no_declared_names(pro
 
     assert best.metrics == {"loss": 0.5, "extra": 20, "step": 2}
     assert [point["value"] for point in client.metrics(best.name)] == [1, 1, 10, 2, 0.5, 20]
+
+
+def test_the_sender_and_the_reader_agree_on_the_marker():
+    assert MARKER == REPORT_MARKER

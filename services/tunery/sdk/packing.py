@@ -1,9 +1,12 @@
 """A function, packed to run in another process of this machine."""
 
+import io
 import linecache
+import marshal
 import os
 import pickle
 import sys
+import types
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -12,19 +15,29 @@ import cloudpickle
 from tunery.errors import InvalidInput
 
 
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: object) -> object:
+        # cloudpickle would drop the code's file name, which a traceback needs.
+        if isinstance(value, types.CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
 def pack(
     function: Callable[..., object], choices: Mapping[str, Mapping[str, object]], objective: str
 ) -> bytes:
     """What `worker` reads. A notebook's cells go along, so that a traceback can quote them."""
     cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
+    packed = io.BytesIO()
+    pickle.dump(([os.path.abspath(each) for each in sys.path], cells), packed)
     try:
-        call = cloudpickle.dumps((function, choices, objective))
+        _Pickler(packed).dump((function, choices, objective))
     except Exception as error:
         raise InvalidInput(
             f"the function cannot be sent to a trial's process: {error}. Create what cannot be pickled, "
             "such as a lock, a connection or an open file, inside the function"
         ) from None
-    return pickle.dumps(([os.path.abspath(each) for each in sys.path], cells)) + bytes(call)
+    return packed.getvalue()
 
 
 def write_whole(path: Path, content: bytes) -> None:
