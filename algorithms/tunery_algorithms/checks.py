@@ -12,6 +12,7 @@ from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.parameters import parse_space
 from tunery_algorithms.registry import load_algorithm
 from tunery_algorithms.settings import Settings
+from tunery_algorithms.space import Space
 
 # What was read of a trial is cached by the identity of its space.
 _shared_space = lru_cache(maxsize=64)(parse_space)
@@ -42,6 +43,19 @@ def parse_search(definition: SearchDefinition) -> Search[Any]:
     if faults := list(algorithm.check(search)):
         raise InvalidSearch(faults)
     return search
+
+
+def searched_space(definition: SearchDefinition) -> Space:
+    """The space alone, for a reader of results. It is empty if the parameters are faulty."""
+    ignored: frozenset[str] = frozenset()
+    with _collecting([]):
+        algorithm = load_algorithm(definition.algorithm.name)
+        ignored = frozenset(
+            algorithm.ignored_parameters(algorithm.settings_model.parse(definition.algorithm))
+        )
+    with _collecting([]):
+        return _shared_space(definition.parameters, ignored=ignored)
+    return Space([])
 
 
 @contextmanager

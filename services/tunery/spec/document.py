@@ -42,9 +42,14 @@ class Section(Document):
             {
                 key: value
                 for key, value in data.items()
-                if not ((value == "" or is_null(value)) and key in known)
+                if not (key in known and (is_null(value) or (value == "" and not cls._blank_is_a_value(key))))
             }
         )
+
+    @classmethod
+    def _blank_is_a_value(cls, field: str) -> bool:
+        """Whether `""` is meant, in this field."""
+        return False
 
     @classmethod
     def _mended(cls, data: dict[str, Any]) -> dict[str, Any]:

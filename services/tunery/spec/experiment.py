@@ -11,7 +11,8 @@ from tunery.spec.collector import MetricsCollectorSpec
 from tunery.spec.document import Document, Metadata, Section
 from tunery.spec.durations import Duration
 from tunery.spec.embedded import Embedded, embedded
-from tunery.spec.limits import MAX_PARALLEL_TRIALS, MAX_PARAMETERS
+from tunery.spec.extensions import ParameterCondition, WarmStart
+from tunery.spec.limits import MAX_INITIAL_POINTS, MAX_PARALLEL_TRIALS, MAX_PARAMETERS
 from tunery.spec.objective import Objective
 from tunery.spec.scalars import (
     WHOLE,
@@ -214,6 +215,21 @@ class ExperimentSpec(Section):
     parameters: list[Parameter] = Field(
         default_factory=list, max_length=MAX_PARAMETERS, description="The search space."
     )
+    parameter_conditions: list[ParameterCondition] | None = Field(
+        default=None,
+        max_length=MAX_PARAMETERS,
+        description="Parameters that are searched only when another one has certain values.",
+    )
+    initial_points: list[dict[str, Scalar]] | None = Field(
+        default=None,
+        max_length=MAX_INITIAL_POINTS,
+        description="Values for the first trials, by parameter. The algorithm fills in what is left out.",
+    )
+    warm_start: WarmStart | None = Field(
+        default=None,
+        description="Earlier results for the algorithm to learn from. Give one of `experiment`, `csv` and "
+        "`results`.",
+    )
     nas_config: NasConfig | None = Field(
         default=None, description="The search space of an architecture search, in place of `parameters`."
     )
@@ -274,6 +290,11 @@ class ExperimentSpec(Section):
         default=None,
         description="On a cluster: the pod that serves this experiment's algorithm. It may be edited later.",
     )
+
+    @field_validator("parameter_conditions", "initial_points")
+    @classmethod
+    def _empty_is_left_out(cls, items: list[Any] | None) -> list[Any] | None:
+        return items or None
 
     @field_validator("desired_state")
     @classmethod

@@ -9,6 +9,12 @@ MAX_VALUES = 200_000
 MAX_PARAMETERS = 1_000
 MAX_PARALLEL_TRIALS = 1_000
 MAX_METRICS = 1_000
+MAX_OBJECTIVES = 8
+MAX_CONSTRAINTS = 16
+MAX_INITIAL_POINTS = 1_000
+MAX_EARLIER_RESULTS = 500
+MAX_EARLIER_BYTES = 128 * 1024
+"""Of a warm start's results as JSON: they are stored in the experiment, which is written often."""
 MAX_COUNT = 2**31 - 1
 """Counts travel as int32."""
 MAX_PROBLEMS = 100

@@ -1,6 +1,7 @@
 """An experiment as the algorithms see it."""
 
 from tunery.spec.experiment import Algorithm, Experiment, NasConfig, Parameter
+from tunery_algorithms.checks import searched_space
 from tunery_algorithms.definition import (
     AlgorithmDefinition,
     NasDefinition,
@@ -8,6 +9,7 @@ from tunery_algorithms.definition import (
     ParameterDefinition,
     SearchDefinition,
 )
+from tunery_algorithms.space import Space
 
 
 def search_definition(experiment: Experiment) -> SearchDefinition:
@@ -24,6 +26,11 @@ def search_definition(experiment: Experiment) -> SearchDefinition:
         max_trials=spec.max_trial_count or 0,
         seed=experiment.status.seed,
     )
+
+
+def search_space(experiment: Experiment) -> Space:
+    """The parameters that can be read, even if the algorithm is not one that is installed here."""
+    return searched_space(search_definition(experiment))
 
 
 def algorithm_definition(algorithm: Algorithm) -> AlgorithmDefinition:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from tunery.spec.document import Document
+from tunery.spec.extensions import EarlierResult
 from tunery.spec.objective import Objective
 
 UNAVAILABLE = "unavailable"
@@ -110,6 +111,19 @@ class OptimalTrial(Record):
     observation: Observation = Field(default_factory=Observation)
 
 
+class FrontTrial(Record):
+    name: str
+    objectives: list[NamedValue] = Field(default_factory=list)
+
+
+class ParetoFront(Record):
+    """The feasible trials that no other one equals or beats in every objective."""
+
+    size: int = 0
+    capped: bool = Field(default=False, description="`trials` holds only an even spread of the front.")
+    trials: list[FrontTrial] = Field(default_factory=list, description="By the first objective, best first.")
+
+
 class ServiceAddresses(Record):
     suggestion: str | None = None
     early_stopping: str | None = None
@@ -126,6 +140,7 @@ class Budget(Record):
 
 class ExperimentStatus(Status):
     current_optimal_trial: OptimalTrial | None = None
+    pareto_front: ParetoFront | None = None
     trials: int = 0
     trials_pending: int = 0
     trials_running: int = 0
@@ -134,6 +149,10 @@ class ExperimentStatus(Status):
     trials_killed: int = 0
     trials_early_stopped: int = 0
     trial_metrics_unavailable: int = 0
+    trials_infeasible: int | None = Field(
+        default=None,
+        description="Of those that succeeded or were stopped early, how many break a constraint.",
+    )
     pending_trial_list: list[str] = Field(default_factory=list)
     running_trial_list: list[str] = Field(default_factory=list)
     succeeded_trial_list: list[str] = Field(default_factory=list)
@@ -145,6 +164,9 @@ class ExperimentStatus(Status):
     suggestion_count: int = Field(default=0, description="How many suggestions have become trials.")
     algorithm_settings: list[NamedValue] = Field(
         default_factory=list, description="What the suggestion service asked to be sent back."
+    )
+    warm_start_results: list[EarlierResult] | None = Field(
+        default=None, description="What was copied from `spec.warmStart.experiment` at the start."
     )
     services: ServiceAddresses | None = None
     idle_since: str | None = Field(default=None, description="When it was paused.")

@@ -6,8 +6,9 @@ from pydantic import Field
 
 from tunery.spec.collector import MetricsCollectorSpec
 from tunery.spec.document import Document, Metadata
-from tunery.spec.objective import Objective
+from tunery.spec.objective import Constraint, Objective
 from tunery.spec.status import UNAVAILABLE, NamedValue, TrialStatus
+from tunery_algorithms.dimensions import finite_number
 
 EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
 INDEX_LABEL = "tunery/index"
@@ -73,3 +74,30 @@ class Trial(Document):
             return {}
         values = ((each.name, observation.value(each.name, objective)) for each in observation.metrics)
         return {name: value for name, value in values if value != UNAVAILABLE}
+
+    @property
+    def has_result(self) -> bool:
+        """It ran to an end at which its metrics count."""
+        return self.status.outcome in ("Succeeded", "EarlyStopped")
+
+    @property
+    def broken_constraints(self) -> list[Constraint]:
+        """Of a trial with a result. A metric that is missing or not a finite number breaks its constraint."""
+        constraints = self.spec.objective.constraints
+        if not constraints or not self.has_result:
+            return []
+        metrics = self.metrics
+        return [each for each in constraints if not each.allows(metrics.get(each.metric_name, ""))]
+
+    @property
+    def losses(self) -> tuple[float, ...] | None:
+        """Its objectives, turned so that lower is better; None unless it is feasible and all are finite."""
+        if not self.has_result or self.broken_constraints:
+            return None
+        metrics, losses = self.metrics, []
+        for aim in self.spec.objective.aims:
+            value = finite_number(metrics.get(aim.metric_name, ""))
+            if value is None:
+                return None
+            losses.append(aim.loss(value))
+        return tuple(losses)

@@ -100,6 +100,53 @@ spec:
                   goal:
                     description: The experiment ends once a trial reaches this.
                     type: number
+                  additionalObjectives:
+                    description: More metrics to optimise. The status then holds the Pareto front.
+                    type: array
+                    maxItems: 7
+                    items:
+                      description: One of the metrics that are optimised.
+                      type: object
+                      required:
+                      - type
+                      - metricName
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        type:
+                          description: Whether lower or higher values are better.
+                          type: string
+                          enum:
+                          - minimize
+                          - maximize
+                        metricName:
+                          description: The metric, as the trial reports it.
+                          type: string
+                          minLength: 1
+                          maxLength: 255
+                        goal:
+                          description: The experiment ends once one trial reaches every goal that is stated.
+                          type: number
+                  constraints:
+                    description: Limits on reported metrics. Only a trial that keeps them all can be the best.
+                    type: array
+                    maxItems: 16
+                    items:
+                      type: object
+                      required:
+                      - metricName
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        metricName:
+                          description: The metric, as the trial reports it.
+                          type: string
+                          minLength: 1
+                          maxLength: 255
+                        min:
+                          description: Its lowest feasible value.
+                          type: number
+                        max:
+                          description: Its highest feasible value.
+                          type: number
                   additionalMetricNames:
                     description: Other metrics to record.
                     type: array
@@ -109,9 +156,9 @@ spec:
                       minLength: 1
                       maxLength: 255
                   metricStrategies:
-                    description: How each metric's points become one value. A metric that is not listed takes `min` when minimizing and `max` when maximizing.
+                    description: How each metric's points become one value. A metric that is not listed takes `min` when minimizing and `max` when maximizing; one that is only constrained takes `latest`.
                     type: array
-                    maxItems: 1001
+                    maxItems: 1024
                     items:
                       type: object
                       required:
@@ -185,6 +232,89 @@ spec:
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
                 - name
+              parameterConditions:
+                description: Parameters that are searched only when another one has certain values.
+                type: array
+                maxItems: 1000
+                items:
+                  type: object
+                  required:
+                  - parameter
+                  - when
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    parameter:
+                      description: The parameter that is searched only under this condition.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    when:
+                      description: The parameter that it depends on.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    in:
+                      description: The values of `when` that make it active.
+                      type: array
+                      minItems: 1
+                      items:
+                        x-kubernetes-preserve-unknown-fields: true
+                    min:
+                      description: 'In place of `in`: the lowest such value.'
+                      x-kubernetes-preserve-unknown-fields: true
+                    max:
+                      description: 'In place of `in`: the highest such value.'
+                      x-kubernetes-preserve-unknown-fields: true
+                    otherwise:
+                      description: What its placeholder becomes while it is inactive. By default its `min`, or the first value of its list.
+                      x-kubernetes-preserve-unknown-fields: true
+              initialPoints:
+                description: Values for the first trials, by parameter. The algorithm fills in what is left out.
+                type: array
+                maxItems: 1000
+                items:
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+              warmStart:
+                description: Earlier results for the algorithm to learn from. Give one of `experiment`, `csv` and `results`.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  experiment:
+                    description: An experiment of the same namespace, whose results are copied at the start.
+                    type: string
+                    minLength: 1
+                    maxLength: 255
+                  csv:
+                    description: A file with a column for each parameter and metric, relative to the manifest. `tunery run` reads it into `results`.
+                    type: string
+                  results:
+                    description: The results themselves.
+                    type: array
+                    maxItems: 500
+                    items:
+                      type: object
+                      required:
+                      - parameters
+                      - metrics
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        parameters:
+                          description: Each parameter's value.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                        metrics:
+                          description: The value of each objective and constrained metric.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                  defaults:
+                    description: 'For parameters that the earlier results lack: the value that they ran with.'
+                    type: object
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
               nasConfig:
                 description: The search space of an architecture search, in place of `parameters`.
                 type: object
@@ -684,6 +814,36 @@ spec:
                               type: string
                             latest:
                               type: string
+              paretoFront:
+                description: The feasible trials that no other one equals or beats in every objective.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  size:
+                    type: integer
+                  capped:
+                    description: '`trials` holds only an even spread of the front.'
+                    type: boolean
+                  trials:
+                    description: By the first objective, best first.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          type: string
+                        objectives:
+                          type: array
+                          items:
+                            description: A parameter's assignment, or an algorithm's setting.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              name:
+                                type: string
+                              value:
+                                type: string
               trials:
                 type: integer
               trialsPending:
@@ -699,6 +859,9 @@ spec:
               trialsEarlyStopped:
                 type: integer
               trialMetricsUnavailable:
+                type: integer
+              trialsInfeasible:
+                description: Of those that succeeded or were stopped early, how many break a constraint.
                 type: integer
               pendingTrialList:
                 type: array
@@ -746,6 +909,23 @@ spec:
                       type: string
                     value:
                       type: string
+              warmStartResults:
+                description: What was copied from `spec.warmStart.experiment` at the start.
+                type: array
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    parameters:
+                      description: Each parameter's value.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                    metrics:
+                      description: The value of each objective and constrained metric.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
               services:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true

@@ -86,13 +86,46 @@ spec:
                   goal:
                     description: The experiment ends once a trial reaches this.
                     type: number
+                  additionalObjectives:
+                    description: More metrics to optimise. The status then holds the Pareto front.
+                    type: array
+                    items:
+                      description: One of the metrics that are optimised.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        type:
+                          description: Whether lower or higher values are better.
+                          type: string
+                        metricName:
+                          description: The metric, as the trial reports it.
+                          type: string
+                        goal:
+                          description: The experiment ends once one trial reaches every goal that is stated.
+                          type: number
+                  constraints:
+                    description: Limits on reported metrics. Only a trial that keeps them all can be the best.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        metricName:
+                          description: The metric, as the trial reports it.
+                          type: string
+                        min:
+                          description: Its lowest feasible value.
+                          type: number
+                        max:
+                          description: Its highest feasible value.
+                          type: number
                   additionalMetricNames:
                     description: Other metrics to record.
                     type: array
                     items:
                       type: string
                   metricStrategies:
-                    description: How each metric's points become one value. A metric that is not listed takes `min` when minimizing and `max` when maximizing.
+                    description: How each metric's points become one value. A metric that is not listed takes `min` when minimizing and `max` when maximizing; one that is only constrained takes `latest`.
                     type: array
                     items:
                       type: object

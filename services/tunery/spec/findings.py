@@ -1,0 +1,56 @@
+"""What an experiment's trials show, beyond the best of them."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tunery.errors import InvalidInput
+from tunery.spec.experiment import Experiment
+from tunery.spec.search import search_space
+from tunery.spec.trial import Trial
+from tunery_algorithms.dimensions import finite_number
+from tunery_algorithms.faults import did_you_mean
+from tunery_algorithms.pareto import front_positions
+
+if TYPE_CHECKING:
+    from tunery_algorithms.importance import Importance
+
+
+def pareto_front(trials: Iterable[Trial]) -> list[Trial]:
+    """The whole front, by the first objective. Of equal trials, the earliest stands for all."""
+    scored = [(losses, trial) for trial in trials if (losses := trial.losses)]
+    scored.sort(key=lambda pair: (pair[1].index, pair[1].name))
+    return [scored[position][1] for position in front_positions([losses for losses, _ in scored])]
+
+
+def parameter_importance(
+    experiment: Experiment, trials: Iterable[Trial], metric: str | None = None
+) -> "Importance":
+    """How much each parameter matters to a metric, by default the first objective.
+
+    Raises InvalidInput, with a message for the user, if that cannot be said yet.
+    """
+    from tunery_algorithms.importance import FEWEST_RESULTS, importance
+
+    name, objective = experiment.metadata.name, experiment.spec.objective
+    metric = metric or objective.objective_metric_name
+    space = search_space(experiment)
+    if not space.free:
+        raise InvalidInput(f"{name} has no parameter that varies, so none can be important")
+    sign = -1 if objective.strategy(metric) == "max" else 1
+    units, losses, reported = [], [], set(objective.metric_names)
+    for trial in trials:
+        if trial.has_result:
+            metrics = trial.metrics
+            reported.update(metrics)
+            point, value = space.parse(trial.parameters), finite_number(metrics.get(metric, ""))
+            if point is not None and value is not None:
+                units.append(space.to_unit(point))
+                losses.append(sign * value)
+    if metric not in reported:
+        hint = did_you_mean(metric, reported) or f"; it has {', '.join(sorted(reported))}"
+        raise InvalidInput(f"{name} has no metric {metric!r}{hint}")
+    found = importance(space, units, losses)
+    if found is None:
+        needed = f"{FEWEST_RESULTS} trials with a number for {metric}"
+        raise InvalidInput(f"importance needs {needed}, and {name} has {len(losses)}")
+    return found
