@@ -41,7 +41,8 @@ class Release:
             flags += ("--wait", f"--timeout={2 * PATIENCE}s")
         with tempfile.NamedTemporaryFile("w") as usual:
             print(json.dumps(self._values), file=usual, flush=True)
-            flags += (f"--values={usual.name}", "--values=-")
+            # Tests apply the CRDs and scale Deployments behind Helm's back.
+            flags += (f"--values={usual.name}", "--values=-", "--force-conflicts")
             arguments = ("upgrade", "--install", "tunery", CHART, *self.namespace.flags, *flags)
             return helm(*arguments, documents=[values or {}], check=check)
 
