@@ -96,7 +96,7 @@ def test_a_live_suggestion_pod_answers_grpcurl_through_a_port_forward(started):
     with started.port_forward("service/lasting-random", 6789) as address:
         call = ["-plaintext", "-d", json.dumps(request), address, "api.v1.beta1.Suggestion/GetSuggestions"]
         reply = subprocess.run([program("grpcurl"), *call], capture_output=True, check=True).stdout
-    assert len(json.loads(reply)["parameterAssignments"]) == 2
+    assert [value in "123456789" for value in re.findall(r'"value": "(.+)"', reply.decode())] == [True, True]
 
 
 def test_a_finished_experiment_is_left_alone_until_its_budget_is_raised(started):

@@ -8,6 +8,9 @@ from tunery.backends.kubernetes.resources import Object
 NON_ROOT_ID = 65532
 """The image's user."""
 
+# Within one probe the kubelet backs off from a closed port, so a long timeout would delay the start.
+STARTUP_TIMING = {"periodSeconds": 1, "timeoutSeconds": 2, "failureThreshold": 600}
+
 
 def restricted(**more: object) -> Object:
     """A container's security context."""
@@ -36,5 +39,5 @@ def own_container(config: OperatorConfig, name: str, command: Iterable[str]) -> 
     }
 
 
-def grpc_probe(port: int, service: str = "", **timing: int) -> Object:
-    return {"grpc": {"port": port, "service": service}, "timeoutSeconds": 10, **timing}
+def grpc_probe(port: int, service: str = "") -> Object:
+    return {"grpc": {"port": port, "service": service}}

@@ -7,6 +7,7 @@ from tunery.backends.kubernetes.merging import overlay
 from tunery.backends.kubernetes.naming import digest, service_metadata
 from tunery.backends.kubernetes.own_containers import (
     NON_ROOT_ID,
+    STARTUP_TIMING,
     grpc_probe,
     own_container,
     restricted,
@@ -28,10 +29,10 @@ PORTS = {SUGGESTION: 6789, EARLY_STOPPING: 6788}
 
 _RESOURCES = {"requests": {"cpu": "50m", "memory": "128Mi"}, "limits": {"memory": "1Gi"}}
 _PROBE_TIMING = {
-    "startupProbe": {"periodSeconds": 1, "failureThreshold": 600},
-    "readinessProbe": {"periodSeconds": 10},
+    "startupProbe": STARTUP_TIMING,
+    "readinessProbe": {"periodSeconds": 10, "timeoutSeconds": 10},
     # A long fit may keep a server from answering, and a restart would only begin that fit again.
-    "livenessProbe": {"periodSeconds": 60, "failureThreshold": 20},
+    "livenessProbe": {"periodSeconds": 60, "timeoutSeconds": 10, "failureThreshold": 20},
 }
 
 

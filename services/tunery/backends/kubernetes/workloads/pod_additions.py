@@ -7,6 +7,7 @@ from tunery.backends.kubernetes.config import OperatorConfig
 from tunery.backends.kubernetes.merging import overlay
 from tunery.backends.kubernetes.own_containers import (
     NON_ROOT_ID,
+    STARTUP_TIMING,
     grpc_probe,
     literal,
     own_container,
@@ -107,7 +108,7 @@ class PrimaryPod:
             ],
             volumeMounts=[mount | {"readOnly": True}] if mount else [],
             # Without it, an instant trial ends before the sidecar can handle SIGTERM.
-            startupProbe=grpc_probe(SIDECAR_PORT, periodSeconds=1, failureThreshold=600),
+            startupProbe=grpc_probe(SIDECAR_PORT) | STARTUP_TIMING,
         )
 
     def _helper(self, name: str, command: list[str], **fields: object) -> Object:
