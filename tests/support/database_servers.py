@@ -188,6 +188,12 @@ class PostgreSql(Server):
     def connections(self, database):
         return len(self.sql(f"SELECT 1 FROM pg_stat_activity WHERE datname = '{database}'"))
 
+    def __exit__(self, *_):
+        if self.process:  # Killed, it would leave a System V memory segment behind.
+            self.process.send_signal(signal.SIGQUIT)
+            self.process.wait()
+        super().__exit__()
+
     def kill(self):
         if self.process and self.process.poll() is None:
             # Each of its workers leads a process group of its own, and a survivor would block a restart.

@@ -1,32 +1,41 @@
 """Calls that arrive during one commit share the next."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 
 from tunery.db_manager.writes import Outcome, Write
 from tunery.errors import TemporaryError
 
 _MAX_CALLS = 500
 _MAX_POINTS = 20_000
+
+_CROWD = 4
+_MAX_PATIENCE = 0.05
 _ENOUGH_CALLS = 16
-_QUIET_TURNS = 6
+_ENOUGH_POINTS = 500
 
 _Waiting = tuple[Write, asyncio.Future[Outcome]]
 
 
 class GroupCommit:
-    """Commits one group at a time, in order of arrival. A lone call never waits for company."""
+    """Commits one group at a time, in order of arrival. Up to three callers never wait for company."""
 
     def __init__(self, commit: Callable[[list[Write]], Awaitable[Sequence[Outcome | Exception]]]) -> None:
         self._commit = commit
         self._waiting: deque[_Waiting] = deque()
         self._task: asyncio.Task[None] | None = None
+        self._patience = 0.0
+        self._enough = asyncio.Event()
 
     async def submit(self, write: Write) -> Outcome:
         """Returns once the write is durable."""
         waiting: _Waiting = (write, asyncio.get_running_loop().create_future())
         self._waiting.append(waiting)
+        if self._has_enough():
+            self._enough.set()
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
         try:
@@ -43,20 +52,23 @@ class GroupCommit:
 
     async def _drain(self) -> None:
         while self._waiting:
-            await self._let_others_arrive()
+            await self._gather()
             if group := self._next_group():
+                started = time.monotonic()
                 await self._settle(group)
+                crowded = len(group) + len(self._waiting) >= _CROWD
+                self._patience = min(2 * (time.monotonic() - started), _MAX_PATIENCE) if crowded else 0
 
-    async def _let_others_arrive(self) -> None:
-        """Calls that gRPC has received need a few turns of the event loop to get here.
+    async def _gather(self) -> None:
+        """A commit costs as much CPU as several calls, so in a crowd it pays to wait for a few more."""
+        if self._patience and not self._has_enough():
+            self._enough.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._patience):
+                    await self._enough.wait()
 
-        A commit costs as much CPU as several calls, so it pays to turn the loop while that brings more.
-        """
-        quiet_turns = 0
-        while quiet_turns < _QUIET_TURNS and len(self._waiting) < _ENOUGH_CALLS:
-            before = len(self._waiting)
-            await asyncio.sleep(0)
-            quiet_turns = quiet_turns + 1 if len(self._waiting) == before else 0
+    def _has_enough(self) -> bool:
+        return len(self._waiting) >= _ENOUGH_CALLS or len(self._waiting[-1][0].points) >= _ENOUGH_POINTS
 
     def _next_group(self) -> list[_Waiting]:
         group: list[_Waiting] = []
