@@ -3,6 +3,8 @@
 Katib's images are not needed: its controller and DB manager are pods that do nothing. MySQL is real.
 """
 
+import json
+
 from tests.support.cluster import BUSYBOX_IMAGE, OURS, image
 from tests.support.cluster_release import HOME, PLURALS
 
@@ -130,10 +132,10 @@ def _store(namespace, document, status=None, owner=None, finalizer=None):
         metadata["ownerReferences"] = [reference | {key: owner["metadata"][key] for key in ("name", "uid")}]
     if finalizer:
         metadata["finalizers"] = [finalizer]
-    namespace.apply(document)
+    stored = namespace.kubectl("create", "--filename=-", "-o=json", documents=[document]).stdout
     if status:
         namespace.set_status(kind, metadata["name"], status)
-    return namespace.get(kind, metadata["name"])
+    return json.loads(stored)
 
 
 def trial_name(experiment, x):

@@ -39,7 +39,7 @@ def follow_the_page(heading, **variables):
 
 
 def sql(*statements):
-    client = ("mysql", f"--password={katib.PASSWORD}", "--skip-column-names", "katib")
+    client = ("mysql", "--user=root", f"--password={katib.PASSWORD}", "--skip-column-names", "katib")
     return home.kubectl(
         "exec", "deployment/katib-mysql", "--", *client, "-e", ";".join(statements)
     ).stdout.split()
@@ -85,7 +85,7 @@ def test_preflight_says_what_stands_in_the_way(cluster, team):
         f"Experiment {other.name}/busy",
     ]
     warnings = {each["subject"].rpartition("/")[2]: each["message"] for each in report["warnings"]}
-    assert warnings.keys() == {"busy", "home-made"}
+    assert warnings.keys() == {"busy", "home-made"}, warnings
     assert "spec.shards" in warnings["busy"]
     assert "suggestion.algorithms" in warnings["home-made"]
 
@@ -173,6 +173,7 @@ def moved(cluster, team, database, tmp_path_factory):
     """Katib's objects by kind and name, as they were before step two."""
     cluster.apply(*katib.webhooks())
     backup = tmp_path_factory.mktemp("backup") / "katib.yaml"
+    follow_the_page("Step one")
     follow_the_page("Step two", BACKUP=str(backup))
     return {
         (each["kind"], each["metadata"]["name"]): each for each in yaml.safe_load(backup.read_text())["items"]

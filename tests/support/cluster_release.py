@@ -106,7 +106,8 @@ def clear(cluster):
     namespaces = [Namespace(each["metadata"]["name"]) for each in cluster.items("namespaces", OURS)]
     cluster.delete("validatingwebhookconfigurations,mutatingwebhookconfigurations", f"--selector={OURS}")
     for namespace in namespaces:
-        helm("uninstall", "tunery", *namespace.flags, "--ignore-not-found")
+        if namespace.name == HOME:
+            helm("uninstall", "tunery", *namespace.flags, "--ignore-not-found")
         namespace.delete("deployments,statefulsets,jobs", "--all", "--wait=false")
         namespace.delete("pods", "--all", "--force", "--grace-period=0", "--wait=false")
     for name in CRDS:

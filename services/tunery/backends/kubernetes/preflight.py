@@ -117,4 +117,4 @@ def _differences(stored: Object) -> Iterator[str]:
             "is in Tunery's namespace, with the label katib.kubeflow.org/component=trial-templates"
         )
     if not faults:
-        yield from (f"if continued, differs from Katib: {fault}" for fault in advise(experiment))
+        yield from (f"if it is continued: {fault}" for fault in advise(experiment))
