@@ -53,9 +53,10 @@ $(PROTOC):
 	@touch $@
 
 # Katib's client pins an old protobuf and registers the same message names as our stubs.
+# It cannot create an experiment with a newer Kubernetes client.
 $(KATIB_CLIENT):
 	$(PYTHON) -m venv .cache/katib
-	.cache/katib/bin/pip install --quiet kubeflow-katib==0.19.0
+	.cache/katib/bin/pip install --quiet kubeflow-katib==0.19.0 kubernetes==34.1.0
 	@touch $@
 
 -include make/*.mk
