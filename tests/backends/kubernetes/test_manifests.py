@@ -92,6 +92,10 @@ def test_the_sidecar_runs_as_the_trials_user_unless_that_is_root(user, sidecars)
     assert found["spec"]["template"]["spec"]["initContainers"][0]["securityContext"]["runAsUser"] == sidecars
 
 
+def test_a_job_with_a_sidecar_starts_no_pod_while_the_last_one_may_still_claim_an_attempt():
+    assert created(experiment(metricsCollectorSpec=FROM_FILE))["spec"]["podReplacementPolicy"] == "Failed"
+
+
 def test_a_time_to_live_is_held_back_until_the_trial_has_ended():
     manifest = one_trial("search", job(container("true"), ttlSecondsAfterFinished=0))
     assert "ttlSecondsAfterFinished" not in created(manifest)["spec"]

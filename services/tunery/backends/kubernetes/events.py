@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _MAX_WAITING = 1000
 _MAX_MESSAGE = 1024
 _GOOD = ("Running", "Restarting", "Succeeded", "EarlyStopped")
-_ORDINARY_WAITS = ("SuggestionStarting", "SuggestionPending", "Restarting")
+_ORDINARY_WAITS = ("SuggestionStarting", "SuggestionPending", "Restarting", "Paused")
 # A quota or an admission policy that refuses a pod, and what keeps a scheduled pod from starting.
 _OBSTACLES = ("FailedCreate", "FailedMount", "FailedAttachVolume")
 

@@ -24,7 +24,7 @@ from tunery.spec.trial import Trial
 ADMISSION = "tunery/admission"
 """`UID accepted PACKED-SPEC` or `UID refused GENERATION`. The uid voids it in a copy of the manifest."""
 
-_BUDGET = ("maxTrialCount", "maxFailedTrialCount")
+_BUDGET = tuple(field for field in EDITABLE_FIELDS if field != "suggestion")
 _MAX_PACKED = 64 * 1024
 _OBJECTIVE = {"type": "minimize", "objectiveMetricName": "unknown"}
 _STAND_INS = {

@@ -9,10 +9,10 @@ from tunery.backends.kubernetes.naming import inherited_labels, owner_reference
 from tunery.backends.kubernetes.own_containers import NON_ROOT_ID, literal, restricted
 from tunery.backends.kubernetes.pods import pick
 from tunery.backends.kubernetes.resources import ATTEMPT_ANNOTATION, TRIAL_LABEL, TRIALS, Object
-from tunery.backends.kubernetes.workloads.pod_additions import PrimaryPod
+from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, PrimaryPod
 from tunery.spec.containers import containers
 from tunery.spec.experiment import Experiment
-from tunery.spec.kinds import mapping_at, pod_templates, primary_pod_templates
+from tunery.spec.kinds import is_job, mapping_at, pod_templates, primary_pod_templates
 from tunery.spec.trial import EXPERIMENT_LABEL, Trial
 
 # Each would delete the pods, and their logs, before the trial has been concluded.
@@ -40,6 +40,10 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
     }
     for *parents, field in _CLEAN_UP_FIELDS:
         mapping_at(workload, *parents).pop(field, None)
+
+    if is_job(workload) and trial.spec.metrics_collector.collector.kind in SIDECAR_KINDS:
+        # Each sidecar claims the next free attempt, so a pod must not outlive the start of its successor.
+        mapping_at(workload, "spec").setdefault("podReplacementPolicy", "Failed")
 
     defaults = overlay(config.trial.pod_template, {"metadata": inherited})
     # Chosen first: the labels that every template is about to get would blur the choice.

@@ -1,0 +1,57 @@
+"""The Python API with `kube=True`."""
+
+import pytest
+
+import tunery
+from tests.support.cluster import PYTHON_IMAGE
+from tests.support.cluster_manifests import experiment
+from tests.support.cluster_trials import waiting
+
+pytestmark = pytest.mark.usefixtures("release")
+
+
+def tune(function, namespace, **options):
+    space = {"x": tunery.uniform(0, 1)}
+    where = {"kube": True, "namespace": namespace.name, "image": PYTHON_IMAGE}
+    return tunery.tune(function, space, minimize="loss", algorithm="random", quiet=True, **where, **options)
+
+
+def descend(x):
+    for step in (2, 1, 0):
+        tunery.report(loss=x + step)
+
+
+def diverge(x):
+    raise ArithmeticError("the loss has diverged")
+
+
+def test_a_function_runs_in_an_image_without_tunery_and_reports_its_curve(namespace):
+    result = tune(descend, namespace, max_trials=2)
+    assert [trial.state for trial in result.trials] == ["Succeeded"] * 2
+    x = result.best.params["x"]
+    assert result.best.metrics["loss"] == x == min(trial.params["x"] for trial in result.trials)
+    points = tunery.Client(kube=True, namespace=namespace.name).metrics(result.best.name)
+    assert [point["value"] for point in points] == [x + 2, x + 1, x]
+
+
+def test_a_functions_traceback_reaches_the_caller(namespace):
+    with pytest.raises(tunery.TuningFailed, match=r"(?s)in diverge.*ArithmeticError: the loss has diverged"):
+        tune(diverge, namespace, max_trials=1)
+
+
+def test_an_experiment_is_paused_resumed_and_stopped(namespace):
+    client = tunery.Client(kube=True, namespace=namespace.name)
+
+    def status():
+        return client.experiment("search")["status"]
+
+    client.run(experiment(maxTrialCount=1000, parallelTrialCount=1), detach=True)
+    namespace.wait(lambda: status()["trialsSucceeded"], "a first result")
+    client.pause("search")
+    namespace.wait(lambda: "under way" not in waiting(namespace, "search", "Paused"), "the last trial to end")
+    at_rest = status()["trials"]
+    client.resume("search")
+    namespace.wait(lambda: status()["trialsSucceeded"] > at_rest, "a further result")
+    client.stop("search")
+    assert namespace.finished("search")["status"]["conditions"][-1]["reason"] == "ExperimentStopped"
+    namespace.wait(lambda: not namespace.items("jobs,deployments"), "nothing to be left running")
