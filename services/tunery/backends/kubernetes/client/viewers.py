@@ -1,0 +1,47 @@
+"""A cluster as other people see it, each with a token of their own."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
+
+import grpc
+
+from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.client.namespaces import readable_namespaces
+from tunery.backends.kubernetes.site import KubernetesSite
+from tunery.rpc.address import Address
+from tunery.rpc.channel import open_channel
+from tunery.spec.trial import Trial
+
+
+class Viewers:
+    """`own` serves only to list the names of namespaces. With `namespace`, no other one is in view."""
+
+    def __init__(self, own: Api, namespace: str | None, db_manager: Address) -> None:
+        self.own = own
+        self.namespace = namespace
+        self.db_manager = db_manager
+        self._tls = own.credentials.without_certificate()
+
+    def site(self, token: str) -> KubernetesSite:
+        credentials = replace(self.own.credentials, tls=self._tls, viewer_token=token)
+        return _ViewerSite(self, self.namespace, Api(self.own.session, credentials, None))
+
+
+class _ViewerSite(KubernetesSite):
+    def __init__(self, viewers: Viewers, namespace: str | None, api: Api) -> None:
+        super().__init__(namespace, None, api)
+        self._viewers = viewers
+        self._viewer = api
+
+    async def namespaces(self) -> list[str]:
+        if self._namespace:
+            return [self._namespace]
+        return await readable_namespaces(self._viewer, self._viewers.own)
+
+    async def within(self, namespace: str) -> KubernetesSite:
+        self._check_in_view(namespace)
+        return _ViewerSite(self._viewers, namespace, self._viewer)
+
+    async def _db_manager_of(self, trial: Trial) -> AbstractAsyncContextManager[grpc.aio.Channel]:
+        """Never the one that the trial names: whoever can edit a trial would choose whom we call."""
+        return open_channel(str(self._viewers.db_manager))

@@ -1,0 +1,41 @@
+"""`tunery dashboard`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tunery.cli.dashboard_options import DEFAULT_LISTEN, AllowHost, Listen
+from tunery.cli.site_options import site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(
+    site: "Site",
+    listen: Listen = DEFAULT_LISTEN,
+    token_file: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="Ask viewers for this token; or put it in TUNERY_DASHBOARD_TOKEN. Needed beyond loopback.",
+        ),
+    ] = None,
+    allow_host: AllowHost = None,
+) -> None:
+    """Show experiments in a browser, live. It only reads."""
+    from tunery.dashboard.server import serve_own
+    from tunery.display.text import tell
+    from tunery.rpc.address import Address
+    from tunery.rpc.secret_files import read_token
+
+    def listening(url: str) -> None:
+        print(url, flush=True)
+        tell("Open that in a browser. Ctrl-C ends the dashboard, and no experiment.")
+
+    token = read_token(token_file, "--token-file", os.environ, "TUNERY_DASHBOARD_TOKEN")
+    await serve_own(site, Address.parse(listen), token, allow_host or [], listening)

@@ -1,0 +1,27 @@
+"""`tunery report`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tunery.cli.site_options import ExperimentName, site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(
+    site: "Site",
+    name: ExperimentName,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default NAME.html.")
+    ] = None,
+) -> None:
+    """Write the dashboard's views of an experiment to one self-contained HTML file."""
+    from tunery.dashboard.report import write_report
+    from tunery.display.text import tell
+
+    path = output or Path(f"{name}.html")
+    tell("; ".join([f"wrote {path}", *await write_report(site, name, path)]))

@@ -1,0 +1,1 @@
+"""Web pages that show experiments: served live, or written to one file."""

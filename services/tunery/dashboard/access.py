@@ -1,0 +1,97 @@
+"""Who gets an answer: the names that the server goes by, and the tokens that it takes."""
+
+import hashlib
+import hmac
+import ipaddress
+import socket
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from tunery.backends.site import Site
+from tunery.dashboard.board import Board, Feeds
+from tunery.errors import InvalidInput, PermanentError
+from tunery.rpc.address import Address
+
+_MAX_VIEWERS = 256
+
+
+class Unauthorized(PermanentError):
+    """The token is missing or wrong."""
+
+
+class Hosts:
+    """A web page can point a name of its own at this server, and then read from it. So we answer only to ours."""
+
+    def __init__(self, listen: Address, more: Iterable[str]) -> None:
+        self._any_address = not listen.is_loopback
+        self._names = {"localhost", listen.host.lower()}
+        if self._any_address:
+            self._names.add(socket.gethostname().lower())
+        for name in more:
+            if not (host := _host_in(name)):
+                raise InvalidInput(f"--allow-host: {name!r} is not a host name, such as tunery.example.com")
+            self._names.add(host)
+
+    def allow(self, header: str) -> bool:
+        host = _host_in(header)
+        try:
+            return host in self._names or ipaddress.ip_address(host).is_loopback or self._any_address
+        except ValueError:
+            return False
+
+
+def _host_in(text: str) -> str:
+    """Of HOST or HOST:PORT; empty if it is neither."""
+    has_port = ":" in text and not text.endswith("]")
+    try:
+        return Address.parse(text if has_port else f"{text}:0").host.lower() if text[:1] not in ":" else ""
+    except InvalidInput:
+        return ""
+
+
+class Door(Protocol):
+    asks_for: str
+    """What the sign-in form asks for: `token` or `kubernetes`."""
+
+    def board(self, token: str) -> Board:
+        """Raises Unauthorized, here or when the board is read."""
+
+
+class OwnDoor:
+    """Everyone who gets in sees what the user who runs the server sees."""
+
+    asks_for = "token"
+
+    def __init__(self, site: Site, token: str | None) -> None:
+        self._board = Board(site, Feeds())
+        self._token = token
+
+    def board(self, token: str) -> Board:
+        if self._token is not None and not hmac.compare_digest(_digest(token), _digest(self._token)):
+            raise Unauthorized("that is not this dashboard's token" if token else "a token is needed")
+        return self._board
+
+
+class ViewersDoor:
+    """Each viewer's token goes to the Kubernetes API with every read, and the API decides."""
+
+    asks_for = "kubernetes"
+
+    def __init__(self, site_for: Callable[[str], Site]) -> None:
+        self._site_for = site_for
+        self._feeds = Feeds()
+        self._boards: dict[str, Board] = {}
+
+    def board(self, token: str) -> Board:
+        if not token or not all("!" <= character <= "~" for character in token):
+            raise Unauthorized("that is not a Kubernetes token" if token else "a token is needed")
+        viewer = _digest(token)
+        board = self._boards.pop(viewer, None) or Board(self._site_for(token), self._feeds, viewer)
+        self._boards[viewer] = board
+        if len(self._boards) > _MAX_VIEWERS:
+            del self._boards[next(iter(self._boards))]
+        return board
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="backslashreplace")).hexdigest()

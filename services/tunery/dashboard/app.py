@@ -1,0 +1,109 @@
+"""The HTTP routes, all of them GET. The JSON is for our own pages, and may change in any release."""
+
+import asyncio
+import gzip
+import json
+from collections.abc import Awaitable, Callable
+from pathlib import PurePath
+
+from aiohttp import web
+
+from tunery.dashboard.access import Door, Hosts, Unauthorized
+from tunery.dashboard.assets import BASE_POLICY, CONTENT_TYPES, read_assets
+from tunery.dashboard.board import Board
+from tunery.dashboard.views import View
+from tunery.errors import InvalidInput, NotFound, TuneryError
+
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+MAX_CURVES = 60
+_WORTH_COMPRESSING = 16 * 1024
+_HEADERS = {
+    "Content-Security-Policy": f"{BASE_POLICY}; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+async def _answer(board: Board, request: web.Request) -> View:
+    def needed(name: str) -> str:
+        if not request.query.get(name):
+            raise InvalidInput(f"{name}: is needed")
+        return request.query[name]
+
+    namespace = request.query.get("namespace", "")
+    match request.match_info["question"]:
+        case "experiments":
+            return await board.experiments()
+        case "experiment":
+            return await board.experiment(namespace, needed("name"), request.query.get("cursor", ""))
+        case "importance":
+            return await board.importance(namespace, needed("name"), needed("metric"))
+        case "trial":
+            return await board.trial(namespace, needed("trial"))
+        case "curves":
+            trial_names = request.query.getall("trial", [])
+            if len(trial_names) > MAX_CURVES:
+                raise InvalidInput(f"trial: at most {MAX_CURVES} at once, got {len(trial_names)}")
+            return await board.curves(namespace, trial_names, needed("metric"))
+        case question:
+            raise NotFound(f"there is no /api/{question}")
+
+
+def _status_of(error: TuneryError, door: Door) -> int:
+    # Behind a shared token, it is the server's own credentials that Kubernetes has rejected.
+    if isinstance(error, Unauthorized) or (error.reason == "Unauthorized" and door.asks_for == "kubernetes"):
+        return 401
+    if error.reason == "Forbidden":
+        return 403
+    return 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 503
+
+
+async def _reply(request: web.Request, text: str, content_type: str, status: int = 200) -> web.Response:
+    body, headers = text.encode(), {}
+    if len(body) > _WORTH_COMPRESSING and "gzip" in request.headers.get("Accept-Encoding", ""):
+        body, headers = await asyncio.to_thread(gzip.compress, body, 1), {"Content-Encoding": "gzip"}
+    return web.Response(body=body, status=status, headers=headers, content_type=content_type, charset="utf-8")
+
+
+def make_app(door: Door, hosts: Hosts) -> web.Application:
+    assets = read_assets()
+
+    @web.middleware
+    async def check_host(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if not hosts.allow(request.headers.get("Host", "")):
+            raise web.HTTPForbidden(
+                text="This dashboard does not answer to that host name. To allow it, start it with "
+                "--allow-host NAME, or add the name to the chart's dashboard.hosts.\n"
+            )
+        return await handler(request)
+
+    async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(_HEADERS)
+
+    async def api(request: web.Request) -> web.Response:
+        if request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+            raise web.HTTPForbidden(text="Other sites may not call this dashboard.\n")
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        try:
+            view, status = await _answer(door.board(token if scheme == "Bearer" else ""), request), 200
+        except TuneryError as error:
+            view, status = {"error": str(error)}, _status_of(error, door)
+            if status == 401:
+                refusal = str(error) if isinstance(error, Unauthorized) else "Kubernetes rejects that token"
+                view = {"error": refusal, "asksFor": door.asks_for}
+        return await _reply(request, json.dumps(view, separators=(",", ":")), "application/json", status)
+
+    async def asset(request: web.Request) -> web.Response:
+        path = request.match_info["path"] or "index.html"
+        if path not in assets:
+            raise web.HTTPNotFound
+        return await _reply(request, assets[path], CONTENT_TYPES[PurePath(path).suffix])
+
+    app = web.Application(middlewares=[check_host])
+    app.on_response_prepare.append(add_headers)
+    app.add_routes([web.get("/api/{question}", api), web.get("/{path:.*}", asset)])
+    return app

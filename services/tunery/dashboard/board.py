@@ -1,0 +1,121 @@
+"""All that the pages ask for, as one viewer may see it. It only reads."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable, Sequence
+from typing import TypeVar
+
+from tunery.backends.site import Curves, Site
+from tunery.dashboard.feed import Feed
+from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
+from tunery.errors import TuneryError
+from tunery.spec.experiment import Experiment
+
+T = TypeVar("T")
+
+LOG_BYTES = 64 * 1024
+_OVERLAID_POINTS = 120
+_OWN_POINTS = 500
+_MAX_OWN_CURVES = 24
+_NAMESPACE_SECONDS = 15
+_MAX_FEEDS = 64
+_MAX_KEPT_TRIALS = 30_000
+_IDLE_SECONDS = 600
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+
+
+class Feeds:
+    """The feeds that were last in use, of all viewers. No viewer is served from another's."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[str, ...], tuple[float, Feed]] = {}
+
+    async def of(self, viewer: str, site: Site, namespace: str, experiment: Experiment) -> Feed:
+        name, now = experiment.metadata.name, time.monotonic()
+        key = (viewer, namespace, name, experiment.metadata.uid or "")
+        _, feed = self._kept.pop(key, None) or (now, Feed(experiment, await site.track_trials(name)))
+        trials = len(feed)
+        for place, (other, (used, older)) in enumerate(reversed(list(self._kept.items())), 1):
+            trials += len(older)
+            if place >= _MAX_FEEDS or trials > _MAX_KEPT_TRIALS or now - used > _IDLE_SECONDS:
+                del self._kept[other]
+        self._kept[key] = now, feed
+        return feed
+
+
+class Board:
+    def __init__(self, site: Site, feeds: Feeds, viewer: str = "") -> None:
+        self._site = site
+        self._feeds = feeds
+        self._viewer = viewer
+        self._namespaces: list[str] = []
+        self._namespaces_expire = 0.0
+
+    async def experiments(self) -> View:
+        if time.monotonic() >= self._namespaces_expire:
+            self._namespaces = await self._site.namespaces()
+            self._namespaces_expire = time.monotonic() + _NAMESPACE_SECONDS * bool(self._namespaces)
+        found = []
+        try:
+            for namespace in self._namespaces:
+                site = await self._site.within(namespace)
+                found += [experiment_summary(each, namespace) for each in await site.experiments()]
+        except TuneryError:
+            self._namespaces_expire = 0.0
+            raise
+        return {"experiments": found, "cluster": self._namespaces != [""], "now": time.time()}
+
+    async def experiment(self, namespace: str, name: str, cursor: str) -> View:
+        # Read first, so that the best trial that it names is among the rows.
+        experiment, feed = await self._feed(namespace, name)
+        return {"experiment": experiment_view(experiment, namespace), **await feed.since(cursor)}
+
+    async def importance(self, namespace: str, name: str, metric: str) -> View:
+        _, feed = await self._feed(namespace, name)
+        return await feed.importance(metric)
+
+    async def curves(self, namespace: str, trial_names: Sequence[str], metric: str) -> View:
+        curves = await (await self._within(namespace)).curves(trial_names, [metric], _OVERLAID_POINTS)
+        return {"curves": [[name, by_metric[metric]] for name, by_metric in curves.items()]}
+
+    async def trial(self, namespace: str, trial_name: str, log_bytes: int = LOG_BYTES) -> View:
+        """A log or curves that cannot be had do not keep the rest from being shown."""
+        site = await self._within(namespace)
+        trial = await site.trial(trial_name)
+        metrics = list(dict.fromkeys([*trial.spec.objective.metric_names, *trial.metrics]))
+        no_curves: Curves = {}
+        (curves, curves_error), (log, log_error), (files, _) = await asyncio.gather(
+            _or_else(site.curves([trial_name], metrics[:_MAX_OWN_CURVES], _OWN_POINTS), no_curves),
+            _or_else(site.log_tail(trial_name, log_bytes), b""),
+            _or_else(site.files(trial_name), None),
+        )
+        return trial_view(trial) | {
+            "curves": [[metric, points] for metric, points in curves.get(trial_name, {}).items() if points],
+            "curvesError": curves_error,
+            "log": _as_a_terminal_shows(log),
+            "logIsCut": len(log) >= log_bytes,
+            "logError": log_error,
+            "files": files,
+        }
+
+    async def _within(self, namespace: str) -> Site:
+        return await self._site.within(namespace) if namespace else self._site
+
+    async def _feed(self, namespace: str, name: str) -> tuple[Experiment, Feed]:
+        site = await self._within(namespace)
+        experiment = await site.experiment(name)
+        return experiment, await self._feeds.of(self._viewer, site, namespace, experiment)
+
+
+async def _or_else(work: Awaitable[T], otherwise: T) -> tuple[T, str]:
+    try:
+        return await work, ""
+    except TuneryError as error:
+        return otherwise, str(error)
+
+
+def _as_a_terminal_shows(log: bytes) -> str:
+    """Without colour codes, and with only the last state of each progress bar."""
+    lines = _TERMINAL_CODE.sub("", log.decode(errors="replace")).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

@@ -1,0 +1,109 @@
+"""One experiment's trials, kept current, so that a page is sent only the rows that it lacks."""
+
+import asyncio
+import secrets
+import time
+from contextlib import suppress
+
+from tunery.backends.site import TrialTracker
+from tunery.dashboard.views import Columns, View, trial_row
+from tunery.errors import InvalidInput
+from tunery.spec.experiment import Experiment
+from tunery.spec.findings import parameter_importance
+from tunery.spec.trial import Trial
+from tunery_algorithms.pareto import front_positions
+
+
+class Feed:
+    def __init__(self, experiment: Experiment, tracker: TrialTracker) -> None:
+        self._experiment = experiment
+        self._tracker = tracker
+        self._parameters = Columns([each.name for each in experiment.spec.parameters])
+        self._metrics = Columns(experiment.spec.objective.metric_names)
+        self._identity = secrets.token_hex(4)
+        self._revision = 0
+        self._rows: dict[str, tuple[int, View | None]] = {}
+        """With the revision at which each last changed. None for a trial that is gone."""
+        self._results: dict[str, Trial] = {}
+        self._losses: dict[str, tuple[float, ...]] = {}
+        self._front: list[str] | None = None
+        self._importance: dict[str, tuple[int, View]] = {}
+        self._reading = asyncio.Lock()
+        self._weighing = asyncio.Lock()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    async def since(self, cursor: str) -> View:
+        """What changed after the reply that gave this cursor; everything, if the cursor is not from here."""
+        await self._refresh()
+        identity, _, revision = cursor.partition(".")
+        known = 0
+        with suppress(ValueError):
+            known = int(revision) if identity == self._identity else 0
+        changed = [(name, row) for name, (at, row) in self._rows.items() if at > known]
+        return {
+            "cursor": f"{self._identity}.{self._revision}",
+            "whole": not known,
+            "parameters": list(self._parameters.names),
+            "metrics": list(self._metrics.names),
+            "rows": [row for _, row in changed if row],
+            "gone": [name for name, row in changed if not row],
+            "front": self._pareto_front(),
+            "now": time.time(),
+        }
+
+    async def importance(self, metric: str) -> View:
+        """Worked out again once there are a twentieth more results, or fewer."""
+        await self._refresh()
+        async with self._weighing:
+            count = len(self._results)
+            counted, view = self._importance.get(metric, (-1, {}))
+            if not counted <= count <= counted * 1.05:
+                trials = sorted(self._results.values(), key=lambda trial: (trial.index, trial.name))
+                try:
+                    found = await asyncio.to_thread(parameter_importance, self._experiment, trials, metric)
+                except InvalidInput as error:
+                    return {"error": str(error)}
+                shares = list(found.shares.items())
+                view = {"shares": shares, "explained": found.explained, "results": found.results}
+                self._importance[metric] = count, view
+            return view
+
+    async def _refresh(self) -> None:
+        """Comes before every reply, which also makes sure that the viewer may still read the trials."""
+        async with self._reading:
+            async for name, trial in self._tracker.changes():
+                self._take(name, trial)
+
+    def _take(self, name: str, trial: Trial | None) -> None:
+        self._revision += 1
+        self._rows[name] = (
+            self._revision,
+            trial_row(trial, self._parameters, self._metrics) if trial else None,
+        )
+        self._results.pop(name, None)
+        if self._losses.pop(name, None):
+            self._front = None
+        if trial and trial.has_result:
+            self._results[name] = self._slim(trial)
+            if self._experiment.spec.objective.additional_objectives and (losses := trial.losses):
+                self._losses[name], self._front = losses, None
+
+    def _slim(self, trial: Trial) -> Trial:
+        """Without what importance does not need, which is most of its size."""
+        spec = self._experiment.spec
+        shared = {"objective": spec.objective, "metrics_collector": spec.metrics_collector_spec}
+        ending = [trial.status.holding(trial.status.state)]
+        return trial.model_copy(
+            update={
+                "spec": trial.spec.model_copy(update=shared | {"run_spec": {}, "early_stopping_rules": None}),
+                "status": trial.status.model_copy(update={"conditions": ending}),
+            }
+        )
+
+    def _pareto_front(self) -> list[str]:
+        if self._front is None:
+            names = sorted(self._losses, key=lambda name: (self._results[name].index, name))
+            self._front = [names[at] for at in front_positions([self._losses[name] for name in names])]
+        return self._front

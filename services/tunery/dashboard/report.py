@@ -1,0 +1,121 @@
+"""The dashboard's views of one experiment as one file: the same pages, with the answers that they need."""
+
+import base64
+import html
+import json
+import posixpath
+import re
+import secrets
+from pathlib import Path
+
+from tunery.backends.site import Site
+from tunery.dashboard.assets import BASE_POLICY, WEB, read_assets
+from tunery.dashboard.board import Board, Feeds
+from tunery.dashboard.views import View
+from tunery.errors import InvalidInput, TuneryError
+
+MAX_DETAILED_TRIALS = 200
+_LOG_BYTES = 8 * 1024
+_IMPORT = re.compile(r'(?<=from ")\.\.?/[\w./-]+\.js(?=")')
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<link rel="icon" href="{icon}">
+<style nonce="{nonce}">{style}</style>
+<script type="application/json" id="report">{answers}</script>
+<script type="application/json" id="licences">{licences}</script>
+<script type="importmap" nonce="{nonce}">{imports}</script>
+<script type="module" nonce="{nonce}">import "tunery/main.js";</script>
+</head>
+<body><noscript>This report needs JavaScript.</noscript></body>
+</html>
+"""
+
+
+async def write_report(site: Site, name: str, path: Path) -> list[str]:
+    """Returns what the user should know of what it lacks."""
+    if path.is_dir() or not path.parent.is_dir():
+        fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+        raise InvalidInput(f"cannot write {path}: {fault}")
+    answers = await _answers(Board(site, Feeds()), name)
+    try:
+        path.write_text(_page(name, answers), encoding="utf-8")
+    except OSError as error:
+        raise InvalidInput(f"cannot write {path}: {(error.strerror or '').lower()}") from None
+    details, total = [detail for _, detail in answers["trials"]], len(answers["experiment"]["rows"])
+    notices = [f"curves are missing: {each['curvesError']}" for each in details if each["curvesError"]][:1]
+    if len(details) < total:
+        notices.append(f"it has all {total} trials, and the curves and logs of {len(details)} of them")
+    return notices
+
+
+async def _answers(board: Board, name: str) -> View:
+    snapshot = await board.experiment("", name, "")
+    metrics = [aim["metric"] for aim in snapshot["experiment"]["aims"]]
+    details = []
+    for trial_name in _worth_detail(snapshot):
+        try:
+            details.append([trial_name, await board.trial("", trial_name, _LOG_BYTES)])
+        except TuneryError as error:
+            if error.reason != "NotFound":
+                raise
+    return {
+        "experiment": snapshot,
+        "importance": [[metric, await board.importance("", name, metric)] for metric in metrics],
+        "trials": details,
+    }
+
+
+def _worth_detail(snapshot: View) -> list[str]:
+    """The best trials, some of the front and of the failures, and an even spread of the rest."""
+    rows, experiment = snapshot["rows"], snapshot["experiment"]
+    sign = 1 if experiment["aims"][0]["type"] == "minimize" else -1
+    ranked = []
+    for row in rows:
+        try:
+            ranked.append((sign * float(row["metrics"][0]), row["name"]))
+        except (TypeError, ValueError):
+            continue
+    share = MAX_DETAILED_TRIALS // 4
+    best = [name for _, name in sorted(pair for pair in ranked if pair[0] == pair[0])[:share]]
+    failed = [row["name"] for row in rows if row["state"] in ("Failed", "MetricsUnavailable")][-share:]
+    chosen = dict.fromkeys(filter(None, [experiment["best"], *best, *snapshot["front"][:share], *failed]))
+    rest = [row["name"] for row in rows if row["name"] not in chosen]
+    room = min(MAX_DETAILED_TRIALS - len(chosen), len(rest))
+    return [*chosen, *(rest[at * len(rest) // room] for at in range(room))]
+
+
+def _page(name: str, answers: View) -> str:
+    assets, nonce = read_assets(), secrets.token_urlsafe(18)
+    modules = {f"tunery/{path}": _module(path, text) for path, text in assets.items() if path.endswith(".js")}
+    return _PAGE.format(
+        policy=f"{BASE_POLICY}; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; img-src data:",
+        title=html.escape(name),
+        icon=_data_url("image/svg+xml", assets["icon.svg"]),
+        nonce=nonce,
+        style="".join(text for path, text in assets.items() if path.endswith(".css")),
+        answers=_inert_json(answers),
+        licences=_inert_json([(WEB / "vendor" / each).read_text("utf-8") for each in ("NOTICE", "LICENSE")]),
+        imports=_inert_json({"imports": modules}),
+    )
+
+
+def _module(path: str, source: str) -> str:
+    """A data URL has no folder for a relative import to start from, so each goes through the import map."""
+    folder = posixpath.dirname(path)
+    source = _IMPORT.sub(lambda found: posixpath.normpath(f"tunery/{folder}/{found[0]}"), source)
+    return _data_url("text/javascript", source)
+
+
+def _data_url(content_type: str, text: str) -> str:
+    return f"data:{content_type};base64,{base64.b64encode(text.encode()).decode()}"
+
+
+def _inert_json(value: object) -> str:
+    """With no `<` in it, nothing can end the script element or open a comment."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")

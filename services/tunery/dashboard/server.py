@@ -1,0 +1,71 @@
+"""Runs the dashboard: for one user, or for everyone who has a token of a cluster."""
+
+import asyncio
+import errno
+import os
+import socket
+from collections.abc import Callable, Sequence
+
+from aiohttp import web
+
+from tunery.backends.site import Site
+from tunery.dashboard.access import Door, Hosts, OwnDoor, ViewersDoor
+from tunery.dashboard.app import make_app
+from tunery.errors import InvalidInput
+from tunery.rpc.address import Address
+
+Listening = Callable[[str], None]
+"""Is told the dashboard's URL."""
+
+# Some identity providers' tokens list every group of the user.
+_MAX_HEADER_BYTES = 32 * 1024
+
+
+async def serve_own(
+    site: Site, listen: Address, token: str | None, hosts: Sequence[str], listening: Listening
+) -> None:
+    """Until cancelled."""
+    if token is None and not listen.is_loopback:
+        raise InvalidInput(
+            f"--listen: other machines can reach {listen}, so it needs a token. Make one with "
+            "`openssl rand -hex 32`, and give it with --token-file or TUNERY_DASHBOARD_TOKEN"
+        )
+    allowed = Hosts(listen, hosts)
+    await site.namespaces()  # A cluster that cannot be reached is better told of here than in the browser.
+    await _serve(OwnDoor(site, token), listen, allowed, listening)
+
+
+async def serve_viewers(
+    listen: Address, hosts: Sequence[str], namespace: str | None, db_manager: Address, listening: Listening
+) -> None:
+    """Until cancelled."""
+    from tunery.backends.kubernetes.api import connect
+    from tunery.backends.kubernetes.client.viewers import Viewers
+
+    allowed = Hosts(listen, hosts)
+    async with connect() as own:
+        await _serve(ViewersDoor(Viewers(own, namespace, db_manager).site), listen, allowed, listening)
+
+
+async def _serve(door: Door, listen: Address, hosts: Hosts, listening: Listening) -> None:
+    runner = web.AppRunner(
+        make_app(door, hosts),
+        access_log=None,
+        shutdown_timeout=1,
+        max_line_size=_MAX_HEADER_BYTES,
+        max_field_size=_MAX_HEADER_BYTES,
+    )
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, listen.host, listen.port).start()
+        except OSError as error:
+            known = error.errno and not isinstance(error, socket.gaierror)
+            cause = os.strerror(error.errno or 0) if known else error.strerror or str(error)
+            way_out = "; choose another port, or 0 for any" * (error.errno == errno.EADDRINUSE)
+            raise InvalidInput(f"--listen: cannot listen on {listen}: {cause.lower()}{way_out}") from None
+        host = socket.gethostname() if listen.host in ("0.0.0.0", "::") else listen.host
+        listening(f"http://{Address(host, runner.addresses[0][1])}/")
+        await asyncio.Event().wait()
+    finally:
+        await runner.cleanup()

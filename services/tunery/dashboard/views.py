@@ -1,0 +1,119 @@
+"""Experiments and trials as the pages get them. Nothing of a trial's template is in these: it may hold secrets.
+
+Names that users chose are never keys, since JavaScript gives some keys a meaning of their own.
+"""
+
+from typing import Any
+
+from tunery.dashboard.networks import layer_choices, network_of
+from tunery.display.experiments import best_metrics, state
+from tunery.display.trials import first_line, remark
+from tunery.spec.experiment import Experiment, Parameter
+from tunery.spec.status import Status
+from tunery.spec.trial import Trial
+from tunery.timestamps import parse_time
+
+View = dict[str, Any]
+
+_MAX_CELL = 200
+
+
+def _seconds(time: str | None) -> float | None:
+    try:
+        return parse_time(time).timestamp() if time else None
+    except ValueError:
+        return None
+
+
+def _span(status: Status) -> View:
+    return {"start": _seconds(status.start_time), "end": _seconds(status.completion_time)}
+
+
+def experiment_summary(experiment: Experiment, namespace: str) -> View:
+    spec, status = experiment.spec, experiment.status
+    waiting, ending = status.holding("Waiting"), status.holding(status.outcome or "")
+    best = status.current_optimal_trial
+    return {
+        "name": experiment.metadata.name,
+        "namespace": namespace,
+        "state": state(experiment),
+        "waiting": waiting.message if waiting else "",
+        "ending": ending.message if ending else "",
+        "algorithm": spec.algorithm.algorithm_name,
+        "aims": [
+            {"metric": aim.metric_name, "type": aim.type, "goal": aim.goal} for aim in spec.objective.aims
+        ],
+        "best": best.best_trial_name if best else "",
+        "bestValue": best_metrics(experiment).get(spec.objective.objective_metric_name, "")[:_MAX_CELL],
+        "budget": spec.max_trial_count,
+        "counts": {
+            "Succeeded": status.trials_succeeded,
+            "EarlyStopped": status.trials_early_stopped,
+            "Failed": status.trials_failed,
+            "MetricsUnavailable": status.trial_metrics_unavailable,
+            "Killed": status.trials_killed,
+            "Running": status.trials_running,
+            "Created": status.trials_pending,
+        },
+        "created": _seconds(experiment.metadata.creation_timestamp),
+        **_span(status),
+    }
+
+
+def _declared(parameter: Parameter) -> View:
+    space = parameter.feasible_space
+    return {
+        "name": parameter.name,
+        "type": parameter.parameter_type,
+        "min": space.min,
+        "max": space.max,
+        "values": space.values,
+        "log": space.distribution in ("logUniform", "logNormal"),
+    }
+
+
+def experiment_view(experiment: Experiment, namespace: str) -> View:
+    spec = experiment.spec
+    return experiment_summary(experiment, namespace) | {
+        "parameters": [_declared(each) for each in spec.parameters],
+        "constraints": [str(each) for each in spec.objective.constraints or ()],
+        "stopping": spec.early_stopping.algorithm_name if spec.early_stopping else "",
+        "parallel": spec.parallel_trial_count,
+    }
+
+
+class Columns:
+    """The names that a row's values go by. A name keeps its place, so that old rows stay right."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = dict.fromkeys(names)
+
+    def cells(self, values: dict[str, str]) -> list[str | None]:
+        self.names.update(dict.fromkeys(values))
+        return [values[name][:_MAX_CELL] if name in values else None for name in self.names]
+
+
+def trial_row(trial: Trial, parameters: Columns, metrics: Columns) -> View:
+    row = {
+        "name": trial.name,
+        "index": trial.index,
+        "state": trial.status.state,
+        "parameters": parameters.cells(layer_choices(trial) or trial.parameters),
+        "metrics": metrics.cells(trial.metrics),
+        "note": first_line(remark(trial))[:_MAX_CELL],
+        "broken": [str(each) for each in trial.broken_constraints],
+        **_span(trial.status),
+    }
+    return {key: value for key, value in row.items() if value not in (None, "", [])}
+
+
+def trial_view(trial: Trial) -> View:
+    """What the trial's row leaves out or cuts short."""
+    return {
+        "parameters": list(trial.parameters.items()),
+        "metrics": list(trial.metrics.items()),
+        "remark": remark(trial),
+        "attempt": trial.status.attempt + 1,
+        "exitCode": trial.status.exit_code,
+        "network": network_of(trial),
+    }
