@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tunery_algorithms.dimensions import Dimension
+from tunery_algorithms.resting import settled_rows
 from tunery_algorithms.space import Point, Space
 
 Array = NDArray[np.float64]
@@ -45,7 +46,7 @@ class Cube:
             tops, middles = _cells(dimension, dimension.size)
             tabled = column <= tops[-1]
             column[tabled] = middles[tops.searchsorted(column[tabled])]
-        return snapped
+        return settled_rows(self._space, snapped)
 
 
 @lru_cache(maxsize=256)

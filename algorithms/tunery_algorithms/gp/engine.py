@@ -50,10 +50,21 @@ class Engine:
             )
         best = model.targets.min() if recipe.nugget else model.predict(model.rows)[0].min()
 
+        flipped = None
+        labels = np.flatnonzero(self._cube.categorical)
+        if rng.random() < recipe.flip and len(labels):
+            shares = (fitted.rows[:, labels] == starts[0, labels]).mean(axis=0)
+            flipped = rng.choices(labels.tolist(), (shares**4).tolist())[0]
+
         def score(rows: Array) -> Array:
             mean, deviation = model.predict(rows)
             deviation = np.hypot(recipe.doubt * deviation, recipe.nugget * model.noise)
-            values = log_expected_improvement(mean, deviation, best)
+            values = log_expected_improvement(mean, deviation, best - recipe.xi)
+            if recipe.aei:
+                total = np.hypot(deviation, model.noise)
+                values += np.log(deviation**2 / (total * (total + model.noise)))
+            if flipped is not None:
+                values -= 1e3 * (rows[:, flipped] == starts[0, flipped])
             if recipe.failure_model and len(self._failed):
                 mean, deviation = self._failure_model.predict(rows)
                 values += 2 * log_chance_below(mean, np.hypot(deviation, self._failure_model.noise), 0.5)
@@ -71,7 +82,9 @@ class Engine:
             )
             reach[self._cube.categorical] = 1
             box = ((starts[0] - reach).clip(0, 1), (starts[0] + reach).clip(0, 1))
-        return self._untried(ranked(score, self._cube, starts, generator, box), pending)
+        return self._untried(
+            ranked(score, self._cube, np.vstack([starts, running[-2:]]), generator, box), pending
+        )
 
     def _untried(self, rows: Array, pending: Sequence[Point]) -> Iterator[Point]:
         points = map(self._cube.point, rows)

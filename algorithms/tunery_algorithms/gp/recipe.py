@@ -25,6 +25,10 @@ class Recipe:
     shrink: float = 1.0
     margin: float = 0.0
     tpe: float = 0.0
+    aei: bool = False
+    flip: float = 0.0
+    offset: float = 0.05
+    xi: float = 0.0
 
 
 RECIPE = Recipe()

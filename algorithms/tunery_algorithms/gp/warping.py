@@ -46,7 +46,7 @@ def warped(gaps: Array, recipe: Recipe) -> Targets:
         ranks = (ordered.searchsorted(gaps) + ordered.searchsorted(gaps, "right")) / 2 / len(gaps)
         deviation = np.sqrt(np.mean((gaps[gaps <= 1] - 1) ** 2))
         gaps = np.where(gaps > 1, 1 + deviation * ndtri(ranks).clip(min=0), gaps)
-    shifted = gaps[:, None] + _OFFSETS
+    shifted = gaps[:, None] + np.append(_OFFSETS, recipe.offset)
     columns, log_slopes = np.log(shifted), -np.log(shifted)
     if recipe.saturate:
         shifted = gaps[:, None] + _CEILINGS
