@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, ClassVar, Generic, TypeVar
 
-from tunery_algorithms.definition import SearchDefinition
+from tunery_algorithms.definition import Extension, SearchDefinition
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.history import History
+from tunery_algorithms.initial_points import InitialPoint
 from tunery_algorithms.settings import SeededSettings, Settings
 from tunery_algorithms.space import Space
 
@@ -25,6 +26,7 @@ class Search(Generic[S]):
     space: Space
     settings: S
     seed: int
+    initial_points: Sequence[InitialPoint] = ()
 
     def stream(self, *key: int | str) -> Random:
         """Random numbers that depend on the seed and the key alone, such as a suggestion's index."""
@@ -80,6 +82,8 @@ class Algorithm(ABC, Generic[S]):
     """It needs `nasConfig` in place of `parameters`, and its space is empty."""
     uses_checkpoints: ClassVar[bool] = False
     """Each of its trials needs a folder that starts as a copy of its parent's."""
+    honours: ClassVar[frozenset[Extension]] = frozenset()
+    """A search that uses any other extension is refused."""
 
     def __init__(self, search: Search[S], history: History) -> None:
         self.search = search

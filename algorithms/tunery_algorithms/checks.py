@@ -1,21 +1,32 @@
 """Whether a search can be served. Validation and suggestion share this path, so they cannot disagree."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 from tunery_algorithms.algorithm import Algorithm, Search
-from tunery_algorithms.definition import SearchDefinition
+from tunery_algorithms.conditions import with_conditions
+from tunery_algorithms.definition import ConditionDefinition, ParameterDefinition, SearchDefinition
 from tunery_algorithms.faults import Fault, InvalidSearch
+from tunery_algorithms.initial_points import parse_initial_points
 from tunery_algorithms.parameters import parse_space
-from tunery_algorithms.registry import load_algorithm
+from tunery_algorithms.registry import built_in_names, load_algorithm
 from tunery_algorithms.settings import Settings
 from tunery_algorithms.space import Space
 
-# What was read of a trial is cached by the identity of its space.
-_shared_space = lru_cache(maxsize=64)(parse_space)
+
+@lru_cache(maxsize=64)
+def _shared_space(
+    parameters: tuple[ParameterDefinition, ...],
+    conditions: tuple[ConditionDefinition, ...],
+    ignored: frozenset[str],
+) -> Space:
+    """What was read of a trial is cached by the identity of its space."""
+    space = parse_space(parameters, ignored=ignored)
+    return with_conditions(space, conditions) if conditions else space
 
 
 def check_search(definition: SearchDefinition) -> list[Fault]:
@@ -28,18 +39,22 @@ def check_search(definition: SearchDefinition) -> list[Fault]:
 
 def parse_search(definition: SearchDefinition) -> Search[Any]:
     """Raises InvalidSearch with every fault."""
-    faults = list(_objective_faults(definition))
+    faults = list(objective_faults(definition))
+    distinct = False
     ignored: frozenset[str] = frozenset()
     with _collecting(faults):
         algorithm = load_algorithm(definition.algorithm.name)
         faults += _kind_faults(definition, algorithm)
+        faults += _extension_faults(definition, algorithm)
         settings = algorithm.settings_model.parse(definition.algorithm)
         ignored = frozenset(algorithm.ignored_parameters(settings))
+        distinct = not getattr(settings, "allow_duplicates", False)
     with _collecting(faults):
-        space = _shared_space(definition.parameters, ignored=ignored)
+        space = _shared_space(definition.parameters, definition.conditions, ignored)
+        initial_points = parse_initial_points(space, definition.initial_points, distinct=distinct)
     if faults:
         raise InvalidSearch(faults)
-    search = Search(algorithm, definition, space, settings, _seed(definition, settings))
+    search = Search(algorithm, definition, space, settings, _seed(definition, settings), initial_points)
     if faults := list(algorithm.check(search)):
         raise InvalidSearch(faults)
     return search
@@ -54,7 +69,7 @@ def searched_space(definition: SearchDefinition) -> Space:
             algorithm.ignored_parameters(algorithm.settings_model.parse(definition.algorithm))
         )
     with _collecting([]):
-        return _shared_space(definition.parameters, ignored=ignored)
+        return _shared_space(definition.parameters, definition.conditions, ignored)
     return Space([])
 
 
@@ -66,12 +81,37 @@ def _collecting(faults: list[Fault]) -> Iterator[None]:
         faults += invalid.faults
 
 
-def _objective_faults(definition: SearchDefinition) -> Iterator[Fault]:
+def objective_faults(definition: SearchDefinition) -> Iterator[Fault]:
     if definition.objective_type not in ("minimize", "maximize"):
         found = repr(definition.objective_type) if definition.objective_type else "nothing"
         yield Fault("spec.objective.type", f"needs minimize or maximize, got {found}")
     if not definition.objective_metric:
         yield Fault("spec.objective.objectiveMetricName", "is empty; name the metric to optimize")
+    metrics = [aim.metric for aim in definition.aims]
+    for position, aim in enumerate(definition.additional_objectives):
+        path = f"spec.objective.additionalObjectives[{position}]"
+        if aim.type not in ("minimize", "maximize") or not aim.metric:
+            yield Fault(path, "needs a metric, and minimize or maximize")
+        elif aim.metric in metrics[: position + 1]:
+            yield Fault(f"{path}.metricName", f"{aim.metric} is an objective already; remove one")
+    for position, constraint in enumerate(definition.constraints):
+        path = f"spec.objective.constraints[{position}]"
+        limits = [each for each in (constraint.min, constraint.max) if each is not None]
+        if not (constraint.metric and limits and all(map(math.isfinite, limits))):
+            yield Fault(path, "needs a metric, and a number for min, max or both")
+        elif limits[0] > limits[-1]:
+            yield Fault(f"{path}.min", f"{limits[0]:g} is above max, {limits[-1]:g}; swap them")
+        elif any(each.metric == constraint.metric for each in definition.constraints[:position]):
+            yield Fault(f"{path}.metricName", f"{constraint.metric} has a constraint already; join the two")
+
+
+def _extension_faults(definition: SearchDefinition, algorithm: type[Algorithm[Any]]) -> Iterator[Fault]:
+    for extension in definition.extensions:
+        if extension not in algorithm.honours:
+            able = ", ".join(name for name in built_in_names() if extension in load_algorithm(name).honours)
+            yield Fault(
+                extension.value, f"{definition.algorithm.name} cannot honour this; remove it, or use {able}"
+            )
 
 
 def _kind_faults(definition: SearchDefinition, algorithm: type[Algorithm[Any]]) -> Iterator[Fault]:

@@ -1,6 +1,20 @@
 """A search as the user wrote it, still in text: what the wire and the manifest both boil down to."""
 
+import enum
 from dataclasses import dataclass
+
+Pairs = tuple[tuple[str, str], ...]
+"""Names with their values."""
+
+
+class Extension(enum.Enum):
+    """What a search may ask for beyond Katib's protocol. Each value is its field in a manifest."""
+
+    OBJECTIVES = "spec.objective.additionalObjectives"
+    CONSTRAINTS = "spec.objective.constraints"
+    CONDITIONS = "spec.parameterConditions"
+    INITIAL_POINTS = "spec.initialPoints"
+    WARM_START = "spec.warmStart"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +55,39 @@ class AlgorithmDefinition:
 
 
 @dataclass(frozen=True, slots=True)
+class AimDefinition:
+    type: str
+    """minimize or maximize."""
+    metric: str
+
+
+@dataclass(frozen=True, slots=True)
+class ConstraintDefinition:
+    metric: str
+    min: float | None = None
+    max: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ConditionDefinition:
+    """`parameter` is active while `when` has one of the values, or else lies from min to max."""
+
+    parameter: str
+    when: str
+    values: tuple[str, ...] = ()
+    min: str = ""
+    max: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierDefinition:
+    """A result from outside the experiment."""
+
+    assignments: Pairs
+    metrics: Pairs
+
+
+@dataclass(frozen=True, slots=True)
 class SearchDefinition:
     name: str
     algorithm: AlgorithmDefinition
@@ -54,3 +101,29 @@ class SearchDefinition:
     max_trials: int = 0
     seed: int | None = None
     """Used where the settings hold no `random_state`."""
+    additional_objectives: tuple[AimDefinition, ...] = ()
+    constraints: tuple[ConstraintDefinition, ...] = ()
+    conditions: tuple[ConditionDefinition, ...] = ()
+    initial_points: tuple[Pairs, ...] = ()
+    warm_start: tuple[EarlierDefinition, ...] | None = None
+    """Empty while its source has not been read."""
+
+    @property
+    def aims(self) -> tuple[AimDefinition, ...]:
+        return (AimDefinition(self.objective_type, self.objective_metric), *self.additional_objectives)
+
+    @property
+    def has_tradeoffs(self) -> bool:
+        """Whether it takes more than one number to judge a trial."""
+        return bool(self.additional_objectives or self.constraints)
+
+    @property
+    def extensions(self) -> list[Extension]:
+        used = {
+            Extension.OBJECTIVES: self.additional_objectives,
+            Extension.CONSTRAINTS: self.constraints,
+            Extension.CONDITIONS: self.conditions,
+            Extension.INITIAL_POINTS: self.initial_points,
+            Extension.WARM_START: self.warm_start is not None,
+        }
+        return [extension for extension in used if used[extension]]

@@ -5,7 +5,7 @@ from random import Random
 
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.faults import Fault
-from tunery_algorithms.sampler import Sampler, SamplerSettings
+from tunery_algorithms.sampler import WITHOUT_LEARNING, Sampler, SamplerSettings
 from tunery_algorithms.space import Point
 
 
@@ -13,6 +13,7 @@ class Grid(Sampler[SamplerSettings]):
     """Every combination in turn, the last parameter fastest. Doubles need a step."""
 
     patience = None
+    honours = WITHOUT_LEARNING
 
     @classmethod
     def check(cls, search: Search[SamplerSettings]) -> Iterator[Fault]:

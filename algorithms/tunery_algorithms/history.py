@@ -2,15 +2,21 @@
 
 import enum
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from operator import attrgetter
 
-from tunery_algorithms.definition import SearchDefinition
+from tunery_algorithms.definition import (
+    AimDefinition,
+    ConstraintDefinition,
+    EarlierDefinition,
+    SearchDefinition,
+)
 from tunery_algorithms.dimensions import finite_number
 from tunery_algorithms.space import Point, Space
+from tunery_algorithms.standing import Score, score_of, standings
 
 CACHED_TRIALS = 16384
 """Every request repeats the whole history, so what was read of a trial is kept, for this many."""
@@ -49,8 +55,10 @@ class Record:
     """None if its assignments lie outside the space."""
     loss: float | None
     """The objective, negated when maximizing. None unless it is finite and the trial succeeded or was
-    stopped early."""
+    stopped early. With constraints or several objectives, it is the trial's place among the results."""
     order: tuple[float, float, int, str]
+    score: Score | None = None
+    """What that place rests on."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,6 +70,7 @@ class Result:
     """The point in the unit cube."""
     loss: float
     trial: Trial
+    score: Score | None = None
 
 
 class History:
@@ -70,11 +79,19 @@ class History:
     def __init__(self, definition: SearchDefinition, space: Space, trials: Iterable[Trial]) -> None:
         self._space = space
         metric, maximize = definition.objective_metric, definition.objective_type == "maximize"
-        records = [_read(trial, space, metric, maximize) for trial in trials]
+        records = [read_record(trial, space, metric, maximize) for trial in trials]
         if len({record.trial.name for record in records}) < len(records):
             records.sort(key=_contents)
         records.sort(key=attrgetter("order"))
-        self.records = tuple(records)
+        earlier = [
+            read_record(_as_trial(each), space, metric, maximize) for each in definition.warm_start or ()
+        ]
+        records = earlier + records
+        self._sources = records
+        if definition.has_tradeoffs:
+            records = _placed(records, definition.aims, definition.constraints)
+        self._taught = records
+        self.records: Sequence[Record] = tuple(records[len(earlier) :])
 
     def __iter__(self) -> Iterator[Record]:
         return iter(self.records)
@@ -83,11 +100,17 @@ class History:
         return len(self.records)
 
     @cached_property
-    def results(self) -> tuple[Result, ...]:
-        return tuple(filter(None, [_result(record, self._space) for record in self.records]))
+    def results(self) -> Sequence[Result]:
+        """A warm start's results come first. They are in no other part of the history."""
+        results = []
+        for source, record in zip(self._sources, self._taught, strict=True):
+            if record.loss is not None and (result := result_of(source, self._space)):
+                placed = record is not source
+                results.append(replace(result, loss=record.loss, score=record.score) if placed else result)
+        return tuple(results)
 
     @cached_property
-    def pending(self) -> tuple[Point, ...]:
+    def pending(self) -> Sequence[Point]:
         """The points that are being tried."""
         return tuple(
             each.point
@@ -96,7 +119,7 @@ class History:
         )
 
     @cached_property
-    def failures(self) -> tuple[Point, ...]:
+    def failures(self) -> Sequence[Point]:
         """The points whose trial ran to an end of its own and gave no finite objective."""
         return tuple(
             each.point
@@ -107,13 +130,13 @@ class History:
         )
 
     @cached_property
-    def points(self) -> frozenset[Point]:
+    def points(self) -> Set[Point]:
         """Every point that was tried, however it went."""
         return frozenset([each.point for each in self.records if each.point is not None])
 
 
 @lru_cache(maxsize=CACHED_TRIALS)
-def _read(trial: Trial, space: Space, metric: str, maximize: bool) -> Record:
+def read_record(trial: Trial, space: Space, metric: str, maximize: bool) -> Record:
     loss = None
     if trial.state in (State.SUCCEEDED, State.EARLY_STOPPED):
         loss = finite_number(trial.metrics.get(metric, ""))
@@ -127,10 +150,28 @@ def _read(trial: Trial, space: Space, metric: str, maximize: bool) -> Record:
 
 
 @lru_cache(maxsize=CACHED_TRIALS)
-def _result(record: Record, space: Space) -> Result | None:
+def result_of(record: Record, space: Space) -> Result | None:
     if record.point is None or record.loss is None:
         return None
     return Result(record.point, space.to_unit(record.point), record.loss, record.trial)
+
+
+@lru_cache(maxsize=CACHED_TRIALS)
+def _as_trial(earlier: EarlierDefinition) -> Trial:
+    return Trial("", State.SUCCEEDED, dict(earlier.assignments), dict(earlier.metrics))
+
+
+def _placed(
+    records: list[Record], aims: tuple[AimDefinition, ...], constraints: tuple[ConstraintDefinition, ...]
+) -> list[Record]:
+    scores = [
+        None if each.loss is None else score_of(each.trial.metrics, aims, constraints) for each in records
+    ]
+    places = iter(standings([each for each in scores if each]))
+    return [
+        Record(record.trial, record.point, next(places) if score else None, record.order, score)
+        for record, score in zip(records, scores, strict=True)
+    ]
 
 
 def _contents(record: Record) -> tuple[object, ...]:

@@ -15,6 +15,7 @@ from collections.abc import Collection, Iterator
 from pydantic import Field
 
 from tunery_algorithms.algorithm import Algorithm, Batch, Proposal, Reply, Search
+from tunery_algorithms.definition import Extension
 from tunery_algorithms.dimensions import finite_number
 from tunery_algorithms.faults import Fault, did_you_mean
 from tunery_algorithms.history import State
@@ -48,6 +49,7 @@ class Hyperband(Algorithm[HyperbandSettings]):
     """Tries many points with a small resource, such as epochs, and the best again with more."""
 
     settings_model = HyperbandSettings
+    honours = frozenset({Extension.CONSTRAINTS, Extension.CONDITIONS})
 
     @classmethod
     def ignored_parameters(cls, settings: HyperbandSettings) -> Collection[str]:
@@ -84,7 +86,8 @@ class Hyperband(Algorithm[HyperbandSettings]):
                 taken.add(point)
                 started[rung] += 1
             values = self.space.assignments(point) | {self.settings.resource_name: str(resources[rung])}
-            in_order = {each.name: values[each.name] for each in self.search.definition.parameters}
+            names = (each.name for each in self.search.definition.parameters)
+            in_order = {name: values[name] for name in names if name in values}
             proposals.append(Proposal(in_order))
 
         if batch.accepts_fewer or not (unseen or self.settings.unseen_promotions):

@@ -3,13 +3,14 @@
 The effects are taken over the whole search space, not over the trials, which crowd around the best point.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tunery_algorithms.boosting import Answers, Floats, Tree, boosted
+from tunery_algorithms.resting import settled_rows
 from tunery_algorithms.space import Space
 
 FEWEST_RESULTS = 8
@@ -95,10 +96,13 @@ class _Questions:
 
     def answers(self, rows: Floats) -> Answers:
         answers = np.empty((len(self.axes), len(rows)), dtype=np.bool_)
-        for axis, column in enumerate(rows.T):
-            about = self.axes == axis
-            answers[about] = (self._low[about] <= column) & (column < self._high[about])
+        self.answer_again(answers, rows, range(rows.shape[1]))
         return answers
+
+    def answer_again(self, answers: Answers, rows: Floats, axes: Iterable[int]) -> None:
+        for axis in axes:
+            about, column = self.axes == axis, rows[:, axis]
+            answers[about] = (self._low[about] <= column) & (column < self._high[about])
 
 
 def _total_effects(
@@ -106,18 +110,23 @@ def _total_effects(
 ) -> Floats:
     """Jansen's estimate: the mean squared change when one parameter alone is drawn afresh."""
     first, second = generator.random((2, _SAMPLES, len(space.free)))
-    answers, others = questions.answers(first), questions.answers(second)
+    rows = settled_rows(space, first)
+    answers = questions.answers(rows)
     before = [tree.predict(answers) for tree in trees]
-    effects = np.zeros(len(space.free))
     axes_of = [set(questions.axes[list(tree.questions)].tolist()) for tree in trees]
-    for axis in set().union(*axes_of):
-        about = questions.axes == axis
-        original, answers[about] = answers[about], others[about]
+    effects = np.zeros(len(space.free))
+    for axis in range(len(effects)):
+        redrawn = first.copy()
+        redrawn[:, axis] = second[:, axis]
+        redrawn = settled_rows(space, redrawn)
+        # A parameter also acts through those that it switches on and off.
+        moved = set(np.flatnonzero((redrawn != rows).any(axis=0)).tolist())
+        questions.answer_again(answers, redrawn, moved)
         change = sum(
             tree.predict(answers) - old
             for tree, old, axes in zip(trees, before, axes_of, strict=True)
-            if axis in axes
+            if axes & moved
         )
         effects[axis] = np.mean(np.square(change))
-        answers[about] = original
+        questions.answer_again(answers, rows, moved)
     return effects

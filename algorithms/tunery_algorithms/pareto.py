@@ -26,20 +26,18 @@ def front_positions(vectors: Sequence[Losses]) -> list[int]:
 
 def spread_positions(vectors: Sequence[Losses], count: int) -> list[int]:
     """Where so many of the vectors are: the best in each objective, then each the farthest from the rest."""
-    if len(vectors) <= count:
-        return list(range(len(vectors)))
     columns = [_scaled(column) for column in zip(*vectors, strict=True)]
     points = list(zip(*columns, strict=True))
     ends = list(dict.fromkeys(column.index(0.0) for column in columns))
     distances = [math.inf] * len(points)
     chosen: list[int] = []
-    while len(chosen) < count:
+    while len(chosen) < min(count, len(points)):
         position = ends[len(chosen)] if len(chosen) < len(ends) else distances.index(max(distances))
         chosen.append(position)
         newest = points[position]
         distances = [min(old, math.dist(point, newest)) for old, point in zip(distances, points, strict=True)]
         distances[position] = -1.0
-    return sorted(chosen)
+    return chosen
 
 
 def _scaled(values: Sequence[float]) -> list[float]:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from tunery_algorithms.sampler import Sampler, SamplerSettings
+from tunery_algorithms.sampler import WITHOUT_LEARNING, Sampler, SamplerSettings
 from tunery_algorithms.space import Point
 
 _ROUNDS = 8
@@ -13,9 +13,12 @@ _ROUNDS = 8
 class RandomSearch(Sampler[SamplerSettings]):
     """Independent random points: the baseline, at any parallelism."""
 
+    honours = WITHOUT_LEARNING
+
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterator[Point]:
         size = self.space.size
-        if size and not self.settings.allow_duplicates and all(each.uniform for each in self.space.free):
+        even = not self.space.gates and all(each.uniform for each in self.space.free)
+        if size and even and not self.settings.allow_duplicates:
             # Two indices then differ even if the request for one lacks the other's trial.
             yield self.space.point_at(_shuffled(index % size, size, self.search.seed))
         else:

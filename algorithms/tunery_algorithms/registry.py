@@ -33,6 +33,10 @@ def _added() -> dict[str, str]:
     return {entry.name: f"{entry.module}:{entry.attr}" for entry in found if entry.name not in _BUILT_IN}
 
 
+def built_in_names() -> list[str]:
+    return list(_BUILT_IN)
+
+
 def algorithm_names() -> list[str]:
     return [*_BUILT_IN, *_added()]
 

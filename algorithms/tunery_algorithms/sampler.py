@@ -1,14 +1,15 @@
 """The base of algorithms that only choose points: it sees to it that none is suggested twice."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence, Set
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import chain, islice
 from random import Random
 from typing import ClassVar, TypeVar
 
 from pydantic import Field
 
 from tunery_algorithms.algorithm import Algorithm, Batch, Proposal, Reply, Shortfall
+from tunery_algorithms.definition import Extension
 from tunery_algorithms.settings import SeededSettings, Settings
 from tunery_algorithms.space import Point, Space
 
@@ -24,6 +25,9 @@ class SamplerSettings(SeededSettings):
 
 
 S = TypeVar("S", bound=SamplerSettings)
+
+WITHOUT_LEARNING = frozenset(Extension) - {Extension.WARM_START}
+"""What a sampler honours that never looks at a result: it favours no objective, and cannot be taught."""
 
 
 def untried_point(space: Space, taken: Set[Point], rng: Random) -> Point | None:
@@ -41,8 +45,30 @@ def untried_point(space: Space, taken: Set[Point], rng: Random) -> Point | None:
     return next(point for point in points if point not in taken)
 
 
+class _Taken(Set[Point]):
+    """The history's points and a batch's own. A copy of the history's would cost more than a suggestion."""
+
+    def __init__(self, tried: Set[Point]) -> None:
+        self._tried = tried
+        self._new: set[Point] = set()
+
+    def add(self, point: Point) -> None:
+        if point not in self._tried:
+            self._new.add(point)
+
+    def __contains__(self, point: object) -> bool:
+        return point in self._tried or point in self._new
+
+    def __iter__(self) -> Iterator[Point]:
+        return chain(self._tried, self._new)
+
+    def __len__(self) -> int:
+        return len(self._tried) + len(self._new)
+
+
 class Sampler(Algorithm[S]):
     settings_model: ClassVar[type[Settings]] = SamplerSettings
+    honours: ClassVar[frozenset[Extension]] = frozenset({Extension.CONDITIONS, Extension.INITIAL_POINTS})
     patience: ClassVar[int | None] = 64
     """How many candidates are looked at before a random point is taken instead; None for all of them."""
 
@@ -51,11 +77,12 @@ class Sampler(Algorithm[S]):
         """Points for the suggestion of this index, best first. The first that is new is taken.
 
         `rng` is the index's own stream. `pending` holds the points of running trials and of this batch so
-        far. If no candidate is new, or there is none, a random untried point is suggested.
+        far. If no candidate is new, or there is none, a random untried point is suggested. The index does
+        not count the user's initial points.
         """
 
     def suggest(self, batch: Batch) -> Reply:
-        taken = set(self.history.points)
+        taken = _Taken(self.history.points)
         pending = list(self.history.pending)
         proposals: list[Proposal] = []
         for index in range(batch.indices.start - self._unseen(batch), batch.indices.stop):
@@ -102,4 +129,8 @@ class Sampler(Algorithm[S]):
         return next(iter(self._offered(index, rng, pending)), None) or self.space.draw(rng)
 
     def _offered(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
-        return self.candidates(index, rng, tuple(pending)) if self.space.free else ()
+        stated = self.search.initial_points
+        if index < len(stated):
+            return (stated[index].completed(self.space, rng) for _ in range(_DRAWS))
+        offered = self.candidates(index - len(stated), rng, tuple(pending)) if self.space.free else ()
+        return map(self.space.settled, offered)

@@ -8,7 +8,7 @@ from tunery_algorithms.algorithm import Search
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.history import History
 from tunery_algorithms.importing import LIBRARY_IMPORT
-from tunery_algorithms.sampler import Sampler, SamplerSettings
+from tunery_algorithms.sampler import WITHOUT_LEARNING, Sampler, SamplerSettings
 from tunery_algorithms.space import Point
 
 _MOST_DIMENSIONS = 21201
@@ -18,6 +18,8 @@ _LENGTH = 2**20
 
 class Sobol(Sampler[SamplerSettings]):
     """Quasi-random points that cover the space more evenly than random ones."""
+
+    honours = WITHOUT_LEARNING
 
     def __init__(self, search: Search[SamplerSettings], history: History) -> None:
         super().__init__(search, history)

@@ -156,6 +156,9 @@ class ExperimentSpec(_message.Message):
     MAX_TRIAL_COUNT_FIELD_NUMBER: _builtins.int
     NAS_CONFIG_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    PARAMETER_CONDITIONS_FIELD_NUMBER: _builtins.int
+    INITIAL_POINTS_FIELD_NUMBER: _builtins.int
+    WARM_START_RESULTS_FIELD_NUMBER: _builtins.int
     parallel_trial_count: _builtins.int
     max_trial_count: _builtins.int
     seed: _builtins.int
@@ -172,6 +175,18 @@ class ExperimentSpec(_message.Message):
     def early_stopping(self) -> Global___EarlyStoppingSpec: ...
     @_builtins.property
     def nas_config(self) -> Global___NasConfig: ...
+    @_builtins.property
+    def parameter_conditions(self) -> _containers.RepeatedCompositeFieldContainer[Global___ParameterCondition]:
+        """At most one for each parameter. A suggestion leaves out the parameters that are inactive in it."""
+
+    @_builtins.property
+    def initial_points(self) -> _containers.RepeatedCompositeFieldContainer[Global___InitialPoint]:
+        """The first suggestions, in order. Each may leave parameters open."""
+
+    @_builtins.property
+    def warm_start_results(self) -> _containers.RepeatedCompositeFieldContainer[Global___EarlierResult]:
+        """Results to learn from. They are not trials: they have no number, and their points may be suggested."""
+
     def __init__(
         self,
         *,
@@ -183,16 +198,99 @@ class ExperimentSpec(_message.Message):
         max_trial_count: _builtins.int = ...,
         nas_config: Global___NasConfig | None = ...,
         seed: _builtins.int | None = ...,
+        parameter_conditions: _abc.Iterable[Global___ParameterCondition] | None = ...,
+        initial_points: _abc.Iterable[Global___InitialPoint] | None = ...,
+        warm_start_results: _abc.Iterable[Global___EarlierResult] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "algorithm", b"algorithm", "early_stopping", b"early_stopping", "nas_config", b"nas_config", "objective", b"objective", "parameter_specs", b"parameter_specs", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "algorithm", b"algorithm", "early_stopping", b"early_stopping", "max_trial_count", b"max_trial_count", "nas_config", b"nas_config", "objective", b"objective", "parallel_trial_count", b"parallel_trial_count", "parameter_specs", b"parameter_specs", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "algorithm", b"algorithm", "early_stopping", b"early_stopping", "initial_points", b"initial_points", "max_trial_count", b"max_trial_count", "nas_config", b"nas_config", "objective", b"objective", "parallel_trial_count", b"parallel_trial_count", "parameter_conditions", b"parameter_conditions", "parameter_specs", b"parameter_specs", "seed", b"seed", "warm_start_results", b"warm_start_results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
 
 Global___ExperimentSpec: _TypeAlias = ExperimentSpec  # noqa: Y015
+
+@_typing.final
+class ParameterCondition(_message.Message):
+    """A parameter is active while the one named by `when` is active and has one of the values,
+    or, if there are none, lies from min to max. An empty bound is open.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PARAMETER_FIELD_NUMBER: _builtins.int
+    WHEN_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    MIN_FIELD_NUMBER: _builtins.int
+    MAX_FIELD_NUMBER: _builtins.int
+    parameter: _builtins.str
+    when: _builtins.str
+    min: _builtins.str
+    max: _builtins.str
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        parameter: _builtins.str = ...,
+        when: _builtins.str = ...,
+        values: _abc.Iterable[_builtins.str] | None = ...,
+        min: _builtins.str = ...,
+        max: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "min", b"min", "parameter", b"parameter", "values", b"values", "when", b"when"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ParameterCondition: _TypeAlias = ParameterCondition  # noqa: Y015
+
+@_typing.final
+class InitialPoint(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ASSIGNMENTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def assignments(self) -> _containers.RepeatedCompositeFieldContainer[Global___ParameterAssignment]: ...
+    def __init__(
+        self,
+        *,
+        assignments: _abc.Iterable[Global___ParameterAssignment] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignments", b"assignments"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InitialPoint: _TypeAlias = InitialPoint  # noqa: Y015
+
+@_typing.final
+class EarlierResult(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ASSIGNMENTS_FIELD_NUMBER: _builtins.int
+    METRICS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def assignments(self) -> _containers.RepeatedCompositeFieldContainer[Global___ParameterAssignment]: ...
+    @_builtins.property
+    def metrics(self) -> _containers.RepeatedCompositeFieldContainer[Global___Metric]: ...
+    def __init__(
+        self,
+        *,
+        assignments: _abc.Iterable[Global___ParameterAssignment] | None = ...,
+        metrics: _abc.Iterable[Global___Metric] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignments", b"assignments", "metrics", b"metrics"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EarlierResult: _TypeAlias = EarlierResult  # noqa: Y015
 
 @_typing.final
 class ParameterSpec(_message.Message):
@@ -262,11 +360,17 @@ class ObjectiveSpec(_message.Message):
     GOAL_FIELD_NUMBER: _builtins.int
     OBJECTIVE_METRIC_NAME_FIELD_NUMBER: _builtins.int
     ADDITIONAL_METRIC_NAMES_FIELD_NUMBER: _builtins.int
+    ADDITIONAL_OBJECTIVES_FIELD_NUMBER: _builtins.int
+    CONSTRAINTS_FIELD_NUMBER: _builtins.int
     type: Global___ObjectiveType.ValueType
     goal: _builtins.float
     objective_metric_name: _builtins.str
     @_builtins.property
     def additional_metric_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def additional_objectives(self) -> _containers.RepeatedCompositeFieldContainer[Global___AdditionalObjective]: ...
+    @_builtins.property
+    def constraints(self) -> _containers.RepeatedCompositeFieldContainer[Global___MetricConstraint]: ...
     def __init__(
         self,
         *,
@@ -274,14 +378,72 @@ class ObjectiveSpec(_message.Message):
         goal: _builtins.float = ...,
         objective_metric_name: _builtins.str = ...,
         additional_metric_names: _abc.Iterable[_builtins.str] | None = ...,
+        additional_objectives: _abc.Iterable[Global___AdditionalObjective] | None = ...,
+        constraints: _abc.Iterable[Global___MetricConstraint] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["additional_metric_names", b"additional_metric_names", "goal", b"goal", "objective_metric_name", b"objective_metric_name", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["additional_metric_names", b"additional_metric_names", "additional_objectives", b"additional_objectives", "constraints", b"constraints", "goal", b"goal", "objective_metric_name", b"objective_metric_name", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ObjectiveSpec: _TypeAlias = ObjectiveSpec  # noqa: Y015
+
+@_typing.final
+class AdditionalObjective(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: _builtins.int
+    METRIC_NAME_FIELD_NUMBER: _builtins.int
+    type: Global___ObjectiveType.ValueType
+    metric_name: _builtins.str
+    def __init__(
+        self,
+        *,
+        type: Global___ObjectiveType.ValueType = ...,
+        metric_name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["metric_name", b"metric_name", "type", b"type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AdditionalObjective: _TypeAlias = AdditionalObjective  # noqa: Y015
+
+@_typing.final
+class MetricConstraint(_message.Message):
+    """A trial is feasible if this metric is a finite number within the bounds, which are included."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    METRIC_NAME_FIELD_NUMBER: _builtins.int
+    MIN_FIELD_NUMBER: _builtins.int
+    MAX_FIELD_NUMBER: _builtins.int
+    metric_name: _builtins.str
+    min: _builtins.float
+    max: _builtins.float
+    def __init__(
+        self,
+        *,
+        metric_name: _builtins.str = ...,
+        min: _builtins.float | None = ...,
+        max: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "max", b"max", "min", b"min"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max", b"_max", "_min", b"_min", "max", b"max", "metric_name", b"metric_name", "min", b"min"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max: _TypeAlias = _typing.Literal["max"]  # noqa: Y015
+    _WhichOneofArgType__max: _TypeAlias = _typing.Literal["_max", b"_max"]  # noqa: Y015
+    _WhichOneofReturnType__min: _TypeAlias = _typing.Literal["min"]  # noqa: Y015
+    _WhichOneofArgType__min: _TypeAlias = _typing.Literal["_min", b"_min"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max) -> _WhichOneofReturnType__max | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__min) -> _WhichOneofReturnType__min | None: ...
+
+Global___MetricConstraint: _TypeAlias = MetricConstraint  # noqa: Y015
 
 @_typing.final
 class AlgorithmSpec(_message.Message):
@@ -797,6 +959,7 @@ class GetSuggestionsReply(_message.Message):
     ALGORITHM_FIELD_NUMBER: _builtins.int
     EARLY_STOPPING_RULES_FIELD_NUMBER: _builtins.int
     SHORTFALL_FIELD_NUMBER: _builtins.int
+    HONOURED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def parameter_assignments(self) -> _containers.RepeatedCompositeFieldContainer[Global___GetSuggestionsReply.ParameterAssignments]: ...
     @_builtins.property
@@ -809,6 +972,13 @@ class GetSuggestionsReply(_message.Message):
     def shortfall(self) -> Global___Shortfall:
         """Set when there are fewer points than were asked for."""
 
+    @_builtins.property
+    def honoured(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Which of the request's extensions were taken into account, each by its field in a manifest:
+        spec.objective.additionalObjectives, spec.objective.constraints, spec.parameterConditions,
+        spec.initialPoints, spec.warmStart. Tunery's controller fails an experiment if one is missing.
+        """
+
     def __init__(
         self,
         *,
@@ -816,10 +986,11 @@ class GetSuggestionsReply(_message.Message):
         algorithm: Global___AlgorithmSpec | None = ...,
         early_stopping_rules: _abc.Iterable[Global___EarlyStoppingRule] | None = ...,
         shortfall: Global___Shortfall | None = ...,
+        honoured: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "shortfall", b"shortfall"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "early_stopping_rules", b"early_stopping_rules", "parameter_assignments", b"parameter_assignments", "shortfall", b"shortfall"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["algorithm", b"algorithm", "early_stopping_rules", b"early_stopping_rules", "honoured", b"honoured", "parameter_assignments", b"parameter_assignments", "shortfall", b"shortfall"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

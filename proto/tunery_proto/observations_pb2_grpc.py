@@ -69,6 +69,7 @@ class ObservationsServicer(object):
 
     def AppendPoints(self, request, context):
         """If the stream stands at expected_cursor, stores the points and moves it, in one transaction.
+        With an empty expected_cursor, a stream that is new is opened first.
         FAILED_PRECONDITION if the trial was purged, the stream was never opened, or a later attempt has begun.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

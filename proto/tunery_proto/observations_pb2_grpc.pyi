@@ -44,6 +44,7 @@ class ObservationsStub:
     """
     AppendPoints: _grpc.UnaryUnaryMultiCallable[_observations_pb2.AppendPointsRequest, _observations_pb2.AppendPointsReply]
     """If the stream stands at expected_cursor, stores the points and moves it, in one transaction.
+    With an empty expected_cursor, a stream that is new is opened first.
     FAILED_PRECONDITION if the trial was purged, the stream was never opened, or a later attempt has begun.
     """
     ReadPoints: _grpc.UnaryStreamMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]
@@ -70,6 +71,7 @@ class ObservationsAsyncStub(ObservationsStub):
     """
     AppendPoints: _aio.UnaryUnaryMultiCallable[_observations_pb2.AppendPointsRequest, _observations_pb2.AppendPointsReply]  # type: ignore[assignment]
     """If the stream stands at expected_cursor, stores the points and moves it, in one transaction.
+    With an empty expected_cursor, a stream that is new is opened first.
     FAILED_PRECONDITION if the trial was purged, the stream was never opened, or a later attempt has begun.
     """
     ReadPoints: _aio.UnaryStreamMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]  # type: ignore[assignment]
@@ -105,6 +107,7 @@ class ObservationsServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_observations_pb2.AppendPointsReply, _abc.Awaitable[_observations_pb2.AppendPointsReply]]:
         """If the stream stands at expected_cursor, stores the points and moves it, in one transaction.
+        With an empty expected_cursor, a stream that is new is opened first.
         FAILED_PRECONDITION if the trial was purged, the stream was never opened, or a later attempt has begun.
         """
 

@@ -2,6 +2,8 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
+from time import time as unix_time
 
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
 
@@ -12,7 +14,12 @@ def now() -> datetime:
 
 def now_text() -> str:
     """In whole seconds, as Kubernetes keeps the times in a status."""
-    return format_time(now().replace(microsecond=0))
+    return _second_text(int(unix_time()))
+
+
+@lru_cache(maxsize=1)
+def _second_text(second: int) -> str:
+    return format_time(datetime.fromtimestamp(second, UTC))
 
 
 def format_time(time: datetime) -> str:

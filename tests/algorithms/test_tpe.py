@@ -1,7 +1,10 @@
+import sys
+
 import pytest
 
 from tests.support.searches import search_of, suggested
 from tests.support.suggestions import double, trial
+from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import Result
 from tunery_algorithms.thinning import thinned
 
@@ -39,6 +42,19 @@ def test_optuna_is_the_default_and_multivariate_is_another_model():
 )
 def test_settings_reach_the_library(engine, setting):
     assert answer({"engine": engine} | setting) != answer({"engine": engine})
+
+
+def test_rustuna_is_another_model_that_refuses_settings_it_would_ignore():
+    assert answer({"engine": "rustuna"}) != answer({})
+    for setting in ("n_ei_candidates", "prior_weight"):
+        with pytest.raises(InvalidSearch, match=f"{setting} is .*remove it"):
+            answer({"engine": "rustuna", setting: 2})
+
+
+def test_without_rustuna_its_engine_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rustuna", None)
+    with pytest.raises(InvalidSearch, match=r"pip install 'tunery\[rustuna\]'"):
+        answer({"engine": "rustuna"})
 
 
 def test_points_are_random_until_enough_have_a_result():

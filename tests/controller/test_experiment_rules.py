@@ -93,7 +93,7 @@ def test_an_experiment_that_katib_finished_goes_on_only_if_its_budget_was_raised
 
 def test_the_status_does_not_grow_with_the_trials():
     def size(count):
-        return len(rules.tallied(ExperimentStatus(), ledger(*[1] * count), None, NOW).model_dump_json())
+        return len(rules.tallied(experiment(), ledger(*[1] * count), None, NOW).model_dump_json())
 
     assert size(900) == size(200)
 

@@ -51,9 +51,18 @@ async def test_sources_and_cursors_are_told_apart_exactly(manager):
     assert await manager.append("t", "A", "b", [], source="Out") == (False, "a")
 
 
+async def test_a_first_append_opens_its_stream_and_begins_its_attempt(manager):
+    assert await manager.append("t", "", "a", losses([1])) == (True, "a")
+    assert await manager.append("t", "", "b", losses([2])) == (False, "a")
+    assert await manager.append("t", "", "c", losses([3]), attempt=1) == (True, "c")
+    with fails("FAILED_PRECONDITION", "is over"):
+        await manager.append("t", "", "d", losses([4]), source="file")
+    assert len(await manager.get("t")) == 1
+
+
 async def test_an_append_needs_an_open_stream_and_a_new_cursor(manager):
     with fails("FAILED_PRECONDITION", "OpenStream"):
-        await manager.append("t", "", "a", losses([1]))
+        await manager.append("t", "a", "b", losses([1]))
     await manager.open("t")
     for expected, cursor in (("a", "a"), ("a", ""), ("", "c" * 60_001), ("", "\0")):
         with fails("INVALID_ARGUMENT", "next_cursor:"):

@@ -42,10 +42,9 @@ class Trial:
         self.link = Link(stub)
         self.path = path
 
-    def shipper(self, source=None, attempt=0):
-        return Shipper(
-            self.link, self.name, attempt, source or open_source(collector(), ["loss"], path=self.path)
-        )
+    def shipper(self, source=None, attempt=0, new=False):
+        source = source or open_source(collector(), ["loss"], path=self.path)
+        return Shipper(self.link, self.name, attempt, source, new=new)
 
     async def stored(self):
         pages = self.link.stub.ReadPoints(ReadPointsRequest(trial_name=self.name))
@@ -82,6 +81,15 @@ async def test_a_new_process_carries_on_from_what_is_stored(trial):
     findings = await shipper.ship(final=True)
     assert await trial.stored() == ["1", "2"]
     assert (shipper.shipped, findings.skipped_lines) == (1, 1)
+
+
+async def test_a_stream_taken_for_new_costs_one_call_and_doubles_nothing_if_it_is_not(trial):
+    append(trial.path, "loss=1\n")
+    await trial.shipper(new=True).ship(final=False)
+    assert trial.link.calls == ["AppendPoints"]
+    append(trial.path, "loss=2\n")
+    await trial.shipper(new=True).ship(final=True)
+    assert await trial.stored() == ["1", "2"]
 
 
 async def test_output_without_metrics_costs_no_call_until_the_end(trial):

@@ -13,7 +13,7 @@ from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryEr
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions
-from tunery.suggestion.early_stopping import early_stopping_service
+from tunery.suggestion.early_stopping import early_stopping_services
 from tunery.suggestion.katib_trials import KatibTrials
 from tunery_proto import api_pb2 as api
 from tunery_proto import api_pb2_grpc
@@ -75,8 +75,8 @@ def kinds(cluster):
 
 
 async def test_the_call_appends_early_stopped_once(cluster):
-    service = early_stopping_service(cluster.trials)
-    async with Server([service], ServerOptions()) as server, open_channel(str(server.address)) as channel:
+    services = early_stopping_services(cluster.trials)
+    async with Server(services, ServerOptions()) as server, open_channel(str(server.address)) as channel:
         for _ in range(2):
             await api_pb2_grpc.EarlyStoppingStub(channel).SetTrialStatus(
                 api.SetTrialStatusRequest(trial_name="slow")

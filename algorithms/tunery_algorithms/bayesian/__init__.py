@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 from pydantic import Field
 
 from tunery_algorithms.algorithm import Search
+from tunery_algorithms.definition import Extension
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.importing import LIBRARY_IMPORT
 from tunery_algorithms.sampler import Sampler, SamplerSettings
@@ -16,6 +17,7 @@ from tunery_algorithms.settings import setting_fault
 from tunery_algorithms.space import Point
 
 _ENGINES = {"gp": "tunery_algorithms.gp.engine", "skopt": "tunery_algorithms.bayesian.skopt_engine"}
+_TRADEOFFS_ENGINE = "tunery_algorithms.gp.tradeoffs"
 _SKOPT_SETTINGS = ("base_estimator", "n_initial_points", "acq_func", "acq_optimizer")
 
 
@@ -52,6 +54,7 @@ class BayesianOptimization(Sampler[BayesianSettings]):
     """Fits a model to the results and tries the most promising point. For few, costly trials."""
 
     settings_model = BayesianSettings
+    honours = frozenset(Extension)
 
     @classmethod
     def check(cls, search: Search[BayesianSettings]) -> Iterator[Fault]:
@@ -63,6 +66,10 @@ class BayesianOptimization(Sampler[BayesianSettings]):
         elif settings.acq_optimizer == "lbfgs" and model != "GP":
             message = f"lbfgs needs gradients, and base_estimator {model} has none; use sampling or auto"
             yield setting_fault(written, "acq_optimizer", message)
+        if settings.engine != "gp" and (settings.engine or settings.given_for_skopt):
+            for extension in search.definition.extensions:
+                if extension in (Extension.OBJECTIVES, Extension.CONSTRAINTS):
+                    yield Fault(extension.value, "the engine skopt cannot honour this; remove its settings")
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         return self._engine.candidates(index, rng, pending)
@@ -70,7 +77,8 @@ class BayesianOptimization(Sampler[BayesianSettings]):
     @cached_property
     def _engine(self) -> Engine:
         name = self.settings.engine or ("skopt" if self.settings.given_for_skopt else "gp")
+        path = _TRADEOFFS_ENGINE if self.search.definition.has_tradeoffs else _ENGINES[name]
         with LIBRARY_IMPORT:
-            module = importlib.import_module(_ENGINES[name])
+            module = importlib.import_module(path)
         engine: Engine = module.Engine(self.search, self.history)
         return engine

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
+from tunery_algorithms.definition import Extension
 from tunery_algorithms.importing import LIBRARY_IMPORT
 from tunery_algorithms.neighbours import outward_from
 from tunery_algorithms.sampler import Sampler, SamplerSettings
@@ -34,6 +35,7 @@ class CmaEs(Sampler[CmaSettings]):
     """An evolution strategy that learns how parameters vary together. For hundreds of trials and more."""
 
     settings_model = CmaSettings
+    honours = frozenset({Extension.CONSTRAINTS, Extension.INITIAL_POINTS})
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         if self._population is None:

@@ -1,12 +1,14 @@
 """Tree-structured Parzen estimators. Each library is an engine in a module of its own."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec
 from random import Random
 from typing import Literal, TypeVar
 
 from pydantic import Field
 
 from tunery_algorithms.algorithm import Search
+from tunery_algorithms.definition import Extension
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.importing import LIBRARY_IMPORT
 from tunery_algorithms.neighbours import outward_from
@@ -26,7 +28,7 @@ class ParzenSettings(SamplerSettings):
 
 
 class TpeSettings(ParzenSettings):
-    engine: Literal["optuna", "hyperopt"] | None = Field(
+    engine: Literal["optuna", "hyperopt", "rustuna"] | None = Field(
         None, description="The library: optuna, unless one of hyperopt's settings is given."
     )
     gamma: float = Field(
@@ -48,6 +50,7 @@ S = TypeVar("S", bound=ParzenSettings)
 
 
 class _Parzen(Sampler[S]):
+    honours = frozenset(Extension)
     multivariate = False
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
@@ -79,21 +82,36 @@ class MultivariateTpe(_Parzen[ParzenSettings]):
 
 
 class Tpe(_Parzen[TpeSettings]):
-    """Tree-structured Parzen estimator with a model for each parameter. On Optuna or hyperopt."""
+    """Tree-structured Parzen estimator with a model for each parameter. On Optuna, hyperopt or Rustuna."""
 
     settings_model = TpeSettings
 
     @classmethod
     def check(cls, search: Search[TpeSettings]) -> Iterator[Fault]:
         settings, written = search.settings, search.definition.algorithm
-        if settings.engine == "optuna":
+        if settings.engine in ("optuna", "rustuna"):
             for name in settings.given_for_hyperopt:
                 yield setting_fault(written, name, "is a setting of hyperopt; remove it, or remove engine")
+        if settings.engine == "rustuna":
+            if "n_ei_candidates" in settings.model_fields_set:
+                yield setting_fault(
+                    written, "n_ei_candidates", "is fixed in rustuna; remove it, or remove engine"
+                )
+            if not find_spec("rustuna"):
+                lack = (
+                    "is rustuna, which is not installed; run pip install 'tunery[rustuna]', or remove engine"
+                )
+                yield setting_fault(written, "engine", lack)
         if {"n_ei_candidates", "n_EI_candidates"} <= settings.model_fields_set:
             yield setting_fault(written, "n_EI_candidates", "means the same as n_ei_candidates; remove one")
 
     def _favourite(self, shunned: Sequence[Point], seed: int) -> Point:
         settings = self.settings
+        if settings.engine == "rustuna":
+            with LIBRARY_IMPORT:
+                from tunery_algorithms.tpe import rustuna_engine
+
+            return rustuna_engine.propose(self.space, self.history.results, shunned, seed=seed)
         if settings.engine != "hyperopt" and not settings.given_for_hyperopt:
             return super()._favourite(shunned, seed)
         with LIBRARY_IMPORT:

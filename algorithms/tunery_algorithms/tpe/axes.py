@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from random import Random
 
 from tunery_algorithms.dimensions import Dimension
 from tunery_algorithms.history import CACHED_TRIALS
@@ -27,6 +28,11 @@ def axis_name(number: int) -> str:
 @lru_cache(maxsize=CACHED_TRIALS)
 def encode(space: Space, point: Point) -> dict[str, float]:
     """The point by axis name. The result is shared, and must not be changed."""
+    if closed := space.inactive(point):
+        # At rest, the inactive values of good trials would draw the model to the middle of their range.
+        rng = Random(repr(point))
+        drawn = {axis: space.dimensions[axis].from_unit(rng.random()) for axis in sorted(closed)}
+        point = tuple(drawn.get(axis, coordinate) for axis, coordinate in enumerate(point))
     free = [pair for pair in zip(space.dimensions, point, strict=True) if pair[0].size != 1]
     return {
         axis_name(number): coordinate if positions(dimension) else dimension.to_unit(coordinate)

@@ -1,6 +1,6 @@
 """A place where experiments run, as its user sees it. The command line works through this alone."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
 
 if TYPE_CHECKING:
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from tunery.spec.trial import Trial
 
 DesiredState = Literal["Running", "Paused", "Stopped"]
+Curves = dict[str, dict[str, list[tuple[int, float]]]]
+"""By trial and then by metric: a point's place among the metric's points, from 0, and its value."""
 
 
 class Observer:
@@ -23,6 +25,11 @@ class Observer:
 
     def trial_finished(self, trial: "Trial") -> None:
         """Called once for each trial that finishes during this run."""
+
+
+class TrialTracker(Protocol):
+    def changes(self) -> AsyncIterator[tuple[str, "Trial | None"]]:
+        """At first every trial, and then those that changed since the last call. None for one that is gone."""
 
 
 class Site(Protocol):
@@ -47,10 +54,22 @@ class Site(Protocol):
     async def trials(self, name: str) -> list["Trial"]:
         """An experiment's trials, oldest first."""
 
+    async def each_trial(self, name: str) -> Iterator["Trial"]:
+        """As `trials`, for one pass. On this machine, only a few are in memory at a time."""
+
     async def trial(self, trial_name: str) -> "Trial": ...
+
+    async def track_trials(self, name: str) -> TrialTracker:
+        """For reading an experiment's trials again and again."""
 
     def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
         """The output of the trial's last attempt; with `follow`, until the trial ends."""
+
+    async def log_tail(self, trial_name: str, size: int) -> bytes:
+        """At most the last `size` bytes of `log`."""
+
+    async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
+        """The numeric points of one experiment's trials, thinned for a plot."""
 
     def points(self, trial_name: str) -> AsyncIterator["Point"]:
         """The stored points of the trial's last attempt."""
@@ -63,6 +82,12 @@ class Site(Protocol):
 
     async def delete(self, name: str) -> None:
         """Stop the experiment and remove it with its trials, points and files. Returns when they are gone."""
+
+    async def namespaces(self) -> list[str]:
+        """Where the user may look for experiments. This machine is one namespace, whose name is empty."""
+
+    async def within(self, namespace: str) -> "Site":
+        """The site of another namespace, which lasts as long as this one."""
 
     async def close(self) -> None: ...
 

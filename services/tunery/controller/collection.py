@@ -17,6 +17,7 @@ class Collection:
         self._trial_name = trial_name
         self._shippers: dict[tuple[int, str], Shipper] = {}
         self._attempt = 0
+        self._started_here: int | None = None
         self._curves: dict[str, list[float]] = {}
 
     async def begin(self, attempt: int) -> None:
@@ -24,6 +25,11 @@ class Collection:
         if attempt > self._attempt:
             await self._store.begin_attempt(self._trial_name, attempt)
             self._attempt, self._curves = attempt, {}
+
+    async def start(self, attempt: int) -> None:
+        """The attempt's workload is about to start, so none of its sources has a stream yet."""
+        await self.begin(attempt)
+        self._started_here = attempt
 
     async def ship(self, workload: Workload, attempt: int) -> Findings:
         """Store what is new. The findings are those of the current attempt."""
@@ -44,7 +50,9 @@ class Collection:
         stub = await self._store.stub()
         key = feed.attempt, feed.source.name
         if key not in self._shippers:
-            self._shippers[key] = Shipper(stub, self._trial_name, feed.attempt, feed.source)
+            self._shippers[key] = Shipper(
+                stub, self._trial_name, feed.attempt, feed.source, new=feed.attempt == self._started_here
+            )
         self._shippers[key].stub = stub
         try:
             return await self._shippers[key].ship(final=feed.complete)

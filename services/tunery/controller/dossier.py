@@ -8,6 +8,7 @@ from tunery.controller.backend import Backend, ExperimentKey, Hold
 from tunery.controller.channels import Channels
 from tunery.controller.experiment_rules import Verdict
 from tunery.controller.ledger import Ledger
+from tunery.controller.transport import HistoryTransport
 from tunery.spec.experiment import Experiment, TrialTemplate
 from tunery.spec.status import ServiceAddresses
 from tunery.spec.trial import EarlyStoppingRule, Trial
@@ -44,6 +45,8 @@ class Dossier:
         self.dismissed: set[str] = set()
         """The trials that were woken to delete themselves."""
         self._history: dict[str, bytes] = {}
+        self.to_suggestion = HistoryTransport(self._history)
+        self.to_stopping = HistoryTransport(self._history)
 
     def record(self, trial: Trial) -> bool:
         """Take note of a new or changed trial. Returns whether the experiment should be looked at."""
@@ -52,16 +55,18 @@ class Dossier:
             # Kept encoded: that takes a tenth of the memory, and a request is then a concatenation.
             request = api.GetSuggestionsRequest(trials=[wire.trial_message(trial)])
             self._history[trial.name] = request.SerializeToString()
+            self._note(trial.name)
         return changed
 
     def remove(self, trial_name: str) -> None:
         self.ledger.remove(trial_name)
         self._history.pop(trial_name, None)
+        self._note(trial_name)
         self.dismissed.discard(trial_name)
 
-    def encoded_trials(self) -> bytes:
-        """Every trial, as field 2 of a GetSuggestionsRequest or a GetEarlyStoppingRulesRequest."""
-        return b"".join(self._history.values())
+    def _note(self, trial_name: str) -> None:
+        self.to_suggestion.note(trial_name)
+        self.to_stopping.note(trial_name)
 
 
 class Dossiers:

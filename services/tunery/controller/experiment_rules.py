@@ -10,7 +10,16 @@ from tunery.controller.backend import Hold
 from tunery.controller.ledger import Ledger
 from tunery.spec import durations
 from tunery.spec.experiment import Experiment, ExperimentSpec
-from tunery.spec.status import Budget, ExperimentStatus, NamedValue, Observation, OptimalTrial
+from tunery.spec.objective import Objective
+from tunery.spec.status import (
+    Budget,
+    ExperimentStatus,
+    FrontTrial,
+    NamedValue,
+    Observation,
+    OptimalTrial,
+    ParetoFront,
+)
 from tunery.spec.trial import Trial
 from tunery.timestamps import seconds_between
 
@@ -37,11 +46,8 @@ class Verdict(NamedTuple):
 def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool = False) -> Verdict | None:
     """How the experiment ends, if it does now. `exhausted`: the algorithm has nothing left to suggest."""
     spec, objective = experiment.spec, experiment.spec.objective
-    if ledger.best and objective.goal is not None:
-        goal = objective.goal if objective.type == "minimize" else -objective.goal
-        if ledger.best[0] <= goal:
-            message = f"{objective.objective_metric_name} reached the goal of {objective.goal:g}"
-            return Verdict("Succeeded", "ExperimentGoalReached", message)
+    if message := _goals_reached(objective, ledger):
+        return Verdict("Succeeded", "ExperimentGoalReached", message)
 
     failures = ledger.count("Failed", "MetricsUnavailable")
     if failures and spec.max_failed_trial_count is not None and failures >= spec.max_failed_trial_count:
@@ -57,9 +63,26 @@ def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool
     if not ending:
         return None
     if ledger.best is None:
-        message = f"{ending[1]}, and no trial gave a usable value of {objective.objective_metric_name}"
-        return Verdict("Failed", "ExperimentFailed", message)
+        return Verdict("Failed", "ExperimentFailed", f"{ending[1]}, and {_lack(objective, ledger)}")
     return Verdict("Succeeded", *ending)
+
+
+def _goals_reached(objective: Objective, ledger: Ledger) -> str | None:
+    """Says so if one feasible trial has reached every goal that is stated."""
+    goals = [(axis, aim, aim.goal) for axis, aim in enumerate(objective.aims) if aim.goal is not None]
+    if not goals or not ledger.best:
+        return None
+    for losses in [each.losses for each in ledger.front.members] or [(ledger.best[0],)]:
+        if all(losses[axis] <= aim.loss(goal) for axis, aim, goal in goals):
+            return " and ".join(f"{aim.metric_name} reached the goal of {goal:g}" for _, aim, goal in goals)
+    return None
+
+
+def _lack(objective: Objective, ledger: Ledger) -> str:
+    usable = f"a usable value of {' and '.join(aim.metric_name for aim in objective.aims)}"
+    if ledger.infeasible:
+        return f"no trial gave {usable} with {' and '.join(map(str, objective.constraints or ()))}"
+    return f"no trial gave {usable}"
 
 
 def _limit_reached(experiment: Experiment, ledger: Ledger, now: str) -> tuple[str, str] | None:
@@ -179,8 +202,9 @@ def with_settings(status: ExperimentStatus, settings: Mapping[str, str]) -> Expe
     return status.model_copy(update={"algorithm_settings": kept})
 
 
-def tallied(status: ExperimentStatus, ledger: Ledger, best: Trial | None, now: str) -> ExperimentStatus:
-    """The status with the ledger's counts and its best trial."""
+def tallied(experiment: Experiment, ledger: Ledger, best: Trial | None, now: str) -> ExperimentStatus:
+    """The status with the ledger's counts and its best trials."""
+    status, objective = experiment.status, experiment.spec.objective
     update: dict[str, object] = {"trials": len(ledger), "suggestion_count": next_index(status, ledger)}
     for state, (count, names) in _TALLIES.items():
         update[count] = ledger.count(state)
@@ -190,10 +214,27 @@ def tallied(status: ExperimentStatus, ledger: Ledger, best: Trial | None, now: s
         parameter_assignments=best.spec.parameter_assignments,
         observation=best.status.observation or Observation(),
     )
+    update["trials_infeasible"] = ledger.infeasible if objective.constraints else None
+    update["pareto_front"] = _front(objective, ledger) if objective.additional_objectives else None
     status = status.model_copy(update=update)
     if len(ledger) and status.state == "Created":
         status = conditions.enter(status, "Running", "ExperimentRunning", "the experiment is running", now)
     return status
+
+
+def _front(objective: Objective, ledger: Ledger) -> ParetoFront:
+    trials = [
+        FrontTrial(
+            name=member.name,
+            objectives=[
+                NamedValue(name=aim.metric_name, value=repr(aim.loss(loss)).removesuffix(".0"))
+                for aim, loss in zip(objective.aims, member.losses, strict=True)
+            ],
+        )
+        for member in ledger.front.listed
+    ]
+    size = len(ledger.front.members)
+    return ParetoFront(size=size, capped=len(trials) < size, trials=trials)
 
 
 def is_settled(experiment: Experiment) -> bool:

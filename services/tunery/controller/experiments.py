@@ -10,6 +10,7 @@ from tunery.controller.backend import Backend, ExperimentKey, TrialKey
 from tunery.controller.dossier import Advice, Dossier, Dossiers
 from tunery.controller.experiment_rules import Verdict
 from tunery.controller.trouble import hold_for
+from tunery.controller.warm_start import warmed
 from tunery.errors import Conflict, InvalidInput, TuneryError
 from tunery.spec.experiment import Experiment
 from tunery.spec.problems import InvalidDocument
@@ -85,6 +86,7 @@ class ExperimentReconciler:
         advice, ledger = dossier.advice, dossier.ledger
         try:
             dossier.template = dossier.template or (await self._admit(experiment)).spec.trial_template
+            experiment = await self._save(experiment, await warmed(experiment, self._documents))
             verdict = advice.failure or experiment_rules.verdict(
                 experiment, ledger, now_text(), exhausted=advice.exhausted
             )
@@ -149,7 +151,7 @@ class ExperimentReconciler:
     async def _tallied(self, experiment: Experiment, dossier: Dossier) -> ExperimentStatus:
         rank = dossier.ledger.best
         best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank[2]))
-        return experiment_rules.tallied(experiment.status, dossier.ledger, best, now_text())
+        return experiment_rules.tallied(experiment, dossier.ledger, best, now_text())
 
     async def _save(self, experiment: Experiment, status: ExperimentStatus) -> Experiment:
         if status == experiment.status:

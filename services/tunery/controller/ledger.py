@@ -9,6 +9,7 @@ from itertools import islice
 
 from tunery.controller.backend import Hold
 from tunery.controller.conditions import WAITING
+from tunery.controller.front import Front, Member
 from tunery.spec.objective import Objective
 from tunery.spec.status import OUTCOMES, UNAVAILABLE
 from tunery.spec.trial import Trial
@@ -34,8 +35,11 @@ def loss_from(text: str, objective: Objective) -> float | None:
 
 
 def loss_of(trial: Trial) -> float | None:
+    """Of its first objective; None if it cannot be the best."""
     objective, observation = trial.spec.objective, trial.status.observation
-    if observation is None or trial.status.outcome not in ("Succeeded", "EarlyStopped"):
+    if observation is None or not trial.has_result or trial.broken_constraints:
+        return None
+    if objective.additional_objectives and trial.losses is None:
         return None
     return loss_from(observation.value(objective.objective_metric_name, objective), objective)
 
@@ -45,6 +49,8 @@ class _Entry:
     index: int
     state: str
     rank: Rank | None
+    infeasible: bool
+    member: Member | None
 
 
 class Ledger:
@@ -53,6 +59,9 @@ class Ledger:
         self._by_state: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._ranks: list[Rank] = []
         self._holds: dict[str, Hold] = {}
+        self.infeasible = 0
+        self.front = Front()
+        """Empty unless there are several objectives."""
         self.next_index = 0
         for trial in trials:
             self.record(trial)
@@ -66,7 +75,14 @@ class Ledger:
     def record(self, trial: Trial) -> bool:
         """Take note of a new or changed trial. Returns whether that changes anything here."""
         name, loss = trial.name, loss_of(trial)
-        entry = _Entry(trial.index, trial.status.state, None if loss is None else (loss, trial.index, name))
+        losses = trial.losses if trial.spec.objective.additional_objectives else None
+        entry = _Entry(
+            trial.index,
+            trial.status.state,
+            rank=None if loss is None else (loss, trial.index, name),
+            infeasible=bool(trial.broken_constraints),
+            member=Member(losses, trial.index, name) if losses else None,
+        )
         waiting = trial.status.holding(WAITING)
         hold = waiting and Hold(waiting.reason, waiting.message)
         if self._entries.get(name) == entry and self._holds.get(name) == hold:
@@ -76,6 +92,9 @@ class Ledger:
         bisect.insort(self._by_state[entry.state], (entry.index, name))
         if entry.rank:
             bisect.insort(self._ranks, entry.rank)
+        self.infeasible += entry.infeasible
+        if entry.member:
+            self.front.add(entry.member)
         if hold:
             self._holds[name] = hold
         self.next_index = max(self.next_index, entry.index + 1)
@@ -87,6 +106,8 @@ class Ledger:
             del same_state[bisect.bisect_left(same_state, (entry.index, name))]
             if entry.rank:
                 del self._ranks[bisect.bisect_left(self._ranks, entry.rank)]
+            self.infeasible -= entry.infeasible
+            self.front.remove(name)
             self._holds.pop(name, None)
 
     def count(self, *states: str) -> int:
@@ -101,8 +122,10 @@ class Ledger:
         return len(self) - self.active
 
     def finished_since_best(self) -> int:
-        """How many trials newer than the best one have run to an end of their own."""
-        after = (self.best[1] + 1, "") if self.best else (-1, "")
+        """How many trials newer than the best one, or than all of the front, ran to an end of their own."""
+        after = (-1, "")
+        if self.best:
+            after = (max((each.number for each in self.front.members), default=self.best[1]) + 1, "")
         lists = (self._by_state[state] for state in OUTCOMES if state != "Killed")
         return sum(len(trials) - bisect.bisect_left(trials, after) for trials in lists)
 
@@ -117,6 +140,9 @@ class Ledger:
 
     @property
     def best(self) -> Rank | None:
+        if members := self.front.members:
+            # Of trials that tie in the first objective, only this one is not beaten.
+            return self._entries[members[0].name].rank
         return self._ranks[0] if self._ranks else None
 
     def hold(self) -> Hold | None:

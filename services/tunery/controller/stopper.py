@@ -10,7 +10,6 @@ from tunery.errors import TemporaryError
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import calling
 from tunery_proto import api_pb2 as api
-from tunery_proto.api_pb2_grpc import EarlyStoppingStub
 
 _POLLS_BETWEEN_REFRESHES = 4
 
@@ -34,11 +33,10 @@ class Stopper:
             db_manager_address=addresses.db_manager or await self._backend.services.db_manager(),
             accepts_sufficient_rules=True,
         )
-        request.MergeFromString(dossier.encoded_trials())
         try:
-            stub = EarlyStoppingStub(await dossier.channels.to("stopping", addresses.early_stopping or ""))
+            channel = await dossier.channels.to("stopping", addresses.early_stopping or "")
             with calling("the early-stopping service", reason="EarlyStoppingUnavailable"):
-                reply = await stub.GetEarlyStoppingRules(request, timeout=CALL_TIMEOUT)
+                reply = await dossier.to_stopping.rules(channel, request, CALL_TIMEOUT)
             try:
                 advice.rules = [wire.rule_document(rule) for rule in reply.early_stopping_rules]
             except ValueError:

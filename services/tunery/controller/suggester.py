@@ -13,6 +13,7 @@ from tunery.controller import experiment_rules, trial_rules, wire
 from tunery.controller.backend import Backend, ExperimentKey, Hold, TrialKey
 from tunery.controller.dossier import Advice, Dossier, Dossiers
 from tunery.controller.experiment_rules import Verdict
+from tunery.controller.transport import HistoryTransport
 from tunery.controller.trouble import hold_for
 from tunery.errors import Conflict, InvalidInput, TemporaryError, Unsupported
 from tunery.rpc.channel import CALL_TIMEOUT
@@ -20,6 +21,7 @@ from tunery.rpc.status import calling
 from tunery.spec.document import Metadata
 from tunery.spec.experiment import Experiment
 from tunery.spec.render import render_trial_spec
+from tunery.spec.search import search_definition
 from tunery.spec.trial import EXPERIMENT_LABEL, INDEX_LABEL, Trial
 from tunery.timestamps import now_text
 from tunery_proto import api_pb2 as api
@@ -120,8 +122,8 @@ class Suggester:
             total_request_number=first + count,
             accepts_fewer=True,
         )
-        request.MergeFromString(dossier.encoded_trials())
-        reply = await _ask(channel, request, advice)
+        reply = await _ask(dossier.to_suggestion, channel, request, advice)
+        _check_honoured(experiment, reply)
 
         async with dossier.lock:
             advice.settings |= {each.name: each.value for each in reply.algorithm.algorithm_settings}
@@ -166,6 +168,16 @@ class Suggester:
         self._wake(ExperimentKey.of(experiment))
 
 
+def _check_honoured(experiment: Experiment, reply: api.GetSuggestionsReply) -> None:
+    """A service that knows only Katib's protocol skips our fields, and answers as if they were not there."""
+    for extension in search_definition(experiment).extensions:
+        if extension.value not in reply.honoured:
+            raise InvalidInput(
+                f"{extension.value}: the service of {experiment.spec.algorithm.algorithm_name} does not say "
+                "that it honours this; remove it, or use one of Tunery's algorithms"
+            )
+
+
 async def _validate_algorithm(channel: grpc.aio.Channel, experiment: api.Experiment) -> None:
     request = api.ValidateAlgorithmSettingsRequest(experiment=experiment)
     with suppress(Unsupported), _calling():
@@ -179,13 +191,13 @@ async def _validate_stopping(channel: grpc.aio.Channel, experiment: api.Experime
 
 
 async def _ask(
-    channel: grpc.aio.Channel, request: api.GetSuggestionsRequest, advice: Advice
+    transport: HistoryTransport, channel: grpc.aio.Channel, request: api.GetSuggestionsRequest, advice: Advice
 ) -> api.GetSuggestionsReply:
     """Each call that runs out of time doubles the next one's, so that a slow algorithm does get through."""
     timeout = CALL_TIMEOUT * 2 ** min(advice.timeouts, _MAX_TIMEOUT_DOUBLINGS)
     try:
         with _calling():
-            return await SuggestionStub(channel).GetSuggestions(request, timeout=timeout)
+            return await transport.suggestions(channel, request, timeout)
     except TemporaryError as error:
         cause = error.__cause__
         if isinstance(cause, grpc.RpcError) and cause.code() is grpc.StatusCode.DEADLINE_EXCEEDED:

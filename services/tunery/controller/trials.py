@@ -79,6 +79,10 @@ class TrialReconciler:
         if trial_rules.next_step(experiment, trial.status, workload) is Step.START:
             trial = await self._start(experiment, trial, collection)
             workload = await self._workloads.inspect(trial)
+            if workload.phase is Phase.RUNNING and not trial.status.stop:
+                # It has had no time to write anything, so the first reading is left to the next look.
+                status = trial_rules.observed(trial.status, workload, now_text())
+                return await self._save(trial, conditions.waiting_for(status, workload.hold, now_text()))
         trial = await self._save(trial, trial_rules.observed(trial.status, workload, now_text()))
 
         step = trial_rules.next_step(experiment, trial.status, workload)
@@ -99,7 +103,7 @@ class TrialReconciler:
         return trial
 
     async def _start(self, experiment: Experiment, trial: Trial, collection: Collection) -> Trial:
-        await collection.begin(trial.status.attempt)
+        await collection.start(trial.status.attempt)
         try:
             await self._workloads.start(experiment, trial)
         except PermanentError as error:

@@ -1,10 +1,13 @@
 """Documents as the protocol's messages, and back."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 
 from tunery.spec.experiment import Experiment, NasConfig, Parameter
 from tunery.spec.objective import Objective
+from tunery.spec.search import search_definition
 from tunery.spec.trial import EarlyStoppingRule, Trial
+from tunery_algorithms.definition import Pairs, SearchDefinition
 from tunery_proto import api_pb2 as api
 
 _DISTRIBUTIONS = {
@@ -35,11 +38,29 @@ def experiment_message(experiment: Experiment) -> api.Experiment:
         nas_config=_nas_config(spec.nas_config) if spec.nas_config else None,
         seed=status.seed,
     )
+    _add_extensions(message, search_definition(experiment))
     if stopping := spec.early_stopping:
         message.early_stopping.algorithm_name = stopping.algorithm_name
         for each in stopping.algorithm_settings:
             message.early_stopping.algorithm_settings.add(name=each.name, value=each.value)
     return api.Experiment(name=experiment.metadata.name, spec=message)
+
+
+def _add_extensions(message: api.ExperimentSpec, search: SearchDefinition) -> None:
+    for aim in search.additional_objectives:
+        message.objective.additional_objectives.add(type=aim.type.upper(), metric_name=aim.metric)
+    for limit in search.constraints:
+        message.objective.constraints.add(metric_name=limit.metric, min=limit.min, max=limit.max)
+    for condition in search.conditions:
+        message.parameter_conditions.add(**asdict(condition))
+    for point in search.initial_points:
+        message.initial_points.add(assignments=_named(point))
+    for result in search.warm_start or ():
+        message.warm_start_results.add(assignments=_named(result.assignments), metrics=_named(result.metrics))
+
+
+def _named(pairs: Pairs) -> list[dict[str, str]]:
+    return [{"name": name, "value": value} for name, value in pairs]
 
 
 def trial_message(trial: Trial) -> api.Trial:
@@ -82,7 +103,7 @@ def _objective(objective: Objective) -> api.ObjectiveSpec:
         type=api.ObjectiveType.Value(objective.type.upper()),
         goal=objective.goal or 0.0,
         objective_metric_name=objective.objective_metric_name,
-        additional_metric_names=objective.additional_metric_names,
+        additional_metric_names=objective.metric_names[1:],
     )
 
 

@@ -99,6 +99,8 @@ class _Group:
         elif write.move is None:
             outcome = await self._open(stream)
         else:
+            if not write.move[0]:
+                await self._open(stream)
             outcome = self._advance(stream, *write.move)
         if outcome.applied:
             self._rows += [(trial, *point) for point in write.points]
@@ -125,7 +127,7 @@ class _Group:
         if stream not in self._cursors:
             raise Refused(
                 f"trial {stream.trial!r} has no stream {stream.source!r} in attempt {stream.attempt}: "
-                "call OpenStream first",
+                "call OpenStream first, or leave expected_cursor empty",
                 reason="StreamNotOpen",
             )
         if self._cursors[stream] != expected:

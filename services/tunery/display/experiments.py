@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
+from tunery.display.findings import front_table
 from tunery.display.text import brief, elapsed, printable, table
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import UNAVAILABLE, ExperimentStatus
@@ -53,6 +54,22 @@ def experiment_table(experiments: Sequence[Experiment]) -> str:
     return table([("NAME", "STATE", "ALGORITHM", "TRIALS", "BEST", "TIME"), *rows])
 
 
+def aims(experiment: Experiment) -> str:
+    return "; ".join(
+        f"{aim.type} {aim.metric_name}" + ("" if aim.goal is None else f", goal {aim.goal:g}")
+        for aim in experiment.spec.objective.aims
+    )
+
+
+def _warm_start(experiment: Experiment) -> str:
+    if (warm_start := experiment.spec.warm_start) is None:
+        return ""
+    count = len(warm_start.results or experiment.status.warm_start_results or ())
+    return (
+        f"{count} result{'s' * (count != 1)} from {warm_start.experiment or warm_start.csv or 'the manifest'}"
+    )
+
+
 def _counts(status: ExperimentStatus) -> str:
     counts = {
         "succeeded": status.trials_succeeded,
@@ -72,15 +89,17 @@ def describe(experiment: Experiment, best_files: str | None) -> str:
     ending = status.holding(status.outcome or "")
     waiting = status.holding("Waiting")
     services = status.services.to_dict() if status.services else {}
-    goal = f", goal {spec.objective.goal:g}" if spec.objective.goal is not None else ""
     failed = [*status.metrics_unavailable_trial_list, *status.failed_trial_list]
     facts = {
         "Experiment": experiment.metadata.name,
         "State": state(experiment) + (f": {ending.message}" if ending else ""),
         "Waiting": waiting.message if waiting else "",
-        "Objective": f"{spec.objective.type} {spec.objective.objective_metric_name}{goal}",
+        "Objective": aims(experiment),
+        "Constraints": ", ".join(map(str, spec.objective.constraints or ())),
+        "Warm start": _warm_start(experiment),
         "Algorithm": spec.algorithm.algorithm_name + (f", seed {status.seed}" * (status.seed is not None)),
-        "Trials": f"{done(experiment)} done: {_counts(status)}",
+        "Trials": f"{done(experiment)} done: {_counts(status)}"
+        + f"; {status.trials_infeasible} infeasible" * bool(status.trials_infeasible),
         "Last failure": failed[-1] if failed else "",
         "Time": elapsed(status),
         "Suggestion": services.get("suggestion", ""),
@@ -96,7 +115,7 @@ def describe(experiment: Experiment, best_files: str | None) -> str:
             + _indented(list(best_metrics(experiment).items())),
             "Best parameters:\n" + _indented(parameters),
         ]
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, [*parts, front_table(experiment)]))
 
 
 def _indented(rows: Sequence[tuple[str, str]]) -> str:

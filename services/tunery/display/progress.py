@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tunery.backends.site import Observer
 from tunery.controller.ledger import loss_from, loss_of
-from tunery.display.experiments import best_so_far, done
+from tunery.display.experiments import aims, best_so_far, done
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import first_line, remark
 from tunery.spec.experiment import Experiment
@@ -46,7 +46,7 @@ class Progress(Observer):
             self._print(
                 f"{name}: resuming with {done(self._experiment)} trials done"
                 if status.trials
-                else f"{name}: {spec.objective.type} {spec.objective.objective_metric_name} "
+                else f"{name}: {aims(experiment)} "
                 f"with {spec.algorithm.algorithm_name}, {spec.parallel_trial_count} at a time"
             )
             return

@@ -3,13 +3,15 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from tunery.spec.status import Status
 from tunery.timestamps import now, parse_time
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MAX_CELL = 40
+_MAX_INDENTED = 1000
 
 
 def printable(text: str) -> str:
@@ -57,9 +59,18 @@ def table(rows: Iterable[Sequence[str]]) -> str:
 
 
 def print_json(document: object) -> None:
-    # Python indents ten times slower than it writes compactly, which matters for 50,000 trials in a pipe.
-    long = isinstance(document, list) and len(document) > 1000
-    print(json.dumps(document, indent=None if long else 2))
+    print(json.dumps(document, indent=2))
+
+
+def print_json_list(items: Iterator[object]) -> None:
+    """A long list is printed as it comes, an item to a line: indenting takes ten times as long."""
+    first = list(islice(items, _MAX_INDENTED + 1))
+    if len(first) <= _MAX_INDENTED:
+        print_json(first)
+        return
+    for position, item in enumerate(chain(first, items)):
+        sys.stdout.write((",\n" if position else "[\n") + json.dumps(item))
+    print("\n]")
 
 
 def tell(text: str) -> None:

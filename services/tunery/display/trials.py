@@ -2,33 +2,46 @@
 
 import csv
 import math
-from collections.abc import Sequence
-from typing import TextIO
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple, TextIO
 
 from tunery.display.text import brief, elapsed, table
 from tunery.spec.experiment import Experiment
+from tunery.spec.findings import pareto_front
 from tunery.spec.trial import Trial
+from tunery_algorithms.dimensions import finite_number
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def _metric_names(experiment: Experiment, trials: Sequence[Trial]) -> list[str]:
-    observed = (
-        each.name for trial in trials if trial.status.observation for each in trial.status.observation.metrics
-    )
-    return list(dict.fromkeys([*experiment.spec.objective.metric_names, *observed]))
+class _Row(NamedTuple):
+    """What is shown of a trial. It takes a tenth of a Trial's memory, and all must be seen for the header."""
+
+    first: Sequence[str]
+    metrics: dict[str, str]
+    parameters: dict[str, str]
+    last: Sequence[str] = ()
 
 
-def _parameter_names(trials: Sequence[Trial]) -> list[str]:
-    return list({each.name: None for trial in trials for each in trial.spec.parameter_assignments})
+class _Sheet:
+    def __init__(self, experiment: Experiment) -> None:
+        self.metric_names = dict.fromkeys(experiment.spec.objective.metric_names)
+        self.parameter_names: dict[str, None] = {}
+        self._rows: list[_Row] = []
 
+    def add(self, trial: Trial, first: Sequence[str], last: Sequence[str] = ()) -> None:
+        row = _Row(first, trial.metrics, trial.parameters, last)
+        if trial.status.observation:
+            self.metric_names |= {each.name: None for each in trial.status.observation.metrics}
+        self.parameter_names |= dict.fromkeys(row.parameters)
+        self._rows.append(row)
 
-def _values(trial: Trial, metric_names: Sequence[str], parameter_names: Sequence[str]) -> list[str]:
-    metrics, parameters = trial.metrics, trial.parameters
-    return [
-        *(metrics.get(name, "") for name in metric_names),
-        *(parameters.get(n, "") for n in parameter_names),
-    ]
+    def rows(self, shown: Callable[[str], str] = str) -> Iterator[list[str]]:
+        for row in self._rows:
+            metrics = (shown(row.metrics.get(name, "")) for name in self.metric_names)
+            parameters = (shown(row.parameters.get(name, "")) for name in self.parameter_names)
+            yield [*row.first, *metrics, *parameters, *row.last]
 
 
 def remark(trial: Trial) -> str:
@@ -36,7 +49,18 @@ def remark(trial: Trial) -> str:
     status = trial.status
     told = ("Waiting", "Failed", "MetricsUnavailable", "Killed", "EarlyStopped")
     conditions = (status.holding(each) for each in (*told, "MetricsIncomplete", "MetricsSkipped"))
-    return "; ".join(condition.message for condition in conditions if condition)
+    return "; ".join([*(condition.message for condition in conditions if condition), *_shortcomings(trial)])
+
+
+def _shortcomings(trial: Trial) -> Iterator[str]:
+    """Why a trial with a result cannot be among the best."""
+    objective = trial.spec.objective
+    for constraint in trial.broken_constraints:
+        reported = constraint.metric_name in trial.metrics
+        yield f"infeasible: needs {constraint}" + ("" if reported else ", which it did not report")
+    for aim in objective.aims[1:] if trial.has_result else ():
+        if finite_number(trial.metrics.get(aim.metric_name, "")) is None:
+            yield f"it has no number for the objective {aim.metric_name}"
 
 
 def first_line(message: str) -> str:
@@ -46,31 +70,35 @@ def first_line(message: str) -> str:
     return f"{cause}: {last}" if last else cause.partition("\n")[0]
 
 
-def trial_table(experiment: Experiment, trials: Sequence[Trial]) -> str:
-    metric_names, parameter_names = _metric_names(experiment, trials), _parameter_names(trials)
-    best = experiment.status.current_optimal_trial
-    rows = [["TRIAL", "STATE", "TIME", *metric_names, *parameter_names, ""]]
+def trial_table(experiment: Experiment, trials: Iterable[Trial]) -> str:
+    best, front = experiment.status.current_optimal_trial, set()
+    if experiment.spec.objective.additional_objectives:
+        trials = list(trials)
+        front = {each.name for each in pareto_front(trials)}
+    sheet = _Sheet(experiment)
     for trial in trials:
-        notes = ["best" if best and best.best_trial_name == trial.name else "", first_line(remark(trial))]
-        values = map(brief, _values(trial, metric_names, parameter_names))
-        rows.append(
-            [trial.name, trial.status.state, elapsed(trial.status), *values, "; ".join(filter(None, notes))]
-        )
-    return table(rows)
+        notes = [
+            "best" if best and best.best_trial_name == trial.name else "",
+            "front" if trial.name in front else "",
+            first_line(remark(trial)),
+        ]
+        first = (trial.name, trial.status.state, elapsed(trial.status))
+        sheet.add(trial, first, ("; ".join(filter(None, notes)),))
+    header = ["TRIAL", "STATE", "TIME", *sheet.metric_names, *sheet.parameter_names, ""]
+    return table(chain([header], sheet.rows(brief)))
 
 
-def write_csv(file: TextIO, experiment: Experiment, trials: Sequence[Trial]) -> None:
-    metric_names, parameter_names = _metric_names(experiment, trials), _parameter_names(trials)
+def write_csv(file: TextIO, experiment: Experiment, trials: Iterable[Trial]) -> None:
+    sheet = _Sheet(experiment)
+    for trial in trials:
+        status = trial.status
+        sheet.add(trial, (trial.name, status.state, status.start_time or "", status.completion_time or ""))
     header = ["trial", "state", "start_time", "completion_time"]
-    for prefix, names in (("metric:", metric_names), ("parameter:", parameter_names)):
+    for prefix, names in (("metric:", sheet.metric_names), ("parameter:", sheet.parameter_names)):
         for name in names:
             header.append(prefix + name if name in header else name)
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_inert, header))
-    for trial in trials:
-        status = trial.status
-        row = [trial.name, status.state, status.start_time or "", status.completion_time or ""]
-        writer.writerow(map(_inert, (*row, *_values(trial, metric_names, parameter_names))))
+    writer.writerows(map(_inert, row) for row in chain([header], sheet.rows()))
 
 
 def _inert(cell: str) -> str:

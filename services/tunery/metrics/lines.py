@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from tunery.metrics.formats import MAX_NAMES_SEEN, LineFormat, Reading, storable_names
 from tunery.metrics.json_format import JsonFormat
@@ -139,4 +140,8 @@ def _format_of(spec: MetricsCollectorSpec, names: Sequence[str]) -> LineFormat:
         return JsonFormat(names)
     if source and source.filter and source.filter.metrics_format:
         return PatternFormat(names, source.filter.metrics_format)
-    return DefaultFormat(names)
+    return _default_format(tuple(names))
+
+
+# A format has no state, and compiling one for each trial would cost more than reading a short output.
+_default_format = lru_cache(maxsize=64)(DefaultFormat)

@@ -35,14 +35,21 @@ class Shipper:
     """After any failure, and in a new process, `ship` carries on from what is stored."""
 
     def __init__(
-        self, stub: "ObservationsAsyncStub", trial_name: str, attempt: int, source: PointSource
+        self,
+        stub: "ObservationsAsyncStub",
+        trial_name: str,
+        attempt: int,
+        source: PointSource,
+        *,
+        new: bool = False,
     ) -> None:
+        """`new` spares a call: the stream is taken to be empty. If it is not, the first append finds out."""
         self.stub = stub
         """May be replaced if the DB manager moves."""
         self._stream = observations_pb2.Stream(trial_name=trial_name, attempt=attempt, source=source.name)
         self._source = source
         self._lock = asyncio.Lock()
-        self._opened = False
+        self._opened = new
         self._stored = ""
         self._stored_at = time.monotonic()
         self._read = ""

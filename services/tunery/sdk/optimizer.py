@@ -3,19 +3,25 @@
 import dataclasses
 import secrets
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, SupportsFloat
 
 from tunery.errors import InvalidInput, NotFound
 from tunery.sdk import search
+from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.results import Result, TrialResult, python_params
 from tunery.sdk.space import Dimension, Space
+from tunery.spec.findings import importance_among
 from tunery.spec.search import search_definition
+from tunery.spec.warm_start import source_to_copy
 from tunery.timestamps import now
 from tunery_algorithms import engine
 from tunery_algorithms.algorithm import Batch
 from tunery_algorithms.checks import parse_search
-from tunery_algorithms.history import History, State, Trial
+from tunery_algorithms.history import State, Trial
+from tunery_algorithms.pareto import front_positions
+from tunery_algorithms.standing import score_of
 
 _STATES = {State.PENDING: "Running", State.SUCCEEDED: "Succeeded", State.FAILED: "Failed"}
 
@@ -33,21 +39,30 @@ class Optimizer:
         self,
         space: Mapping[str, Dimension],
         *,
-        minimize: str | None = None,
-        maximize: str | None = None,
+        minimize: search.Metrics = None,
+        maximize: search.Metrics = None,
+        constraints: Constraints | None = None,
+        conditions: Conditions | None = None,
+        initial_points: Iterable[Params] | None = None,
+        warm_start: WarmStart | None = None,
         algorithm: str = "bayesianoptimization",
         settings: Mapping[str, object] | None = None,
         seed: int | None = None,
     ) -> None:
         self._space = Space(space)
         spec = {
-            "objective": search.objective(minimize, maximize),
+            "objective": search.objective(minimize, maximize, constraints),
+            **search.start(self._space, conditions, initial_points, warm_start),
             "algorithm": search.algorithm(
                 algorithm, settings, secrets.randbits(31) if seed is None else seed
             ),
             "trialTemplate": {"command": ["true"]},
         }
-        _, self._experiment = search.checked_experiment("optimizer", self._space, spec)
+        _, self._experiment = search.checked_experiment("optimizer", self._space, spec, warm_start)
+        if source := source_to_copy(self._experiment):
+            raise InvalidInput(
+                f"warm_start: an Optimizer reads no stored experiment; pass tunery.Client().result({source!r})"
+            )
         self._search = parse_search(search_definition(self._experiment))
         if self._search.algorithm.uses_checkpoints:
             raise InvalidInput(f"{algorithm} copies checkpoints between trials, so it needs `tunery.tune`")
@@ -76,11 +91,12 @@ class Optimizer:
     def tell(
         self, suggestion: Suggestion, result: SupportsFloat | Mapping[str, SupportsFloat] | None
     ) -> None:
-        """Give the objective's value, a dict of metrics that holds it, or None for a failure."""
+        """Give the objective's value, a dict with every objective and constrained metric, or None for a failure."""
         objective = self._search.definition.objective_metric
         given = {} if result is None else result if isinstance(result, Mapping) else {objective: result}
-        if result is not None and objective not in given:
-            raise InvalidInput(f"the result has no {objective}, only {', '.join(given) or 'nothing'}")
+        for name in () if result is None else self._experiment.spec.objective.judged_metric_names:
+            if name not in given:
+                raise InvalidInput(f"the result has no {name}, only {', '.join(given) or 'nothing'}")
         metrics = {name: repr(float(value)) for name, value in given.items()}
         with self._lock:
             trial = self._trials.get(suggestion.name)
@@ -97,8 +113,15 @@ class Optimizer:
     def result(self) -> Result:
         with self._lock:
             trials = list(self._trials.values())
-        scored = History(self._search.definition, self._search.space, trials).results
-        best = min(scored, key=lambda each: each.loss).trial.name if scored else None
+        definition = self._search.definition
+        scores = (
+            (each.name, score_of(each.metrics, definition.aims, definition.constraints)) for each in trials
+        )
+        feasible = [(name, score.losses) for name, score in scores if score and not score.violation]
+        front = [feasible[each][0] for each in front_positions([losses for _, losses in feasible])]
+        importance = partial(
+            importance_among, self._experiment, [(each.assignments, each.metrics) for each in trials]
+        )
         results = [
             TrialResult(
                 each.name,
@@ -108,7 +131,7 @@ class Optimizer:
             )
             for each in trials
         ]
-        return Result("optimizer", "Running", "", results, best)
+        return Result("optimizer", "Running", "", results, next(iter(front), None), front, importance)
 
     @property
     def best(self) -> TrialResult:

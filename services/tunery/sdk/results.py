@@ -1,16 +1,20 @@
 """What a search found, as Python values."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tunery.backends.environment import typed_parameters
 from tunery.errors import NotFound, PermanentError
 from tunery.spec.experiment import Experiment
+from tunery.spec.findings import importance_among, pareto_front
 from tunery.spec.trial import Trial
 
 if TYPE_CHECKING:
     import pandas
+
+    from tunery_algorithms.importance import Importance
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Result:
     message: str
     trials: list[TrialResult] = field(repr=False)
     best_name: str | None = None
+    _front_names: Sequence[str] = field(default=(), repr=False)
+    _importance: "Callable[[str | None], Importance] | None" = field(default=None, repr=False, compare=False)
 
     @property
     def best(self) -> TrialResult:
@@ -39,6 +45,18 @@ class Result:
             if trial.name == self.best_name:
                 return trial
         raise NotFound(f"no trial of {self.name} has a usable result")
+
+    @property
+    def pareto_front(self) -> list[TrialResult]:
+        """The feasible trials that no other one beats in every objective, by the first objective."""
+        by_name = {trial.name: trial for trial in self.trials}
+        return [by_name[name] for name in self._front_names]
+
+    def importance(self, metric: str | None = None) -> dict[str, float]:
+        """Each parameter's share in the variation of a metric, by default the first objective."""
+        if self._importance is None:
+            raise NotFound(f"this result of {self.name} does not know its search space")
+        return self._importance(metric).shares
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """A row for each trial: its state, its metrics and its parameters."""
@@ -89,7 +107,7 @@ def _message(conditions: Sequence[Any]) -> str:
 
 
 def result_of(
-    experiment: Experiment, trials: Iterable[Trial], choices: Mapping[str, Mapping[str, Any]]
+    experiment: Experiment, trials: Sequence[Trial], choices: Mapping[str, Mapping[str, Any]]
 ) -> Result:
     status, best = experiment.status, experiment.status.current_optimal_trial
     results = [
@@ -103,4 +121,9 @@ def result_of(
         for trial in trials
     ]
     best_name = best.best_trial_name if best else None
-    return Result(experiment.metadata.name, status.state, _message(status.conditions), results, best_name)
+    front = [trial.name for trial in pareto_front(trials)]
+    importance = partial(
+        importance_among, experiment, [(each.parameters, each.metrics) for each in trials if each.has_result]
+    )
+    name, message = experiment.metadata.name, _message(status.conditions)
+    return Result(name, status.state, message, results, best_name, front, importance)

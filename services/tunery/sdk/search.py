@@ -1,22 +1,55 @@
 """The arguments that `tune` and `Optimizer` share, as a checked Experiment."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tunery.errors import InvalidInput
+from tunery.sdk import extensions
 from tunery.sdk.space import Space
 from tunery.spec.experiment import Experiment
 from tunery.spec.parse import parse_experiment
 from tunery.spec.problems import InvalidDocument
 from tunery.spec.validation import check_experiment
 
+Metrics = str | Sequence[str] | None
+Goal = float | Mapping[str, float] | None
 
-def objective(minimize: str | None, maximize: str | None) -> dict[str, Any]:
-    if (minimize is None) == (maximize is None):
+
+def objective(
+    minimize: Metrics, maximize: Metrics, constraints: extensions.Constraints | None, goal: Goal = None
+) -> dict[str, Any]:
+    """The metrics to maximize come first. A lone goal is that of the first."""
+    aims: list[dict[str, Any]] = [
+        {"type": direction, "metricName": name}
+        for direction, names in (("maximize", maximize), ("minimize", minimize))
+        for name in (names if isinstance(names, list | tuple) else [] if names is None else [names])
+    ]
+    if not aims:
         raise InvalidInput('name the metric in one of minimize="loss" and maximize="accuracy"')
+    goals = dict(goal) if isinstance(goal, Mapping) else {str(aims[0]["metricName"]): goal}
+    first, *others = (aim | {"goal": goals.pop(str(aim["metricName"]), None)} for aim in aims)
+    if goals:
+        raise InvalidInput(f"goal: {', '.join(goals)} is neither minimized nor maximized")
     return {
-        "type": "maximize" if minimize is None else "minimize",
-        "objectiveMetricName": minimize or maximize,
+        "type": first["type"],
+        "objectiveMetricName": first["metricName"],
+        "goal": first["goal"],
+        "additionalObjectives": others,
+        "constraints": extensions.constraint_fields(constraints),
+    }
+
+
+def start(
+    space: Space,
+    conditions: extensions.Conditions | None,
+    initial_points: Iterable[extensions.Params] | None,
+    warm_start: extensions.WarmStart | None,
+) -> dict[str, Any]:
+    return {
+        "parameterConditions": extensions.condition_fields(space, conditions),
+        "initialPoints": extensions.point_fields(space, initial_points),
+        "warmStart": extensions.warm_start_field(warm_start),
     }
 
 
@@ -26,10 +59,12 @@ def algorithm(name: str, settings: Mapping[str, object] | None, seed: int | None
     return {"algorithmName": name, "algorithmSettings": listed}
 
 
-def checked_experiment(name: str, space: Space, spec: Mapping[str, Any]) -> tuple[dict[str, Any], Experiment]:
+def checked_experiment(
+    name: str, space: Space, spec: Mapping[str, Any], warm_start: extensions.WarmStart | None = None
+) -> tuple[dict[str, Any], Experiment]:
     """The manifest and its meaning. Fields that are None are left out."""
     stated = {key: value for key, value in spec.items() if value is not None}
-    document = {
+    document: dict[str, Any] = {
         "apiVersion": "kubeflow.org/v1beta1",
         "kind": "Experiment",
         "metadata": {"name": name},
@@ -39,6 +74,13 @@ def checked_experiment(name: str, space: Space, spec: Mapping[str, Any]) -> tupl
         experiment = parse_experiment(document)
         if faults := check_experiment(experiment):
             raise InvalidDocument(faults)
+        if experiment.spec.warm_start and experiment.spec.warm_start.csv:
+            results, note = extensions.read_results(experiment, space, warm_start)
+            if note:
+                warnings.warn(note, stacklevel=3)
+            read = {"csv": None, "results": [each.to_dict() for each in results]}
+            document["spec"]["warmStart"] = document["spec"]["warmStart"] | read
+            experiment = parse_experiment(document)
     except InvalidInput as error:
         raise InvalidInput(space.in_words(str(error))) from None
     return document, experiment

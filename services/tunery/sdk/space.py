@@ -95,6 +95,16 @@ class Space:
             )
         return {"name": name, "parameterType": kind, "feasibleSpace": feasible}
 
+    def text(self, name: str, value: object) -> str:
+        """A parameter's value as the manifest spells it."""
+        choices = self.choices.get(name, {})
+        for text, each in choices.items():
+            if each is value or (type(each) is type(value) and (each == value) is True):
+                return text
+        if choices and not isinstance(value, str | numbers.Number):
+            return getattr(value, "__name__", repr(value))
+        return str(value)
+
     def in_words(self, message: str) -> str:
         """A message about the manifest, with the parameters' names in place of their paths."""
         for index, parameter in enumerate(self.parameters):

@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -14,6 +14,7 @@ from tunery.backends.local.home import Home
 from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
 from tunery.sdk import packing, search, travel
 from tunery.sdk.client import Client
+from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.references import fingerprint
 from tunery.sdk.results import Result, TuningFailed
 from tunery.sdk.space import Dimension, Space
@@ -27,15 +28,19 @@ def tune(
     function: Callable[..., object],
     space: Mapping[str, Dimension],
     *,
-    minimize: str | None = None,
-    maximize: str | None = None,
+    minimize: search.Metrics = None,
+    maximize: search.Metrics = None,
+    constraints: Constraints | None = None,
+    conditions: Conditions | None = None,
+    initial_points: Iterable[Params] | None = None,
+    warm_start: WarmStart | None = None,
     max_trials: int | None = 30,
     name: str | None = None,
     algorithm: str = "bayesianoptimization",
     settings: Mapping[str, object] | None = None,
     early_stopping: str | None = None,
     seed: int | None = None,
-    goal: float | None = None,
+    goal: search.Goal = None,
     parallel: int | None = None,
     gpus: int = 0,
     max_failed_trials: int | None = None,
@@ -63,8 +68,9 @@ def tune(
         raise InvalidInput(
             'a trial imported a module that calls tune: put that under if __name__ == "__main__"'
         )
-    parsed, objective = Space(space), search.objective(minimize, maximize)
-    _check_signature(function, space)
+    parsed, objective = Space(space), search.objective(minimize, maximize, constraints, goal)
+    start = search.start(parsed, conditions, initial_points, warm_start)
+    _check_signature(function, space, conditions or ())
     name = name or _fresh_name(function)
     metric, code = objective["objectiveMetricName"], fingerprint(function)
     packed = Home.at(home).folder(name).path / f"function-{code}.pickle"
@@ -79,7 +85,8 @@ def tune(
     if gpus:
         template["resources"] = {"limits": {"nvidia.com/gpu": gpus}}
     fields = {
-        "objective": objective | {"goal": goal},
+        "objective": objective,
+        **start,
         "algorithm": search.algorithm(algorithm, settings, seed),
         "earlyStopping": early_stopping and search.algorithm(early_stopping, None),
         "trialTemplate": template,
@@ -93,7 +100,7 @@ def tune(
         "maxTrialDuration": _seconds(max_trial_duration),
         "maxTrialsWithoutImprovement": max_trials_without_improvement,
     }
-    document, _ = search.checked_experiment(name, parsed, _merged(fields, spec or {}))
+    document, _ = search.checked_experiment(name, parsed, _merged(fields, spec or {}), warm_start)
 
     client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
     _clear_a_false_start(client, name)
@@ -108,7 +115,8 @@ def tune(
             raise
         raise Refused(
             f"an experiment named {name} exists, with the results of other code or resources; "
-            f"give this one another name, or remove the old one with tunery.Client().delete({name!r})"
+            f"give this one another name (warm_start={name!r} then learns from the old results), "
+            f"or remove the old one with tunery.Client().delete({name!r})"
         ) from None
     result = client._result(name, parsed.choices)
     if result.state == "Failed":
@@ -116,7 +124,9 @@ def tune(
     return result
 
 
-def _check_signature(function: Callable[..., object], space: Mapping[str, Dimension]) -> None:
+def _check_signature(
+    function: Callable[..., object], space: Mapping[str, Dimension], conditional: Collection[str]
+) -> None:
     if (
         not callable(function)
         or inspect.iscoroutinefunction(function)
@@ -124,11 +134,17 @@ def _check_signature(function: Callable[..., object], space: Mapping[str, Dimens
     ):
         raise InvalidInput(f"tune takes a plain function first, got {function!r:.80}")
     try:
-        inspect.signature(function).bind(**space)
+        signature = inspect.signature(function)
+        signature.bind(**space)
     except TypeError as error:
         raise InvalidInput(f"the function cannot be called with {', '.join(space)}: {error}") from None
     except ValueError:
-        pass  # A built-in may not tell its signature.
+        return  # A built-in may not tell its signature.
+    for name, parameter in signature.parameters.items():
+        if name in conditional and parameter.default is parameter.empty:
+            raise InvalidInput(
+                f"{name} is not passed while it is inactive: give it a default, as in {name}=None"
+            )
 
 
 def _fresh_name(function: object) -> str:

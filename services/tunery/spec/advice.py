@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from tunery.spec.collector_checks import PATH as COLLECTOR_PATH
 from tunery.spec.command import arrange, is_operator
@@ -9,8 +10,10 @@ from tunery.spec.containers import Container, containers, short_form_fields
 from tunery.spec.experiment import Experiment, ExperimentSpec
 from tunery.spec.kinds import mapping_at
 from tunery.spec.placeholders import PLACEHOLDER
+from tunery.spec.problems import InvalidDocument
 from tunery.spec.scalars import shown
 from tunery.spec.template_checks import template_texts
+from tunery.spec.warm_start import stated_selection
 from tunery.spec.workload_checks import PATH
 from tunery_algorithms.faults import Fault
 
@@ -26,7 +29,12 @@ _A_SHELL_WOULD = (
 
 def advise(experiment: Experiment) -> list[Fault]:
     spec = experiment.spec
-    return [*_about_commands(spec), *_about_parameters(spec), *_about_the_rest(experiment)]
+    return [
+        *_about_commands(spec),
+        *_about_parameters(spec),
+        *_about_the_start(experiment),
+        *_about_the_rest(experiment),
+    ]
 
 
 def _about_commands(spec: ExperimentSpec) -> Iterator[Fault]:
@@ -87,6 +95,15 @@ def _about_parameters(spec: ExperimentSpec) -> Iterator[Fault]:
         if parameter.name not in used:
             message = f"no placeholder uses {parameter.name}, so trials get it only in TUNERY_PARAMS"
             yield Fault(f"spec.parameters[{index}].name", message)
+
+
+def _about_the_start(experiment: Experiment) -> Iterator[Fault]:
+    points, budget = len(experiment.spec.initial_points or ()), experiment.spec.max_trial_count
+    if budget is not None and points > budget:
+        yield Fault("spec.initialPoints", f"only the first {budget} of {points} fit into maxTrialCount")
+    with suppress(InvalidDocument):
+        if note := stated_selection(experiment).note:
+            yield Fault("spec.warmStart.results", note)
 
 
 def _about_the_rest(experiment: Experiment) -> Iterator[Fault]:

@@ -1,5 +1,6 @@
 """What may and may not change once an experiment has trials."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -38,11 +39,28 @@ def _meaning(experiment: Experiment) -> dict[str, Any]:
         for each in experiment.spec.trial_template.trial_parameters or ()
         if each.name != each.reference
     ]
+    # kubectl respells numbers.
+    spec["initialPoints"] = [_respelt(point) for point in spec.get("initialPoints", ())] or None
+    spec["parameterConditions"] = [_respelt(each) for each in spec.get("parameterConditions", ())] or None
+    if warm_start := spec.get("warmStart"):
+        warm_start.pop("csv", None)
+        warm_start["defaults"] = _respelt(warm_start.get("defaults", {}))
+        if results := warm_start.get("results"):
+            digest = hashlib.sha256(json.dumps(_respelt(results), sort_keys=True).encode()).hexdigest()
+            warm_start["results"] = f"{len(results)} results with the checksum {digest[:8]}"
     for section in spec.values():
         for field in _LISTS_BY_NAME:
             if isinstance(section, dict) and field in section:
                 section[field] = {each["name"]: each["value"] for each in section[field]}
     return spec
+
+
+def _respelt(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _respelt(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_respelt(item) for item in value]
+    return value if as_decimal(value) is None else repr(float(value)).removesuffix(".0")
 
 
 def _differences(path: str, was: Any, now: Any) -> Iterator[str]:

@@ -16,14 +16,18 @@ _MARKS = (
 _BY_ZEROS = {"x000": "utf-32-le", "000x": "utf-32-be", "x0x0": "utf-16-le", "0x0x": "utf-16-be"}
 
 
+def encoding_of(content: bytes) -> str:
+    zeros = "".join("x" if byte else "0" for byte in content[:4])
+    marked = (encoding for mark, encoding in _MARKS if content.startswith(mark))
+    return next(marked, _BY_ZEROS.get(zeros, "utf-8"))
+
+
 def decode(content: bytes) -> str:
     if len(content) > MAX_BYTES:
         raise Unreadable(Problem(f"is larger than {MAX_BYTES >> 20} MiB, the limit for a manifest"))
     if content.startswith((b"\x1f\x8b", b"PK\x03\x04")):
         raise Unreadable(Problem("is compressed: unpack it first"))
-    zeros = "".join("x" if byte else "0" for byte in content[:4])
-    marked = (encoding for mark, encoding in _MARKS if content.startswith(mark))
-    encoding = next(marked, _BY_ZEROS.get(zeros, "utf-8"))
+    encoding = encoding_of(content)
     try:
         return content.decode(encoding)
     except UnicodeDecodeError as error:

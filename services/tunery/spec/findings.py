@@ -7,6 +7,7 @@ from tunery.errors import InvalidInput
 from tunery.spec.experiment import Experiment
 from tunery.spec.search import search_space
 from tunery.spec.trial import Trial
+from tunery.spec.warm_start import Candidate
 from tunery_algorithms.dimensions import finite_number
 from tunery_algorithms.faults import did_you_mean
 from tunery_algorithms.pareto import front_positions
@@ -29,6 +30,13 @@ def parameter_importance(
 
     Raises InvalidInput, with a message for the user, if that cannot be said yet.
     """
+    results = ((trial.parameters, trial.metrics) for trial in trials if trial.has_result)
+    return importance_among(experiment, results, metric)
+
+
+def importance_among(
+    experiment: Experiment, results: Iterable[Candidate], metric: str | None
+) -> "Importance":
     from tunery_algorithms.importance import FEWEST_RESULTS, importance
 
     name, objective = experiment.metadata.name, experiment.spec.objective
@@ -38,14 +46,12 @@ def parameter_importance(
         raise InvalidInput(f"{name} has no parameter that varies, so none can be important")
     sign = -1 if objective.strategy(metric) == "max" else 1
     units, losses, reported = [], [], set(objective.metric_names)
-    for trial in trials:
-        if trial.has_result:
-            metrics = trial.metrics
-            reported.update(metrics)
-            point, value = space.parse(trial.parameters), finite_number(metrics.get(metric, ""))
-            if point is not None and value is not None:
-                units.append(space.to_unit(point))
-                losses.append(sign * value)
+    for parameters, metrics in results:
+        reported.update(metrics)
+        point, value = space.parse(parameters), finite_number(metrics.get(metric, ""))
+        if point is not None and value is not None:
+            units.append(space.to_unit(point))
+            losses.append(sign * value)
     if metric not in reported:
         hint = did_you_mean(metric, reported) or f"; it has {', '.join(sorted(reported))}"
         raise InvalidInput(f"{name} has no metric {metric!r}{hint}")

@@ -14,6 +14,7 @@ from tunery.spec.kinds import mapping_at
 from tunery.spec.limits import MAX_BYTES, MAX_DOCUMENTS, MAX_PROBLEMS, MAX_VALUES
 from tunery.spec.problems import InvalidDocument, InvalidManifest, Problem, Unreadable
 from tunery.spec.reader import read_documents
+from tunery.spec.results_csv import with_csv_results
 from tunery.spec.salvage import salvage
 from tunery.spec.scalars import is_null, shown
 from tunery.spec.template import CONFIG_MAP_PATH, with_template_text
@@ -73,7 +74,7 @@ def parse_manifest(content: bytes, file: str) -> Manifest:
     """As `load_manifest`. `file` is what messages call the content."""
     try:
         documents, problems = read_documents(decode(content))
-        loader = _Loader(problems)
+        loader = _Loader(problems, Path(file).parent)
         loader.load(documents)
     except Unreadable as unreadable:
         raise InvalidManifest(file, unreadable.problems) from None
@@ -136,7 +137,8 @@ def _as_the_user_wrote_it(document: LinedMapping) -> dict[str, Any]:
 
 
 class _Loader:
-    def __init__(self, problems: list[Problem]) -> None:
+    def __init__(self, problems: list[Problem], folder: Path) -> None:
+        self._folder = folder
         self.manifest = Manifest()
         self.problems = problems
         self.warnings: list[Problem] = []
@@ -203,6 +205,12 @@ class _Loader:
         if (experiment := salvaged.experiment) is None:
             return
         faults, warnings = self._check(experiment)
+        if not faults and not salvaged.faults:
+            try:
+                experiment, note = with_csv_results(experiment, self._folder)
+                warnings += [Fault("spec.warmStart.csv", note)] if note else []
+            except InvalidDocument as invalid:
+                faults += invalid.faults
         identity = (experiment.metadata.namespace, experiment.metadata.name)
         if identity in self._lines:
             message = f"the Experiment on line {self._lines[identity]} has the same name: rename one"

@@ -8,7 +8,7 @@ from tunery.spec import kinds
 from tunery.spec.command import arrange, fill_command, fill_expanded
 from tunery.spec.containers import SHORT_FORM_CONTAINER, Container, containers, short_form_fields
 from tunery.spec.embedded import for_field
-from tunery.spec.experiment import Experiment, TrialTemplate
+from tunery.spec.experiment import Experiment, ExperimentSpec, TrialTemplate
 from tunery.spec.placeholders import PLACEHOLDER, is_about_the_trial, trial_detail
 from tunery.spec.status import NamedValue
 from tunery.spec.trial import TrialSpec
@@ -19,7 +19,7 @@ def render_trial_spec(experiment: Experiment, trial_name: str, assignments: Mapp
     template = experiment.spec.trial_template
     workload = named_workload(experiment, trial_name)
     primary = SHORT_FORM_CONTAINER if template.command else template.primary_container_name
-    value_of = _lookup(template, workload, assignments)
+    value_of = _lookup(template, workload, {**_stand_ins(experiment.spec), **assignments})
     filled: dict[int, dict[str, Any]] = {
         id(container.fields): _filled_process(container, value_of)
         for container in containers(workload, primary)
@@ -56,6 +56,20 @@ def named_workload(experiment: Experiment, trial_name: str) -> dict[str, Any]:
         raise InvalidInput("spec.trialTemplate: there is neither a command nor a trialSpec to run")
     identity = {"name": trial_name, "namespace": experiment.metadata.namespace or "default"}
     return workload | {"metadata": kinds.mapping_at(workload, "metadata") | identity}
+
+
+def _stand_ins(spec: ExperimentSpec) -> dict[str, str]:
+    """What each conditional parameter's placeholder becomes when a suggestion leaves it out.
+
+    By default it is a value of the parameter, so that whatever parses the command line accepts it.
+    """
+    spaces = {each.name: each.feasible_space for each in spec.parameters}
+    stand_ins = {}
+    for condition in spec.parameter_conditions or ():
+        if space := spaces.get(condition.parameter):
+            first = space.values[0] if space.values else space.min or ""
+            stand_ins[condition.parameter] = first if condition.otherwise is None else condition.otherwise
+    return stand_ins
 
 
 def _lookup(

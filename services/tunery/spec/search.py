@@ -3,7 +3,11 @@
 from tunery.spec.experiment import Algorithm, Experiment, NasConfig, Parameter
 from tunery_algorithms.checks import searched_space
 from tunery_algorithms.definition import (
+    AimDefinition,
     AlgorithmDefinition,
+    ConditionDefinition,
+    ConstraintDefinition,
+    EarlierDefinition,
     NasDefinition,
     OperationDefinition,
     ParameterDefinition,
@@ -25,6 +29,34 @@ def search_definition(experiment: Experiment) -> SearchDefinition:
         parallel_trials=spec.parallel_trial_count,
         max_trials=spec.max_trial_count or 0,
         seed=experiment.status.seed,
+        additional_objectives=tuple(
+            AimDefinition(each.type, each.metric_name) for each in spec.objective.aims[1:]
+        ),
+        constraints=tuple(
+            ConstraintDefinition(each.metric_name, each.min, each.max)
+            for each in spec.objective.constraints or ()
+        ),
+        conditions=tuple(
+            ConditionDefinition(
+                each.parameter, each.when, tuple(each.values or ()), each.min or "", each.max or ""
+            )
+            for each in spec.parameter_conditions or ()
+        ),
+        initial_points=tuple(tuple(point.items()) for point in spec.initial_points or ()),
+        warm_start=_earlier(experiment),
+    )
+
+
+def _earlier(experiment: Experiment) -> tuple[EarlierDefinition, ...] | None:
+    if (warm_start := experiment.spec.warm_start) is None:
+        return None
+    defaults = warm_start.defaults or {}
+    # Sorted, because a cluster does not keep the order of a mapping.
+    return tuple(
+        EarlierDefinition(
+            tuple(sorted((defaults | each.parameters).items())), tuple(sorted(each.metrics.items()))
+        )
+        for each in warm_start.results or experiment.status.warm_start_results or ()
     )
 
 

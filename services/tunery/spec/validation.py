@@ -9,10 +9,13 @@ from tunery.spec.objective import Objective
 from tunery.spec.scalars import refuse_decimal_comma, shown
 from tunery.spec.search import algorithm_definition, search_definition
 from tunery.spec.template_checks import template_faults
+from tunery.spec.warm_start import warm_start_faults
 from tunery.spec.workload_checks import image_faults, label_faults
-from tunery_algorithms.checks import check_search
+from tunery_algorithms.checks import check_search, objective_faults
+from tunery_algorithms.conditions import with_conditions
 from tunery_algorithms.definition import SearchDefinition
 from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.initial_points import parse_initial_points
 from tunery_algorithms.parameters import parse_space
 from tunery_algorithms.stopping.checks import check_stopping
 
@@ -32,6 +35,8 @@ def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) ->
         *_suggestion_pod_faults(experiment),
         *template_faults(spec),
         *collector_faults(spec),
+        *_stopping_faults(experiment),
+        *warm_start_faults(experiment),
     ]
     definition = search_definition(experiment)
     if check_algorithm:
@@ -49,6 +54,7 @@ def check_for_cluster(experiment: Experiment) -> list[Fault]:
 
 def _foreign_search_faults(definition: SearchDefinition) -> Iterator[Fault]:
     """What is wrong under any algorithm."""
+    yield from objective_faults(definition)
     if not _DNS_LABEL.fullmatch(name := definition.algorithm.name):
         yield Fault("spec.algorithm.algorithmName", f"{shown(name)} cannot be part of a service's name")
     if not definition.parameters and not definition.nas:
@@ -56,9 +62,20 @@ def _foreign_search_faults(definition: SearchDefinition) -> Iterator[Fault]:
     # A scheduler sets its resource itself, whatever range that parameter has.
     resources = {value for name, value in definition.algorithm.settings if name == "resource_name"}
     try:
-        parse_space(definition.parameters, ignored=resources)
+        space = with_conditions(parse_space(definition.parameters, ignored=resources), definition.conditions)
+        parse_initial_points(space, definition.initial_points, distinct=False)
     except InvalidSearch as invalid:
         yield from invalid.faults
+
+
+def _stopping_faults(experiment: Experiment) -> Iterator[Fault]:
+    spec = experiment.spec
+    if spec.early_stopping and spec.objective.additional_objectives:
+        yield Fault(
+            "spec.earlyStopping",
+            f"looks only at {spec.objective.objective_metric_name}, and would stop the trials that are best "
+            "in the other objectives: remove it, or make those objectives constraints",
+        )
 
 
 def _suggestion_pod_faults(experiment: Experiment) -> Iterator[Fault]:

@@ -11,13 +11,16 @@ from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
 from tunery.suggestion.curves import CurveReader
+from tunery.suggestion.held import HeldHistories, HeldHistory
 from tunery.suggestion.katib_trials import KatibTrials
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import CACHED_TRIALS, State, Trial
+from tunery_algorithms.standing import is_feasible
 from tunery_algorithms.stopping.checks import check_stopping, parse_stopping
 from tunery_algorithms.stopping.stopper import Digest, Evidence, Stopper
 from tunery_proto import api_pb2 as api
-from tunery_proto import api_pb2_grpc
+from tunery_proto import api_pb2_grpc, incremental_pb2_grpc
+from tunery_proto import incremental_pb2 as own
 
 _COMPARISONS = {"equal": api.EQUAL, "less": api.LESS, "greater": api.GREATER}
 _CONCURRENT_READS = 8
@@ -32,9 +35,22 @@ class EarlyStoppingServicer:
     async def GetEarlyStoppingRules(
         self, request: api.GetEarlyStoppingRulesRequest, _: object
     ) -> api.GetEarlyStoppingRulesReply:
+        return await self.reply_to(request, None)
+
+    async def reply_to(
+        self, request: api.GetEarlyStoppingRulesRequest, held: HeldHistory | None
+    ) -> api.GetEarlyStoppingRulesReply:
+        """`held` stands in for the request's trials."""
         stopper = _read_stopper(request.experiment.spec)
-        trials = await asyncio.to_thread(wire.read_trials, request.trials)
+        trials = held.trials if held else await asyncio.to_thread(wire.read_trials, request.trials)
         wanted = [trial for trial in trials if trial.name and stopper.learns_from(trial.state)]
+        if constraints := wire.read_constraints(request.experiment.spec.objective):
+            # A trial that did well by breaking a constraint must not set the bar for those that keep it.
+            wanted = [
+                each
+                for each in wanted
+                if each.state is not State.SUCCEEDED or is_feasible(each.metrics, constraints)
+            ]
         evidence = await self._evidence(stopper, wanted, request.db_manager_address)
         reply = api.GetEarlyStoppingRulesReply()
         for rule in stopper.rules(evidence, accepts_sufficient=request.accepts_sufficient_rules):
@@ -94,6 +110,19 @@ class EarlyStoppingServicer:
             self._digests.popitem(last=False)
 
 
+class IncrementalEarlyStoppingServicer:
+    def __init__(self, whole: EarlyStoppingServicer) -> None:
+        self._whole = whole
+        self._held = HeldHistories()
+
+    async def GetEarlyStoppingRules(
+        self, envelope: own.IncrementalRulesRequest, _: object
+    ) -> own.IncrementalRulesReply:
+        request = envelope.request if envelope.HasField("request") else None
+        digest, reply = await self._held.answer(envelope.change, request, self._whole.reply_to)
+        return own.IncrementalRulesReply(digest=digest, reply=reply)
+
+
 def _is_final(trial: Trial, curve: Sequence[float]) -> bool:
     # Without its time, a trial cannot be told from a later one of the same name. And Katib may call a trial
     # stopped before its collector has sent the points, which it does all at once.
@@ -123,7 +152,17 @@ def _checked(address: str) -> str:
         raise InvalidInput(f"db_manager_address: {error}") from None
 
 
-def early_stopping_service(katib_trials: KatibTrials | None = None) -> Service:
-    descriptor = api.DESCRIPTOR.services_by_name["EarlyStopping"]
+def early_stopping_services(katib_trials: KatibTrials | None = None) -> list[Service]:
     servicer = EarlyStoppingServicer(katib_trials or KatibTrials.from_environment())
-    return Service(descriptor, api_pb2_grpc.add_EarlyStoppingServicer_to_server, servicer)
+    return [
+        Service(
+            api.DESCRIPTOR.services_by_name["EarlyStopping"],
+            api_pb2_grpc.add_EarlyStoppingServicer_to_server,
+            servicer,
+        ),
+        Service(
+            own.DESCRIPTOR.services_by_name["IncrementalEarlyStopping"],
+            incremental_pb2_grpc.add_IncrementalEarlyStoppingServicer_to_server,
+            IncrementalEarlyStoppingServicer(servicer),
+        ),
+    ]

@@ -11,13 +11,15 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
+from tunery.suggestion.held import HeldHistories, HeldHistory
 from tunery_algorithms.algorithm import Batch, Search
 from tunery_algorithms.checks import parse_search
 from tunery_algorithms.engine import suggest
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.registry import load_algorithm
 from tunery_proto import api_pb2 as api
-from tunery_proto import api_pb2_grpc
+from tunery_proto import api_pb2_grpc, incremental_pb2_grpc
+from tunery_proto import incremental_pb2 as own
 
 MOST_SUGGESTIONS = 10_000
 """In one reply."""
@@ -39,9 +41,16 @@ class SuggestionServicer:
         self._workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="suggestion")
 
     async def GetSuggestions(self, request: api.GetSuggestionsRequest, _: object) -> api.GetSuggestionsReply:
+        return await self.reply_to(request, None)
+
+    async def reply_to(
+        self, request: api.GetSuggestionsRequest, held: HeldHistory | None
+    ) -> api.GetSuggestionsReply:
+        """`held` stands in for the request's trials."""
         abandoned = threading.Event()
         try:
-            return await asyncio.wrap_future(self._workers.submit(self._suggest, request, abandoned.is_set))
+            work = self._workers.submit(self._suggest, request, held, abandoned.is_set)
+            return await asyncio.wrap_future(work)
         finally:
             abandoned.set()
 
@@ -66,26 +75,42 @@ class SuggestionServicer:
             return parse_search(definition)
 
     def _suggest(
-        self, request: api.GetSuggestionsRequest, abandoned: Callable[[], bool]
+        self, request: api.GetSuggestionsRequest, held: HeldHistory | None, abandoned: Callable[[], bool]
     ) -> api.GetSuggestionsReply:
         search = self._parse(request.experiment)
-        batch = Batch(_indices(request), request.accepts_fewer, abandoned)
+        trials = held.read_against(search) if held else wire.read_trials(request.trials)
+        batch = Batch(_indices(request, len(trials)), request.accepts_fewer, abandoned)
         with wire.refusing_faults():
-            reply = suggest(search, wire.read_trials(request.trials), batch)
+            reply = suggest(search, trials, batch)
         if search.algorithm.uses_checkpoints and not request.accepts_fewer and not abandoned():
             # Katib leaves the copying to the service. Our own backends do it themselves.
             from tunery.suggestion.katib_volume import prepare_checkpoints
 
             prepare_checkpoints(search.definition.name, reply.proposals)
-        return wire.write_reply(search.definition.algorithm.name, reply)
+        message = wire.write_reply(search.definition.algorithm.name, reply)
+        message.honoured.extend(each.value for each in search.definition.extensions)
+        return message
 
 
-def _indices(request: api.GetSuggestionsRequest) -> range:
+class IncrementalSuggestionServicer:
+    def __init__(self, whole: SuggestionServicer) -> None:
+        self._whole = whole
+        self._held = HeldHistories()
+
+    async def GetSuggestions(
+        self, envelope: own.IncrementalSuggestionsRequest, _: object
+    ) -> own.IncrementalSuggestionsReply:
+        request = envelope.request if envelope.HasField("request") else None
+        digest, reply = await self._held.answer(envelope.change, request, self._whole.reply_to)
+        return own.IncrementalSuggestionsReply(digest=digest, reply=reply)
+
+
+def _indices(request: api.GetSuggestionsRequest, trial_count: int) -> range:
     count, total = request.current_request_number, request.total_request_number
     if not 0 <= count <= MOST_SUGGESTIONS:
         raise InvalidInput(f"current_request_number: needs a value from 0 to {MOST_SUGGESTIONS}, got {count}")
     if total == 0:
-        total = len(request.trials) + count
+        total = trial_count + count
     if total < count:
         raise InvalidInput(
             f"total_request_number: includes current_request_number, so it needs at least {count}, "
@@ -94,10 +119,20 @@ def _indices(request: api.GetSuggestionsRequest) -> range:
     return range(total - count, total)
 
 
-def suggestion_service(algorithm_name: str | None = None) -> Service:
-    descriptor = api.DESCRIPTOR.services_by_name["Suggestion"]
-    register = api_pb2_grpc.add_SuggestionServicer_to_server
-    return Service(descriptor, register, SuggestionServicer(algorithm_name))
+def suggestion_services(algorithm_name: str | None = None) -> list[Service]:
+    servicer = SuggestionServicer(algorithm_name)
+    return [
+        Service(
+            api.DESCRIPTOR.services_by_name["Suggestion"],
+            api_pb2_grpc.add_SuggestionServicer_to_server,
+            servicer,
+        ),
+        Service(
+            own.DESCRIPTOR.services_by_name["IncrementalSuggestion"],
+            incremental_pb2_grpc.add_IncrementalSuggestionServicer_to_server,
+            IncrementalSuggestionServicer(servicer),
+        ),
+    ]
 
 
 def use_one_math_thread() -> None:

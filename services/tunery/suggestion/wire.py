@@ -10,9 +10,14 @@ from tunery.errors import InvalidInput
 from tunery.timestamps import parse_time
 from tunery_algorithms.algorithm import Reply
 from tunery_algorithms.definition import (
+    AimDefinition,
     AlgorithmDefinition,
+    ConditionDefinition,
+    ConstraintDefinition,
+    EarlierDefinition,
     NasDefinition,
     OperationDefinition,
+    Pairs,
     ParameterDefinition,
     SearchDefinition,
 )
@@ -61,12 +66,31 @@ def read_experiment(experiment: api.Experiment) -> SearchDefinition:
         parallel_trials=max(spec.parallel_trial_count, 0),
         max_trials=max(spec.max_trial_count, 0),
         seed=spec.seed if spec.HasField("seed") else None,
+        additional_objectives=tuple(
+            AimDefinition(_OBJECTIVE_TYPES.get(each.type, ""), each.metric_name)
+            for each in spec.objective.additional_objectives
+        ),
+        constraints=read_constraints(spec.objective),
+        conditions=tuple(
+            ConditionDefinition(each.parameter, each.when, tuple(each.values), each.min, each.max)
+            for each in spec.parameter_conditions
+        ),
+        initial_points=tuple(_read_pairs(each.assignments) for each in spec.initial_points),
+        warm_start=tuple(
+            EarlierDefinition(_read_pairs(each.assignments), _read_pairs(each.metrics))
+            for each in spec.warm_start_results
+        )
+        or None,
     )
 
 
 def read_algorithm(spec: api.AlgorithmSpec | api.EarlyStoppingSpec) -> AlgorithmDefinition:
     settings = tuple((each.name, each.value) for each in spec.algorithm_settings)
     return AlgorithmDefinition(spec.algorithm_name, settings)
+
+
+def read_constraints(objective: api.ObjectiveSpec) -> tuple[ConstraintDefinition, ...]:
+    return tuple(map(_read_constraint, objective.constraints))
 
 
 def read_trials(trials: Iterable[api.Trial]) -> list[Trial]:
@@ -91,6 +115,16 @@ def write_reply(algorithm_name: str, reply: Reply) -> api.GetSuggestionsReply:
         message.shortfall.exhausted = reply.shortfall.exhausted
         message.shortfall.message = reply.shortfall.message
     return message
+
+
+def _read_pairs(named: Iterable[api.ParameterAssignment | api.Metric]) -> Pairs:
+    return tuple((each.name, each.value) for each in named)
+
+
+def _read_constraint(constraint: api.MetricConstraint) -> ConstraintDefinition:
+    low = constraint.min if constraint.HasField("min") else None
+    high = constraint.max if constraint.HasField("max") else None
+    return ConstraintDefinition(constraint.metric_name, low, high)
 
 
 def _read_parameters(parameters: Iterable[api.ParameterSpec]) -> tuple[ParameterDefinition, ...]:
@@ -122,7 +156,10 @@ def _read_nas(config: api.NasConfig) -> NasDefinition | None:
 
 
 def _read_trial(serialized: bytes) -> Trial:
-    trial = api.Trial.FromString(serialized)
+    return read_trial(api.Trial.FromString(serialized))
+
+
+def read_trial(trial: api.Trial) -> Trial:
     assignments = trial.spec.parameter_assignments.assignments
     return Trial(
         name=trial.name,

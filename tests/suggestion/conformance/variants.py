@@ -39,6 +39,7 @@ VARIANTS = [
     Variant("sobol"),
     Variant("tpe", wins_within=40),
     Variant("tpe", {"engine": "hyperopt"}, wins_within=60),
+    Variant("tpe", {"engine": "rustuna"}, wins_within=40),
     Variant("multivariate-tpe", wins_within=40),
     Variant("bayesianoptimization", wins_within=20),
     Variant("bayesianoptimization", {"engine": "skopt"}, wins_within=20),

@@ -4,7 +4,7 @@ What only reads documents imports neither gRPC nor the controller, so that `list
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
@@ -83,6 +83,9 @@ class KubernetesSite:
     async def trials(self, name: str) -> list[Trial]:
         await reading.stored_experiment(*await self._where(), name)
         return await reading.trials_of(*await self._where(), name)
+
+    async def each_trial(self, name: str) -> Iterator[Trial]:
+        return iter(await self.trials(name))
 
     async def trial(self, trial_name: str) -> Trial:
         return await reading.named_trial(*await self._where(), trial_name)

@@ -19,6 +19,8 @@ from tunery.spec.workload import expand_references, primary_container
 
 _DEFAULT_GRACE_SECONDS = 30.0
 
+_found: dict[tuple[str, str, Path], str] = {}
+
 
 def inherited_environment() -> dict[str, str]:
     """This process's environment, less what belongs to Tunery's own connections."""
@@ -169,13 +171,24 @@ def _value_from(entry: Mapping[str, Any], trial: Trial, env: Mapping[str, str]) 
     return env.get(name, "")
 
 
+def _is_on_path(program: str, path: str, workdir: Path) -> bool:
+    """Where it was found the last time is tried first: a whole search would be a tenth of a short trial."""
+    key = program, path, workdir
+    if key in _found and os.access(_found[key], os.X_OK):
+        return True
+    folders = (str(workdir / each) for each in path.split(os.pathsep))
+    if found := shutil.which(program, path=os.pathsep.join(folders)):
+        _found.clear()
+        _found[key] = found
+    return found is not None
+
+
 def _check_runnable(command: Command) -> None:
     program = command.argv[0]
-    if any("\0" in text for text in (*command.argv, *command.env, *command.env.values())):
+    if "\0" in "".join((*command.argv, *command.env, *command.env.values())):
         raise InvalidInput("spec.trialTemplate: a command or variable cannot hold a NUL character")
     if "/" not in program:
-        folders = (str(command.workdir / each) for each in command.env.get("PATH", "").split(os.pathsep))
-        if not shutil.which(program, path=os.pathsep.join(folders)):
+        if not _is_on_path(program, command.env.get("PATH", ""), command.workdir):
             hint = (
                 f"; write ./{program} for the file beside the manifest"
                 * (command.workdir / program).is_file()

@@ -73,7 +73,6 @@ class LocalDocuments:
             self._state.put_trial_status(trial)
         if trial.status.outcome and not before.status.outcome:
             self._observer.trial_finished(trial)
-        self._changed()
         return self._cached(before.model_copy(update={"status": trial.status}))
 
     async def delete_trial(self, trial: Trial) -> None:

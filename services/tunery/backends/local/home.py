@@ -10,6 +10,7 @@ HOME/experiments/NAME/trials/TRIAL/ the trial's own folder, with output.log
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tunery.errors import InvalidInput
@@ -20,7 +21,7 @@ class ExperimentFolder:
     home: "Home"
     name: str
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return self.home.path / "experiments" / self.name
 
@@ -38,10 +39,10 @@ class ExperimentFolder:
 
     def attempt_record(self, trial_name: str, attempt: int) -> Path:
         """Outside the trial's folder, which the trial may empty."""
-        return self.path / "attempts" / f"{trial_name}.{attempt}"
+        return self.path / f"attempts/{trial_name}.{attempt}"
 
     def trial(self, trial_name: str) -> Path:
-        return self.path / "trials" / trial_name
+        return self.path / f"trials/{trial_name}"
 
     def output(self, trial_name: str) -> Path:
         return self.trial(trial_name) / "output.log"

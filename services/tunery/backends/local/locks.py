@@ -21,7 +21,7 @@ def try_lock(path: Path) -> int | None:
 def is_locked(path: Path) -> bool:
     """Looking takes the lock for an instant, so a `try_lock` that fails deserves a second try."""
     try:
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=0) as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True

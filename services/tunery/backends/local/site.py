@@ -7,7 +7,7 @@ import asyncio
 import os
 import uuid
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, closing, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.local.database import database_url, new_placement
@@ -16,7 +16,7 @@ from tunery.backends.local.locks import is_locked, try_lock
 from tunery.backends.local.output import read_output
 from tunery.backends.local.state import StateFile
 from tunery.backends.site import DesiredState, Observer
-from tunery.errors import NotFound, Refused
+from tunery.errors import InvalidInput, NotFound, Refused
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import Condition
 from tunery.spec.trial import Trial
@@ -60,6 +60,7 @@ class LocalSite:
         experiment = inline_templates(manifest, experiment)
         folder, workdir = self._home.folder(experiment.metadata.name), manifest.path.absolute().parent
         experiment, notices = admit(experiment, folder, workdir)
+        experiment = await self._warmed(experiment, notices)
         placement = new_placement(workdir, self._db)
         self._home.create()
         lock = await _lock(folder)
@@ -81,6 +82,21 @@ class LocalSite:
                 observer.experiment_changed(experiment)
                 yield folder, state, lock
 
+    async def _warmed(self, experiment: Experiment, notices: list[str]) -> Experiment:
+        """A driver sees only its own experiment, so the results of another are copied here."""
+        from tunery.spec.warm_start import PATH, source_to_copy, with_copied_results
+
+        if (source := source_to_copy(experiment)) is None:
+            return experiment
+        with suppress(NotFound), self._opened(experiment.metadata.name):
+            return experiment
+        try:
+            experiment, note = with_copied_results(experiment, await self.trials(source))
+        except NotFound as error:
+            raise InvalidInput(f"{PATH}.experiment: {error}") from None
+        notices += filter(None, [note])
+        return experiment
+
     async def experiments(self) -> list[Experiment]:
         found = []
         for name in self._home.names():
@@ -93,8 +109,14 @@ class LocalSite:
             return self._as_it_stands(experiment)
 
     async def trials(self, name: str) -> list[Trial]:
-        with self._opened(name) as (state, _):
-            return list(state.trials())
+        return list(await self.each_trial(name))
+
+    async def each_trial(self, name: str) -> Iterator[Trial]:
+        def read() -> Iterator[Trial]:
+            with self._opened(name) as (state, _):
+                yield from state.trials()
+
+        return read()
 
     async def trial(self, trial_name: str) -> Trial:
         return self._find(trial_name)
@@ -223,6 +245,7 @@ def _to_store(experiment: Experiment, stored: Experiment | None) -> Experiment:
 
     if stored:
         check_resubmission(stored, experiment)
-        return stored.model_copy(update={"spec": experiment.spec})
+        spec = experiment.spec.model_copy(update={"warm_start": stored.spec.warm_start})
+        return stored.model_copy(update={"spec": spec})
     identity = {"uid": str(uuid.uuid4()), "creation_timestamp": now_text()}
     return experiment.model_copy(update={"metadata": experiment.metadata.model_copy(update=identity)})

@@ -15,7 +15,6 @@ the locks tell what still lives, and a process id that has since been reused mis
 
 import fcntl
 import os
-import re
 import signal
 import time
 from collections.abc import Mapping, Sequence
@@ -35,7 +34,6 @@ echo "pid $$" >&9 || exit
 echo "exit $?" >&9
 kill -9 0
 """
-_SHELL_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _RESET_SIGNALS = (
     signal.SIGHUP,
     signal.SIGINT,
@@ -121,12 +119,13 @@ class Attempt:
 
     def _read(self) -> Record:
         try:
-            with self._record.open() as file:
-                lines, record = file.readlines(), Record(written_at=os.fstat(file.fileno()).st_mtime)
+            with open(self._record, "rb", buffering=0) as file:
+                text, record = file.read().decode(), Record(written_at=os.fstat(file.fileno()).st_mtime)
         except FileNotFoundError:
             return Record()
-        for line in lines:
-            match line.split() if line.endswith("\n") else None:
+        *whole_lines, _ = text.split("\n")
+        for line in whole_lines:
+            match line.split():
                 case ["pid", value]:
                     record = replace(record, pid=int(value))
                 case ["port", value]:
@@ -142,7 +141,11 @@ class Attempt:
 
 def _spawn(command: Command, descriptors: Mapping[int, int | None]) -> int:
     # Some shells drop variables such as `my.setting`; `env` hands them over.
-    odd = [f"{name}={value}" for name, value in command.env.items() if not _SHELL_NAME.fullmatch(name)]
+    odd = [
+        f"{name}={value}"
+        for name, value in command.env.items()
+        if not (name.isascii() and name.isidentifier())
+    ]
     argv = ["/usr/bin/env", "--", *odd, *command.argv] if odd else command.argv
     descriptors = {**descriptors, **dict(enumerate(command.locks, 10))}
     with ExitStack() as copies:

@@ -45,6 +45,7 @@ class LocalWorkloads:
         self._ended = ended
         self._env = container.inherited_environment()
         self._sources: dict[str, tuple[int, PointSource | None]] = {}
+        self._attempts: dict[str, tuple[int, Attempt]] = {}
         self._watched: dict[str, int] = {}
         """The attempt of each trial that this process has seen alive."""
         self.interrupting = False
@@ -170,6 +171,7 @@ class LocalWorkloads:
     async def release(self, trial: Trial) -> None:
         """The trial's folder stays, whatever `retain` says: it holds the log and the user's files."""
         self._sources.pop(trial.name, None)
+        self._attempts.pop(trial.name, None)
         self._watched.pop(trial.name, None)
 
     async def remove(self, trial: Trial) -> None:
@@ -177,5 +179,8 @@ class LocalWorkloads:
         await asyncio.to_thread(shutil.rmtree, self._folder.trial(trial.name), ignore_errors=True)
 
     def _attempt(self, trial: Trial) -> Attempt:
-        record = self._folder.attempt_record(trial.name, trial.status.attempt)
-        return Attempt(record, self._folder.output(trial.name))
+        name, number = trial.name, trial.status.attempt
+        if name not in self._attempts or self._attempts[name][0] != number:
+            record = self._folder.attempt_record(name, number)
+            self._attempts[name] = number, Attempt(record, self._folder.output(name))
+        return self._attempts[name][1]

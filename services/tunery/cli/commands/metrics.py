@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 @site_command
 async def command(site: "Site", trial: TrialName, as_json: Json = False) -> None:
     """Print a trial's metric points."""
-    from tunery.display.text import print_json, table
+    from tunery.display.text import print_json_list, table
 
     points = [point async for point in site.points(trial)]
     if as_json:
-        print_json([point._asdict() for point in points])
+        print_json_list(point._asdict() for point in points)
     else:
         print(table([("TIME", "NAME", "VALUE"), *points]))

@@ -17,16 +17,20 @@ async def command(
     name: ExperimentName,
     as_json: Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with every digit.")] = False,
+    front: Annotated[bool, typer.Option("--front", help="Only those on the Pareto front.")] = False,
 ) -> None:
     """List an experiment's trials, with their parameters and results."""
-    from tunery.display.text import print_json
+    from tunery.display.text import print_json_list
     from tunery.display.trials import trial_table, write_csv
+    from tunery.spec.findings import pareto_front
 
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both")
-    experiment, trials = await site.experiment(name), await site.trials(name)
+    experiment, trials = await site.experiment(name), await site.each_trial(name)
+    if front:
+        trials = iter(pareto_front(trials))
     if as_json:
-        print_json([trial.to_dict() for trial in trials])
+        print_json_list(trial.to_dict() for trial in trials)
     elif as_csv:
         write_csv(sys.stdout, experiment, trials)
     else:

@@ -12,6 +12,6 @@ def command(options: "ServerOptions") -> None:
     import asyncio
 
     from tunery.rpc.server import serve
-    from tunery.suggestion.early_stopping import early_stopping_service
+    from tunery.suggestion.early_stopping import early_stopping_services
 
-    asyncio.run(serve([early_stopping_service()], options))
+    asyncio.run(serve(early_stopping_services(), options))

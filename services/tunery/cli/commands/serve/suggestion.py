@@ -20,7 +20,7 @@ def command(
     import asyncio
 
     from tunery.rpc.server import serve
-    from tunery.suggestion.servicer import suggestion_service, use_one_math_thread
+    from tunery.suggestion.servicer import suggestion_services, use_one_math_thread
 
     use_one_math_thread()
-    asyncio.run(serve([suggestion_service(algorithm)], options))
+    asyncio.run(serve(suggestion_services(algorithm), options))

@@ -1,0 +1,24 @@
+"""`Space.settled` for many rows of the unit cube at once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tunery_algorithms.space import Space
+
+
+def settled_rows(space: Space, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    if not space.gates:
+        return rows
+    rows = rows.copy()
+    columns = dict(zip(space.free, rows.T, strict=True))
+    active: dict[int, NDArray[np.bool_]] = {}
+    for gate in space.gates:
+        parent, child = space.dimensions[gate.parent], space.dimensions[gate.child]
+        values = columns.get(parent, np.full(len(rows), 0.5))
+        inside = np.zeros(len(rows), dtype=np.bool_)
+        for low, high in gate.spans:
+            inside |= (parent.cell(low)[0] <= values) & (values <= parent.cell(high)[1])
+        active[gate.child] = inside & active.get(gate.parent, True)
+        if child in columns:
+            columns[child][~active[gate.child]] = child.to_unit(child.from_unit(0.5))
+    return rows

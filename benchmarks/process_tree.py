@@ -1,0 +1,61 @@
+"""What a command costs, with all the processes that it starts and waits for. Linux only."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+TUNERY = (sys.executable, "-m", "tunery")
+_SAMPLE_SECONDS = 0.5
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    peak_mib: dict[str, float]
+    """By process: "main", and each `tunery serve` below it."""
+
+
+def compiling_into(folder):
+    """An environment in which a first run leaves bytecode for the next, as installing a package does."""
+    return os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(Path(folder) / "bytecode")}
+
+
+def cost_of(command, env):
+    peaks, done = {}, threading.Event()
+
+    def sample():
+        while not done.wait(_SAMPLE_SECONDS):
+            peaks.update(_service_peaks(process.pid))
+
+    began = time.perf_counter()
+    process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    sampler = threading.Thread(target=sample, daemon=True)
+    sampler.start()
+    _, status, usage = os.wait4(process.pid, 0)
+    wall = time.perf_counter() - began
+    done.set()
+    sampler.join()
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, {"main": usage.ru_maxrss / 1024} | peaks)
+
+
+def _service_peaks(pid):
+    peaks = {}
+    with suppress(OSError, IndexError):
+        peaks["main"] = _peak_mib(pid)
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            with suppress(OSError, ValueError, IndexError):
+                words = Path(f"/proc/{child}/cmdline").read_text().split("\0")
+                peaks[words[words.index("serve") + 1]] = _peak_mib(child)
+    return peaks if len(peaks) > 1 else {}
+
+
+def _peak_mib(pid):
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024

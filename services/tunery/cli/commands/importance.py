@@ -1,0 +1,33 @@
+"""`tunery importance`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tunery.cli.site_options import ExperimentName, Json, site_command
+
+if TYPE_CHECKING:
+    from tunery.backends.site import Site
+
+
+@site_command
+async def command(
+    site: "Site",
+    name: ExperimentName,
+    metric: Annotated[str | None, typer.Option(help="Another metric than the objective.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show how much each parameter matters."""
+    from dataclasses import asdict
+
+    from tunery.display.findings import importance_table
+    from tunery.display.text import print_json, printable
+    from tunery.spec.findings import parameter_importance
+
+    experiment = await site.experiment(name)
+    metric = metric or experiment.spec.objective.objective_metric_name
+    found = parameter_importance(experiment, await site.trials(name), metric)
+    if as_json:
+        print_json({"metric": metric, **asdict(found)})
+    else:
+        print(printable(importance_table(found, metric)))

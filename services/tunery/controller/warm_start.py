@@ -1,0 +1,33 @@
+"""Copies the results that an experiment starts from, once: their source is then free to change or go."""
+
+import logging
+
+from tunery.controller.backend import Documents, ExperimentKey
+from tunery.errors import InvalidInput
+from tunery.spec.experiment import Experiment
+from tunery.spec.status import ExperimentStatus
+from tunery.spec.warm_start import PATH, source_to_copy, with_copied_results
+
+log = logging.getLogger(__name__)
+
+
+async def warmed(experiment: Experiment, documents: Documents) -> ExperimentStatus:
+    """The status with the copy in it. Raises InvalidInput if there is nothing to start from."""
+    warm_start = experiment.spec.warm_start
+    if warm_start and warm_start.csv and warm_start.results is None:
+        raise InvalidInput(
+            f"{PATH}.csv: the cluster cannot read {warm_start.csv}; submit the manifest with "
+            "`tunery run --kube`, which sends the file's results along"
+        )
+    if (name := source_to_copy(experiment)) is None:
+        return experiment.status
+    key = ExperimentKey.of(experiment)
+    source = await documents.experiment(key._replace(name=name))
+    if source is None:
+        raise InvalidInput(
+            f"{PATH}.experiment: there is no experiment {name} in the namespace {key.namespace}"
+        )
+    experiment, note = with_copied_results(experiment, [trial async for trial in documents.trials(source)])
+    if note:
+        log.info(note, extra={"experiment": key.name})
+    return experiment.status

@@ -1,0 +1,37 @@
+"""A Pareto front and parameter importances as text."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from tunery.display.text import brief, table
+from tunery.spec.experiment import Experiment
+
+if TYPE_CHECKING:
+    from tunery_algorithms.importance import Importance
+
+_BAR = 30
+_RELIABLE = 0.3
+
+
+def front_table(experiment: Experiment) -> str:
+    """Empty unless there is a front."""
+    front = experiment.status.pareto_front
+    if not front or not front.trials:
+        return ""
+    rows = [["TRIAL", *(aim.metric_name for aim in experiment.spec.objective.aims)]]
+    rows += [[trial.name, *(brief(each.value) for each in trial.objectives)] for trial in front.trials]
+    part = f"{len(front.trials)} of " * front.capped
+    command = f"tunery trials {experiment.metadata.name} --front"
+    heading = f"Pareto front ({part}{front.size}; `{command}` lists all, with their parameters):"
+    return f"{heading}\n{textwrap.indent(table(rows), '  ')}"
+
+
+def importance_table(found: "Importance", metric: str) -> str:
+    if not any(found.shares.values()):
+        return f"No parameter makes a difference to {metric} in these {found.results} trials."
+    rows = [(name, f"{share:6.1%}", "#" * round(share * _BAR)) for name, share in found.shares.items()]
+    doubt = ", so this is a rough guide at best" * (found.explained < _RELIABLE)
+    return (
+        f"{table([('PARAMETER', ' SHARE', ''), *rows])}\n\n"
+        f"A model of {found.results} trials predicts {found.explained:.0%} of the variance of {metric}{doubt}."
+    )

@@ -1,0 +1,93 @@
+"""Constraints, conditions, initial points and warm starts, from Python values to a manifest's fields."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tunery.errors import InvalidInput
+from tunery.sdk.results import Result
+from tunery.sdk.space import Space
+from tunery.spec.experiment import Experiment
+from tunery.spec.results_csv import with_csv_results
+from tunery.spec.warm_start import Candidate, Selection, select
+
+Constraints = Mapping[str, tuple[float | None, float | None]]
+Conditions = Mapping[str, Mapping[str, Any]]
+Params = Mapping[str, Any]
+WarmStart = str | os.PathLike[str] | Result | Sequence[tuple[Params, Mapping[str, float]]]
+
+
+def _expect(fits: bool, argument: str, example: str, value: object) -> None:
+    if not fits:
+        raise InvalidInput(f"{argument}: expected something like {example}, got {value!r:.80}")
+
+
+def _bounds(pair: Sequence[object]) -> dict[str, str]:
+    return {key: str(value) for key, value in zip(("min", "max"), pair, strict=True) if value is not None}
+
+
+def constraint_fields(constraints: Constraints | None) -> list[dict[str, Any]]:
+    example = '{"latency": (None, 20)}, with the lowest and the highest feasible value'
+    _expect(isinstance(constraints, Mapping | None), "constraints", example, constraints)
+    fields = []
+    for name, pair in (constraints or {}).items():
+        _expect(isinstance(pair, tuple | list) and len(pair) == 2, "constraints", example, {name: pair})
+        fields.append({"metricName": name, **_bounds(pair)})
+    return fields
+
+
+def condition_fields(space: Space, conditions: Conditions | None) -> list[dict[str, Any]]:
+    example = '{"momentum": {"optimizer": ["sgd"]}}, or (low, high) in place of the list'
+    _expect(isinstance(conditions, Mapping | None), "conditions", example, conditions)
+    fields = []
+    for name, condition in (conditions or {}).items():
+        _expect(
+            isinstance(condition, Mapping) and len(condition) == 1, "conditions", example, {name: condition}
+        )
+        [(parent, values)] = condition.items()
+        field: dict[str, Any] = {"parameter": name, "when": parent}
+        if isinstance(values, tuple) and parent not in space.choices:
+            _expect(len(values) == 2, "conditions", example, {name: condition})
+            fields.append(field | _bounds(values))
+        else:
+            listed = values if isinstance(values, list | tuple | range) else [values]
+            fields.append(field | {"in": [space.text(parent, each) for each in listed]})
+    return fields
+
+
+def point_fields(space: Space, points: Iterable[Params] | None) -> list[dict[str, str]]:
+    listed = list(points or ())
+    _expect(all(isinstance(each, Mapping) for each in listed), "initial_points", '[{"lr": 0.01}]', points)
+    return [_texts(space, point) for point in listed]
+
+
+def _texts(space: Space, params: Params) -> dict[str, str]:
+    return {name: space.text(name, value) for name, value in params.items()}
+
+
+def warm_start_field(source: WarmStart | None) -> dict[str, Any] | None:
+    """Results that are at hand are put in by `read_results`, once the search has been checked."""
+    if source is None:
+        return None
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and ("." in source or os.sep in source)):
+        return {"csv": os.fspath(source)}
+    return {"experiment": source} if isinstance(source, str) else {"csv": "warm_start"}
+
+
+def read_results(experiment: Experiment, space: Space, source: WarmStart | None) -> Selection:
+    if source is None or isinstance(source, str | os.PathLike):
+        experiment, note = with_csv_results(experiment, Path())
+        warm_start = experiment.spec.warm_start
+        return Selection((warm_start and warm_start.results) or [], note)
+    if isinstance(source, Result):
+        finished = (each for each in source.trials if each.state in ("Succeeded", "EarlyStopped"))
+        source = [(each.params, each.metrics) for each in finished]
+    example = 'a name, a CSV file, a Result, or [({"lr": 0.01}, {"loss": 0.3})]'
+    _expect(isinstance(source, Iterable), "warm_start", example, source)
+    candidates: list[Candidate] = []
+    for pair in source:
+        fits = isinstance(pair, tuple | list) and [isinstance(each, Mapping) for each in pair] == [True, True]
+        _expect(fits, "warm_start", example, pair)
+        candidates.append((_texts(space, pair[0]), {name: str(value) for name, value in pair[1].items()}))
+    return select(experiment, candidates, "results", "warm_start")
