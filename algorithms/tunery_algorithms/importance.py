@@ -69,7 +69,8 @@ def _standardized(losses: Floats) -> Floats:
     if losses.min() == losses.max():
         return np.zeros_like(losses)
     losses = (losses - losses.min()) / np.ptp(losses)
-    return (losses - losses.mean()) / float(losses.std())
+    standard: Floats = (losses - losses.mean()) / losses.std()
+    return standard
 
 
 class _Questions:

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.gp import subset
@@ -69,7 +70,7 @@ class Engine:
         taken = set() if self._search.settings.allow_duplicates else self._history.points | set(pending)
         return (point for point in points if point not in taken)
 
-    def _worth(self, running: Array, feasible: Array, rng: Random) -> Callable[[Array], Array]:
+    def _worth(self, running: Array, feasible: NDArray[np.bool_], rng: Random) -> Callable[[Array], Array]:
         models = [model.fantasize(running) for model in self._objective_models]
         expected = [model.predict(model.rows)[0][feasible] for model in models]
         if len(models) == 1:

@@ -18,7 +18,8 @@ def check_resubmission(stored: Experiment, new: Experiment) -> None:
         listed = "".join(f"\n  {difference}" for difference in differences)
         raise Refused(
             f"{name} exists already, and this manifest differs in more than its budgets:{listed}\n"
-            f"Give it another name, or remove the old one with `tunery delete {name}`.{_offer(stored, differences)}"
+            f"Give it another name, or remove the old one with `tunery delete {name}`."
+            + _offer(stored, differences)
         )
 
 

@@ -33,5 +33,6 @@ def importance_table(found: "Importance", metric: str) -> str:
     doubt = ", so this is a rough guide at best" * (found.explained < _RELIABLE)
     return (
         f"{table([('PARAMETER', ' SHARE', ''), *rows])}\n\n"
-        f"A model of {found.results} trials predicts {found.explained:.0%} of the variance of {metric}{doubt}."
+        f"A model of {found.results} trials predicts {found.explained:.0%} of the variance of {metric}"
+        f"{doubt}."
     )

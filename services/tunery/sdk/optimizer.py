@@ -61,7 +61,8 @@ class Optimizer:
         _, self._experiment = search.checked_experiment("optimizer", self._space, spec, warm_start)
         if source := source_to_copy(self._experiment):
             raise InvalidInput(
-                f"warm_start: an Optimizer reads no stored experiment; pass tunery.Client().result({source!r})"
+                "warm_start: an Optimizer reads no stored experiment; "
+                f"pass tunery.Client().result({source!r})"
             )
         self._search = parse_search(search_definition(self._experiment))
         if self._search.algorithm.uses_checkpoints:
@@ -91,7 +92,7 @@ class Optimizer:
     def tell(
         self, suggestion: Suggestion, result: SupportsFloat | Mapping[str, SupportsFloat] | None
     ) -> None:
-        """Give the objective's value, a dict with every objective and constrained metric, or None for a failure."""
+        """Give the objective's value, a dict of every metric that is judged, or None for a failure."""
         objective = self._search.definition.objective_metric
         given = {} if result is None else result if isinstance(result, Mapping) else {objective: result}
         for name in () if result is None else self._experiment.spec.objective.judged_metric_names:
