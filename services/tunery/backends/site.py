@@ -29,7 +29,7 @@ class Observer:
 
 class TrialTracker(Protocol):
     def changes(self) -> AsyncIterator[tuple[str, "Trial | None"]]:
-        """At first every trial, and then those that changed since the last call. None for one that is gone."""
+        """At first every trial, then those that changed since the last call. None for one that is gone."""
 
 
 class Site(Protocol):

@@ -20,7 +20,7 @@ class Unauthorized(PermanentError):
 
 
 class Hosts:
-    """A web page can point a name of its own at this server, and then read from it. So we answer only to ours."""
+    """A web page can point a name of its own at this server and read from it, so we answer only to ours."""
 
     def __init__(self, listen: Address, more: Iterable[str]) -> None:
         self._any_address = not listen.is_loopback

@@ -34,7 +34,8 @@ class Feeds:
     async def of(self, viewer: str, site: Site, namespace: str, experiment: Experiment) -> Feed:
         name, now = experiment.metadata.name, time.monotonic()
         key = (viewer, namespace, name, experiment.metadata.uid or "")
-        _, feed = self._kept.pop(key, None) or (now, Feed(experiment, await site.track_trials(name)))
+        tracker = await site.track_trials(name)
+        feed = self._kept.pop(key)[1] if key in self._kept else Feed(experiment, tracker)
         trials = len(feed)
         for place, (other, (used, older)) in enumerate(reversed(list(self._kept.items())), 1):
             trials += len(older)

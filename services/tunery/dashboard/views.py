@@ -1,4 +1,4 @@
-"""Experiments and trials as the pages get them. Nothing of a trial's template is in these: it may hold secrets.
+"""Experiments and trials as the pages get them, without their templates, which may hold secrets.
 
 Names that users chose are never keys, since JavaScript gives some keys a meaning of their own.
 """

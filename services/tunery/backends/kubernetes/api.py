@@ -106,7 +106,7 @@ class Api:
                     **options,
                 ) as response:
                     log.debug("call", extra={"method": method, "path": path, "status": response.status})
-                    if response.status == 401 and may_renew:
+                    if response.status == 401 and may_renew and self.credentials.viewer_token is None:
                         # The tokens that credential plugins give out expire.
                         self.credentials = await load_credentials(self._context)
                         continue
@@ -168,13 +168,14 @@ class Api:
         labels: str = "",
         fields: str = "",
         metadata_only: bool = False,
+        seconds: int = _WATCH_SECONDS,
     ) -> AsyncIterator[tuple[str, Object]]:
         """ADDED, MODIFIED, DELETED and BOOKMARK events after `version`, for a while. May raise Expired."""
         query: Query = {
             "watch": "true",
             "resourceVersion": version,
             "allowWatchBookmarks": "true",
-            "timeoutSeconds": _WATCH_SECONDS,
+            "timeoutSeconds": seconds,
             "labelSelector": labels,
             "fieldSelector": fields,
         }
@@ -183,7 +184,7 @@ class Api:
             resource.path(namespace),
             query=query,
             headers={"Accept": _accept(metadata_only)},
-            timeout=aiohttp.ClientTimeout(total=_WATCH_SECONDS + 30, sock_connect=10),
+            timeout=aiohttp.ClientTimeout(total=seconds + 30, sock_connect=10),
         ) as response:
             rest = b""
             async for chunk in response.content.iter_any():
@@ -263,6 +264,7 @@ async def connect(context: str | None = None) -> AsyncIterator[Api]:
     # No limit on connections: each watch and each followed log holds one for as long as it lasts.
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
+        cookie_jar=aiohttp.DummyCookieJar(),  # The dashboard's viewers share the session.
         headers={"User-Agent": f"tunery/{__version__}"},
         trust_env=True,
     ) as session:

@@ -1,8 +1,9 @@
 """Where the API server is and how to prove who we are, as the official client works it out."""
 
+import copy
 import os
 import ssl
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ class Credentials:
     tls: ssl.SSLContext
     namespace: str
     """The context's, or the pod's own."""
+    viewer_token: str | None = field(default=None, repr=False)
+    """Someone else's token, which is sent in place of ours."""
 
     @property
     def host(self) -> str:
@@ -29,11 +32,20 @@ class Credentials:
 
     async def request_options(self) -> tuple[dict[str, str], dict[str, Any]]:
         """Headers, and aiohttp's other options. A service account's token is read again as it rotates."""
-        token = await self.configuration.get_api_key_with_prefix("BearerToken")
+        if self.viewer_token is None:
+            token = await self.configuration.get_api_key_with_prefix("BearerToken")
+        else:
+            token = f"Bearer {self.viewer_token}"
         options = {"ssl": self.tls, "proxy": self.configuration.proxy}
         if self.host.startswith("https:"):
             options["server_hostname"] = self.configuration.tls_server_name
         return ({"Authorization": token.strip()} if token else {}), options
+
+    def without_certificate(self) -> ssl.SSLContext:
+        """The API server prefers a client certificate to a token, so ours would let any viewer in as us."""
+        configuration = copy.copy(self.configuration)
+        configuration.cert_file = configuration.key_file = None
+        return RESTClientObject(configuration).ssl_context
 
 
 async def load_credentials(context: str | None) -> Credentials:

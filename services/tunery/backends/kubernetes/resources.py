@@ -28,6 +28,7 @@ def group_path(api_version: str) -> str:
 EXPERIMENTS = Resource(API_VERSION, "Experiment", "experiments")
 TRIALS = Resource(API_VERSION, "Trial", "trials")
 SUGGESTIONS = Resource(API_VERSION, "Suggestion", "suggestions")
+NAMESPACES = Resource("v1", "Namespace", "namespaces")
 PODS = Resource("v1", "Pod", "pods")
 SERVICES = Resource("v1", "Service", "services")
 EVENTS = Resource("v1", "Event", "events")

@@ -4,8 +4,8 @@ What only reads documents imports neither gRPC nor the controller, so that `list
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import TYPE_CHECKING
 
 from tunery.backends.kubernetes.api import Api, connect
@@ -14,11 +14,14 @@ from tunery.backends.kubernetes.client.deletion import delete_experiment
 from tunery.backends.kubernetes.naming import service_name
 from tunery.backends.kubernetes.resources import EXPERIMENTS
 from tunery.backends.kubernetes.volume import checkpoint_folder
-from tunery.backends.site import DesiredState, Observer
+from tunery.backends.site import Curves, DesiredState, Observer, TrialTracker
+from tunery.errors import NotFound
 from tunery.spec.experiment import Experiment
 from tunery.spec.trial import Trial
 
 if TYPE_CHECKING:
+    import grpc
+
     from tunery.metrics.source import Point
     from tunery.spec.manifest import Manifest
 
@@ -26,12 +29,12 @@ if TYPE_CHECKING:
 class KubernetesSite:
     """With no namespace, it is the context's; but a manifest that names one runs there."""
 
-    def __init__(self, namespace: str | None, context: str | None) -> None:
+    def __init__(self, namespace: str | None, context: str | None, api: Api | None = None) -> None:
         self._namespace = namespace
         self._context = context
         self._connection = AsyncExitStack()
         self._connecting = asyncio.Lock()
-        self._api: Api | None = None
+        self._api = api
 
     async def _where(self) -> tuple[Api, str]:
         async with self._connecting:
@@ -90,18 +93,44 @@ class KubernetesSite:
     async def trial(self, trial_name: str) -> Trial:
         return await reading.named_trial(*await self._where(), trial_name)
 
+    async def track_trials(self, name: str) -> TrialTracker:
+        from tunery.backends.kubernetes.client.tracking import WatchTracker
+
+        return WatchTracker(*await self._where(), name)
+
     async def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
         from tunery.backends.kubernetes.client.logs import read_log
 
         async for chunk in read_log(*await self._where(), trial_name, follow=follow):
             yield chunk
 
+    async def log_tail(self, trial_name: str, size: int) -> bytes:
+        from tunery.backends.kubernetes.client.logs import read_log_tail
+
+        return await read_log_tail(*await self._where(), trial_name, size)
+
     async def points(self, trial_name: str) -> AsyncIterator["Point"]:
-        from tunery.backends.kubernetes.client.points import trial_points
+        from tunery.backends.stored_points import read_points
+
+        async with await self._db_manager_of(await self.trial(trial_name)) as channel:
+            async for point in read_points(channel, trial_name):
+                yield point
+
+    async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
+        from tunery.backends.stored_points import read_curves
+
+        # The DB manager knows no namespaces: only who may read a trial gets its points.
+        trials = await reading.trials_named(*await self._where(), trial_names)
+        if not trials:
+            return {}
+        async with await self._db_manager_of(trials[0]) as channel:
+            return await read_curves(channel, [each.name for each in trials], metrics, max_points)
+
+    async def _db_manager_of(self, trial: Trial) -> "AbstractAsyncContextManager[grpc.aio.Channel]":
+        from tunery.backends.kubernetes.client.points import db_manager_channel
 
         api, _ = await self._where()
-        async for point in trial_points(api, await self.trial(trial_name)):
-            yield point
+        return db_manager_channel(api, trial)
 
     async def files(self, trial_name: str) -> str | None:
         experiment = await self.experiment((await self.trial(trial_name)).experiment_name)
@@ -123,6 +152,21 @@ class KubernetesSite:
     async def delete(self, name: str) -> None:
         api, namespace = await self._where()
         await delete_experiment(api, await reading.stored_experiment(api, namespace, name))
+
+    async def namespaces(self) -> list[str]:
+        from tunery.backends.kubernetes.client.namespaces import readable_namespaces
+
+        api, namespace = await self._where()
+        return [namespace] if self._namespace else await readable_namespaces(api, api)
+
+    async def within(self, namespace: str) -> "KubernetesSite":
+        self._check_in_view(namespace)
+        api, _ = await self._where()
+        return KubernetesSite(namespace, self._context, api)
+
+    def _check_in_view(self, namespace: str) -> None:
+        if self._namespace and namespace != self._namespace:
+            raise NotFound(f"only the namespace {self._namespace} is in view, not {namespace}")
 
     async def close(self) -> None:
         self._api = None

@@ -26,7 +26,7 @@ class KeptManagers:
         """The caller closes it."""
         async with self._turn:
             kept = self._kept.get(db_url)
-            # Its log went with that experiment; or the whole home was removed, with the file that it has open.
+            # Its log went with that experiment; or the home was removed, with the file that it has open.
             if kept and (not kept.folder.path.exists() or kept.database_file != _database_file(folder)):
                 await kept.process.stop()
                 kept = None

@@ -6,16 +6,17 @@ What only reads imports neither gRPC nor the controller, so that `list` and `sho
 import asyncio
 import os
 import uuid
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.local.database import database_url, new_placement
 from tunery.backends.local.home import ExperimentFolder, Home
 from tunery.backends.local.locks import is_locked, try_lock
-from tunery.backends.local.output import read_output
+from tunery.backends.local.output import last_bytes, read_output
 from tunery.backends.local.state import StateFile
-from tunery.backends.site import DesiredState, Observer
+from tunery.backends.local.tracking import StateTracker
+from tunery.backends.site import Curves, DesiredState, Observer, TrialTracker
 from tunery.errors import InvalidInput, NotFound, Refused
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import Condition
@@ -24,6 +25,9 @@ from tunery.timestamps import now_text
 from tunery_algorithms.faults import did_you_mean
 
 if TYPE_CHECKING:
+    import grpc
+
+    from tunery.backends.local.kept_managers import KeptManagers
     from tunery.metrics.source import Point
     from tunery.spec.manifest import Manifest
 
@@ -35,6 +39,7 @@ class LocalSite:
     def __init__(self, home: Home, db: str | None = None) -> None:
         self._home = home
         self._db = db
+        self._managers: KeptManagers | None = None
 
     async def start(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
         from tunery.backends.local.detached import detach
@@ -121,6 +126,9 @@ class LocalSite:
     async def trial(self, trial_name: str) -> Trial:
         return self._find(trial_name)
 
+    async def track_trials(self, name: str) -> TrialTracker:
+        return StateTracker(self._home.folder(name).state)
+
     async def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
         folder = self._home.folder(self._find(trial_name).experiment_name)
 
@@ -132,21 +140,32 @@ class LocalSite:
         async for chunk in read_output(folder.output(trial_name), more_to_come):
             yield chunk
 
+    async def log_tail(self, trial_name: str, size: int) -> bytes:
+        return last_bytes(self._home.folder(self._find(trial_name).experiment_name).output(trial_name), size)
+
     async def points(self, trial_name: str) -> AsyncIterator["Point"]:
-        from tunery.backends.local.services import db_manager_process
         from tunery.backends.stored_points import read_points
-        from tunery.rpc.channel import open_channel
-        from tunery.rpc.credentials import PLAIN
+
+        async with await self._db_manager_of(trial_name) as channel:
+            async for point in read_points(channel, trial_name):
+                yield point
+
+    async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
+        from tunery.backends.stored_points import read_curves
+
+        if not trial_names:
+            return {}
+        async with await self._db_manager_of(trial_names[0]) as channel:
+            return await read_curves(channel, trial_names, metrics, max_points)
+
+    async def _db_manager_of(self, trial_name: str) -> "grpc.aio.Channel":
+        from tunery.backends.local.kept_managers import KeptManagers
 
         folder = self._home.folder(self._find(trial_name).experiment_name)
         with self._opened(folder.name) as (state, _):
-            service = db_manager_process(folder, self._database(folder, state), lambda: None)
-        try:
-            async with open_channel(await service.address(), PLAIN) as channel:
-                async for point in read_points(channel, trial_name):
-                    yield point
-        finally:
-            await service.stop()
+            db_url = self._database(folder, state)
+        self._managers = self._managers or KeptManagers()
+        return await self._managers.channel(folder, db_url)
 
     async def files(self, trial_name: str) -> str | None:
         return str(self._home.folder(self._find(trial_name).experiment_name).trial(trial_name))
@@ -191,8 +210,17 @@ class LocalSite:
                     if remaining.metadata.deletion_timestamp:
                         await Driver(folder, state, db_url, Observer()).delete()
 
+    async def namespaces(self) -> list[str]:
+        return [""]
+
+    async def within(self, namespace: str) -> "LocalSite":
+        if namespace:
+            raise NotFound(f"there is no namespace {namespace}: these are the experiments of one machine")
+        return self
+
     async def close(self) -> None:
-        """Nothing stays open between calls."""
+        if self._managers:
+            await self._managers.close()
 
     def _database(self, folder: ExperimentFolder, state: StateFile) -> str:
         return database_url(self._home, folder.name, state.placement(), self._db)

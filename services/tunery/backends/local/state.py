@@ -108,6 +108,9 @@ class StateFile:
             last = rows[-1][0]
             yield from (Trial.model_validate_json(_joined(*row[1:])) for row in rows)
 
+    def trial_names(self) -> list[str]:
+        return [row[0] for row in self._query("SELECT name FROM trials")]
+
     def unfinished_trials(self) -> list[Trial]:
         rows = self._query(
             "SELECT document, status FROM trials WHERE json_extract(status, '$.completionTime') IS NULL"

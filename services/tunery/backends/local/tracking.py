@@ -1,4 +1,4 @@
-"""Follows the trials in a state file."""
+"""Follows the trials in a state file. A trial that has ended stays as it is, so it is read only once."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -14,17 +14,23 @@ _TRIALS_AT_ONCE = 200
 class StateTracker:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._told: dict[str, int] = {}
+        self._ended: set[str] = set()
+        self._unfinished: dict[str, Trial | None] = {}
 
     async def changes(self) -> AsyncIterator[tuple[str, Trial | None]]:
         with closing(StateFile(self._path)) as state:
-            versions = state.trial_versions()
-            for name in self._told.keys() - versions.keys():
+            names = set(state.trial_names())
+            for name in (self._ended | self._unfinished.keys()) - names:
                 yield name, None
-                del self._told[name]
-            changed = [name for name, version in versions.items() if self._told.get(name) != version]
-            for count, name in enumerate(changed, 1):
-                yield name, state.trial(name)
-                self._told[name] = versions[name]
+                self._ended.discard(name)
+                self._unfinished.pop(name, None)
+            for count, name in enumerate(sorted(names - self._ended), 1):
+                trial = state.trial(name)
+                if trial != self._unfinished.get(name):
+                    yield name, trial
+                self._unfinished[name] = trial
+                if trial and trial.status.outcome:
+                    del self._unfinished[name]
+                    self._ended.add(name)
                 if count % _TRIALS_AT_ONCE == 0:
                     await asyncio.sleep(0)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 
 import aiohttp
 
-from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.api import Api, Query
 from tunery.backends.kubernetes.client.reading import named_trial
 from tunery.backends.kubernetes.pods import Pod, trim_pod
 from tunery.backends.kubernetes.resources import PODS, TRIAL_LABEL
@@ -14,6 +14,7 @@ from tunery.errors import NotFound, TemporaryError
 from tunery.spec.trial import Trial
 
 _POLL_SECONDS = 0.5
+_SHORT_LINE_BYTES = 8
 # A trial may print nothing for hours.
 _PATIENT = aiohttp.ClientTimeout(sock_connect=10)
 
@@ -38,10 +39,26 @@ async def read_log(api: Api, namespace: str, trial_name: str, *, follow: bool) -
         return
     if not trial.status.outcome:
         raise TemporaryError(f"{trial_name} has not started yet; --follow waits for it")
+    raise _gone(trial)
+
+
+async def read_log_tail(api: Api, namespace: str, trial_name: str, size: int) -> bytes:
+    trial, tail = await named_trial(api, namespace, trial_name), b""
+    pod = await _primary_pod(api, namespace, trial)
+    if pod and _latest_run(trial, pod):
+        query: Query = {"container": primary_container(trial, pod), "tailLines": size // _SHORT_LINE_BYTES}
+        async for chunk in api.log(namespace, pod.name, query):
+            tail = (tail + chunk)[-size:]
+    elif trial.status.outcome:
+        raise _gone(trial)
+    return tail
+
+
+def _gone(trial: Trial) -> NotFound:
     advice = (
         "" if trial.spec.retain_run else "; `retain: true` in spec.trialTemplate keeps finished trials' pods"
     )
-    raise NotFound(f"{trial_name} has ended and its pod is gone, with its log{advice}")
+    return NotFound(f"{trial.name} has ended and its pod is gone, with its log{advice}")
 
 
 async def _primary_pod(api: Api, namespace: str, trial: Trial) -> Pod | None:

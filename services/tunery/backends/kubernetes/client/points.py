@@ -1,16 +1,16 @@
-"""Finds the DB manager that holds a trial's points, and reads them from inside the cluster or outside it."""
+"""Finds the DB manager that holds a trial's points, and reaches it from inside the cluster or outside it."""
 
 import os
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+
+import grpc
 
 from tunery.backends.kubernetes.api import Api, Forbidden
 from tunery.backends.kubernetes.client.tunnel import tunnel
 from tunery.backends.kubernetes.pods import condition
 from tunery.backends.kubernetes.resources import DB_MANAGER_ANNOTATION, PODS, SERVICES, Object
-from tunery.backends.stored_points import read_points
 from tunery.errors import TemporaryError
-from tunery.metrics.source import Point
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
 from tunery.spec.trial import Trial
@@ -19,7 +19,8 @@ _UNDER_KATIB = Address("katib-db-manager.kubeflow", 6789)
 _CHART_LABELS = "app.kubernetes.io/name=tunery,app.kubernetes.io/component=db-manager"
 
 
-async def trial_points(api: Api, trial: Trial) -> AsyncIterator[Point]:
+@asynccontextmanager
+async def db_manager_channel(api: Api, trial: Trial) -> AsyncIterator[grpc.aio.Channel]:
     recorded = trial.metadata.annotations.get(DB_MANAGER_ANNOTATION)
     address = Address.parse(recorded) if recorded else await _usual_address(api)
     async with AsyncExitStack() as stack:
@@ -32,9 +33,7 @@ async def trial_points(api: Api, trial: Trial) -> AsyncIterator[Point]:
                     f"cannot reach the DB manager: {error}. An administrator can add you to the chart's "
                     "rbac.dbManagerUsers"
                 ) from None
-        channel = await stack.enter_async_context(open_channel(target))
-        async for point in read_points(channel, trial.name):
-            yield point
+        yield await stack.enter_async_context(open_channel(target))
 
 
 def _is_inside(api: Api) -> bool:

@@ -1,5 +1,8 @@
 """Experiments and trials as the cluster holds them, for showing."""
 
+import asyncio
+from collections.abc import Sequence
+
 from tunery.backends.kubernetes.api import Api
 from tunery.backends.kubernetes.reading import read_experiment, read_spec, read_trial
 from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
@@ -38,6 +41,12 @@ async def trials_of(api: Api, namespace: str, name: str) -> list[Trial]:
     """Oldest first. Katib's trials have no index, and are older than any of ours."""
     trials = map(read_trial, await api.items(TRIALS, namespace, labels=f"{EXPERIMENT_LABEL}={name}"))
     return sorted(trials, key=lambda trial: (trial.index, trial.metadata.creation_timestamp, trial.name))
+
+
+async def trials_named(api: Api, namespace: str, names: Sequence[str]) -> list[Trial]:
+    """Those of them that exist."""
+    found = await asyncio.gather(*(api.find(TRIALS, namespace, name) for name in names if name))
+    return [read_trial(each) for each in found if each]
 
 
 async def named_trial(api: Api, namespace: str, name: str) -> Trial:
