@@ -7,6 +7,7 @@ import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.processes import TUNERY, tunery
@@ -37,15 +38,19 @@ def manifest(script='echo "loss=$1"', *, name="demo", template=None, **spec):
 
 def is_alive(pid):
     """A zombie is not: in a container, nobody may be there to reap it."""
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state.strip()) and not state.strip().startswith("Z")
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def children(pid):
     """The command line of each child of the process, by its id."""
-    listing = subprocess.run(["ps", "-Aww", "-o", "ppid=,pid=,args="], capture_output=True, text=True).stdout
-    rows = (line.split(None, 2) for line in listing.splitlines())
-    return {int(row[1]): row[2] for row in rows if int(row[0]) == pid}
+    found = {}
+    for child in psutil.Process(pid).children():
+        with suppress(psutil.NoSuchProcess):
+            found[child.pid] = " ".join(child.cmdline())
+    return found
 
 
 def last_condition(document):
