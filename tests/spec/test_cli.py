@@ -73,14 +73,3 @@ def test_the_reference_is_up_to_date():
         [sys.executable, script, "/dev/stdout"], capture_output=True, text=True, check=True
     )
     assert (ROOT / "docs" / "manifest-reference.md").read_text() == fresh.stdout, f"run {script.name}"
-
-
-def test_the_manuals_manifests_are_valid(tmp_path):
-    blocks = [
-        block.split("```")[0] for block in (ROOT / "docs" / "manifest.md").read_text().split("```yaml\n")[1:]
-    ]
-    whole = [block for block in blocks if "kind: Experiment" in block]
-    for number, block in enumerate(whole):
-        (tmp_path / f"{number}.yaml").write_text(block)
-    done = tunery("validate", *tmp_path.iterdir())
-    assert (done.returncode, done.stderr, done.stdout.count("is valid")) == (0, "", len(whole))

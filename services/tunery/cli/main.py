@@ -43,11 +43,15 @@ def _group(package: ModuleType, words: list[str]) -> typer.Typer:
     return app
 
 
-def main() -> None:
-    app = _group(commands, sys.argv[1:])
+def application(words: list[str]) -> typer.Typer:
+    app = _group(commands, words)
     app.callback(help=commands.__doc__)(_options)
+    return app
+
+
+def main() -> None:
     try:
-        app(prog_name="tunery")
+        application(sys.argv[1:])(prog_name="tunery")
     except TuneryError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InvalidInput | NotFound | Refused) else 1)
