@@ -1,0 +1,1 @@
+"""Real experiments under random faults, judged by what their trials wrote down."""
