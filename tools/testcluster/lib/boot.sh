@@ -7,11 +7,13 @@ daemon() {
 }
 
 start_control_plane() {
-  local api_flags=() controllers='*'
+  local api_flags=() client_flags=() controllers='*'
   if ! has_node; then
     # Nothing reports for the placeholder node, so nothing may mark it as not ready.
     api_flags=(--disable-admission-plugins=TaintNodesByCondition)
     controllers+=,-node-lifecycle-controller
+    # At the default of 20 calls a second, the Job controller would set the pace of a benchmark.
+    client_flags=(--kube-api-qps=1000 --kube-api-burst=1000)
   fi
   # etcd's data is thrown away anyway; on tmpfs a busy disk cannot stall the API.
   mkdir "$STATE/etcd"
@@ -32,7 +34,7 @@ start_control_plane() {
     --runtime-config=admissionregistration.k8s.io/v1beta1=true "${api_flags[@]}"
   retry 90 kubectl get --raw /readyz
   daemon kube-controller-manager --kubeconfig="$CONF/controller-manager.kubeconfig" \
-    --leader-elect=false --secure-port=0 --controllers="$controllers" \
+    --leader-elect=false --secure-port=0 --controllers="$controllers" "${client_flags[@]}" \
     --use-service-account-credentials --root-ca-file="$PKI/ca.crt" \
     --service-account-private-key-file="$PKI/tokens.key" \
     --flex-volume-plugin-dir="$STATE/flexvolume" # the default is created on the host
