@@ -49,13 +49,20 @@ def cost_of(command, env):
 def _service_peaks(pid):
     peaks = {}
     with suppress(OSError, IndexError):
-        peaks["main"] = _peak_mib(pid)
+        peaks["main"] = memory_mib(pid, "VmHWM")
         for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
             with suppress(OSError, ValueError, IndexError):
                 words = Path(f"/proc/{child}/cmdline").read_text().split("\0")
-                peaks[words[words.index("serve") + 1]] = _peak_mib(child)
+                peaks[words[words.index("serve") + 1]] = memory_mib(child, "VmHWM")
     return peaks if len(peaks) > 1 else {}
 
 
-def _peak_mib(pid):
-    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+def memory_mib(pid, field="VmRSS"):
+    """Resident now; with VmHWM, at its peak."""
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
+
+
+def cpu_seconds(pid):
+    """Of a live process, without its children."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

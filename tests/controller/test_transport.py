@@ -118,15 +118,26 @@ async def test_an_edited_experiment_is_answered_from_the_same_held_trials():
     assert [len(change.trials) for change in changes] == [20, 0]
 
 
-async def test_a_history_that_was_pushed_out_is_sent_again_in_pieces(monkeypatch):
+async def test_many_experiments_can_share_a_service():
+    async with serving() as (channel, changes):
+        callers = [Caller(channel, experiment("random", PARAMETERS)) for _ in range(20)]
+        for count, caller in enumerate(callers, 1):
+            caller.fill(count)
+            await caller.ask()
+        changes.clear()
+        for caller in callers:
+            await caller.ask()
+    assert [len(change.trials) for change in changes] == [0] * 20
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_HISTORIES", 1), ("SPARE_BYTES", 1000)])
+async def test_a_history_that_was_pushed_out_is_sent_again_in_pieces(monkeypatch, limit, value):
+    monkeypatch.setattr(held, limit, value)
     async with serving() as (channel, changes):
         caller = Caller(channel, experiment("tpe", PARAMETERS))
         caller.fill(30)
         await caller.ask()
-        for count in range(held.MOST_HISTORIES):
-            other = Caller(channel, experiment("random", PARAMETERS))
-            other.fill(count + 1)
-            await other.ask()
+        await Caller(channel, experiment("random", PARAMETERS)).ask()
         changes.clear()
         monkeypatch.setattr(transport, "PIECE_BYTES", 1000)
         await caller.ask()

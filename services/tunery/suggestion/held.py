@@ -13,9 +13,11 @@ from tunery_algorithms.kept_history import KeptHistory
 from tunery_proto import api_pb2 as api
 from tunery_proto.incremental_pb2 import HistoryChange
 
-MOST_HISTORIES = 4
 MOST_BYTES = 512 * 1024 * 1024
 """Of one history, as it was sent."""
+MOST_HISTORIES = 256
+SPARE_BYTES = 16 * 1024 * 1024
+"""Of all histories but the latest. They may be other experiments', or those of callers that are gone."""
 
 # Reading more trials than this would hold up the event loop for a noticeable time.
 _TRIALS_ON_THE_LOOP = 100
@@ -28,7 +30,7 @@ class HeldHistory:
     def __init__(self) -> None:
         self._trials: dict[str, Trial] = {}
         self._sizes: dict[str, int] = {}
-        self._size = 0
+        self.size = 0
         self._read: tuple[Search[Any], KeptHistory] | None = None
 
     @property
@@ -53,19 +55,19 @@ class HeldHistory:
                 raise InvalidInput(f"change.trials[{position}].name: is empty; give each trial its own name")
             self._remove(message.name)
             self._add(wire.read_trial(message), message.ByteSize())
-        if self._size > MOST_BYTES:
+        if self.size > MOST_BYTES:
             raise Overloaded(f"the trials take more than the {MOST_BYTES >> 20} MiB that one history may")
         return hashlib.sha256(change.SerializeToString(deterministic=True)).hexdigest()
 
     def _add(self, trial: Trial, size: int) -> None:
         self._trials[trial.name], self._sizes[trial.name] = trial, size
-        self._size += size
+        self.size += size
         if self._read:
             self._read[1].add(trial)
 
     def _remove(self, name: str) -> None:
         if trial := self._trials.pop(name, None):
-            self._size -= self._sizes.pop(name)
+            self.size -= self._sizes.pop(name)
             if self._read:
                 self._read[1].remove(trial)
 
@@ -95,7 +97,13 @@ class HeldHistories:
         else:
             digest = held.apply(change)
         reply = await reply_to(request, held) if request else None
-        self._by_digest[digest] = held
-        if len(self._by_digest) > MOST_HISTORIES:
-            del self._by_digest[next(iter(self._by_digest))]
+        self._keep(digest, held)
         return digest, reply
+
+    def _keep(self, digest: str, latest: HeldHistory) -> None:
+        others = self._by_digest
+        others.pop(digest, None)
+        size = sum(each.size for each in others.values())
+        while size > SPARE_BYTES or len(others) >= MOST_HISTORIES:
+            size -= others.pop(next(iter(others))).size
+        others[digest] = latest
