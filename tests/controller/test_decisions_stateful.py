@@ -52,9 +52,7 @@ class Search(RuleBasedStateMachine):
     def restart_the_controller(self):
         before, self.ledger = self.ledger, Ledger(reversed(self.trials))
         tally = experiment_rules.tallied
-        assert tally(self.experiment.status, before, None, NOW) == tally(
-            self.experiment.status, self.ledger, None, NOW
-        )
+        assert tally(self.experiment, before, None, NOW) == tally(self.experiment, self.ledger, None, NOW)
 
     @rule()
     def reconcile_the_experiment(self):
