@@ -63,6 +63,5 @@ def memory_mib(pid, field="VmRSS"):
 
 
 def cpu_seconds(pid):
-    """Of a live process, without its children."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """Of all of a process's threads, to the nanosecond: this is how Linux numbers its CPU clock."""
+    return time.clock_gettime(~pid << 3 | 2)

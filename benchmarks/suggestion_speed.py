@@ -18,12 +18,12 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import grpc
 import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
+from benchmarks.process_tree import cpu_seconds, memory_mib
 from tests.support.processes import serving
 from tests.support.suggestions import ask, categorical, discrete, double, experiment, integer, trial
 from tunery.rpc.channel import MESSAGE_LIMITS
@@ -54,6 +54,7 @@ SAMPLERS = {
     "tpe": ("tpe", {}),
     "multivariate-tpe": ("multivariate-tpe", {}),
     "tpe on hyperopt": ("tpe", {"engine": "hyperopt"}),
+    "tpe on rustuna": ("tpe", {"engine": "rustuna"}),
     "sobol": ("sobol", {}),
     "cmaes": ("cmaes", {}),
     "bayesianoptimization": ("bayesianoptimization", {}),
@@ -74,16 +75,6 @@ def loss(point):
         + abs(int(point["layers"]) - 4) / 4
         + (point["optimizer"] != "adam")
     )
-
-
-def cpu_seconds(pid):
-    """Of all of a process's threads, to the nanosecond: this is how Linux numbers its CPU clock."""
-    return time.clock_gettime(~pid << 3 | 2)
-
-
-def peak_mebibytes(pid):
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(status["VmHWM"].split()[0]) / 1024
 
 
 @contextmanager
@@ -124,7 +115,7 @@ def measure_suggestions(algorithm, settings, points):
             asked = study.ask(DISTRIBUTIONS)
             theirs.append(time.thread_time() - before)
             study.tell(asked, loss(asked.params))
-        memory = peak_mebibytes(pid)
+        memory = memory_mib(pid, "VmHWM")
     server_seconds, ask_seconds = statistics.median(ours[1:]), statistics.median(theirs[1:])
     return {
         "first_ms": ours[0] * 1000,

@@ -44,6 +44,8 @@ class Trial:
     labels: Mapping[str, str] = field(default_factory=dict)
     started: datetime | None = None
     finished: datetime | None = None
+    # Kept with the trial, since a cache of any fixed size is useless to a history that is one trial longer.
+    _read: "tuple[tuple[Space, str, bool], Record] | None" = field(default=None, init=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,6 +61,8 @@ class Record:
     order: tuple[float, float, int, str]
     score: Score | None = None
     """What that place rests on."""
+    result: "Result | None" = None
+    """If it has both a point and a loss."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,15 +81,13 @@ class History:
     """The records by time of completion, then of start, then by name: the order sent does not matter."""
 
     def __init__(self, definition: SearchDefinition, space: Space, trials: Iterable[Trial]) -> None:
-        self._space = space
-        metric, maximize = definition.objective_metric, definition.objective_type == "maximize"
-        records = [read_record(trial, space, metric, maximize) for trial in trials]
+        question = space, definition.objective_metric, definition.objective_type == "maximize"
+        self._question = question
+        records = [read_record(trial, question) for trial in trials]
         if len({record.trial.name for record in records}) < len(records):
             records.sort(key=_contents)
         records.sort(key=attrgetter("order"))
-        earlier = [
-            read_record(_as_trial(each), space, metric, maximize) for each in definition.warm_start or ()
-        ]
+        earlier = [read_record(_as_trial(each), question) for each in definition.warm_start or ()]
         records = earlier + records
         self._sources = records
         if definition.has_tradeoffs:
@@ -104,7 +106,7 @@ class History:
         """A warm start's results come first. They are in no other part of the history."""
         results = []
         for source, record in zip(self._sources, self._taught, strict=True):
-            if record.loss is not None and (result := result_of(source, self._space)):
+            if record.loss is not None and (result := source.result):
                 placed = record is not source
                 results.append(replace(result, loss=record.loss, score=record.score) if placed else result)
         return tuple(results)
@@ -135,25 +137,26 @@ class History:
         return frozenset([each.point for each in self.records if each.point is not None])
 
 
-@lru_cache(maxsize=CACHED_TRIALS)
-def read_record(trial: Trial, space: Space, metric: str, maximize: bool) -> Record:
+def read_record(trial: Trial, question: tuple[Space, str, bool]) -> Record:
+    """The question is a space, the objective's metric, and whether that is maximized."""
+    read = trial._read
+    if read is None or read[0] != question:
+        read = question, _record(trial, *question)
+        object.__setattr__(trial, "_read", read)
+    return read[1]
+
+
+def _record(trial: Trial, space: Space, metric: str, maximize: bool) -> Record:
     loss = None
     if trial.state in (State.SUCCEEDED, State.EARLY_STOPPED):
         loss = finite_number(trial.metrics.get(metric, ""))
     if loss is not None and maximize:
         loss = -loss
     finished, started = (time.timestamp() if time else math.inf for time in (trial.finished, trial.started))
+    point = space.parse(trial.assignments)
+    result = None if point is None or loss is None else Result(point, space.to_unit(point), loss, trial)
     # By length first, so that trial-9 comes before trial-10.
-    return Record(
-        trial, space.parse(trial.assignments), loss, (finished, started, len(trial.name), trial.name)
-    )
-
-
-@lru_cache(maxsize=CACHED_TRIALS)
-def result_of(record: Record, space: Space) -> Result | None:
-    if record.point is None or record.loss is None:
-        return None
-    return Result(record.point, space.to_unit(record.point), record.loss, record.trial)
+    return Record(trial, point, loss, (finished, started, len(trial.name), trial.name), result=result)
 
 
 @lru_cache(maxsize=CACHED_TRIALS)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 
 from tunery_algorithms.definition import SearchDefinition
-from tunery_algorithms.history import History, Record, Result, State, Trial, read_record, result_of
+from tunery_algorithms.history import History, Record, Result, State, Trial, read_record
 from tunery_algorithms.space import Point, Space
 
 T = TypeVar("T")
@@ -37,7 +37,6 @@ class KeptHistory(History):
 
     def __init__(self, definition: SearchDefinition, space: Space, trials: Iterable[Trial]) -> None:
         super().__init__(definition, space, ())
-        self._question = space, definition.objective_metric, definition.objective_type == "maximize"
         self._records: _InOrder[Record] = _InOrder()
         self._results: _InOrder[Result] = _InOrder(self.results)
         self._pending: _InOrder[Point] = _InOrder()
@@ -50,13 +49,13 @@ class KeptHistory(History):
             self.add(trial)
 
     def add(self, trial: Trial) -> None:
-        record = read_record(trial, *self._question)
+        record = read_record(trial, self._question)
         self._records.add(record, record)
         if record.point is None:
             return
         self._tries[record.point] += 1
-        if result := result_of(record, self._space):
-            self._results.add(record, result)
+        if record.result:
+            self._results.add(record, record.result)
         elif trial.state is State.PENDING:
             self._pending.add(record, record.point)
         elif trial.state is not State.KILLED:
@@ -64,7 +63,7 @@ class KeptHistory(History):
 
     def remove(self, trial: Trial) -> None:
         """Of a trial that was added."""
-        record = read_record(trial, *self._question)
+        record = read_record(trial, self._question)
         for part in (self._records, self._results, self._pending, self._failures):
             part.discard(record)
         if record.point is not None:

@@ -7,6 +7,7 @@ from tunery.suggestion import wire
 from tunery_algorithms.algorithm import Proposal, Reply
 from tunery_algorithms.definition import NasDefinition, OperationDefinition, ParameterDefinition
 from tunery_algorithms.history import State
+from tunery_proto import api_pb2 as api
 
 
 def test_an_architecture_search_is_read_and_an_empty_one_is_none():
@@ -50,3 +51,12 @@ def test_names_labels_and_carried_settings_reach_the_caller():
     (entry,) = reply.parameter_assignments
     assert (entry.trial_name, dict(entry.labels)) == ("child", {"generation": "2"})
     assert wire.read_algorithm(reply.algorithm).settings == (("state", "s"),)
+
+
+def test_a_history_longer_than_the_cache_is_read_once_and_older_ones_are_dropped(monkeypatch):
+    monkeypatch.setattr(wire, "CACHED_TRIALS", 3)
+    old, long = ([api.Trial(name=f"{name}-{number}") for number in range(10)] for name in ("old", "long"))
+    first_old, first_long = wire.read_trials(old), wire.read_trials(long)
+    # Trials compare by identity.
+    assert wire.read_trials(long) == first_long
+    assert not set(wire.read_trials(old)) & set(first_old)

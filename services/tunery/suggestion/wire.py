@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import lru_cache
 
 from tunery.errors import InvalidInput
 from tunery.timestamps import parse_time
@@ -43,6 +42,7 @@ _STATES = {
     api.TrialStatus.METRICSUNAVAILABLE: State.FAILED,
 }
 _LARGEST_CACHED_TRIAL = 4096
+_known_trials: dict[bytes, Trial] = {}
 
 
 @contextmanager
@@ -96,10 +96,20 @@ def read_constraints(objective: api.ObjectiveSpec) -> tuple[ConstraintDefinition
 def read_trials(trials: Iterable[api.Trial]) -> list[Trial]:
     # Serializing runs in C, and costs a fraction of reading a trial's fields one by one.
     serialized = [trial.SerializeToString() for trial in trials]
-    return [
-        _read_known_trial(each) if len(each) <= _LARGEST_CACHED_TRIAL else _read_trial(each)
-        for each in serialized
-    ]
+    read = [_known_trials.get(each) or _learn_trial(each) for each in serialized]
+    # There is always room for one whole history, however long: the next request repeats it.
+    if len(_known_trials) > len(read) + CACHED_TRIALS:
+        _known_trials.clear()
+        pairs = zip(serialized, read, strict=True)
+        _known_trials.update(pair for pair in pairs if len(pair[0]) <= _LARGEST_CACHED_TRIAL)
+    return read
+
+
+def _learn_trial(serialized: bytes) -> Trial:
+    trial = read_trial(api.Trial.FromString(serialized))
+    if len(serialized) <= _LARGEST_CACHED_TRIAL:
+        _known_trials[serialized] = trial
+    return trial
 
 
 def write_reply(algorithm_name: str, reply: Reply) -> api.GetSuggestionsReply:
@@ -155,10 +165,6 @@ def _read_nas(config: api.NasConfig) -> NasDefinition | None:
     return NasDefinition(graph.num_layers, tuple(graph.input_sizes), tuple(graph.output_sizes), operations)
 
 
-def _read_trial(serialized: bytes) -> Trial:
-    return read_trial(api.Trial.FromString(serialized))
-
-
 def read_trial(trial: api.Trial) -> Trial:
     assignments = trial.spec.parameter_assignments.assignments
     return Trial(
@@ -170,9 +176,6 @@ def read_trial(trial: api.Trial) -> Trial:
         started=_read_time(trial.status.start_time),
         finished=_read_time(trial.status.completion_time),
     )
-
-
-_read_known_trial = lru_cache(maxsize=CACHED_TRIALS)(_read_trial)
 
 
 def _read_time(text: str) -> datetime | None:
