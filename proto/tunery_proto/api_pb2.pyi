@@ -1269,7 +1269,15 @@ class ReportObservationLogRequest(_message.Message):
 
     TRIAL_NAME_FIELD_NUMBER: _builtins.int
     OBSERVATION_LOG_FIELD_NUMBER: _builtins.int
+    SENDER_FIELD_NUMBER: _builtins.int
+    SEQUENCE_FIELD_NUMBER: _builtins.int
     trial_name: _builtins.str
+    sender: _builtins.str
+    """With a sender, a call can be repeated safely: it is stored only if its sequence is above that of every
+    call stored for this trial and sender. A sender is a random name of at most 64 bytes, and makes one call
+    at a time.
+    """
+    sequence: _builtins.int
     @_builtins.property
     def observation_log(self) -> Global___ObservationLog: ...
     def __init__(
@@ -1277,10 +1285,12 @@ class ReportObservationLogRequest(_message.Message):
         *,
         trial_name: _builtins.str = ...,
         observation_log: Global___ObservationLog | None = ...,
+        sender: _builtins.str = ...,
+        sequence: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["observation_log", b"observation_log"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["observation_log", b"observation_log", "trial_name", b"trial_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["observation_log", b"observation_log", "sender", b"sender", "sequence", b"sequence", "trial_name", b"trial_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

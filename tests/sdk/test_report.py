@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import subprocess
@@ -9,7 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tunery
+from tests.support.db_manager_client import managing
+from tunery.errors import TemporaryError
 from tunery.metrics.sieve import REPORT_MARKER
+from tunery.rpc.channel import blocking_method
+from tunery.sdk import pushing
 from tunery.sdk.pushing import encode_request
 from tunery.sdk.reporting import MARKER
 from tunery_proto import api_pb2
@@ -65,12 +70,15 @@ def test_it_loads_nothing_outside_the_standard_library():
     assert {name.partition(".")[0] for name in loaded.split()} - sys.stdlib_module_names == {"tunery"}
 
 
-@given(st.text(min_size=1), st.dictionaries(st.text(min_size=1), st.text(max_size=300)))
-def test_a_push_is_encoded_as_protobuf_would(trial_name, values):
-    request = api_pb2.ReportObservationLogRequest.FromString(encode_request(trial_name, "then", values))
+@given(
+    st.text(min_size=1), st.dictionaries(st.text(min_size=1), st.text(max_size=300)), st.integers(0, 2**63)
+)
+def test_a_push_is_encoded_as_protobuf_would(trial_name, values, sequence):
+    encoded = encode_request(trial_name, "then", values, "me", sequence)
+    request = api_pb2.ReportObservationLogRequest.FromString(encoded)
 
     logs = request.observation_log.metric_logs
-    assert request.trial_name == trial_name
+    assert (request.trial_name, request.sender, request.sequence) == (trial_name, "me", sequence)
     assert [(log.time_stamp, log.metric.name, log.metric.value) for log in logs] == [
         ("then", *pair) for pair in values.items()
     ]
@@ -97,6 +105,23 @@ def test_it_works_under_any_collector_with_no_protobuf_and_no_declared_names(pro
 
     assert best.metrics == {"loss": 0.5, "extra": 20, "step": 2}
     assert [point["value"] for point in client.metrics(best.name)] == [1, 1, 10, 2, 0.5, 20]
+
+
+async def test_a_push_whose_answer_is_lost_is_stored_once(monkeypatch, tmp_path):
+    async with managing(f"sqlite://{tmp_path}/metrics.db") as manager:
+        call = blocking_method(manager.address, "/api.v1.beta1.DBManager/ReportObservationLog")
+        losses = [TemporaryError("the connection broke")]
+
+        def lose_the_first_answer(request):
+            call(request)
+            if losses:
+                raise losses.pop()
+
+        monkeypatch.setattr(pushing, "_method", lambda: lose_the_first_answer)
+        monkeypatch.setenv("KATIB_TRIAL_NAME", "t")
+        await asyncio.to_thread(lambda: [pushing.push({"loss": value}) for value in "122"])
+
+        assert await manager.values("t") == ["1", "2", "2"]
 
 
 def test_the_sender_and_the_reader_agree_on_the_marker():

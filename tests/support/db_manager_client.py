@@ -40,9 +40,11 @@ class Client:
         self.own = observations_pb2_grpc.ObservationsStub(channel)
         self._health = health_pb2_grpc.HealthStub(channel)
 
-    async def report(self, trial, points, **options):
+    async def report(self, trial, points, sender="", sequence=0, **options):
         log = api.ObservationLog(metric_logs=_logs(points))
-        request = api.ReportObservationLogRequest(trial_name=trial, observation_log=log)
+        request = api.ReportObservationLogRequest(
+            trial_name=trial, observation_log=log, sender=sender, sequence=sequence
+        )
         await self.katib.ReportObservationLog(request, **options)
 
     async def get(self, trial, **filters):

@@ -29,6 +29,7 @@ _POINTS_ON_THE_LOOP = 20_000
 _REPLY_CHARACTERS = 500_000
 _CURVE_POINTS = range(4, 10_001)
 _DEFAULT_CURVE_POINTS = 500
+_MAX_SENDER_BYTES = 64
 
 
 class _Servicer:
@@ -55,6 +56,9 @@ class DbManagerServicer(_Servicer):
         self, request: api.ReportObservationLogRequest, _: object
     ) -> api.ReportObservationLogReply:
         write = Write(check_name("trial_name", request.trial_name))
+        if request.sender:
+            sender = check_text("sender", request.sender, _MAX_SENDER_BYTES)
+            write = write._replace(serial=(sender, request.sequence))
         if logs := request.observation_log.metric_logs:
             await self._write(write, "observation_log.metric_logs", logs, request.ByteSize())
         elif not request.HasField("observation_log"):

@@ -28,6 +28,8 @@ class Write(NamedTuple):
     stream: StreamKey | None = None
     move: tuple[str, str] | None = None
     """The cursor expected, and the next."""
+    serial: tuple[str, int] | None = None
+    """The sender of a plain report, and its number there."""
 
 
 class Outcome(NamedTuple):
@@ -83,7 +85,7 @@ class _Group:
             self._attempts[name] = attempt
             if purged:
                 self._purged.add(name)
-        if streamed := list({write.trial for write in writes if write.stream}):
+        if streamed := list({write.trial for write in writes if write.stream or write.serial}):
             where, values = one_of("trial_name", streamed)
             streams = f"SELECT trial_name, attempt, source, stands_at FROM tunery_streams WHERE {where}"
             self._cursors = {
@@ -95,7 +97,7 @@ class _Group:
         if trial in self._purged:
             raise Refused(f"trial {trial!r} was deleted, and takes no more points", reason="TrialPurged")
         if stream is None:
-            outcome = Outcome(True)
+            outcome = self._count(trial, *write.serial) if write.serial else Outcome(True)
         elif write.move is None:
             outcome = await self._open(stream)
         else:
@@ -133,6 +135,14 @@ class _Group:
         if self._cursors[stream] != expected:
             return Outcome(False, self._cursors[stream])
         return self._move(stream, cursor)
+
+    def _count(self, trial: str, sender: str, sequence: int) -> Outcome:
+        """A sender knows nothing of attempts, so its last number is kept as a cursor of the first."""
+        stream = StreamKey(trial, 0, f"sender:{sender}")
+        last = self._cursors.get(stream, "")
+        if last.isdecimal() and sequence <= int(last):
+            return Outcome(False)
+        return self._move(stream, str(sequence))
 
     def _move(self, stream: StreamKey, cursor: str) -> Outcome:
         self._cursors[stream] = cursor

@@ -1,7 +1,9 @@
 """Sends points to the DB manager with no protobuf runtime, whose version a training framework may dictate."""
 
 import functools
+import itertools
 import os
+import threading
 import time
 from collections.abc import Callable, Mapping
 
@@ -12,20 +14,31 @@ from tunery.timestamps import format_time, now
 
 _PATIENCE_SECONDS = 600
 
-
-def _field(number: int, content: bytes) -> bytes:
-    """A length-delimited field, the only kind that a ReportObservationLogRequest has."""
-    header, length = bytearray([number << 3 | 2]), len(content)
-    while length > 127:
-        header.append(length & 127 | 128)
-        length >>= 7
-    return bytes([*header, length]) + content
+_RANDOM = os.urandom(8).hex()
+_sequence = itertools.count(1)
 
 
-def encode_request(trial_name: str, stamp: str, values: Mapping[str, str]) -> bytes:
+def _varint(number: int) -> bytes:
+    low_parts = bytearray()
+    while number > 127:
+        low_parts.append(number & 127 | 128)
+        number >>= 7
+    return bytes([*low_parts, number])
+
+
+def _field(number: int, content: bytes | int) -> bytes:
+    if isinstance(content, int):
+        return _varint(number << 3) + _varint(content)
+    return _varint(number << 3 | 2) + _varint(len(content)) + content
+
+
+def encode_request(
+    trial_name: str, stamp: str, values: Mapping[str, str], sender: str, sequence: int
+) -> bytes:
     metrics = (_field(1, name.encode()) + _field(2, value.encode()) for name, value in values.items())
     logs = (_field(1, _field(1, stamp.encode()) + _field(2, metric)) for metric in metrics)
-    return _field(1, trial_name.encode()) + _field(2, b"".join(logs))
+    fields = {1: trial_name.encode(), 2: b"".join(logs), 100: sender.encode()}
+    return b"".join(itertools.starmap(_field, fields.items())) + _field(101, sequence)
 
 
 @functools.cache
@@ -35,7 +48,11 @@ def _method() -> Callable[..., bytes]:
 
 def push(values: Mapping[str, str]) -> None:
     """Waits out an outage of the DB manager, since a lost point costs more than a pause."""
-    request = encode_request(os.environ["KATIB_TRIAL_NAME"], format_time(now()), values)
+    # A sender makes one call at a time, so each thread of each forked process is one.
+    sender = f"{_RANDOM}-{os.getpid()}-{threading.get_ident():x}"
+    request = encode_request(
+        os.environ["KATIB_TRIAL_NAME"], format_time(now()), values, sender, next(_sequence)
+    )
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
