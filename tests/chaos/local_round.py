@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from textwrap import shorten
 
 from tests.chaos import family
 from tests.chaos.diary import read_runs, trial_command
@@ -134,7 +135,7 @@ class LocalRound:
             trials,
             stored,
             cuts=self.cuts,
-            left_running=list(left.values()),
+            left_running=[shorten(line, 100) for line in left.values()],
             longest_silence=self.silence.longest,
             crashes=self._crashes + traces,
         )

@@ -1,5 +1,6 @@
 """Carries one trial's points to the DB manager, and judges them by the early-stopping rules."""
 
+import time
 from collections.abc import Sequence
 
 from tunery.controller.backend import Feed, Workload
@@ -10,6 +11,8 @@ from tunery.metrics.source import Findings
 from tunery.spec.trial import EarlyStoppingRule, Trial
 from tunery_algorithms.stopping.rules import Rule, why_stop
 
+_PROBE_SECONDS = 5.0
+
 
 class Collection:
     def __init__(self, store: PointStore, trial_name: str) -> None:
@@ -19,6 +22,7 @@ class Collection:
         self._attempt = 0
         self._started_here: int | None = None
         self._curves: dict[str, list[float]] = {}
+        self._reached_at = time.monotonic()
 
     async def begin(self, attempt: int) -> None:
         """Set the points of earlier attempts aside."""
@@ -58,6 +62,14 @@ class Collection:
             return await self._shippers[key].ship(final=feed.complete)
         except (InvalidInput, Refused) as error:
             return Findings(gap=f"some points could not be stored: {error}")
+
+    async def probe(self, trial: Trial) -> None:
+        """Raises if a trial that pushes its points would have to wait, since it cannot say so itself."""
+        pushes = trial.spec.metrics_collector.collector.kind == "Push"
+        if pushes and time.monotonic() - self._reached_at > _PROBE_SECONDS:
+            name = trial.spec.objective.objective_metric_name
+            await self._store.values(self._trial_name, name, offset=0, limit=1)
+            self._reached_at = time.monotonic()
 
     async def cause_to_stop(self, trial: Trial, rules: Sequence[EarlyStoppingRule]) -> str | None:
         """Why the rules stop the trial, if they do. They see stored points, wherever those came from."""

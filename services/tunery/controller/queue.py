@@ -67,7 +67,7 @@ class KeyedQueue(Generic[K]):
             delay = await self._handler(key)
         except Conflict:
             pass
-        except TemporaryError as error:
+        except (TemporaryError, OSError) as error:
             log.info("waiting", extra={"object": key, "cause": str(error)})
         except asyncio.CancelledError:
             # gRPC cancels the calls on a channel that is closed, and that is no reason to give up the key.

@@ -92,14 +92,18 @@ class TrialReconciler:
         status = trial_rules.with_findings(trial.status, findings, now_text())
         if step is Step.CONCLUDE:
             return await self._conclude(trial, status, workload, findings.note)
-        trial = await self._save(trial, conditions.waiting_for(status, workload.hold, now_text()))
 
-        if step is Step.FOLLOW and workload.phase is Phase.RUNNING and dossier.advice.rules:
-            cause = await collection.cause_to_stop(trial, dossier.advice.rules)
-            # It may have ended while its points were read, and then there is nothing left to save.
-            if cause and (await self._workloads.inspect(trial)).phase is Phase.RUNNING:
-                trial = await self._decide_to_stop(trial, trial_rules.stopped_early(cause))
-                await self._workloads.stop(trial)
+        cause = None
+        if step is Step.FOLLOW and workload.phase is Phase.RUNNING:
+            await collection.probe(trial)
+            if dossier.advice.rules:
+                cause = await collection.cause_to_stop(trial, dossier.advice.rules)
+        # Only after every call that can fail, or an outage would clear and set the condition by turns.
+        trial = await self._save(trial, conditions.waiting_for(status, workload.hold, now_text()))
+        # It may have ended while its points were read, and then there is nothing left to save.
+        if cause and (await self._workloads.inspect(trial)).phase is Phase.RUNNING:
+            trial = await self._decide_to_stop(trial, trial_rules.stopped_early(cause))
+            await self._workloads.stop(trial)
         return trial
 
     async def _start(self, experiment: Experiment, trial: Trial, collection: Collection) -> Trial:

@@ -1,10 +1,13 @@
 """Runs whose points go elsewhere, or cannot be stored for a while."""
 
+import os
+import signal
+
 import pytest
 
 from tests.support.databases import shared_server
 from tests.support.projects import children, is_alive, state, until_exists, waiting
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE, wait_until
 
 PASSWORD = "open-sesame"
 
@@ -57,4 +60,23 @@ def test_a_trial_that_pushes_keeps_its_db_manager_when_the_controller_is_killed(
     wait_until(lambda: not any(map(is_alive, services)), "the DB manager to exit after the trial")
 
     assert project.run()["status"]["trialsSucceeded"] == 1
+    assert project.values(project.trials()[0]) == ["0.5"]
+
+
+def test_a_trial_that_pushes_reaches_the_next_db_manager_and_an_outage_is_reported(project, mysql):
+    push = "python -c 'import tunery; tunery.report(loss=0.5)'"
+    script = f"echo >> starts; {until_exists('go')}; {push}"
+    project.write(script, maxTrialCount=1, metricsCollectorSpec={"collector": {"kind": "Push"}})
+    url = mysql.new_database().url
+    with project.running("--db", url) as run:
+        project.wait_for_lines("starts", 1)
+        [manager] = [pid for pid, line in children(run.pid).items() if "serve db-manager" in line]
+    os.kill(manager, signal.SIGKILL)
+    mysql.kill()
+    project.touch("go")
+
+    with project.running("--db", url) as run:
+        wait_until(lambda: "connection to the database" in "".join(project.lines("progress")), "the reason")
+        mysql.start()
+        assert run.wait(PATIENCE) == 0
     assert project.values(project.trials()[0]) == ["0.5"]

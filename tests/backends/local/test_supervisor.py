@@ -16,7 +16,8 @@ def attempt(tmp_path):
 
 
 def start(attempt, folder, script):
-    child = attempt.start(Command(["sh", "-c", script], dict(os.environ), folder), port=None, lifeline=None)
+    command = Command(["sh", "-c", script], dict(os.environ), folder)
+    child = attempt.start(command, db_manager="127.0.0.1:1", port=None, lifeline=None)
     if child:
         os.close(child[1])
     return child

@@ -112,3 +112,4 @@ class LocalDocuments:
                 self._trouble = str(error)
                 self._observer.notice(f"waiting: {error}")
             raise
+        self._trouble = ""

@@ -15,6 +15,8 @@ from pathlib import Path
 
 from tunery.errors import InvalidInput
 
+_NEARLY_NOTHING_BYTES = 256 * 1024
+
 
 @dataclass(frozen=True)
 class ExperimentFolder:
@@ -72,6 +74,16 @@ class Home:
 
     def names(self) -> list[str]:
         return sorted(state.parent.name for state in self.path.glob("experiments/[!.]*/state.db"))
+
+    def is_full(self) -> bool:
+        """Some file systems never give out their last blocks, and some report no size at all."""
+        try:
+            disk = os.statvfs(self.path)
+        except OSError:
+            return False
+        free = disk.f_bavail if os.geteuid() else disk.f_bfree
+        no_room = disk.f_blocks > 0 and free * disk.f_frsize < _NEARLY_NOTHING_BYTES
+        return no_room or (disk.f_files > 0 and disk.f_ffree == 0)
 
     def create(self) -> None:
         try:

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from tunery.backends.local.home import ExperimentFolder
 from tunery.backends.local.output import last_lines
+from tunery.backends.local.relays import Relays
 from tunery.errors import TemporaryError
 from tunery.rpc.environment import without_client_credentials, without_server_settings
 from tunery.spec.experiment import Experiment
@@ -117,6 +118,7 @@ def db_manager_process(folder: ExperimentFolder, db_url: str, died: Callable[[],
 class LocalServices:
     def __init__(self, folder: ExperimentFolder, db_url: str, died: Callable[[], None]) -> None:
         self.db = db_manager_process(folder, db_url, died)
+        self.relays = Relays(self.db.address)
         self._suggestion = ServiceProcess("suggestion", folder, died, {})
         self._stopping = ServiceProcess("early-stopping", folder, died, {})
 
@@ -134,4 +136,5 @@ class LocalServices:
         """They keep no state and end with the run, whatever the `resumePolicy`."""
 
     async def close(self) -> None:
+        await self.relays.close()
         await asyncio.gather(self.db.stop(), self._suggestion.stop(), self._stopping.stop())

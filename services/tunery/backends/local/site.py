@@ -245,11 +245,17 @@ class LocalSite:
         raise NotFound(f"there is no trial {trial_name} in {self._home.path}; {listing}")
 
     def _as_it_stands(self, experiment: Experiment) -> Experiment:
-        """A process that was killed could not record that it is gone, so that is added on reading."""
+        """Neither a kill nor a full disk can be recorded, so they are added on reading."""
         status, name = experiment.status, experiment.metadata.name
-        if is_locked(self._home.folder(name).lock):
-            return experiment
         conditions = [each for each in status.conditions if each.type != "Waiting"]
+        if is_locked(self._home.folder(name).lock):
+            if not self._home.is_full():
+                return experiment
+            message = f"the disk that holds {self._home.path} is full; it goes on once there is room"
+            conditions.insert(-1, Condition(type="Waiting", reason="DiskFull", message=message))
+            return experiment.model_copy(
+                update={"status": status.model_copy(update={"conditions": conditions})}
+            )
         if experiment.metadata.deletion_timestamp or not status.outcome:
             command = "delete" if experiment.metadata.deletion_timestamp else "resume"
             message = f"nothing drives it; `tunery {command} {name}` takes it up again"

@@ -3,6 +3,7 @@
 A restarted controller cannot wait on an orphan, so a few lines of `sh` lead the group and write down how the
 command ended. The attempt's record is a file of `WORD VALUE` lines, only ever appended to:
 
+    db ADDRESS    where it was told to find the DB manager
     port N        where the attempt serves Prometheus metrics
     pid N         the supervisor has started; whatever happens next, this attempt never starts again
     stop T        it was sent SIGTERM, and gets SIGKILL at Unix time T
@@ -47,6 +48,7 @@ _RESET_SIGNALS = (
 @dataclass(frozen=True)
 class Record:
     pid: int | None = None
+    db_manager: str | None = None
     port: int | None = None
     exit_status: int | None = None
     kill_at: float | None = None
@@ -69,7 +71,9 @@ class Attempt:
         self._record = record
         self._output = output
 
-    def start(self, command: Command, *, port: int | None, lifeline: int | None) -> tuple[int, int] | None:
+    def start(
+        self, command: Command, *, db_manager: str, port: int | None, lifeline: int | None
+    ) -> tuple[int, int] | None:
         """Start it, unless that has been done. Returns the supervisor's id, and a pipe that ends with it."""
         with ExitStack() as descriptors:
             record = try_lock(self._record)
@@ -78,6 +82,8 @@ class Attempt:
             descriptors.callback(os.close, record)
             if self._read().pid is not None:
                 return None
+            # On a full disk this raises, where the supervisor could only vanish without a word.
+            os.write(record, f"db {db_manager}\n".encode())
             if port is not None:
                 os.write(record, f"port {port}\n".encode())
             output = os.open(self._output, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
@@ -128,6 +134,8 @@ class Attempt:
             match line.split():
                 case ["pid", value]:
                     record = replace(record, pid=int(value))
+                case ["db", value]:
+                    record = replace(record, db_manager=value)
                 case ["port", value]:
                     record = replace(record, port=int(value))
                 case ["exit", value] if record.exit_status is None:

@@ -84,9 +84,8 @@ class LocalWorkloads:
             env = {**command.env, "CUDA_VISIBLE_DEVICES": ",".join(gpus)}
             command = replace(command, env=env, locks=list(gpus.values()))
         # A trial that pushes keeps its DB manager alive, should the controller be killed.
-        pushes = trial.spec.metrics_collector.collector.kind == "Push"
-        lifeline = self._services.db.lifeline if pushes else None
-        if child := self._attempt(trial).start(command, port=port, lifeline=lifeline):
+        lifeline = self._services.db.lifeline if _pushes(trial) else None
+        if child := self._attempt(trial).start(command, db_manager=db_manager, port=port, lifeline=lifeline):
             self._watched[trial.name] = trial.status.attempt
             asyncio.get_running_loop().add_reader(child[1], self._reap, *child, TrialKey.of(trial))
 
@@ -127,6 +126,10 @@ class LocalWorkloads:
         feeds = [Feed(attempt, source, complete=not record.running)] if source else []
         if record.running:
             self._watched[trial.name] = attempt
+            if record.db_manager and _pushes(trial):
+                # A DB manager that does not start is reported elsewhere, and must not hinder a stop.
+                with suppress(TemporaryError):
+                    await self._services.relays.cover(record.db_manager)
             return Workload(Phase.RUNNING, attempt, feeds)
         phase, message = self._ending(trial, record)
         return Workload(
@@ -184,3 +187,7 @@ class LocalWorkloads:
             record = self._folder.attempt_record(name, number)
             self._attempts[name] = number, Attempt(record, self._folder.output(name))
         return self._attempts[name][1]
+
+
+def _pushes(trial: Trial) -> bool:
+    return trial.spec.metrics_collector.collector.kind == "Push"
