@@ -1,6 +1,7 @@
 """A warm start's CSV file: a row for each result, and a column for each parameter and metric."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from itertools import chain
 from pathlib import Path
 
 from tunery.errors import InvalidInput
@@ -14,6 +15,12 @@ from tunery_algorithms.faults import Fault, did_you_mean
 
 _MOST_BYTES = 64 << 20
 _WITHOUT_RESULT = ("created", "running", "failed", "killed", "metricsunavailable")
+# `tunery trials --csv` puts the kind before a name that another column has. The prefixes after the bare name
+# are those of Optuna's and scikit-learn's tables.
+_PREFIXES = {
+    "parameter": ("parameter:", "", "params_", "param_"),
+    "metric": ("metric:", "", "values_", "value_"),
+}
 
 
 def with_csv_results(experiment: Experiment, folder: Path) -> tuple[Experiment, str]:
@@ -49,13 +56,21 @@ def _content(folder: Path, name: str) -> bytes:
     return content
 
 
-def _columns(header: Sequence[str], kind: str, name: str) -> list[int]:
-    """`tunery trials --csv` puts the kind before a name that another column has."""
-    for spelling in (unguarded, lambda text: loosely(unguarded(text))):
-        for wanted in (f"{kind}:{name}", name):
-            if found := [at for at, cell in enumerate(header) if spelling(cell) == spelling(wanted)]:
-                return found
-    return []
+class _Header:
+    def __init__(self, cells: Sequence[str], names: Set[str]) -> None:
+        """A column that has one of the names exactly is not taken for another that resembles it."""
+        self._exact: dict[str, list[int]] = {}
+        self._loose: dict[str, list[int]] = {}
+        for at, cell in enumerate(map(unguarded, cells)):
+            self._exact.setdefault(cell, []).append(at)
+            if cell not in names:
+                self._loose.setdefault(loosely(cell), []).append(at)
+
+    def columns(self, kind: str, name: str) -> list[int]:
+        titles = [prefix + name for prefix in _PREFIXES[kind]]
+        exact = (self._exact.get(title) for title in titles)
+        loose = (self._loose.get(loosely(title)) for title in titles)
+        return next(filter(None, chain(exact, loose)), [])
 
 
 class _Table:
@@ -64,14 +79,19 @@ class _Table:
         self._dimensions = {each.name: each for each in space.dimensions}
         wanted = [("metric", name) for name in spec.objective.judged_metric_names]
         wanted += [("parameter", name) for name in self._dimensions]
-        (_, self._header), *self._rows = rows_from_header(
-            content, lambda cells: sum(bool(_columns(cells, *each)) for each in wanted[:20])
-        )
+        names = {name for _, name in wanted}
+
+        def score(cells: list[str]) -> int:
+            header = _Header(cells, names)
+            return sum(bool(header.columns(*each)) for each in wanted[:20])
+
+        (_, self._header), *self._rows = rows_from_header(content, score)
+        header = _Header(self._header, names)
         optional = {space.dimensions[gate.child].name for gate in space.gates}
         optional.update((spec.warm_start and spec.warm_start.defaults) or ())
         self._positions: dict[tuple[str, str], int] = {}
         for kind, name in wanted:
-            found = _columns(self._header, kind, name)
+            found = header.columns(kind, name)
             if len(found) > 1:
                 raise InvalidInput(f"has {len(found)} columns for the {kind} {name}: keep one")
             if found:

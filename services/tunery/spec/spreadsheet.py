@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from tunery.errors import InvalidInput
 from tunery.spec.decoding import encoding_of
@@ -30,25 +30,35 @@ def rows_from_header(content: bytes, header_score: Callable[[list[str]], int]) -
     except UnicodeDecodeError:
         text = content.decode("cp1252", "replace")
     text = text.translate(_INVISIBLE)
-    candidates = [
-        (header_score(cells), len(cells) > 1, -position, delimiter)
-        for delimiter in _DELIMITERS
-        for position, (_, cells) in enumerate(islice(_rows(text, delimiter), _MOST_TITLE_ROWS))
-    ]
+    candidates = []
+    failure = InvalidInput("is empty")
+    for delimiter in _DELIMITERS:
+        try:
+            for position, (_, cells) in enumerate(islice(_rows(text, delimiter), _MOST_TITLE_ROWS)):
+                candidates.append((header_score(cells), len(cells) > 1, -position, delimiter))
+        except InvalidInput as error:
+            failure = error
     if not candidates:
-        raise InvalidInput("is empty")
+        raise failure
     *_, position, delimiter = max(candidates, key=lambda each: each[:3])
     return list(islice(_rows(text, delimiter), -position, None))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    # The added line is a row of its own, unless an open quote has swallowed it with the rest of the file.
+    lines = chain(io.StringIO(text, newline=""), ["\n"])
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    start = 1
     try:
-        for cells in reader:
+        cells = next(reader)
+        while (end := reader.line_num) and (following := next(reader, None)) is not None:
             if any(stripped := [cell.strip() for cell in cells]):
-                yield reader.line_num, stripped
+                yield start, stripped
+            cells, start = following, end + 1
     except csv.Error as error:
         raise InvalidInput(f"line {reader.line_num} cannot be read: {error}") from None
+    if cells:
+        raise InvalidInput(f"line {start} opens a quote that is never closed: close it, or remove it")
 
 
 def unguarded(cell: str) -> str:
