@@ -1,14 +1,12 @@
 """Copies the results that an experiment starts from, once: their source is then free to change or go."""
 
-import logging
-
-from tunery.controller.backend import Documents, ExperimentKey
+from tunery.controller import conditions
+from tunery.controller.backend import Documents, ExperimentKey, Hold
 from tunery.errors import InvalidInput
 from tunery.spec.experiment import Experiment
 from tunery.spec.status import ExperimentStatus
-from tunery.spec.warm_start import PATH, source_to_copy, with_copied_results
-
-log = logging.getLogger(__name__)
+from tunery.spec.warm_start import INCOMPLETE, PATH, source_to_copy, with_copied_results
+from tunery.timestamps import now_text
 
 
 async def warmed(experiment: Experiment, documents: Documents) -> ExperimentStatus:
@@ -28,6 +26,5 @@ async def warmed(experiment: Experiment, documents: Documents) -> ExperimentStat
             f"{PATH}.experiment: there is no experiment {name} in the namespace {key.namespace}"
         )
     experiment, note = with_copied_results(experiment, [trial async for trial in documents.trials(source)])
-    if note:
-        log.info(note, extra={"experiment": key.name})
-    return experiment.status
+    remark = Hold("ResultsLeftOut", note) if note else None
+    return conditions.remark(experiment.status, INCOMPLETE, remark, now_text())

@@ -8,12 +8,14 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.site import Observer
+from tunery.controller.front import Front, Member
 from tunery.controller.ledger import loss_from, loss_of
 from tunery.display.experiments import aims, best_so_far, done
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import first_line, remark
 from tunery.spec.experiment import Experiment
 from tunery.spec.trial import Trial
+from tunery.spec.warm_start import INCOMPLETE
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -30,7 +32,9 @@ class Progress(Observer):
         self._finished_before: int | None = None
         self._finished_now = 0
         self._best_loss: float | None = None
+        self._front = Front()
         self._waiting = ""
+        self._left_out = ""
         self._failures_shown: set[str] = set()
 
     def notice(self, text: str) -> None:
@@ -39,9 +43,14 @@ class Progress(Observer):
     def experiment_changed(self, experiment: Experiment) -> None:
         self._experiment = experiment
         status, name = experiment.status, experiment.metadata.name
+        if (left_out := status.holding(INCOMPLETE)) and not self._left_out:
+            self._left_out = left_out.message
+            self.notice(left_out.message)
         if self._finished_before is None:
             self._finished_before = max(status.trials_finished - self._finished_now, 0)
             self._best_loss = _best_loss(experiment)
+            for member in _listed_front(experiment):
+                self._front.add(member)
             spec = self._experiment.spec
             self._print(
                 f"{name}: resuming with {done(self._experiment)} trials done"
@@ -63,26 +72,27 @@ class Progress(Observer):
             (self._finished_before or 0) + self._finished_now,
             self._experiment.spec.max_trial_count,
         )
-        loss, state = loss_of(trial), trial.status.state
-        best = loss is not None and (self._best_loss is None or loss < self._best_loss)
-        if best:
-            self._best_loss = loss
+        state, merit = trial.status.state, self._merit(trial)
         place = f"[{count:>{len(str(budget))}}/{budget}]" if budget else f"[{count}]"
-        parts = [
-            place,
-            trial.name,
-            state,
-            pairs(trial.metrics),
-            pairs(trial.parameters),
-            "(best so far)" * best,
-        ]
-        self._print("  ".join(filter(None, parts)), "green" if best else _STYLES.get(state, ""))
+        parts = [place, trial.name, state, pairs(trial.metrics), pairs(trial.parameters), merit]
+        self._print("  ".join(filter(None, parts)), "green" if merit else _STYLES.get(state, ""))
         if message := remark(trial):
             summary = first_line(message)
             shown = summary if summary in self._failures_shown else message
             if state == "Failed":
                 self._failures_shown.add(summary)
             self._print(textwrap.indent(shown, "    "), "dim")
+
+    def _merit(self, trial: Trial) -> str:
+        if (loss := loss_of(trial)) is None:
+            return ""
+        if trial.spec.objective.additional_objectives and trial.losses:
+            self._front.add(member := Member(trial.losses, trial.index, trial.name))
+            return "(on the front)" * (member in self._front.members)
+        if self._best_loss is not None and loss >= self._best_loss:
+            return ""
+        self._best_loss = loss
+        return "(best so far)"
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -110,6 +120,8 @@ class Progress(Observer):
         experiment = self._experiment
         status, best = experiment.status, best_so_far(experiment)
         facts = [f"{done(experiment)} done", f"{status.trials_running} running", best and f"best {best}"]
+        if status.pareto_front:
+            facts.append(f"{status.pareto_front.size} on the front")
         line = Table.grid(padding=(0, 1))
         line.add_row(
             ProgressBar(experiment.spec.max_trial_count, status.trials_finished, width=16),
@@ -134,6 +146,13 @@ class Progress(Observer):
                 self._console.print(printable(text), style=style or None, soft_wrap=True)
             else:
                 print(printable(text), file=sys.stderr, flush=True)
+
+
+def _listed_front(experiment: Experiment) -> Iterator[Member]:
+    front, objective = experiment.status.pareto_front, experiment.spec.objective
+    for trial in front.trials if front else ():
+        values = zip(objective.aims, trial.objectives, strict=False)
+        yield Member(tuple(aim.loss(float(each.value)) for aim, each in values), -1, trial.name)
 
 
 def _best_loss(experiment: Experiment) -> float | None:

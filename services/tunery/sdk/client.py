@@ -59,6 +59,8 @@ class Client:
         experiment = choose(loaded, name)
         progress = Progress(experiment)
         observer = Observer() if quiet else progress
+        for warning in loaded.warnings:
+            observer.notice(f"warning: {warning}")
         with nullcontext() if quiet or detach else progress.shown():
             self._do(lambda site: (site.start if detach else site.run)(loaded, experiment, observer))
         return self.result(experiment.metadata.name)

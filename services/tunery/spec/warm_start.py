@@ -18,6 +18,8 @@ from tunery_algorithms.space import Space
 from tunery_algorithms.standing import score_of, standings
 
 PATH = "spec.warmStart"
+INCOMPLETE = "WarmStartIncomplete"
+"""The condition in which a controller says which of another experiment's results it left out."""
 
 Candidate = tuple[Mapping[str, str], Mapping[str, str]]
 """A result's parameters and its metrics."""

@@ -962,14 +962,14 @@ spec:
           message: metadata.name must begin with a letter, and hold at most 54 lower-case letters, digits and hyphens
           optionalOldSelf: true
         - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.type == oldSelf.spec.objective.type
-          message: 'cannot change once there are trials: give the new experiment a new name'
+          message: 'cannot change once there are trials: give the new experiment a new name, and spec.warmStart.experiment to learn from this one''s results'
           fieldPath: .spec.objective.type
         - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.objectiveMetricName == oldSelf.spec.objective.objectiveMetricName
-          message: 'cannot change once there are trials: give the new experiment a new name'
+          message: 'cannot change once there are trials: give the new experiment a new name, and spec.warmStart.experiment to learn from this one''s results'
           fieldPath: .spec.objective.objectiveMetricName
         - rule: 'oldSelf.?status.?trials.orValue(0) == 0 || (has(self.spec.algorithm) ? self.spec.algorithm.algorithmName : ''bayesianoptimization'') == (has(oldSelf.spec.algorithm) ? oldSelf.spec.algorithm.algorithmName : ''bayesianoptimization'')'
-          message: 'cannot change once there are trials: give the new experiment a new name'
+          message: 'cannot change once there are trials: give the new experiment a new name, and spec.warmStart.experiment to learn from this one''s results'
           fieldPath: .spec.algorithm.algorithmName
         - rule: oldSelf.?status.?trials.orValue(0) == 0 || size(self.spec.?parameters.orValue([])) == size(oldSelf.spec.?parameters.orValue([]))
-          message: 'cannot change once there are trials: give the new experiment a new name'
+          message: 'cannot change once there are trials: give the new experiment a new name, and spec.warmStart.experiment to learn from this one''s results'
           fieldPath: .spec.parameters

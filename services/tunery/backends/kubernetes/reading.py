@@ -72,8 +72,8 @@ def read_spec(found: Object) -> SpecReading:
         effective, _ = _parsed_spec(found, frozen | pick(written, _BUDGET))
     changes = str(fault or bad_edit or "; ".join(frozen_differences(effective, current)[:5]))
     objection = TemporaryError(
-        f"{changes}. Undo that edit, or run it as a new experiment: only "
-        f"{', '.join(EDITABLE_FIELDS)} may be changed",
+        f"{changes}. Undo that edit, or run it as a new experiment, which can learn from this one with "
+        f"spec.warmStart.experiment: only {', '.join(EDITABLE_FIELDS)} may be changed",
         reason="SpecEdited",
     )
     return SpecReading(effective.spec, objection if changes else None, is_accepted=True)

@@ -103,7 +103,8 @@ def _frozen(field: str, meaning: str) -> Object:
     now, was = (meaning.format(spec=f"{each}.spec") for each in ("self", "oldSelf"))
     return _rule(
         f"oldSelf.?status.?trials.orValue(0) == 0 || {now} == {was}",
-        "cannot change once there are trials: give the new experiment a new name",
+        "cannot change once there are trials: give the new experiment a new name, and "
+        "spec.warmStart.experiment to learn from this one's results",
         f".spec.{field}",
     )
 
