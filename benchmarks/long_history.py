@@ -2,8 +2,8 @@
 
     python -m benchmarks.long_history [TRIALS ...] [--only SAMPLER ...]
 
-The service's CPU time for one suggestion among 8 parameters, when one trial has ended since the last. Each way
-has a service of its own, and their replies must be equal. `resend` is the first call with changes, which
+The service's CPU time for one suggestion among 8 parameters, when one trial has ended since the last. Each
+way has a service of its own, and their replies must be equal. `resend` is the first call with changes, which
 carries everything, as it does after a restart.
 """
 
