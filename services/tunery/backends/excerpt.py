@@ -8,11 +8,15 @@ EXCERPT_BYTES = 2000
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def as_a_terminal_shows(output: bytes) -> list[str]:
+    """The lines without colours, and a redrawn line only once."""
+    lines = output.decode(errors="replace").split("\n")
+    return [_ESCAPES.sub("", line.rstrip("\r").rpartition("\r")[2]).rstrip() for line in lines]
+
+
 def excerpt(output: bytes, count: int = 10) -> str:
-    """The last lines as a terminal would have left them: without colours, and a redrawn line only once."""
-    lines = output[-EXCERPT_BYTES:].decode(errors="replace").split("\n")
-    shown = (_ESCAPES.sub("", line.rstrip("\r").rpartition("\r")[2]).rstrip() for line in lines)
-    return "\n".join([line for line in shown if line][-count:])
+    """The last lines that are not blank."""
+    return "\n".join([line for line in as_a_terminal_shows(output[-EXCERPT_BYTES:]) if line][-count:])
 
 
 def describe_exit(status: int) -> str:

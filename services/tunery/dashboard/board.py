@@ -1,11 +1,11 @@
 """All that the pages ask for, as one viewer may see it. It only reads."""
 
 import asyncio
-import re
 import time
 from collections.abc import Awaitable, Sequence
 from typing import TypeVar
 
+from tunery.backends.excerpt import as_a_terminal_shows
 from tunery.backends.site import Curves, Site
 from tunery.dashboard.feed import Feed
 from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
@@ -18,11 +18,10 @@ LOG_BYTES = 64 * 1024
 _OVERLAID_POINTS = 120
 _OWN_POINTS = 500
 _MAX_OWN_CURVES = 24
-_NAMESPACE_SECONDS = 15
+_NAMESPACE_SECONDS = 10
 _MAX_FEEDS = 64
-_MAX_KEPT_TRIALS = 30_000
+_MAX_KEPT_TRIALS = 150_000
 _IDLE_SECONDS = 600
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 
 
 class Feeds:
@@ -56,15 +55,13 @@ class Board:
     async def experiments(self) -> View:
         if time.monotonic() >= self._namespaces_expire:
             self._namespaces = await self._site.namespaces()
-            self._namespaces_expire = time.monotonic() + _NAMESPACE_SECONDS * bool(self._namespaces)
-        found = []
+            self._namespaces_expire = time.monotonic() + _NAMESPACE_SECONDS
         try:
-            for namespace in self._namespaces:
-                site = await self._site.within(namespace)
-                found += [experiment_summary(each, namespace) for each in await site.experiments()]
+            lists = await asyncio.gather(*map(self._summaries, self._namespaces))
         except TuneryError:
             self._namespaces_expire = 0.0
             raise
+        found = [summary for summaries in lists for summary in summaries]
         return {"experiments": found, "cluster": self._namespaces != [""], "now": time.time()}
 
     async def experiment(self, namespace: str, name: str, cursor: str) -> View:
@@ -94,11 +91,15 @@ class Board:
         return trial_view(trial) | {
             "curves": [[metric, points] for metric, points in curves.get(trial_name, {}).items() if points],
             "curvesError": curves_error,
-            "log": _as_a_terminal_shows(log),
+            "log": "\n".join(as_a_terminal_shows(log)),
             "logIsCut": len(log) >= log_bytes,
             "logError": log_error,
             "files": files,
         }
+
+    async def _summaries(self, namespace: str) -> list[View]:
+        site = await self._within(namespace)
+        return [experiment_summary(each, namespace) for each in await site.experiments()]
 
     async def _within(self, namespace: str) -> Site:
         return await self._site.within(namespace) if namespace else self._site
@@ -114,9 +115,3 @@ async def _or_else(work: Awaitable[T], otherwise: T) -> tuple[T, str]:
         return await work, ""
     except TuneryError as error:
         return otherwise, str(error)
-
-
-def _as_a_terminal_shows(log: bytes) -> str:
-    """Without colour codes, and with only the last state of each progress bar."""
-    lines = _TERMINAL_CODE.sub("", log.decode(errors="replace")).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)

@@ -4,14 +4,26 @@ import asyncio
 import secrets
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from tunery.backends.site import TrialTracker
 from tunery.dashboard.views import Columns, View, trial_row
+from tunery.display.findings import importance_basis
 from tunery.errors import InvalidInput
 from tunery.spec.experiment import Experiment
-from tunery.spec.findings import parameter_importance
+from tunery.spec.findings import importance_among
 from tunery.spec.trial import Trial
+from tunery.spec.warm_start import Candidate
 from tunery_algorithms.pareto import front_positions
+
+
+class _Result(NamedTuple):
+    """What importance and the front need of a trial, which is a small part of it."""
+
+    position: int
+    name: str
+    values: Candidate
+    losses: tuple[float, ...] | None
 
 
 class Feed:
@@ -24,8 +36,7 @@ class Feed:
         self._revision = 0
         self._rows: dict[str, tuple[int, View | None]] = {}
         """With the revision at which each last changed. None for a trial that is gone."""
-        self._results: dict[str, Trial] = {}
-        self._losses: dict[str, tuple[float, ...]] = {}
+        self._results: dict[str, _Result] = {}
         self._front: list[str] | None = None
         self._importance: dict[str, tuple[int, View]] = {}
         self._reading = asyncio.Lock()
@@ -60,13 +71,12 @@ class Feed:
             count = len(self._results)
             counted, view = self._importance.get(metric, (-1, {}))
             if not counted <= count <= counted * 1.05:
-                trials = sorted(self._results.values(), key=lambda trial: (trial.index, trial.name))
+                results = [each.values for each in sorted(self._results.values())]
                 try:
-                    found = await asyncio.to_thread(parameter_importance, self._experiment, trials, metric)
+                    found = await asyncio.to_thread(importance_among, self._experiment, results, metric)
                 except InvalidInput as error:
                     return {"error": str(error)}
-                shares = list(found.shares.items())
-                view = {"shares": shares, "explained": found.explained, "results": found.results}
+                view = {"shares": list(found.shares.items()), "basis": importance_basis(found, metric)}
                 self._importance[metric] = count, view
             return view
 
@@ -78,32 +88,20 @@ class Feed:
 
     def _take(self, name: str, trial: Trial | None) -> None:
         self._revision += 1
-        self._rows[name] = (
-            self._revision,
-            trial_row(trial, self._parameters, self._metrics) if trial else None,
-        )
-        self._results.pop(name, None)
-        if self._losses.pop(name, None):
+        row = trial_row(trial, self._parameters, self._metrics) if trial else None
+        self._rows[name] = self._revision, row
+        if (earlier := self._results.pop(name, None)) and earlier.losses:
             self._front = None
         if trial and trial.has_result:
-            self._results[name] = self._slim(trial)
-            if self._experiment.spec.objective.additional_objectives and (losses := trial.losses):
-                self._losses[name], self._front = losses, None
-
-    def _slim(self, trial: Trial) -> Trial:
-        """Without what importance does not need, which is most of its size."""
-        spec = self._experiment.spec
-        shared = {"objective": spec.objective, "metrics_collector": spec.metrics_collector_spec}
-        ending = [trial.status.holding(trial.status.state)]
-        return trial.model_copy(
-            update={
-                "spec": trial.spec.model_copy(update=shared | {"run_spec": {}, "early_stopping_rules": None}),
-                "status": trial.status.model_copy(update={"conditions": ending}),
-            }
-        )
+            losses = trial.losses if self._experiment.spec.objective.additional_objectives else None
+            self._results[name] = _Result(trial.index, name, (trial.parameters, trial.metrics), losses)
+            if losses:
+                self._front = None
 
     def _pareto_front(self) -> list[str]:
         if self._front is None:
-            names = sorted(self._losses, key=lambda name: (self._results[name].index, name))
-            self._front = [names[at] for at in front_positions([self._losses[name] for name in names])]
+            scored = sorted(
+                (each.position, each.name, each.losses) for each in self._results.values() if each.losses
+            )
+            self._front = [scored[at][1] for at in front_positions([losses for *_, losses in scored])]
         return self._front

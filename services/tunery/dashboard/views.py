@@ -9,6 +9,7 @@ from tunery.dashboard.networks import layer_choices, network_of
 from tunery.display.experiments import best_metrics, state
 from tunery.display.trials import first_line, remark
 from tunery.spec.experiment import Experiment, Parameter
+from tunery.spec.extensions import ParameterCondition
 from tunery.spec.status import Status
 from tunery.spec.trial import Trial
 from tunery.timestamps import parse_time
@@ -60,8 +61,16 @@ def experiment_summary(experiment: Experiment, namespace: str) -> View:
     }
 
 
-def _declared(parameter: Parameter) -> View:
+def _when(condition: ParameterCondition) -> str:
+    if condition.values:
+        return f"{condition.when} is {' or '.join(condition.values)}"
+    bounds = (("at least", condition.min), ("at most", condition.max))
+    return f"{condition.when} is {' and '.join(f'{word} {bound}' for word, bound in bounds if bound)}"
+
+
+def _declared(parameter: Parameter, conditions: list[ParameterCondition]) -> View:
     space = parameter.feasible_space
+    needs = " and ".join(_when(each) for each in conditions if each.parameter == parameter.name)
     return {
         "name": parameter.name,
         "type": parameter.parameter_type,
@@ -69,13 +78,14 @@ def _declared(parameter: Parameter) -> View:
         "max": space.max,
         "values": space.values,
         "log": space.distribution in ("logUniform", "logNormal"),
+        "condition": needs and f"when {needs}",
     }
 
 
 def experiment_view(experiment: Experiment, namespace: str) -> View:
     spec = experiment.spec
     return experiment_summary(experiment, namespace) | {
-        "parameters": [_declared(each) for each in spec.parameters],
+        "parameters": [_declared(each, spec.parameter_conditions or []) for each in spec.parameters],
         "constraints": [str(each) for each in spec.objective.constraints or ()],
         "stopping": spec.early_stopping.algorithm_name if spec.early_stopping else "",
         "parallel": spec.parallel_trial_count,
@@ -101,10 +111,10 @@ def trial_row(trial: Trial, parameters: Columns, metrics: Columns) -> View:
         "parameters": parameters.cells(layer_choices(trial) or trial.parameters),
         "metrics": metrics.cells(trial.metrics),
         "note": first_line(remark(trial))[:_MAX_CELL],
-        "broken": [str(each) for each in trial.broken_constraints],
+        "infeasible": bool(trial.broken_constraints) or None,
         **_span(trial.status),
     }
-    return {key: value for key, value in row.items() if value not in (None, "", [])}
+    return {key: value for key, value in row.items() if value not in (None, "")}
 
 
 def trial_view(trial: Trial) -> View:

@@ -30,9 +30,11 @@ def importance_table(found: "Importance", metric: str) -> str:
     if not any(found.shares.values()):
         return f"No parameter makes a difference to {metric} in these {found.results} trials."
     rows = [(name, f"{share:6.1%}", "#" * round(share * _BAR)) for name, share in found.shares.items()]
+    return f"{table([('PARAMETER', ' SHARE', ''), *rows])}\n\n{importance_basis(found, metric)}"
+
+
+def importance_basis(found: "Importance", metric: str) -> str:
+    """How far the shares can be trusted."""
     doubt = ", so this is a rough guide at best" * (found.explained < _RELIABLE)
-    return (
-        f"{table([('PARAMETER', ' SHARE', ''), *rows])}\n\n"
-        f"A model of {found.results} trials predicts {found.explained:.0%} of the variance of {metric}"
-        f"{doubt}."
-    )
+    predicted = f"{found.explained:.0%} of the variance of {metric}"
+    return f"A model of {found.results} trials predicts {predicted}{doubt}."

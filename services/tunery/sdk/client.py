@@ -98,6 +98,14 @@ class Client:
         """Where the trial's files are: on this machine, its folder."""
         return self._do(lambda site: site.files(trial))
 
+    def report(self, name: str, path: str | os.PathLike[str] | None = None) -> Path:
+        """Write the dashboard's views to one self-contained HTML file, by default `NAME.html`."""
+        from tunery.dashboard.report import write_report
+
+        file = Path(path or f"{name}.html")
+        self._do(lambda site: write_report(site, name, file))
+        return file
+
     def pause(self, name: str) -> None:
         self._do(lambda site: site.set_desired_state(name, "Paused"))
 

@@ -1,0 +1,64 @@
+// Trials as dots.
+
+import { clamped } from "../model/scales.js";
+import { marks } from "./plot.js";
+
+const CROWD = 600;
+const CELL_PIXELS = 4;
+
+function kindOf(scene, trial) {
+  if (!scene.isChosen(trial)) return "faint";
+  return trial.infeasible ? "Infeasible" : trial.state;
+}
+
+/**
+ * The `series`, `trials` and `shape` of a plot in which `unitX` and `unitY` place each trial. In a crowd, a dot
+ * that another of its kind would hide is left out. One beyond the scale becomes a triangle at the edge.
+ */
+export function dots(scene, unitX, unitY, width, height) {
+  const { trials: all, best } = scene.search;
+  const crowded = all.length > CROWD;
+  const [columns, rows] = [Math.ceil(width / CELL_PIXELS), Math.ceil(height / CELL_PIXELS)];
+  const kinds = new Map(["faint", "Infeasible", "EarlyStopped", "Succeeded"].map((kind) => [
+    kind,
+    { within: [], above: [], below: [], taken: crowded && new Uint8Array((columns + 1) * (rows + 1)) },
+  ]));
+  const drawn = [];
+  for (const trial of all) {
+    const [x, y] = [clamped(unitX(trial)), unitY(trial)];
+    if (Number.isNaN(x + y)) continue;
+    const kind = kinds.get(kindOf(scene, trial));
+    if (crowded) {
+      const cell = Math.round(clamped(y) * rows) * (columns + 1) + Math.round(x * columns);
+      if (kind.taken[cell] && trial !== best) continue;
+      kind.taken[cell] = 1;
+    }
+    kind[y > 1 + 1e-9 ? "above" : y < -1e-9 ? "below" : "within"].push([x, clamped(y)]);
+    if (scene.isChosen(trial)) drawn.push([x, trial]);
+  }
+
+  function shape(trial) {
+    const point = [clamped(unitX(trial)), clamped(unitY(trial))];
+    return point.some(Number.isNaN) ? null : [point];
+  }
+
+  const series = [...kinds].flatMap(([kind, { within, above, below }]) => {
+    const look = crowded
+      ? { size: 3, opacity: 0.7, large: true, largeThreshold: 50 }
+      : { hollow: kind === "Infeasible" };
+    const edge = { size: crowded ? 5 : 8, symbol: "triangle", hollow: look.hollow };
+    return [marks(within, kind, look), marks(above, kind, edge), marks(below, kind, { ...edge, symbolRotate: 180 })];
+  });
+  if (best && shape(best)) series.push(marks(shape(best), "best", { size: 14, opacity: 1, symbol: "diamond" }));
+  return {
+    series: series.filter((each) => each.data.length),
+    trials: drawn.sort((one, other) => one[0] - other[0]).map(([, trial]) => trial),
+    shape,
+  };
+}
+
+/** The legend's entries for the kinds of dot that there are. */
+export function dotKinds({ search }) {
+  const kinds = new Set(search.trials.map((trial) => (trial.infeasible ? "Infeasible" : trial.state)));
+  return [...["Succeeded", "EarlyStopped", "Infeasible"].filter((kind) => kinds.has(kind)), search.best && "best"];
+}

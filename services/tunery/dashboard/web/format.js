@@ -1,0 +1,49 @@
+// Numbers and times as text.
+
+const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
+const SHORT = 8;
+
+/** NaN unless the text is a finite number. */
+export function toNumber(text) {
+  const value = text && NUMBER.test(text) ? Number(text) : NaN;
+  return Number.isFinite(value) ? value : NaN;
+}
+
+export function number(value, digits = 5) {
+  const size = Math.abs(value);
+  if (size && (size < 1e-3 || size >= 1e7)) {
+    return Number(value.toPrecision(Math.max(digits - 1, 1))).toExponential().replace("e+", "e");
+  }
+  return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
+}
+
+/** A value as it was reported, unless it is a long number. */
+export function brief(text) {
+  const value = toNumber(text);
+  return Number.isNaN(value) || text.length <= SHORT ? (text ?? "") : number(value);
+}
+
+export const count = (value) => value.toLocaleString("en");
+
+export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export const percent = (share) => `${Math.round(share * 100)}%`;
+
+export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+export function duration(seconds) {
+  const whole = Math.max(Math.round(seconds), 0);
+  const [days, hours] = [Math.floor(whole / 86400), Math.floor(whole / 3600) % 24];
+  const parts = [[days, "d"], [hours, "h"], [Math.floor(whole / 60) % 60, "m"], [whole % 60, "s"]];
+  const first = parts.findIndex(([amount]) => amount);
+  const shown = first < 0 ? [[0, "s"]] : parts.slice(first, first + 2).filter(([amount]) => amount);
+  return shown.map((part) => part.join("")).join(" ");
+}
+
+/** Of anything with a `start` and perhaps an `end`; empty before it has started. */
+export const elapsed = ({ start, end }, now) => (start ? duration((end ?? now) - start) : "");
+
+export function moment(seconds) {
+  if (!seconds) return "";
+  return new Date(seconds * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}

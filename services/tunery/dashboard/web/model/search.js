@@ -1,0 +1,104 @@
+// An experiment and its trials, kept current from the server's answers.
+//
+// A column is a parameter or a metric. Its `text(trial)` is the cell as it was written, if there is one, and its
+// `value(trial)` is what is plotted, or NaN.
+
+import { toNumber } from "../format.js";
+import { Categories, Scale } from "./scales.js";
+
+function asTrial(row) {
+  const { parameters, metrics, index } = row;
+  return {
+    name: row.name,
+    index,
+    state: row.state,
+    start: row.start,
+    end: row.end,
+    note: row.note ?? "",
+    infeasible: Boolean(row.infeasible),
+    hasResult: row.state === "Succeeded" || row.state === "EarlyStopped",
+    parameters,
+    metrics,
+    parameterNumbers: parameters.map(toNumber),
+    metricNumbers: metrics.map(toNumber),
+    number: 0,
+    words: "",
+  };
+}
+
+function numberColumn(at, trials, declared) {
+  const value = (trial) => trial.parameterNumbers[at] ?? NaN;
+  let [min, max, whole] = [declared?.min ? Number(declared.min) : Infinity, Number(declared?.max ?? -Infinity), true];
+  for (const trial of trials) {
+    const number = value(trial);
+    if (number < min) min = number;
+    if (number > max) max = number;
+    if (number % 1) whole = false;
+  }
+  whole = declared ? declared.type === "int" : whole;
+  return { value, scale: new Scale(min, max, { log: declared?.log, whole }), varies: max > min };
+}
+
+function categoryColumn(at, trials, declared) {
+  const names = new Set(declared?.values);
+  for (const trial of trials) if (trial.parameters[at] != null) names.add(trial.parameters[at]);
+  const ordered = [...names];
+  if (declared?.type === "discrete") ordered.sort((one, other) => one - other);
+  const places = new Map(ordered.map((name, place) => [name, place]));
+  const value = (trial) => places.get(trial.parameters[at]) ?? NaN;
+  return { value, scale: new Categories(ordered), varies: names.size > 1 };
+}
+
+function parameterColumn(name, at, { trials, experiment }) {
+  const declared = experiment.parameters.find((each) => each.name === name);
+  const isNumber = (trial) => trial.parameters[at] == null || !Number.isNaN(trial.parameterNumbers[at]);
+  const numeric = declared ? ["double", "int"].includes(declared.type) : trials.every(isNumber);
+  return {
+    key: `parameter ${name}`,
+    name,
+    numeric,
+    condition: declared?.condition,
+    text: (trial) => trial.parameters[at],
+    ...(numeric ? numberColumn : categoryColumn)(at, trials, declared),
+  };
+}
+
+function metricColumn(name, at, { trials, experiment }) {
+  const aim = experiment.aims.find((each) => each.metric === name);
+  return {
+    key: `metric ${name}`,
+    name,
+    aim,
+    sign: aim?.type === "minimize" ? 1 : -1,
+    numeric: trials.some((trial) => Number.isFinite(trial.metricNumbers[at])),
+    text: (trial) => trial.metrics[at],
+    value: (trial) => (trial.hasResult ? (trial.metricNumbers[at] ?? NaN) : NaN),
+  };
+}
+
+export class Search {
+  cursor = "";
+  byName = new Map();
+  /** Oldest first. A trial's `number` is its place here, from 1. */
+  trials = [];
+
+  /** Returns whether anything but the time has changed. */
+  take(answer) {
+    const same = answer.cursor === this.cursor && JSON.stringify(answer.experiment) === JSON.stringify(this.experiment);
+    this.now = answer.now;
+    if (same) return false;
+    this.cursor = answer.cursor;
+    this.experiment = answer.experiment;
+    this.front = new Set(answer.front);
+    if (answer.whole) this.byName.clear();
+    for (const name of answer.gone) this.byName.delete(name);
+    for (const row of answer.rows) this.byName.set(row.name, asTrial(row));
+    this.trials = [...this.byName.values()].sort((one, other) => one.index - other.index || one.start - other.start);
+    this.trials.forEach((trial, at) => (trial.number = at + 1));
+    this.parameters = answer.parameters.map((name, at) => parameterColumn(name, at, this));
+    this.metrics = answer.metrics.map((name, at) => metricColumn(name, at, this));
+    this.aims = this.experiment.aims.map((aim) => this.metrics.find((column) => column.name === aim.metric));
+    this.best = this.byName.get(this.experiment.best);
+    return true;
+  }
+}

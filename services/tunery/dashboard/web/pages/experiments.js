@@ -1,0 +1,71 @@
+// All experiments, the newest first.
+
+import { fill, h, notice } from "../dom.js";
+import { brief, count, elapsed, moment } from "../format.js";
+import { link } from "../route.js";
+import { source } from "../source.js";
+import { badge, progress, progressText } from "../views/states.js";
+
+const MOST_ROWS = 500;
+
+function row(experiment, { cluster, now }) {
+  const { name, namespace, aims, bestValue } = experiment;
+  return h("tr", {},
+    h("th", { scope: "row" },
+      h("a", { href: link(experiment), "data-key": link(experiment) }, name),
+      experiment.waiting && h("div.remark", {}, experiment.waiting),
+    ),
+    cluster && h("td", {}, namespace),
+    h("td", {}, badge(experiment.state)),
+    h("td", {}, h("div.tally", {}, progress(experiment), progressText(experiment))),
+    h("td", {}, h("span.quiet", {}, `${aims[0].metric} `), h("b", {}, brief(bestValue) || "–")),
+    h("td", {}, experiment.algorithm),
+    h("td", {}, moment(experiment.created)),
+    h("td.number", {}, elapsed(experiment, now)),
+  );
+}
+
+function nothingYet(cluster) {
+  const command = h("code", {}, `tunery run experiment.yaml${cluster ? " --kube" : ""}`);
+  return notice(
+    "No experiments yet",
+    ["Write one with ", h("code", {}, "tunery init"), " and start it with ", command, ". It will appear here."],
+    cluster
+      ? "Only namespaces in which you may list experiments are shown."
+      : ["Experiments that ran in another folder need ", h("code", {}, "tunery dashboard --home DIR"), "."],
+  );
+}
+
+export function experimentsPage() {
+  const search = h("input", { type: "search", placeholder: "Find", "aria-label": "Find", oninput: draw });
+  const [head, body, foot] = [h("tr"), h("tbody"), h("div")];
+  const table = h("table", {}, h("thead", {}, head), body);
+  let answer;
+
+  function draw() {
+    const wanted = search.value.trim().toLowerCase();
+    const found = answer.experiments
+      .filter((each) => `${link(each)} ${each.state} ${each.algorithm}`.toLowerCase().includes(wanted))
+      .sort((one, other) => other.created - one.created);
+    const names = ["Name", answer.cluster && "Namespace", "State", "Trials", "Best", "Algorithm", "Created"];
+    fill(head, names.map((name) => name && h("th", {}, name)), h("th.number", {}, "Time"));
+    fill(body, found.slice(0, MOST_ROWS).map((each) => row(each, answer)));
+    table.hidden = !found.length;
+    search.hidden = !answer.experiments.length;
+    if (!answer.experiments.length) fill(foot, nothingYet(answer.cluster));
+    else if (!found.length) fill(foot, notice("No experiment matches"));
+    else fill(foot, found.length > MOST_ROWS && notice(`Search to see the other ${count(found.length - MOST_ROWS)}`));
+  }
+
+  return {
+    element: h("div.page", {},
+      h("div.heading.spread", {}, h("h1", {}, "Experiments"), search),
+      h("section.card.flush", {}, h("div.scroller", {}, table), foot),
+    ),
+    async refresh() {
+      answer = await source.experiments();
+      draw();
+      return answer.now;
+    },
+  };
+}

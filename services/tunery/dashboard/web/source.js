@@ -1,0 +1,102 @@
+// Where answers come from: the server, or the report that this page is.
+
+const TOKEN = "tunery-token";
+const PATIENCE_MS = 120_000;
+
+export class Refusal extends Error {
+  constructor(message, status = 0, asksFor = "") {
+    super(message);
+    this.status = status;
+    this.asksFor = asksFor;
+  }
+}
+
+class Server {
+  live = true;
+
+  get token() {
+    return sessionStorage.getItem(TOKEN) ?? "";
+  }
+
+  set token(token) {
+    sessionStorage.setItem(TOKEN, token);
+  }
+
+  async #ask(question, query) {
+    const headers = this.token ? { Authorization: `Bearer ${this.token}` } : {};
+    let response, text;
+    try {
+      const signal = AbortSignal.timeout(PATIENCE_MS);
+      response = await fetch(`api/${question}?${new URLSearchParams(query)}`, { headers, signal });
+      text = await response.text();
+    } catch {
+      throw new Refusal("the dashboard's server does not answer");
+    }
+    if (!response.headers.get("Content-Type")?.startsWith("application/json")) {
+      throw new Refusal(`the server answered with the status ${response.status}, and not with data`);
+    }
+    const answer = JSON.parse(text);
+    if (!response.ok) throw new Refusal(answer.error, response.status, answer.asksFor);
+    return answer;
+  }
+
+  experiments() {
+    return this.#ask("experiments", {});
+  }
+
+  experiment({ namespace, name }, cursor) {
+    return this.#ask("experiment", { namespace, name, cursor });
+  }
+
+  importance({ namespace, name }, metric) {
+    return this.#ask("importance", { namespace, name, metric });
+  }
+
+  trial({ namespace }, trial) {
+    return this.#ask("trial", { namespace, trial });
+  }
+
+  hasDetails() {
+    return true;
+  }
+
+  curves({ namespace }, trials, metric) {
+    const query = [["namespace", namespace], ["metric", metric], ...trials.map((name) => ["trial", name])];
+    return this.#ask("curves", query);
+  }
+}
+
+class Report {
+  live = false;
+  token = "";
+
+  constructor({ experiment, importance, trials }) {
+    this.snapshot = experiment;
+    this.shares = new Map(importance);
+    this.details = new Map(trials);
+  }
+
+  async experiment() {
+    return this.snapshot;
+  }
+
+  async importance(_, metric) {
+    return this.shares.get(metric) ?? { error: "a report has importances for the objectives only" };
+  }
+
+  async trial(_, trial) {
+    return this.details.get(trial);
+  }
+
+  hasDetails(trial) {
+    return this.details.has(trial);
+  }
+
+  async curves(_, trials, metric) {
+    return { curves: trials.map((name) => [name, new Map(this.details.get(name).curves).get(metric) ?? []]) };
+  }
+}
+
+const embedded = document.getElementById("report");
+
+export const source = embedded ? new Report(JSON.parse(embedded.textContent)) : new Server();

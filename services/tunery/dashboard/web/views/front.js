@@ -1,0 +1,53 @@
+// Two objectives against each other, with the trials that no other one beats in all of them.
+
+import { dots } from "../charts/dots.js";
+import { Plot, line, marks } from "../charts/plot.js";
+import { h, offer } from "../dom.js";
+import { counted } from "../format.js";
+import { spread } from "../model/scene.js";
+import { card } from "./card.js";
+import { legend } from "./states.js";
+
+const MOST_RINGS = 1000;
+
+function picture(scene, [across, up], width, height) {
+  const { front, byName, aims } = scene.search;
+  const [x, y] = [scene.scaleOf(across), scene.scaleOf(up)];
+  const drawn = dots(scene, (trial) => x.unit(across.value(trial)), (trial) => y.unit(up.value(trial)), width, height);
+  const points = [...front].flatMap((name) => drawn.shape(byName.get(name)) ?? []);
+  if (!points.length) return "No feasible trial has a number for every objective yet.";
+  points.sort((one, other) => across.sign * (one[0] - other[0]));
+  if (aims.length === 2) drawn.series.unshift(line(points, "Front", { step: "end", opacity: 0.6 }));
+  drawn.series.push(marks(spread(points, MOST_RINGS), "Front", { size: points.length > 100 ? 7 : 13, hollow: true }));
+  const [xName, yName] = [across, up].map(({ name, aim }) => `${name} (${aim.type})`);
+  const description = `${up.name} against ${across.name}, with ${counted(front.size, "trial")} on the front`;
+  return { x, y, xName, yName, description, ...drawn };
+}
+
+export function frontView(page) {
+  const plot = new Plot(page);
+  const { element, beside } = card("front", "Pareto front", plot.element);
+  const names = [];
+  const selects = ["Across", "Up"].map((label, at) =>
+    h("select", { "aria-label": label, onchange: ({ target }) => choose(at, target.value) }),
+  );
+  beside.append(...legend(["Front"]), h("label", {}, "Across", selects[0]), h("label", {}, "Up", selects[1]));
+
+  function choose(at, name) {
+    if (names[1 - at] === name) names[1 - at] = names[at];
+    names[at] = name;
+    page.changed();
+  }
+
+  function update(scene) {
+    const { aims } = scene.search;
+    element.hidden = aims.length < 2;
+    if (element.hidden) return;
+    if (!names.length) names.push(aims[1].name, aims[0].name);
+    selects.forEach((select, at) => offer(select, aims.map((column) => column.name), names[at]));
+    const columns = names.map((name) => aims.find((column) => column.name === name));
+    plot.show((width, height) => picture(scene, columns, width, height));
+  }
+
+  return { element, update };
+}

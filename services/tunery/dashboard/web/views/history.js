@@ -1,0 +1,59 @@
+// Each trial's result in order, and the best so far.
+
+import { dotKinds, dots } from "../charts/dots.js";
+import { Plot, line } from "../charts/plot.js";
+import { fill } from "../dom.js";
+import { counted, number } from "../format.js";
+import { Scale, clamped } from "../model/scales.js";
+import { colour } from "../theme.js";
+import { card } from "./card.js";
+import { legend } from "./states.js";
+
+/** The trials that beat all feasible ones before them. */
+function records(trials, { value, sign }) {
+  const found = [];
+  let least = Infinity;
+  for (const trial of trials) {
+    if (!trial.infeasible && sign * value(trial) < least) {
+      least = sign * value(trial);
+      found.push(trial);
+    }
+  }
+  return found;
+}
+
+function goalLine(unit) {
+  const color = colour("quiet");
+  const label = { formatter: "goal", position: "insideStartBottom", color, textBorderWidth: 0 };
+  return { symbol: "none", silent: true, precision: 6, label, lineStyle: { color }, data: [{ yAxis: unit }] };
+}
+
+function picture(scene, width, height) {
+  const { search, metric } = scene;
+  const [x, y] = [new Scale(1, search.trials.length, { whole: true }), scene.scaleOf(metric)];
+  const unitY = (trial) => y.unit(metric.value(trial));
+  const drawn = dots(scene, (trial) => x.unit(trial.number), unitY, width, height);
+  const best = metric.aim ? records(search.trials, metric) : [];
+  let description = `${metric.name} of ${counted(scene.ranked.length, "trial")}, in order`;
+  if (best.length) {
+    const steps = best.map((trial) => [x.unit(trial.number), clamped(unitY(trial))]);
+    const goal = y.unit(metric.aim.goal ?? NaN);
+    const markLine = goal >= 0 && goal <= 1 ? goalLine(goal) : undefined;
+    drawn.series.push(line([...steps, [1, steps.at(-1)[1]]], "best", { width: 2, step: "end", markLine }));
+    description += `. The best is ${number(metric.value(best.at(-1)))}, in trial ${best.at(-1).number}`;
+  }
+  return { x, y, xName: "trial", description, ...drawn };
+}
+
+export function historyView(page) {
+  const plot = new Plot(page);
+  const { element, title, beside } = card("history", "", plot.element);
+
+  function update(scene) {
+    fill(title, scene.metric.aim ? `Best ${scene.metric.name} so far` : `${scene.metric.name} by trial`);
+    fill(beside, legend(dotKinds(scene)));
+    plot.show((width, height) => scene.lack || picture(scene, width, height));
+  }
+
+  return { element, update };
+}

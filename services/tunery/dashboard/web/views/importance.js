@@ -1,0 +1,59 @@
+// How much each parameter matters. The server works it out, from all trials whatever the filters.
+
+import { drawnWhenSeen } from "../charts/lazy.js";
+import { fill, h } from "../dom.js";
+import { percent } from "../format.js";
+import { source } from "../source.js";
+import { card } from "./card.js";
+
+const sentence = (text) => h("p.lack", {}, `${text[0].toUpperCase()}${text.slice(1)}.`);
+
+function bars({ error, shares, basis }, metric) {
+  if (error) return sentence(error);
+  if (!shares.some(([, share]) => share)) return sentence(`no parameter makes a difference to ${metric}`);
+  const bar = (share) => h("i", { style: { width: `${(share / shares[0][1]) * 100}%` } });
+  return [
+    h("dl.shares", { tabindex: shares.length > 7 ? 0 : null },
+      shares.map(([name, share]) => [
+        h("dt", { title: name }, name),
+        h("dd", {}, h("span", {}, bar(share)), h("b", {}, percent(share))),
+      ]),
+    ),
+    h("p.footnote", {}, basis),
+  ];
+}
+
+export function importanceView(page) {
+  const body = h("div.importance");
+  const { element } = card("importance", "Importance", body);
+  let [scene, answered, asking] = [null, {}, false];
+
+  async function ask() {
+    const [metric, results] = [scene.metric.name, scene.ranked.length];
+    if (asking || (answered.metric === metric && answered.results === results)) return;
+    if (scene.lack) {
+      answered = {};
+      return fill(body, h("p.lack", {}, scene.lack));
+    }
+    if (answered.metric !== metric) fill(body, h("p.lack", {}, "Working it out…"));
+    asking = true;
+    try {
+      fill(body, bars(await source.importance(page.place, metric), metric));
+      answered = { metric, results };
+      askWhenSeen();
+    } catch (error) {
+      fill(body, sentence(`importance cannot be read: ${error.message}`));
+      answered = { metric };
+    }
+    asking = false;
+  }
+
+  const askWhenSeen = drawnWhenSeen(element, page.signal, ask);
+
+  function update(next) {
+    scene = next;
+    askWhenSeen();
+  }
+
+  return { element, update, tick: update };
+}

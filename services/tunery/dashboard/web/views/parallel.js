@@ -1,0 +1,108 @@
+// Parallel coordinates: each trial is a line across the parameters to the metric.
+
+import { BrushedAxis } from "../charts/brush.js";
+import { drawnWhenSeen } from "../charts/lazy.js";
+import { Surface } from "../charts/surface.js";
+import { fill, h, setStyle } from "../dom.js";
+import { count } from "../format.js";
+import { clamped } from "../model/scales.js";
+import { spread } from "../model/scene.js";
+import { colour } from "../theme.js";
+import { card } from "./card.js";
+
+const [MOST_LINES, MOST_FAINT_LINES, BEST_LINES] = [600, 200, 100];
+const [LEFT, RIGHT, TOP, BOTTOM, LEAST_GAP] = [44, 72, 32, 34, 96];
+const GAP_UNIT = -0.1;
+
+/** A colour for each place from 0, the worst, to 1. */
+function ramp() {
+  const channels = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+  const stops = [0, 1, 2].map((stop) => channels(colour(`ramp-${stop}`)));
+  return (place) => {
+    const from = Math.min(Math.floor(place * 2), 1);
+    return `rgb(${stops[from].map((low, at) => low + (stops[from + 1][at] - low) * (place * 2 - from)).join(" ")})`;
+  };
+}
+
+/** Paints the worst first, so that the best lie on top. Returns the chosen trials that have a line. */
+function paint(context, scene, pixels) {
+  const { search, ranked, metric, isChosen } = scene;
+  const stroke = (trial, style, width, alpha) => {
+    Object.assign(context, { strokeStyle: style, lineWidth: width, globalAlpha: alpha });
+    context.beginPath();
+    for (const [x, y] of pixels(trial)) context.lineTo(x, y);
+    context.stroke();
+  };
+  const [faint, plain, shade] = [colour("faint"), colour("Killed"), ramp()];
+  const others = search.trials.filter((trial) => !isChosen(trial));
+  for (const trial of spread(others, MOST_FAINT_LINES)) stroke(trial, faint, 1, 0.45);
+
+  const valueless = scene.chosen.filter((trial) => Number.isNaN(metric.value(trial)));
+  const lines = [
+    ...ranked.flatMap((trial, at) => (isChosen(trial) ? [[trial, 1 - at / ranked.length]] : [])),
+    ...valueless.map((trial) => [trial, NaN]),
+  ];
+  const drawn = [...lines.slice(0, BEST_LINES), ...spread(lines.slice(BEST_LINES), MOST_LINES - BEST_LINES)];
+  const [width, alpha] = drawn.length > 200 ? [1, 0.4] : [1.3, 0.75];
+  for (const [trial, place] of drawn.toReversed()) {
+    stroke(trial, Number.isNaN(place) ? plain : shade(place), width, Number.isNaN(place) ? alpha / 2 : alpha);
+  }
+  if (search.best && isChosen(search.best)) stroke(search.best, colour("best"), 3, 1);
+  return drawn.map(([trial]) => trial);
+}
+
+export function parallelView(page) {
+  const [canvas, axesElement, note] = [h("canvas"), h("div.axes"), h("p.lack")];
+  const label = "A line for each trial. The arrow keys go through them, the best first";
+  const area = h("div.parallel", { tabindex: 0, role: "application", "aria-label": label }, canvas, axesElement);
+  const surface = new Surface(area, page.pointer);
+  const { element, beside } = card("parallel", "Parallel coordinates", h("div.scroller", {}, area), note);
+  const axes = [];
+  let [scene, columns] = [null, []];
+  setStyle(axesElement, { inset: `${TOP}px ${RIGHT}px ${BOTTOM}px ${LEFT}px` });
+
+  function draw() {
+    const { clientWidth: width, clientHeight: height } = area;
+    const scales = columns.map(scene.scaleOf);
+    const gap = (width - LEFT - RIGHT) / (columns.length - 1);
+    setStyle(axesElement, { "--gap": `${gap}px` });
+    for (const surplus of axes.splice(columns.length)) surplus.element.remove();
+    columns.forEach((column, at) => {
+      if (!axes[at]) axesElement.append((axes[at] = new BrushedAxis(page)).element);
+      axes[at].update(column, scales[at], scene.search.trials.some((trial) => Number.isNaN(column.value(trial))));
+      setStyle(axes[at].element, { left: `${at * gap}px` });
+    });
+
+    const pixels = (trial) => columns.map((column, at) => {
+      const unit = clamped(scales[at].unit(column.value(trial)));
+      return [LEFT + at * gap, height - BOTTOM - (Number.isNaN(unit) ? GAP_UNIT : unit) * (height - TOP - BOTTOM)];
+    });
+    // Browsers refuse a canvas that is much wider than this.
+    const density = Math.min(devicePixelRatio, 16_000 / width);
+    Object.assign(canvas, { width: width * density, height: height * density });
+    const context = canvas.getContext("2d");
+    context.scale(density, density);
+    const drawn = paint(context, scene, pixels);
+    surface.set(drawn, pixels);
+    const [worse, better] = scene.metric.aim ? ["worse", "better"] : ["lower", "higher"];
+    fill(beside,
+      h("span", {}, "Drag along an axis to filter"),
+      drawn.length < scene.chosen.length && h("span", {}, `${count(drawn.length)} of ${count(scene.chosen.length)}`),
+      h("span.key", {}, worse, h("i.ramp"), better),
+    );
+  }
+
+  const drawWhenSeen = drawnWhenSeen(area, page.signal, draw);
+
+  function update(next) {
+    const { search, metric } = (scene = next);
+    const parameters = search.parameters.filter((column) => column.varies);
+    columns = [...parameters, ...search.aims.filter((column) => column !== metric), metric];
+    area.hidden = !search.trials.length || !parameters.length;
+    fill(note, area.hidden && (search.trials.length ? "No parameter varies." : scene.lack));
+    setStyle(area, { "min-width": `${LEFT + RIGHT + (columns.length - 1) * LEAST_GAP}px` });
+    drawWhenSeen();
+  }
+
+  return { element, update };
+}

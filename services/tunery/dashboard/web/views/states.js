@@ -1,0 +1,44 @@
+// The states of experiments and trials: their names, badges, bars and legends.
+
+import { h } from "../dom.js";
+import { count } from "../format.js";
+
+const NAMES = {
+  EarlyStopped: "Stopped early",
+  MetricsUnavailable: "No metrics",
+  Created: "Pending",
+  Front: "Pareto front",
+  best: "Best",
+};
+
+export const STATES = ["Succeeded", "EarlyStopped", "Failed", "MetricsUnavailable", "Killed", "Running", "Created"];
+
+export const stateName = (state) => NAMES[state] ?? state;
+
+export const swatch = (state) => h("i.swatch", { "data-state": state });
+
+export const badge = (state) => h("span.badge", { "data-state": state }, stateName(state));
+
+export function tags(search, trial) {
+  return [
+    trial === search.best && badge("best"),
+    search.front.has(trial.name) && badge("Front"),
+    trial.infeasible && badge("Infeasible"),
+  ];
+}
+
+export const legend = (states) => states.map((state) => state && h("span.key", {}, swatch(state), stateName(state)));
+
+const total = (counts) => STATES.reduce((sum, state) => sum + counts[state], 0);
+
+export function progressText({ counts, budget }) {
+  return count(total(counts) - counts.Running - counts.Created) + (budget ? ` / ${count(budget)}` : "");
+}
+
+export function progress({ counts, budget }) {
+  const [whole, present] = [Math.max(budget ?? 0, total(counts)), STATES.filter((state) => counts[state])];
+  const label = present.map((state) => `${stateName(state)}: ${count(counts[state])}`).join(", ") || "No trials";
+  return h("div.progress", { role: "img", "aria-label": label, title: label },
+    present.map((state) => h("i", { "data-state": state, style: { width: `${(counts[state] / whole) * 100}%` } })),
+  );
+}

@@ -1,0 +1,63 @@
+// The top of an experiment's page: what it is, how far it is, and its best trial.
+
+import { fill, h } from "../dom.js";
+import { brief, elapsed, moment } from "../format.js";
+import { link } from "../route.js";
+import { badge, progress, progressText } from "./states.js";
+
+const MOST_PARAMETERS = 12;
+
+function description({ aims, constraints, algorithm, stopping, parallel }) {
+  const aimText = ({ type, metric, goal }) => `${type} ${metric}${goal == null ? "" : ` to ${goal}`}`;
+  const parts = [
+    aims.map(aimText).join(", "),
+    constraints.length && `with ${constraints.join(", ")}`,
+    algorithm,
+    stopping && `early stopping by ${stopping}`,
+    parallel && `${parallel} at a time`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+const tile = (label, value, ...more) =>
+  h("div.card.tile", {}, h("div.label", {}, label), h("div.figure", {}, value), more);
+
+function bestTile(place, { best, aims, parameters }) {
+  const label = `Best ${aims[0].name}`;
+  if (!best) return tile(label, "–", h("div.quiet", {}, "No trial has a result that counts yet."));
+  const shown = parameters.filter((column) => column.varies && column.text(best) != null);
+  return tile(
+    label,
+    [
+      h("span", { title: aims[0].text(best) }, brief(aims[0].text(best))),
+      h("a", { href: link(place, best.name), "data-key": "best" }, best.name),
+    ],
+    h("div.labels", {},
+      shown.slice(0, MOST_PARAMETERS).map((column) =>
+        h("span.setting", { title: column.text(best) }, `${column.name} `, h("b", {}, brief(column.text(best)))),
+      ),
+      shown.length > MOST_PARAMETERS && h("span.quiet", {}, `and ${shown.length - MOST_PARAMETERS} more`),
+    ),
+  );
+}
+
+export function summaryView({ place }) {
+  const [heading, message, tiles] = [h("div.heading"), h("div", { role: "status" }), h("div.tiles")];
+
+  function update({ search }) {
+    const { experiment, now } = search;
+    const { state, waiting, ending } = experiment;
+    const trouble = waiting || (state === "Failed" && ending);
+    fill(heading, h("h1", {}, experiment.name), badge(state), h("p.quiet", {}, description(experiment)));
+    fill(message, trouble && h("p.why", { "data-state": waiting ? "Waiting" : state }, trouble));
+    fill(tiles,
+      bestTile(place, search),
+      tile("Trials", progressText(experiment), progress(experiment)),
+      tile("Time", elapsed(experiment, now) || "–",
+        h("div.quiet", {}, (!trouble && ending) || (experiment.start && `since ${moment(experiment.start)}`)),
+      ),
+    );
+  }
+
+  return { element: h("div.summary", {}, heading, message, tiles), update, tick: update };
+}

@@ -1,0 +1,122 @@
+// The trials that pass the filters, sorted by any column, a page at a time.
+
+import { fill, h } from "../dom.js";
+import { brief, count, elapsed } from "../format.js";
+import { clamped } from "../model/scales.js";
+import { link } from "../route.js";
+import { card } from "./card.js";
+import { badge, stateName, tags } from "./states.js";
+
+const PAGE = 15;
+
+/** Each has a `cell`, and an `order` that gives a number or text; or NaN, which sorts last either way. */
+function tableColumns(place, search) {
+  const ofValues = (column) => ({
+    key: column.key,
+    name: column.name,
+    numeric: column.numeric,
+    first: column.sign ?? 1,
+    cell: (trial) => h("span", { title: column.text(trial) }, brief(column.text(trial))),
+    order: column.numeric || column.scale ? column.value : (trial) => column.text(trial) ?? NaN,
+  });
+  const name = (trial) => h("a", { href: link(place, trial.name), "data-key": trial.name }, trial.name);
+  return [
+    { key: "number", name: "#", numeric: true, cell: (trial) => trial.number, order: (trial) => trial.number },
+    { key: "name", name: "Trial", cell: name, order: (trial) => trial.name },
+    {
+      key: "state",
+      name: "State",
+      cell: (trial) => h("div.labels", {}, badge(trial.state), tags(search, trial)),
+      order: (trial) => stateName(trial.state),
+    },
+    ...search.metrics.map(ofValues),
+    ...search.parameters.map(ofValues),
+    {
+      key: "time",
+      name: "Time",
+      numeric: true,
+      cell: (trial) => elapsed(trial, search.now),
+      order: (trial) => (trial.end ?? search.now) - trial.start,
+    },
+    {
+      key: "note",
+      name: "Note",
+      cell: (trial) => h("span.quiet", { title: trial.note }, trial.note),
+      order: (trial) => trial.note || NaN,
+    },
+  ];
+}
+
+function sorted(trials, order, direction) {
+  const keyed = trials.map((trial) => ({ key: order(trial), trial }));
+  const [present, absent] = [false, true].map((wanted) => keyed.filter(({ key }) => Number.isNaN(key) === wanted));
+  present.sort((one, other) => direction * ((one.key > other.key) - (one.key < other.key)));
+  return [...present, ...absent].map(({ trial }) => trial);
+}
+
+export function tableView({ place, pointer }) {
+  const [head, body, note, shownRange] = [h("tr"), h("tbody"), h("p.lack"), h("span")];
+  const table = h("table.trials", { onpointerleave: () => pointer.leave() }, h("thead", {}, head), body);
+  const { element, beside } = card("table", "Trials", h("div.scroller", {}, table), note);
+  const turns = [["First", "«", -Infinity], ["Previous", "‹", -1], ["Next", "›", 1], ["Last", "»", Infinity]];
+  const buttons = turns.map(([name, sign, by]) =>
+    h("button.round", { "aria-label": `${name} page`, onclick: () => turnTo(pageNumber + by) }, sign),
+  );
+  beside.append(shownRange, h("div.pager", {}, buttons));
+  let [scene, sorting, rows, pageNumber, filters] = [null, null, [], 0, ""];
+
+  const currentSorting = () => sorting ?? { key: scene.metric.key, direction: scene.metric.sign };
+
+  function sortBy({ key, first = 1 }) {
+    const before = currentSorting();
+    [sorting, pageNumber] = [{ key, direction: before.key === key ? -before.direction : first }, 0];
+    update(scene);
+  }
+
+  function heading(column) {
+    const { key, direction } = currentSorting();
+    const order = key === column.key ? (direction > 0 ? "ascending" : "descending") : null;
+    return h("th", { "aria-sort": order, class: column.numeric ? "number" : null, "data-column": column.key },
+      h("button", { "data-key": column.key, onclick: () => sortBy(column) }, column.name),
+    );
+  }
+
+  function row(trial, columns) {
+    const current = () => scene.search.byName.get(trial.name);
+    const onclick = (event) => event.target.closest("a") || String(getSelection()) || pointer.open(trial);
+    const mark = () => pointer.point(current());
+    return h("tr", { onclick, onpointerenter: mark, onfocusin: mark },
+      columns.map(({ cell, numeric, key }) =>
+        h("td", { class: numeric ? "number" : null, "data-column": key }, cell(trial)),
+      ),
+    );
+  }
+
+  function turnTo(wanted) {
+    const [columns, last] = [tableColumns(place, scene.search), Math.max(Math.ceil(rows.length / PAGE) - 1, 0)];
+    pageNumber = clamped(wanted, 0, last);
+    const [from, to] = [pageNumber * PAGE, Math.min((pageNumber + 1) * PAGE, rows.length)];
+    fill(head, columns.map(heading));
+    fill(body, rows.slice(from, to).map((trial) => row(trial, columns)));
+    fill(shownRange, rows.length > 0 && `${count(from + 1)}–${count(to)} of ${count(rows.length)}`);
+    buttons.forEach((button, at) => button.setAttribute("aria-disabled", pageNumber === (at < 2 ? 0 : last)));
+    table.hidden = !rows.length;
+    fill(note, !rows.length && (scene.search.trials.length ? "No trial passes the filters." : scene.lack));
+  }
+
+  function update(next) {
+    scene = next;
+    const [{ key, direction }, columns] = [currentSorting(), tableColumns(place, scene.search)];
+    rows = sorted(scene.chosen, (columns.find((column) => column.key === key) ?? columns[0]).order, direction);
+    if (filters !== scene.filters) [filters, pageNumber] = [scene.filters, 0];
+    turnTo(pageNumber);
+  }
+
+  return {
+    element,
+    update,
+    tick: () => turnTo(pageNumber),
+    /** The trial that is so many rows after this one. */
+    neighbour: (name, by) => rows[rows.findIndex((trial) => trial.name === name) + by],
+  };
+}
