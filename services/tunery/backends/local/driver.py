@@ -5,7 +5,6 @@ import functools
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from tunery.backends.local.documents import LocalDocuments
 from tunery.backends.local.home import ExperimentFolder
@@ -38,9 +37,8 @@ class Driver:
         assert self._documents.current
         self._key = ExperimentKey.of(self._documents.current)
         self._services = LocalServices(folder, db_url, lambda: self._controller.wake(self._key))
-        workdir = Path(state.placement().workdir)
         self._workloads = LocalWorkloads(
-            folder, workdir, self._services, lambda key: self._controller.wake(key)
+            folder, state, self._services, lambda key: self._controller.wake(key)
         )
         plain = functools.partial(open_channel, credentials=PLAIN)
         self._controller: Controller = Controller(

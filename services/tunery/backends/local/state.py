@@ -58,6 +58,7 @@ class StateFile:
     def __init__(self, path: Path, *, create: bool = False) -> None:
         """`create` is for the holder of the experiment's lock."""
         self._path = path
+        self._trials_are_durable = False
         with self._guarded():
             uri = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
             self._db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
@@ -118,10 +119,20 @@ class StateFile:
         return [Trial.model_validate_json(_joined(*row)) for row in rows]
 
     def add_trial(self, trial: Trial) -> None:
-        # Were this row lost in a power cut, another trial would get its name, and with it its output.
-        # A lost status is found again in the supervisor's record.
+        self._trials_are_durable = False
         insert = "INSERT INTO trials (name, document, status) VALUES (?, ?, ?)"
-        self._write_durably(insert, (trial.name, *_encoded(trial)))
+        self._query(insert, (trial.name, *_encoded(trial)))
+
+    def make_trials_durable(self) -> None:
+        """Call before a trial starts. Trials that were added together share one wait for the disk.
+
+        Were its row lost in a power cut, another trial would get its name, and with it its output. A lost
+        status is found again in the supervisor's record.
+        """
+        if not self._trials_are_durable:
+            # Unlike an UPDATE, this is written even if it changes nothing. Syncing it syncs all before it.
+            self._write_durably(f"PRAGMA user_version = {self._version}", ())
+            self._trials_are_durable = True
 
     def put_trial(self, trial: Trial) -> None:
         self._query(

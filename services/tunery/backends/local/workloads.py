@@ -18,6 +18,7 @@ from tunery.backends.local.home import ExperimentFolder
 from tunery.backends.local.output import last_lines
 from tunery.backends.local.services import LocalServices
 from tunery.backends.local.sharing import free_port, sharing_environment
+from tunery.backends.local.state import StateFile
 from tunery.backends.local.supervisor import Attempt, Record
 from tunery.controller.backend import Feed, Hold, Phase, TrialKey, Workload
 from tunery.errors import InvalidInput, TemporaryError
@@ -35,12 +36,13 @@ class LocalWorkloads:
     def __init__(
         self,
         folder: ExperimentFolder,
-        workdir: Path,
+        state: StateFile,
         services: LocalServices,
         ended: Callable[[TrialKey], None],
     ) -> None:
         self._folder = folder
-        self._workdir = workdir
+        self._state = state
+        self._workdir = Path(state.placement().workdir)
         self._services = services
         self._ended = ended
         self._env = container.inherited_environment()
@@ -56,6 +58,7 @@ class LocalWorkloads:
 
     async def start(self, experiment: Experiment, trial: Trial) -> None:
         db_manager = await self._services.db_manager()
+        self._state.make_trials_durable()
         await self._prepare_folder(experiment, trial)
         if self.interrupting:
             raise TemporaryError("the run was interrupted", reason="Interrupted")
