@@ -16,6 +16,8 @@ from pathlib import Path
 from benchmarks.process_tree import TUNERY, compiling_into, cost_of
 
 PARALLEL = 8
+MOST_POOLED = 5000
+"""Beyond this, the pool's cost a trial is steady."""
 POOL = f"""
 import random, subprocess, sys
 from concurrent.futures import ProcessPoolExecutor
@@ -55,13 +57,16 @@ def echo_run(home, name, trials, algorithm, parallel=PARALLEL, parameters=("x",)
 
 def measure(home, trials, algorithm, env):
     name = f"echo-{trials}"
-    pool = cost_of([sys.executable, "-c", POOL, str(trials)], env)
+    pooled = min(trials, MOST_POOLED)
+    pool = cost_of([sys.executable, "-c", POOL, str(pooled)], env)
     run = cost_of(echo_run(home, name, trials, algorithm), env)
     memory = ", ".join(f"{process} {peak:.0f}" for process, peak in run.peak_mib.items())
     print(f"{trials} trials; peak MiB: {memory}")
     for clock in ("cpu", "wall"):
-        ours, theirs = (getattr(each, clock) / trials * 1000 for each in (run, pool))
+        ours, theirs = getattr(run, clock) / trials * 1000, getattr(pool, clock) / pooled * 1000
         print(f"  {clock:4} a trial: {ours:.2f} ms, the pool {theirs:.2f} ms: {ours / theirs:.2f} times")
+    shares = run.own_cpu | {"the trials and their supervisors": run.cpu - sum(run.own_cpu.values())}
+    print("  cpu ms of", ", ".join(f"{process} {cpu / trials * 1000:.2f}" for process, cpu in shares.items()))
     for words in (["list"], ["show", name], ["trials", name], ["trials", name, "--json"]):
         cost = cost_of([*TUNERY, *words, "--home", home], env)
         peak = cost.peak_mib["main"]

@@ -18,6 +18,8 @@ class Cost(NamedTuple):
     cpu: float
     peak_mib: dict[str, float]
     """By process: "main", and each `tunery serve` below it."""
+    own_cpu: dict[str, float]
+    """Likewise, and without their children, as last sampled."""
 
 
 def compiling_into(folder):
@@ -26,11 +28,13 @@ def compiling_into(folder):
 
 
 def cost_of(command, env):
-    peaks, done = {}, threading.Event()
+    peaks, own_cpu, done = {}, {}, threading.Event()
 
     def sample():
         while not done.wait(_SAMPLE_SECONDS):
-            peaks.update(_service_peaks(process.pid))
+            with suppress(OSError, IndexError):
+                for name, pid in _with_services(process.pid):
+                    peaks[name], own_cpu[name] = memory_mib(pid, "VmHWM"), cpu_seconds(pid)
 
     began = time.perf_counter()
     process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -43,18 +47,18 @@ def cost_of(command, env):
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(wall, usage.ru_utime + usage.ru_stime, {"main": usage.ru_maxrss / 1024} | peaks)
+    if len(peaks) <= 1:
+        # This is exact, but it is that of the largest process in the tree.
+        peaks["main"] = usage.ru_maxrss / 1024
+    return Cost(wall, usage.ru_utime + usage.ru_stime, peaks, own_cpu)
 
 
-def _service_peaks(pid):
-    peaks = {}
-    with suppress(OSError, IndexError):
-        peaks["main"] = memory_mib(pid, "VmHWM")
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-            with suppress(OSError, ValueError, IndexError):
-                words = Path(f"/proc/{child}/cmdline").read_text().split("\0")
-                peaks[words[words.index("serve") + 1]] = memory_mib(child, "VmHWM")
-    return peaks if len(peaks) > 1 else {}
+def _with_services(pid):
+    yield "main", pid
+    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+        with suppress(OSError, ValueError):
+            words = Path(f"/proc/{child}/cmdline").read_text().split("\0")
+            yield words[words.index("serve") + 1], int(child)
 
 
 def memory_mib(pid, field="VmRSS"):
