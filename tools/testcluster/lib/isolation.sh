@@ -19,6 +19,8 @@ cmd_enter_cgroups() {
       cat "$dir/../cpuset.cpus" >"$dir/cpuset.cpus"
       cat "$dir/../cpuset.mems" >"$dir/cpuset.mems"
     fi
+    # By default, all of the cluster would get no more of a busy host than any one process does.
+    if [[ -f $dir/cpu.shares ]]; then echo $((16 * 1024)) >"$dir/cpu.shares"; fi
     echo $$ >"$dir/cgroup.procs"
   done <<<"$(</proc/self/cgroup)"
   exec unshare --cgroup --mount-proc "$BASH" "$SELF" _boot
