@@ -1,4 +1,4 @@
-# The image of the controller, the DB manager, the suggestion services and the metrics sidecar.
+# The image of the controller, the DB manager, the dashboard, the suggestion services and the metrics sidecar.
 image:
   # Required: where you pushed the image that the project's Dockerfile builds.
   repository: ""
@@ -39,6 +39,9 @@ networkPolicy:
   # Who may call the DB manager, besides the controller, trials and suggestion pods. By default any pod,
   # since Katib's client reads metrics from notebooks.
   dbManagerClients:
+    - namespaceSelector: {}
+  # Who may reach the dashboard, such as your ingress controller. `kubectl port-forward` needs no entry.
+  dashboardClients:
     - namespaceSelector: {}
 
 controller:
@@ -97,6 +100,16 @@ dbManager:
     limits: {memory: 512Mi}
   # Also answer as the Service katib-db-manager, where Katib's client looks in the namespace kubeflow.
   katibService: true
+
+# Read-only web pages. Each viewer signs in with a Kubernetes token, and sees what RBAC lets them read.
+dashboard:
+  enabled: false
+  replicas: 1
+  # The names that it answers to besides its Service's, such as an Ingress's host.
+  hosts: []
+  resources:
+    requests: {cpu: 20m, memory: 192Mi}
+    limits: {memory: 1Gi}
 
 mysql:
   # Set to false to use externalDatabase.

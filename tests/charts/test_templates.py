@@ -56,6 +56,8 @@ def test_the_default_image_is_this_version(operator_config):
         ({"controler": {}}, "controler"),
         ({"mysql": {"storage": {"class": "fast"}}}, "class"),
         ({"dbManager": {"toleration": []}}, "toleration"),
+        ({"dashboard": {"host": "tunery.example"}}, "host"),
+        ({"dashboard": {"hosts": ["https://tunery.example"]}}, "hosts"),
         ({"global": {"toleration": []}}, "global.toleration is not a value"),
         ({"global": {"tolerations": [{"efect": "NoSchedule"}]}}, "efect"),
         ({"controller": {"workloadKinds": [{"group": "batch", "kind": "Job", "resource": "*"}]}}, "resource"),
@@ -170,3 +172,30 @@ def test_under_katib_only_the_db_manager_is_installed():
     done = template({}, f"--values={CHART / 'values-under-katib.yaml'}")
     names = {each["metadata"]["name"] for each in yaml.safe_load_all(done.stdout) if each}
     assert names == {"tunery-db-manager"}
+
+
+def test_the_dashboard_is_scheduled_and_confined_like_the_rest_and_may_only_list_namespaces():
+    own = {"enabled": True, "hosts": ["tunery.example"], "nodeSelector": {"pool": "web"}}
+    nobody = {"dashboardClients": [], "dbManagerClients": []}
+    objects = render({"dashboard": own, "global": {"tolerations": [TOLERATION]}, "networkPolicy": nobody})
+    pod = pod_templates(objects)["tunery-dashboard"]["spec"]
+    (container,) = pod["containers"]
+    (to_db_manager,) = objects["NetworkPolicy", "tunery-db-manager"]["spec"]["ingress"]
+
+    assert (pod["tolerations"], pod["nodeSelector"]) == ([TOLERATION], {"pool": "web"})
+    assert container["securityContext"]["readOnlyRootFilesystem"]
+    assert "--allow-host=tunery.example" in container["args"]
+    assert objects["ClusterRole", "tunery-dashboard"]["rules"] == [
+        {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["list"]}
+    ]
+    assert "ingress" not in objects["NetworkPolicy", "tunery-dashboard"]["spec"]
+    assert {"podSelector": objects["Deployment", "tunery-dashboard"]["spec"]["selector"]} in to_db_manager[
+        "from"
+    ]
+
+
+def test_in_single_namespace_mode_the_dashboard_has_no_role():
+    objects = render({"singleNamespace": True, "dashboard": {"enabled": True}})
+    kinds = {kind for kind, name in objects if name == "tunery-dashboard"}
+    assert kinds == {"Deployment", "Service", "ServiceAccount", "NetworkPolicy"}
+    assert "--namespace=tuning" in pod_templates(objects)["tunery-dashboard"]["spec"]["containers"][0]["args"]

@@ -7,6 +7,11 @@
         - podSelector:
             matchLabels:
               {{- include "tunery.selector" (list . "controller") | nindent 14 }}
+        {{- if .Values.dashboard.enabled }}
+        - podSelector:
+            matchLabels:
+              {{- include "tunery.selector" (list . "dashboard") | nindent 14 }}
+        {{- end }}
         {{- if not .Values.controller.enabled }}
         - podSelector:
             matchLabels: {katib.kubeflow.org/component: controller}

@@ -1,0 +1,10 @@
+{{- if and .Values.dashboard.enabled .Values.networkPolicy.enabled }}
+{{ include "tunery.networkPolicy" (list . "dashboard") }}
+  policyTypes: [Ingress]
+  {{- /* A rule with an empty `from` would admit everyone. */}}
+  {{- with .Values.networkPolicy.dashboardClients }}
+  ingress:
+    - ports: [{port: 6790}]
+      from: {{ toJson . }}
+  {{- end }}
+{{- end }}
