@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import re
 from collections.abc import Awaitable, Callable
 from pathlib import PurePath
 
@@ -17,6 +18,7 @@ from tunery.errors import InvalidInput, NotFound, TuneryError
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 MAX_CURVES = 60
+_NAME = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
 _WORTH_COMPRESSING = 16 * 1024
 _HEADERS = {
     "Content-Security-Policy": f"{BASE_POLICY}; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -34,6 +36,9 @@ async def _answer(board: Board, request: web.Request) -> View:
             raise InvalidInput(f"{name}: is needed")
         return request.query[name]
 
+    for field, value in request.query.items():
+        if field in ("namespace", "name", "trial") and value and not _NAME.fullmatch(value):
+            raise InvalidInput(f"{field}: {value[:80]!r} is not a name")
     namespace = request.query.get("namespace", "")
     match request.match_info["question"]:
         case "experiments":

@@ -80,12 +80,12 @@ export class Plot {
     if (lack) return this.#surface?.set([], () => null);
 
     const { x, y, xName, yName, series, trials, shape } = picture;
-    const yTicks = y?.ticks(Math.max(height / 45, 3)) ?? [];
+    const yTicks = y?.ticks(Math.max(height / 36, 3)) ?? [];
     const labels = Math.max(0, ...yTicks.map((tick) => Math.min(tick.label.length, 12))) * LETTER_PIXELS + 12;
     const grid = { left: labels + (yName ? 18 : 0), right: 14, top: 4, bottom: xName ? 40 : 24 };
     const [across, down] = [width - grid.left - grid.right, height - grid.top - grid.bottom];
     const [innerWidth, innerHeight] = [across - 2 * MARGIN_PIXELS, down - 2 * MARGIN_PIXELS];
-    const xTicks = x.ticks(Math.max(across / 75, 3));
+    const xTicks = x.ticks(Math.max(across / 58, 4));
     const room = x.names ? Math.max(Math.floor(across / xTicks.length / LETTER_PIXELS), 3) : 12;
 
     this.#chart ??= init(this.#canvas, null, { width, height });

@@ -75,11 +75,11 @@ export function sceneOf(search, choices) {
       }
       return column.scale ?? scales.get(column);
     },
-    /** All trials that have a number for the metric: the best first, or the highest if it is no objective. */
+    /** The trials with a number for the metric: the best or highest first, and the infeasible last. */
     get ranked() {
       return (ranked ??= search.trials
         .filter((trial) => !Number.isNaN(metric.value(trial)))
-        .sort((one, other) => metric.sign * (metric.value(one) - metric.value(other))));
+        .sort((one, other) => one.infeasible - other.infeasible || metric.sign * (metric.value(one) - metric.value(other))));
     },
     /** Why a plot of the metric would be empty, if it would. */
     get lack() {

@@ -22,6 +22,12 @@ function records(trials, { value, sign }) {
   return found;
 }
 
+/** A goal that is far off would squeeze the results. */
+function withGoal(scale, goal) {
+  const near = Math.abs(scale.unit(goal) - 0.5) < 1;
+  return near ? new Scale(Math.min(scale.min, goal), Math.max(scale.max, goal), { log: scale.log }) : scale;
+}
+
 function goalLine(unit) {
   const color = colour("quiet");
   const label = { formatter: "goal", position: "insideStartBottom", color, textBorderWidth: 0 };
@@ -30,7 +36,7 @@ function goalLine(unit) {
 
 function picture(scene, width, height) {
   const { search, metric } = scene;
-  const [x, y] = [new Scale(1, search.trials.length, { whole: true }), scene.scaleOf(metric)];
+  const [x, y] = [new Scale(1, search.trials.length, { whole: true }), withGoal(scene.scaleOf(metric), metric.aim?.goal ?? NaN)];
   const unitY = (trial) => y.unit(metric.value(trial));
   const drawn = dots(scene, (trial) => x.unit(trial.number), unitY, width, height);
   const best = metric.aim ? records(search.trials, metric) : [];

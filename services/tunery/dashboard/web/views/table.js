@@ -16,6 +16,7 @@ function tableColumns(place, search) {
     name: column.name,
     numeric: column.numeric,
     first: column.sign ?? 1,
+    aim: column.aim,
     cell: (trial) => h("span", { title: column.text(trial) }, brief(column.text(trial))),
     order: column.numeric || column.scale ? column.value : (trial) => column.text(trial) ?? NaN,
   });
@@ -47,10 +48,12 @@ function tableColumns(place, search) {
   ];
 }
 
-function sorted(trials, order, direction) {
+/** By an objective, infeasible trials go after the others, so that the best trial is the first. */
+function sorted(trials, { order, aim }, direction) {
   const keyed = trials.map((trial) => ({ key: order(trial), trial }));
   const [present, absent] = [false, true].map((wanted) => keyed.filter(({ key }) => Number.isNaN(key) === wanted));
   present.sort((one, other) => direction * ((one.key > other.key) - (one.key < other.key)));
+  if (aim) present.sort((one, other) => one.trial.infeasible - other.trial.infeasible);
   return [...present, ...absent].map(({ trial }) => trial);
 }
 
@@ -107,7 +110,7 @@ export function tableView({ place, pointer }) {
   function update(next) {
     scene = next;
     const [{ key, direction }, columns] = [currentSorting(), tableColumns(place, scene.search)];
-    rows = sorted(scene.chosen, (columns.find((column) => column.key === key) ?? columns[0]).order, direction);
+    rows = sorted(scene.chosen, columns.find((column) => column.key === key) ?? columns[0], direction);
     if (filters !== scene.filters) [filters, pageNumber] = [scene.filters, 0];
     turnTo(pageNumber);
   }
