@@ -216,4 +216,4 @@ class Search(RuleBasedStateMachine):
 
 
 TestSearch = Search.TestCase
-TestSearch.settings = settings(max_examples=80, stateful_step_count=60)
+TestSearch.settings = settings(max_examples=200, stateful_step_count=60)
