@@ -51,7 +51,8 @@ def values(results):
         PLAIN,
         PLAIN.replace("\n", "\r").rstrip(),
         PLAIN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-        "\ufeffsep=;\nMy runs;;;\n\nLR; Units ;kind;Loss;\n0,25;1.024;SGD;\u22121,5;\n;;;\n1,00E-03;64;TRUE;2;\n",
+        "\ufeffsep=;\nMy runs;;;\n\nLR; Units ;kind;Loss;\n"
+        "0,25;1.024;SGD;\u22121,5;\n;;;\n1,00E-03;64;TRUE;2;\n",
         'loss,note,kind,units,lr\n-1.5,"two\nlines",sgd,"1,024",.25\n2,,true,64.0,1e-3\n',
         "state,loss,lr,units,kind\nSucceeded,-1.5,0.25,1024,sgd\nKilled,0,0.5,1,sgd\n"
         "EarlyStopped,2,0.001,64,true",
