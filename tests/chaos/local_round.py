@@ -106,15 +106,12 @@ class LocalRound:
         self._looked = time.monotonic()
         try:
             reason = waiting(self._experiment())
-        except TemporaryError as error:
+        except (NotFound, TemporaryError) as error:
             reason = str(error)
         self.silence.observe(self.lines(), reason)
 
     def _experiment(self):
-        try:
-            return asyncio.run(self._site.experiment(self.name)).to_dict()
-        except NotFound:
-            return {"status": {"conditions": []}}
+        return asyncio.run(self._site.experiment(self.name)).to_dict()
 
     def evidence(self):
         """To be called once every fault is mended. Kills what is left."""

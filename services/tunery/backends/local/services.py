@@ -4,9 +4,10 @@ import asyncio
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
+from tunery.backends.excerpt import describe_exit
 from tunery.backends.local.home import ExperimentFolder
 from tunery.backends.local.output import last_lines
 from tunery.backends.local.relays import Relays
@@ -19,6 +20,7 @@ PYTHON = (sys.executable, "-P")
 """With -P, a `random.py` in the user's folder cannot take the place of a module that we import."""
 
 _ANY_PORT = "127.0.0.1:0"
+_USUAL_START_SECONDS = 15.0
 _START_SECONDS = 120.0
 _STOP_SECONDS = 10.0
 
@@ -32,7 +34,7 @@ class ServiceProcess:
     def __init__(
         self, name: str, folder: ExperimentFolder, died: Callable[[], None], env: Mapping[str, str]
     ) -> None:
-        self._name = name
+        self.name = name
         self._log = folder.service_log(name)
         self._died = died
         self._env = without_client_credentials(without_server_settings(os.environ)) | dict(env)
@@ -41,6 +43,10 @@ class ServiceProcess:
         self._process: asyncio.subprocess.Process | None = None
         self._watcher: asyncio.Task[None] | None = None
         self.lifeline: int | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        return not self._starting.locked() and self._process is not None and self._process.returncode is None
 
     async def address(self) -> str:
         async with self._starting:
@@ -56,7 +62,7 @@ class ServiceProcess:
     async def _start(self) -> None:
         await self.stop()
         waiting, self.lifeline = os.pipe()
-        arguments = ("-m", "tunery", "serve", self._name, "--listen", self._address, "--supervised")
+        arguments = ("-m", "tunery", "serve", self.name, "--listen", self._address, "--supervised")
         with os.fdopen(waiting) as stdin, self._log.open("ab") as log:
             # In a session of its own, so that Ctrl-C reaches the controller alone.
             self._process = process = await asyncio.create_subprocess_exec(
@@ -71,10 +77,13 @@ class ServiceProcess:
         assert process.stdout
         line = b""
         with suppress(TimeoutError):
-            line = await asyncio.wait_for(process.stdout.readline(), _START_SECONDS)
+            async with asyncio.timeout(_START_SECONDS):
+                if not (line := await process.stdout.readline()):
+                    await process.wait()
         if not line:
+            cause = self._why_not_started(process.returncode)
             raise TemporaryError(
-                f"the {self._name} service does not start: {self._last_words()} (its log is {self._log})",
+                f"the {self.name} service does not start: {cause} (its log is {self._log})",
                 reason="ServiceNotStarting",
             )
         self._address = line.decode().strip()
@@ -87,7 +96,12 @@ class ServiceProcess:
         await process.wait()
         self._died()
 
-    def _last_words(self) -> str:
+    def _why_not_started(self, status: int | None) -> str:
+        """Unless it gave up by itself, the log's last line may be that of an earlier process."""
+        if status is None:
+            return f"it was not ready within {_START_SECONDS:.0f} s"
+        if status < 0:
+            return describe_exit(128 - status)
         line = last_lines(self._log, 1)
         with suppress(ValueError, LookupError, TypeError):
             return str(json.loads(line)["message"])
@@ -121,6 +135,7 @@ class LocalServices:
         self.relays = Relays(self.db.address)
         self._suggestion = ServiceProcess("suggestion", folder, died, {})
         self._stopping = ServiceProcess("early-stopping", folder, died, {})
+        self._starts: dict[ServiceProcess, asyncio.Task[str]] = {}
 
     async def db_manager(self) -> str:
         return await self.db.address()
@@ -129,12 +144,27 @@ class LocalServices:
         wanted = {"db_manager": self.db, "suggestion": self._suggestion}
         if experiment.spec.early_stopping:
             wanted["early_stopping"] = self._stopping
-        addresses = await asyncio.gather(*(service.address() for service in wanted.values()))
-        return ServiceAddresses(**dict(zip(wanted, addresses, strict=True)))
+        while self._starts or not all(service.is_ready for service in wanted.values()):
+            await self._start_all(wanted.values())
+        return ServiceAddresses(**{role: await service.address() for role, service in wanted.items()})
+
+    async def _start_all(self, services: Iterable[ServiceProcess]) -> None:
+        """A slow start goes on in the background, so that the experiment can say what it waits for."""
+        for service in services:
+            if not service.is_ready and service not in self._starts:
+                self._starts[service] = asyncio.create_task(service.address())
+        await asyncio.wait(self._starts.values(), timeout=_USUAL_START_SECONDS)
+        ended = [self._starts.pop(service) for service, start in list(self._starts.items()) if start.done()]
+        if failures := [failure for start in ended if (failure := start.exception())]:
+            raise failures[0]
+        if slow := next(iter(self._starts), None):
+            raise TemporaryError(f"the {slow.name} service is still starting", reason="ServiceStarting")
 
     async def release(self, experiment: Experiment) -> None:
         """They keep no state and end with the run, whatever the `resumePolicy`."""
 
     async def close(self) -> None:
-        await self.relays.close()
+        for start in self._starts.values():
+            start.cancel()
+        await asyncio.gather(self.relays.close(), *self._starts.values(), return_exceptions=True)
         await asyncio.gather(self.db.stop(), self._suggestion.stop(), self._stopping.stop())
