@@ -190,13 +190,20 @@ async def test_a_character_that_an_old_table_lacks_fails_only_its_own_call(kind)
 
 
 @pytest.mark.parametrize(
-    "fixture", sorted(Path(__file__).with_name("stored").glob("*.db")), ids=lambda p: p.name
+    "fixture", sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda p: p.name
 )
-async def test_a_file_written_by_an_earlier_version_keeps_its_meaning(sqlite, fixture):
+async def test_a_database_written_by_an_earlier_version_keeps_its_meaning(tmp_path, fixture):
     """Never rewrite these files. When the schema changes, add one with the same content."""
-    shutil.copy(fixture, sqlite.path)
-    async with managing(sqlite.url) as manager:
-        await migrated(sqlite)
+    if fixture.suffix == ".db":
+        database = new_database("sqlite", tmp_path)
+        shutil.copy(fixture, database.path)
+    else:
+        database = new_database("mysql", tmp_path)
+        database.sql(*fixture.read_text().splitlines())
+    async with managing(database.url) as manager:
+        await migrated(database)
+        if fixture.suffix == ".sql":
+            await manager.report("plain", losses(["repeated"]), "sender", 7)
         assert await manager.get("plain") == [*OLD_POINTS, ("2020-01-31T12:00:00.5Z", "😀", "text")]
         assert await manager.values("retried") == ["second"]
         assert await manager.open("retried", attempt=1) == "b"

@@ -1,0 +1,18 @@
+CREATE TABLE `observation_logs` ( `trial_name` varchar(255) COLLATE utf8mb4_bin NOT NULL, `id` bigint NOT NULL AUTO_INCREMENT, `time` datetime(6) DEFAULT NULL, `metric_name` varchar(255) COLLATE utf8mb4_bin NOT NULL, `value` text COLLATE utf8mb4_bin NOT NULL, PRIMARY KEY (`id`), KEY `tunery_points_by_trial` (`trial_name`,`time`,`id`,`metric_name`) ) ENGINE=InnoDB AUTO_INCREMENT=7 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin ROW_FORMAT=DYNAMIC;
+INSERT INTO observation_logs VALUES ('plain', 1, '0001-01-01 00:00:00', 'loss', '0');
+INSERT INTO observation_logs VALUES ('plain', 2, '2020-01-31 12:00:00', 'loss', '1');
+INSERT INTO observation_logs VALUES ('plain', 3, '2020-01-31 12:00:00', 'Loss', '2');
+INSERT INTO observation_logs VALUES ('plain', 4, '2020-01-31 12:00:00.500000', '😀', 'text');
+INSERT INTO observation_logs VALUES ('retried', 5, '2020-01-31 12:00:00', 'loss', 'first');
+INSERT INTO observation_logs VALUES ('retried', 6, '2020-01-31 12:00:00', 'loss', 'second');
+CREATE TABLE `tunery_migrations` ( `version` int NOT NULL, PRIMARY KEY (`version`) ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci;
+INSERT INTO tunery_migrations VALUES (1);
+INSERT INTO tunery_migrations VALUES (2);
+CREATE TABLE `tunery_streams` ( `trial_name` varbinary(1020) NOT NULL, `attempt` bigint NOT NULL, `source` varbinary(1020) NOT NULL, `stands_at` blob NOT NULL, PRIMARY KEY (`trial_name`,`attempt`,`source`) ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci ROW_FORMAT=DYNAMIC;
+INSERT INTO tunery_streams VALUES (X'706c61696e', 0, X'73656e6465723a73656e646572', X'37');
+INSERT INTO tunery_streams VALUES (X'72657472696564', 0, X'7374646f7574', X'61');
+INSERT INTO tunery_streams VALUES (X'72657472696564', 1, X'7374646f7574', X'62');
+CREATE TABLE `tunery_trials` ( `trial_name` varbinary(1020) NOT NULL, `touched_at` bigint NOT NULL, `attempt` bigint NOT NULL DEFAULT '0', `after_id` bigint NOT NULL DEFAULT '0', `purged` int NOT NULL DEFAULT '0', PRIMARY KEY (`trial_name`) ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci ROW_FORMAT=DYNAMIC;
+INSERT INTO tunery_trials VALUES (X'706c61696e', 1798189212, 0, 0, 0);
+INSERT INTO tunery_trials VALUES (X'707572676564', 1798189212, 0, 0, 1);
+INSERT INTO tunery_trials VALUES (X'72657472696564', 1798189212, 1, 5, 0);
