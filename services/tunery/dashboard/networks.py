@@ -9,6 +9,7 @@ from tunery.spec.trial import Trial
 _MAX_NODES = 200
 _GENOTYPE = re.compile(r"Genotype\((.*)\)", re.DOTALL)
 _CELL = re.compile(r"\b(normal|reduce)=(.*?)(?=\b\w+=|$)", re.DOTALL)
+_SETTING_NAME = re.compile(r"(?<= )[\w.-]+=")
 _EDGE = re.compile(r"\(\s*['\"]([\w.-]{1,80})['\"]\s*,\s*(\d{1,3})\s*\)")
 
 
@@ -35,7 +36,9 @@ def network_of(trial: Trial) -> list[dict[str, Any]]:
 def layer_choices(trial: Trial) -> dict[str, str]:
     """An ENAS trial's operations as parameters, which plot and sort as its two assignments of JSON cannot."""
     layers = _enas(trial.parameters)[1:-1]
-    choices = {f"layer {at}": f"{node.label} {node.detail}".strip() for at, node in enumerate(layers, 1)}
+    # An axis has room for the settings' values, and not for their names.
+    names = (_SETTING_NAME.sub("", f"{node.label} {node.detail}".strip()) for node in layers)
+    choices = {f"layer {at}": name for at, name in enumerate(names, 1)}
     return choices | {"skips": str(sum(len(node.inputs) - 1 for node in layers))} if layers else {}
 
 

@@ -29,7 +29,11 @@ export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? 
 
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
-export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+/** Keeps both ends, since long names often differ only in their last letters. */
+export function shortened(text, most) {
+  const tail = Math.floor((most - 1) / 2);
+  return text.length > most ? `${text.slice(0, most - 1 - tail)}…${text.slice(-tail)}` : text;
+}
 
 export function duration(seconds) {
   const whole = Math.max(Math.round(seconds), 0);

@@ -1,6 +1,6 @@
 // Shows the page that the address names.
 
-import { notice, h } from "./dom.js";
+import { h, notice } from "./dom.js";
 import { experimentPage } from "./pages/experiment.js";
 import { experimentsPage } from "./pages/experiments.js";
 import { signInPage } from "./pages/sign-in.js";

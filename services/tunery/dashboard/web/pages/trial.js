@@ -24,7 +24,7 @@ const facts = (pairs) =>
 
 function overview(search, trial, detail) {
   const cells = (columns) => columns.map((column) => [column.name, column.text(trial)]);
-  const parameters = detail?.network.length ? [] : (detail?.parameters ?? cells(search.parameters));
+  const parameters = detail?.parameters ?? cells(search.parameters);
   const inactive = search.parameters.filter((column) => column.condition && column.text(trial) == null);
   const [metrics, remark] = [detail?.metrics ?? cells(search.metrics), detail?.remark ?? trial.note];
   const blank = ([name, value]) => [name, value === "" ? h("span.quiet", {}, "empty") : value];
@@ -33,12 +33,12 @@ function overview(search, trial, detail) {
       h("h3", {}, WHY[trial.state] ?? "Note"),
       h("pre", {}, remark),
     ),
+    detail?.network.length > 0 && section("Network", detail.network.map(networkFigure)),
     parameters.length > 0 && section("Parameters", facts([
       ...parameters.map(blank),
       ...inactive.map((column) => [column.name, h("span.quiet", {}, `inactive: only ${column.condition}`)]),
     ])),
     metrics.some(([, value]) => value) && section("Metrics", facts(metrics)),
-    detail?.network.length > 0 && section("Network", detail.network.map(networkFigure)),
     section("Run", facts([
       ["started", moment(trial.start)],
       ["time", elapsed(trial, search.now)],

@@ -24,13 +24,14 @@ function tableColumns(place, search) {
   return [
     { key: "number", name: "#", numeric: true, cell: (trial) => trial.number, order: (trial) => trial.number },
     { key: "name", name: "Trial", cell: name, order: (trial) => trial.name },
+    ...search.aims.map(ofValues),
     {
       key: "state",
       name: "State",
       cell: (trial) => h("div.labels", {}, badge(trial.state), tags(search, trial)),
       order: (trial) => stateName(trial.state),
     },
-    ...search.metrics.map(ofValues),
+    ...search.metrics.filter((column) => !column.aim).map(ofValues),
     ...search.parameters.map(ofValues),
     {
       key: "time",
