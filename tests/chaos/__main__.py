@@ -10,7 +10,6 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections import deque
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -46,19 +45,19 @@ def read_options():
 
 def run(options, scratch, server, disks):
     kinds = [kind for kind in options.kinds if kind in PROCESS_KINDS or kind in disks]
-    planned = deque(schedule(options.seed, kinds, options.faults if kinds else 0, options.lasting))
+    planned = list(schedule(options.seed, kinds, options.faults if kinds else 0, options.lasting))
     tally, numbers = Tally(), itertools.count(1)
     for search in searches(options.seed, options.collectors, options.trials):
         if not planned:
             break
+        if not next_for(planned, search):
+            continue
         folder = scratch / f"round-{next(numbers)}"
         home, database = scratch / "state" / folder.name, server.new_database()
         with closing(LocalRound(folder, home, database, search, disks.get(STATE_DISK))) as experiment:
             faults = LocalFaults(experiment, disks)
-            while fault := take_next(planned, search[1]):
-                if not faults.inject(fault):
-                    planned.appendleft(fault)
-                    break
+            while (fault := next_for(planned, search)) and faults.inject(fault):
+                planned.remove(fault)
                 tally.faults[fault.kind] += 1
                 with (folder / "faults").open("a") as log:
                     print(f"at line {experiment.lines()} of the diary: {fault}", file=log)
@@ -74,12 +73,10 @@ def run(options, scratch, server, disks):
     return tally
 
 
-def take_next(planned, spec):
+def next_for(planned, search):
     """The first fault that this experiment has a victim for."""
-    fault = next((each for each in planned if "earlyStopping" in spec or "early" not in each.kind), None)
-    if fault:
-        planned.remove(fault)
-    return fault
+    _, spec = search
+    return next((each for each in planned if "earlyStopping" in spec or "early" not in each.kind), None)
 
 
 def main():
