@@ -36,8 +36,8 @@ rbac:
 
 networkPolicy:
   enabled: true
-  # Who may call the DB manager, besides the controller, trials and suggestion pods. By default any pod,
-  # since Katib's client reads metrics from notebooks.
+  # Who may call the DB manager, besides the chart's own pods, trials and suggestion pods. By default any
+  # pod, since Katib's client reads metrics from notebooks.
   dbManagerClients:
     - namespaceSelector: {}
   # Who may reach the dashboard, such as your ingress controller. `kubectl port-forward` needs no entry.
