@@ -6,7 +6,10 @@ import pytest
 
 from tests.support.dashboards import add_copies, dashboard, fetch
 from tests.support.projects import Project
+from tests.support.waiting import wait_until
+from tunery.backends.sites import open_site
 from tunery.dashboard.access import Hosts
+from tunery.dashboard.board import Board, Feeds
 from tunery.rpc.address import Address
 
 TOKEN = "open-sesame"
@@ -83,10 +86,22 @@ def test_a_page_is_sent_only_the_trials_that_it_lacks(url, runs):
     def since(cursor):
         return fetch(f"{url}api/experiment?name=demo&cursor={cursor}", token=TOKEN).json
 
+    wait_until(lambda: not since("")["loading"], "the first reading")
     first = since("")
     assert (len(first["rows"]), since(first["cursor"])["rows"]) == (3, [])
     add_copies(runs.home, "demo", 1, sum)
     assert [row["name"] for row in since(first["cursor"])["rows"]] == ["demo-copy0"]
+
+
+async def test_a_long_first_reading_comes_in_parts_that_hold_each_trial_once(runs):
+    runs.write(name="long", maxTrialCount=1).run()
+    add_copies(runs.home, "long", 199, sum)
+    board = Board(open_site(home=runs.home), Feeds())
+    parts = [await board.experiment("", "long", "", patience=0)]
+    while parts[-1]["loading"]:
+        parts.append(await board.experiment("", "long", parts[-1]["cursor"], patience=0))
+    assert len(parts) > 1
+    assert [row["index"] for part in parts for row in part["rows"]] == list(range(200))
 
 
 def test_a_command_that_cannot_work_says_why(url, runs):

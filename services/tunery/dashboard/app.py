@@ -18,6 +18,7 @@ from tunery.errors import InvalidInput, NotFound, TuneryError
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 MAX_CURVES = 60
+_FIRST_REPLY_SECONDS = 0.7
 _NAME = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
 _WORTH_COMPRESSING = 16 * 1024
 _HEADERS = {
@@ -44,7 +45,8 @@ async def _answer(board: Board, request: web.Request) -> View:
         case "experiments":
             return await board.experiments()
         case "experiment":
-            return await board.experiment(namespace, needed("name"), request.query.get("cursor", ""))
+            cursor = request.query.get("cursor", "")
+            return await board.experiment(namespace, needed("name"), cursor, _FIRST_REPLY_SECONDS)
         case "importance":
             return await board.importance(namespace, needed("name"), needed("metric"))
         case "trial":

@@ -64,10 +64,10 @@ class Board:
         found = [summary for summaries in lists for summary in summaries]
         return {"experiments": found, "cluster": self._namespaces != [""], "now": time.time()}
 
-    async def experiment(self, namespace: str, name: str, cursor: str) -> View:
+    async def experiment(self, namespace: str, name: str, cursor: str, patience: float | None) -> View:
         # Read first, so that the best trial that it names is among the rows.
         experiment, feed = await self._feed(namespace, name)
-        return {"experiment": experiment_view(experiment, namespace), **await feed.since(cursor)}
+        return {"experiment": experiment_view(experiment, namespace), **await feed.since(cursor, patience)}
 
     async def importance(self, namespace: str, name: str, metric: str) -> View:
         _, feed = await self._feed(namespace, name)

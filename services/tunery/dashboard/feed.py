@@ -39,15 +39,19 @@ class Feed:
         self._results: dict[str, _Result] = {}
         self._front: list[str] | None = None
         self._importance: dict[str, tuple[int, View]] = {}
-        self._reading = asyncio.Lock()
+        self._reading: asyncio.Task[None] | None = None
+        self._loading = True
         self._weighing = asyncio.Lock()
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    async def since(self, cursor: str) -> View:
-        """What changed after the reply that gave this cursor; everything, if the cursor is not from here."""
-        await self._refresh()
+    async def since(self, cursor: str, patience: float | None) -> View:
+        """What changed after the reply that gave this cursor; everything, if the cursor is not from here.
+
+        A first reading that takes more than `patience` seconds goes on behind the reply.
+        """
+        await self._refresh(patience if self._loading else None)
         identity, _, revision = cursor.partition(".")
         known = 0
         with suppress(ValueError):
@@ -56,6 +60,7 @@ class Feed:
         return {
             "cursor": f"{self._identity}.{self._revision}",
             "whole": not known,
+            "loading": self._loading,
             "parameters": list(self._parameters.names),
             "metrics": list(self._metrics.names),
             "rows": [row for _, row in changed if row],
@@ -80,11 +85,20 @@ class Feed:
                 self._importance[metric] = count, view
             return view
 
-    async def _refresh(self) -> None:
+    async def _refresh(self, patience: float | None = None) -> None:
         """Comes before every reply, which also makes sure that the viewer may still read the trials."""
-        async with self._reading:
-            async for name, trial in self._tracker.changes():
-                self._take(name, trial)
+        if self._reading is None or self._reading.done():
+            self._reading = asyncio.create_task(self._read())
+            # If it fails with nobody waiting, the next reading meets the same fault and tells of it.
+            self._reading.add_done_callback(lambda task: task.cancelled() or task.exception())
+        done, _ = await asyncio.wait([self._reading], timeout=patience)
+        for reading in done:
+            reading.result()
+
+    async def _read(self) -> None:
+        async for name, trial in self._tracker.changes():
+            self._take(name, trial)
+        self._loading = False
 
     def _take(self, name: str, trial: Trial | None) -> None:
         self._revision += 1

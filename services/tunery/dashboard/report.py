@@ -55,7 +55,7 @@ async def write_report(site: Site, name: str, path: Path) -> list[str]:
 
 
 async def _answers(board: Board, name: str) -> View:
-    snapshot = await board.experiment("", name, "")
+    snapshot = await board.experiment("", name, cursor="", patience=None)
     metrics = [aim["metric"] for aim in snapshot["experiment"]["aims"]]
     details = []
     for trial_name in _worth_detail(snapshot):

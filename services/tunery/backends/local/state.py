@@ -110,7 +110,7 @@ class StateFile:
             yield from (Trial.model_validate_json(_joined(*row[1:])) for row in rows)
 
     def trial_names(self) -> list[str]:
-        return [row[0] for row in self._query("SELECT name FROM trials")]
+        return [row[0] for row in self._query("SELECT name FROM trials ORDER BY id")]
 
     def unfinished_trials(self) -> list[Trial]:
         rows = self._query(

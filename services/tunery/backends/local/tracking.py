@@ -8,7 +8,7 @@ from pathlib import Path
 from tunery.backends.local.state import StateFile
 from tunery.spec.trial import Trial
 
-_TRIALS_AT_ONCE = 200
+_TRIALS_AT_ONCE = 25
 
 
 class StateTracker:
@@ -19,12 +19,12 @@ class StateTracker:
 
     async def changes(self) -> AsyncIterator[tuple[str, Trial | None]]:
         with closing(StateFile(self._path)) as state:
-            names = set(state.trial_names())
-            for name in (self._ended | self._unfinished.keys()) - names:
+            names = state.trial_names()
+            for name in self._ended.union(self._unfinished).difference(names):
                 yield name, None
                 self._ended.discard(name)
                 self._unfinished.pop(name, None)
-            for count, name in enumerate(sorted(names - self._ended), 1):
+            for count, name in enumerate([name for name in names if name not in self._ended], 1):
                 trial = state.trial(name)
                 if trial != self._unfinished.get(name):
                     yield name, trial

@@ -83,7 +83,7 @@ export function sceneOf(search, choices) {
     },
     /** Why a plot of the metric would be empty, if it would. */
     get lack() {
-      if (!search.trials.length) return "No trial has started yet.";
+      if (!search.trials.length) return search.loading ? "Loading…" : "No trial has started yet.";
       return this.ranked.length ? "" : `No trial has ended with a number for ${metric.name}.`;
     },
   };

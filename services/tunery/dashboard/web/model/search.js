@@ -77,6 +77,7 @@ function metricColumn(name, at, { trials, experiment }) {
 }
 
 export class Search {
+  #version = "";
   cursor = "";
   byName = new Map();
   /** Oldest first. A trial's `number` is its place here, from 1. */
@@ -84,9 +85,11 @@ export class Search {
 
   /** Returns whether anything but the time has changed. */
   take(answer) {
-    const same = answer.cursor === this.cursor && JSON.stringify(answer.experiment) === JSON.stringify(this.experiment);
+    const version = JSON.stringify([answer.cursor, answer.loading, answer.experiment]);
     this.now = answer.now;
-    if (same) return false;
+    if (version === this.#version) return false;
+    this.#version = version;
+    this.loading = answer.loading;
     this.cursor = answer.cursor;
     this.experiment = answer.experiment;
     this.front = new Set(answer.front);

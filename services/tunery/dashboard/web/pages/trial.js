@@ -144,6 +144,7 @@ export function trialDialog(page, search, neighbour) {
 
   /** No name closes it. */
   function show(name) {
+    if (search.loading && name && !search.byName.has(name)) return;
     if (name !== shown) {
       leaving?.abort();
       [shown, leaving] = [name, new AbortController()];

@@ -31,9 +31,10 @@ export function importanceView(page) {
   async function ask() {
     const [metric, results] = [scene.metric.name, scene.ranked.length];
     if (asking || (answered.metric === metric && answered.results === results)) return;
-    if (scene.lack) {
+    const lack = scene.search.loading ? "Loading…" : scene.lack;
+    if (lack) {
       answered = {};
-      return fill(body, h("p.lack", {}, scene.lack));
+      return fill(body, h("p.lack", {}, lack));
     }
     if (answered.metric !== metric) fill(body, h("p.lack", {}, "Working it out…"));
     asking = true;

@@ -1,7 +1,7 @@
 // The top of an experiment's page: what it is, how far it is, and its best trial.
 
 import { fill, h } from "../dom.js";
-import { brief, elapsed, moment } from "../format.js";
+import { brief, count, elapsed, moment } from "../format.js";
 import { link } from "../route.js";
 import { badge, progress, progressText } from "./states.js";
 
@@ -22,8 +22,9 @@ function description({ aims, constraints, algorithm, stopping, parallel }) {
 const tile = (label, value, ...more) =>
   h("div.card.tile", {}, h("div.label", {}, label), h("div.figure", {}, value), more);
 
-function bestTile(place, { best, aims, parameters }) {
+function bestTile(place, { best, aims, parameters, loading, experiment }) {
   const label = `Best ${aims[0].name}`;
+  if (!best && loading) return tile(label, brief(experiment.bestValue) || "–");
   if (!best) return tile(label, "–", h("div.quiet", {}, "No trial has a result that counts yet."));
   const shown = parameters.filter((column) => column.varies && column.text(best) != null);
   return tile(
@@ -49,7 +50,10 @@ export function summaryView({ place }) {
     const { state, waiting, ending } = experiment;
     const trouble = waiting || (state === "Failed" && ending);
     fill(heading, h("h1", {}, experiment.name), badge(state), h("p.quiet", {}, description(experiment)));
-    fill(message, trouble && h("p.why", { "data-state": waiting ? "Waiting" : state }, trouble));
+    fill(message,
+      trouble && h("p.why", { "data-state": waiting ? "Waiting" : state }, trouble),
+      search.loading && h("p.why", { "data-state": "" }, `Loading trials: ${count(search.trials.length)} so far…`),
+    );
     fill(tiles,
       bestTile(place, search),
       tile("Trials", progressText(experiment), progress(experiment)),
