@@ -1,11 +1,14 @@
 """The hypervolume of the Pareto front that we find, against that of each of Optuna's samplers.
 
 Each run has 40 trials, one at a time. Optuna's runs are kept in .cache/hypervolume.json, and its `gp`
-needs PyTorch: without that, it is compared only on the runs that are kept.
+needs PyTorch: without that, it is compared only on the runs that are kept. Change an algorithm by what
+`--problems tuning` shows, and report the others.
 """
 
 import argparse
+import functools
 import importlib.util
+import itertools
 import json
 import math
 import os
@@ -65,13 +68,68 @@ def constr(x):
     return [a, (1 + b) / a, 6 - b - 9 * a, 1 + b - 9 * a]
 
 
-PROBLEMS = {
+def kursawe(x):
+    z = [10 * each - 4 for each in x]
+    first = sum(-10 * math.exp(-0.2 * math.hypot(a, b)) for a, b in itertools.pairwise(z))
+    return [first, sum(abs(each) ** 0.8 + 5 * math.sin(each**3) for each in z)]
+
+
+def zdt2(x):
+    """A concave front. The last two inputs do nothing."""
+    g = 1 + 9 * statistics.fmean((each - 0.8) ** 2 for each in x[1:6])
+    return [x[0], g * (1 - (x[0] / g) ** 2)]
+
+
+def viennet(x):
+    a, b = 6 * x[0] - 2, 6 * x[1] - 4
+    r = a * a + b * b
+    second = (3 * a - 2 * b + 4) ** 2 / 8 + (a - b + 1) ** 2 / 27 + 15
+    return [r / 2 + math.sin(r), second, 1 / (r + 1) - 1.1 * math.exp(-r)]
+
+
+def tanaka(x):
+    a, b = math.pi * x[0], math.pi * x[1]
+    wave = 1 + 0.1 * math.cos(16 * math.atan2(a, b)) - a * a - b * b
+    return [a, b, wave, (a - 0.5) ** 2 + (b - 0.5) ** 2 - 0.5]
+
+
+def tree(x):
+    """A decision tree's error on the digits data, against the logarithm of its size."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    pixels, digits = digits_data()
+    model = DecisionTreeClassifier(
+        max_depth=2 + int(13 * x[0]),
+        min_samples_leaf=int(64 ** x[1]),
+        max_features=0.05 + 0.95 * x[2],
+        ccp_alpha=10 ** (4 * x[3] - 5),
+        random_state=0,
+    ).fit(pixels[::2], digits[::2])
+    return [1 - model.score(pixels[1::2], digits[1::2]), math.log10(model.tree_.node_count)]
+
+
+@functools.cache
+def digits_data():
+    from sklearn.datasets import load_digits
+
+    return load_digits(return_X_y=True)
+
+
+TUNING = {
     "branin-currin": Problem(branin_currin, 2, (18, 6)),
     "zdt3": Problem(zdt3, 4, (1.1, 2)),
     "dtlz2": Problem(dtlz2, 5, (1.1, 1.1, 1.1)),
     "fonseca-fleming": Problem(fonseca_fleming, 3, (1, 1)),
     "constr": Problem(constr, 2, (1.1, 10)),
 }
+HELD_OUT = {
+    "kursawe": Problem(kursawe, 3, (-12, 3)),
+    "zdt2": Problem(zdt2, 8, (1.1, 2)),
+    "viennet": Problem(viennet, 2, (9, 18, 0.25)),
+    "tanaka": Problem(tanaka, 2, (1.2, 1.2)),
+    "tree": Problem(tree, 4, (0.9, 2.6)),
+}
+PROBLEMS = TUNING | HELD_OUT
 
 
 def volume(points, reference):
@@ -147,10 +205,10 @@ def peer_score(name, problem_name, seed):
     return kept.get(key)
 
 
-def report(scores, ours):
-    print(f"{'median hypervolume (runs)':28}", *(f"{name:>16}" for name in PROBLEMS))
+def report(scores, ours, problems):
+    print(f"{'median hypervolume (runs)':28}", *(f"{name:>16}" for name in problems))
     for sampler, runs in scores.items():
-        found = [[value for (each, _), value in runs.items() if each == name] for name in PROBLEMS]
+        found = [[value for (each, _), value in runs.items() if each == name] for name in problems]
         cells = (f"{statistics.median(each):.4g} ({len(each)})" if each else "" for each in found)
         print(f"{sampler:28}", *(f"{cell:>16}" for cell in cells))
     for algorithm in ours:
@@ -162,11 +220,13 @@ def report(scores, ours):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--problems", choices=["tuning", "held-out"], default="held-out")
     parser.add_argument("--ours", nargs="*", default=OURS[:1], choices=OURS)
     parser.add_argument("--peers", nargs="*", default=PEERS, choices=PEERS)
     options = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    runs = [(name, seed) for seed in range(options.seeds) for name in PROBLEMS]
+    problems = TUNING if options.problems == "tuning" else HELD_OUT
+    runs = [(name, seed) for seed in range(options.seeds) for name in problems]
     scores = {
         algorithm: {(name, seed): run_ours(algorithm, PROBLEMS[name], seed) for name, seed in runs}
         for algorithm in options.ours
@@ -174,7 +234,7 @@ def main():
     for peer in options.peers:
         found = {run: peer_score(peer, *run) for run in runs}
         scores[f"Optuna {peer}"] = {run: value for run, value in found.items() if value is not None}
-    report(scores, options.ours)
+    report(scores, options.ours, problems)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from operator import le
 
 Losses = tuple[float, ...]
 
+_CORNER = 1.1
+
 
 def covers(first: Losses, second: Losses) -> bool:
     """Whether the first is at least as good as the second in every objective."""
@@ -37,6 +39,23 @@ def spread_positions(vectors: Sequence[Losses], count: int) -> list[int]:
         newest = points[position]
         distances = [min(old, math.dist(point, newest)) for old, point in zip(distances, points, strict=True)]
         distances[position] = -1.0
+    return chosen
+
+
+def weightiest_positions(vectors: Sequence[Losses], count: int) -> list[int]:
+    """Where so many of a front's vectors are: each adds the most volume to the chosen one that hides most."""
+    columns = [[_CORNER - each for each in _scaled(column)] for column in zip(*vectors, strict=True)]
+    boxes = list(zip(*columns, strict=True))
+    volumes = list(map(math.prod, boxes))
+    gains = dict(enumerate(volumes))
+    chosen: list[int] = []
+    while gains and len(chosen) < count:
+        chosen.append(newest := max(gains, key=gains.__getitem__))
+        del gains[newest]
+        for position, gain in gains.items():
+            gains[position] = min(
+                gain, volumes[position] - math.prod(map(min, boxes[position], boxes[newest]))
+            )
     return chosen
 
 

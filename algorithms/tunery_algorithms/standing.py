@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tunery_algorithms.definition import AimDefinition, ConstraintDefinition
 from tunery_algorithms.dimensions import finite_number
-from tunery_algorithms.pareto import Losses, front_positions, spread_positions
+from tunery_algorithms.pareto import Losses, front_positions, weightiest_positions
 
 _ORDERED_BY_FRONT = 64
 
@@ -60,13 +60,13 @@ def standings(scores: Sequence[Score]) -> list[float]:
 
 
 def _best_first(vectors: Sequence[Losses]) -> list[int]:
-    """Within a front, the ends come first and the crowded last. Far behind, the sum of ranks will do."""
+    """Within a front, those that add most volume come first. Far behind, the sum of ranks will do."""
     order: list[int] = []
     left = list(range(len(vectors)))
     while left and len(vectors[0]) > 1 and len(order) < _ORDERED_BY_FRONT:
         front = [left[each] for each in front_positions([vectors[position] for position in left])]
-        spread = spread_positions([vectors[position] for position in front], _ORDERED_BY_FRONT)
-        order += dict.fromkeys([*(front[each] for each in spread), *front])
+        first = weightiest_positions([vectors[position] for position in front], _ORDERED_BY_FRONT)
+        order += dict.fromkeys([*(front[each] for each in first), *front])
         left = sorted(set(left) - set(front))
     ranks = dict.fromkeys(left, 0)
     for column in zip(*vectors, strict=True):

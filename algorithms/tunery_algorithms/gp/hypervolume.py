@@ -63,17 +63,16 @@ class Gain:
 
     A result y adds max(0, high - max(y, low)) of a box along each axis. The objectives are independent, so
     the expectation is a product, and each factor is the integral of y's distribution function over the box.
+    What lies below the floor does not count.
     """
 
-    def __init__(self, front: Array, reference: Array, warps: Sequence[Warp]) -> None:
-        lows, highs = open_boxes(front, reference)
+    def __init__(self, front: Array, floor: Array, reference: Array, warps: Sequence[Warp]) -> None:
+        lows, highs = (corners.clip(min=floor) for corners in open_boxes(front, reference))
         self._axes = []
         for low, high, warp in zip(lows.T, highs.T, warps, strict=True):
             knots, places = np.unique(np.concatenate([low, high]), return_inverse=True)
-            # The first knot is minus infinity. Its slope is that of the warp just below the second.
-            targets = warp.targets(knots[1:])
-            first = knots[1] - warp.losses(targets[:1] - 1)
-            slopes = np.concatenate([first, np.diff(knots[1:]) / np.diff(targets).clip(min=1e-12)])
+            targets = warp.targets(knots)
+            slopes = np.diff(knots) / np.diff(targets).clip(min=1e-12)
             self._axes.append((targets, slopes, places[: len(low)], places[len(low) :]))
 
     def expected(self, predictions: Sequence[tuple[Array, Array]]) -> Array:
@@ -82,8 +81,8 @@ class Gain:
         for (targets, slopes, low, high), (mean, deviation) in zip(self._axes, predictions, strict=True):
             lead = (targets - mean[:, None]) / deviation[:, None]
             areas = deviation[:, None] * (lead * ndtr(lead) + np.exp(-lead * lead / 2) / np.sqrt(2 * np.pi))
-            integrals = np.zeros((len(mean), len(targets) + 1))
-            integrals[:, 1:] = (np.diff(areas, prepend=0).clip(min=0) * slopes).cumsum(axis=1)
+            integrals = np.zeros((len(mean), len(targets)))
+            integrals[:, 1:] = (np.diff(areas).clip(min=0) * slopes).cumsum(axis=1)
             volumes = volumes * (integrals[:, high] - integrals[:, low])
         total: Array = volumes.sum(axis=1)
         return total

@@ -21,8 +21,7 @@ from tunery_algorithms.gp.fitting import fit
 from tunery_algorithms.gp.hypervolume import Gain, Warp
 from tunery_algorithms.gp.maximizer import ranked
 from tunery_algorithms.gp.model import Model
-from tunery_algorithms.gp.recipe import RECIPE
-from tunery_algorithms.gp.warping import Targets, gaps, warped
+from tunery_algorithms.gp.warping import Targets, gaps
 from tunery_algorithms.history import History
 from tunery_algorithms.pareto import front_positions, spread_positions
 from tunery_algorithms.space import Point
@@ -33,7 +32,12 @@ _MOST_FAILURES = 40
 _MOST_PENDING = 64
 _MOST_ON_FRONT = 100
 _STARTS = 12
-_MARGINS = (0.1, 0.5)
+_MARGINS = (0.1, 0.3)
+_BOLD_SHARE = 0.15
+_WIDE_SHARE = 0.75
+_OFFSETS = np.array([0.05, 0.5, 5, 1e4])
+_MILD_OFFSETS = _OFFSETS[2:]
+_PESSIMISM = 0.9
 _SQUEEZES = np.array([0.1, 1, 1e3])
 
 
@@ -82,7 +86,7 @@ class Engine:
         front = _front(
             np.column_stack([warp.losses(each) for warp, each in zip(warps, expected, strict=True)])
         )
-        gain = Gain(front, _reference(front, behind, rng), warps)
+        gain = Gain(front, _floor(front, behind, rng), _reference(front, behind, rng), warps)
         return lambda rows: np.log(gain.expected([model.predict(rows) for model in models]) + 1e-300)
 
     @cached_property
@@ -102,7 +106,9 @@ class Engine:
     @cached_property
     def _objective_models(self) -> list[Model]:
         rows, behind, _, _ = self._data
-        return [fit(rows, warped(column, RECIPE), self._cube.categorical) for column in behind.T]
+        # A front spans the whole range of an objective, so its best end gets no closer look than the rest.
+        offsets = _OFFSETS if behind.shape[1] == 1 else _MILD_OFFSETS
+        return [fit(rows, _eased(column, offsets), self._cube.categorical) for column in behind.T]
 
     @cached_property
     def _limit_models(self) -> list[Model]:
@@ -121,15 +127,44 @@ def _front(losses: Array) -> Array:
     return front[spread_positions(list(map(tuple, front.tolist())), _MOST_ON_FRONT)]
 
 
-def _reference(front: Array, behind: Array, rng: Random) -> Array:
-    """A corner beyond the front. Nobody has said how much its ends are worth, so the margin varies."""
-    worst = front.max(axis=0)
-    span = np.maximum(np.ptp(front, axis=0), np.quantile(behind, 0.25, axis=0))
+def _floor(front: Array, behind: Array, rng: Random) -> Array:
+    """How far each objective may yet improve: as far as its best result leads the third best.
+
+    Errors and sizes end at 0, which a model cannot know. It would spend every trial on getting below that.
+    """
+    lead = np.sort(behind, axis=0)[_FEWEST_RESULTS - 1] + 1e-4 + (rng.random() < _BOLD_SHARE)
+    floor: Array = np.minimum(-lead, front.min(axis=0))
+    return floor
+
+
+def _fence(behind: Array) -> Array:
+    """Beyond this, a trial has diverged. The median is 1 behind."""
     low, high = np.quantile(behind, [0.25, 0.75], axis=0)
+    fence: Array = np.maximum(high + 3 * (high - low), 2)
+    return fence
+
+
+def _reference(front: Array, behind: Array, rng: Random) -> Array:
+    """A corner beyond the front. A near one fills its gaps, and one beyond all results extends it."""
+    worst = front.max(axis=0)
+    if rng.random() < _WIDE_SHARE:
+        worst = np.maximum(worst, behind.max(axis=0))
+    span = np.maximum(np.ptp(front, axis=0), np.quantile(behind, 0.25, axis=0))
     # One diverged trial that happens to be the quickest would otherwise make all the rest look alike.
-    fence = np.maximum(high + 3 * (high - low), np.median(front, axis=0))
+    fence = np.maximum(_fence(behind), np.median(front, axis=0))
     corner: Array = np.minimum(worst, fence) + rng.uniform(*_MARGINS) * np.minimum(span, fence).clip(min=1e-3)
     return corner
+
+
+def _eased(behind: Array, offsets: Array) -> Targets:
+    """A logarithm for each offset, with the trials that diverged drawn in."""
+    fence = _fence(behind)
+    drawn_in = np.minimum(behind, fence) + np.log1p(np.log1p((behind - fence).clip(min=0)))
+    shifted = drawn_in[:, None] + offsets
+    columns = np.log(shifted)
+    deviations = columns.std(axis=0).clip(min=1e-12)
+    centred = columns - np.quantile(columns, _PESSIMISM, axis=0)
+    return Targets(centred / deviations, -np.log(shifted * deviations).sum(axis=0))
 
 
 def _squeezed(excesses: Array) -> Targets:

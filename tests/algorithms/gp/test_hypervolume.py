@@ -26,8 +26,11 @@ def test_the_expected_gain_is_the_mean_of_sampled_gains_in_the_objectives_own_un
     means, deviation = np.array([0.3, 0.6, 0.9]), 0.2
     predictions = [(10 * means - 3, np.full(3, 10 * deviation))] * objectives
 
+    floor = np.full(objectives, -0.05)
     lows, highs = open_boxes(front, reference)
     drawn = generator.normal(means[:, None, None, None], deviation, (3, 40_000, 1, objectives))
-    sampled = (highs - np.maximum(drawn, lows)).clip(min=0).prod(axis=3).sum(axis=2).mean(axis=1)
-    expected = Gain(front, reference, [warp] * objectives).expected(predictions)
+    sampled = (
+        (highs - np.maximum(drawn, lows.clip(min=floor))).clip(min=0).prod(axis=3).sum(axis=2).mean(axis=1)
+    )
+    expected = Gain(front, floor, reference, [warp] * objectives).expected(predictions)
     assert expected == pytest.approx(sampled, rel=0.03, abs=1e-4)
