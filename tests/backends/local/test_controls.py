@@ -5,7 +5,7 @@ import pytest
 from tests.support.projects import is_alive, last_condition, state, until_exists, waiting
 from tests.support.waiting import wait_until
 
-FIRST_ENDS = "if mkdir first; then echo loss=1; else echo $$ >> pids; exec sleep 600; fi"
+FIRST_ENDS = "if mkdir first; then echo loss=1; else echo $$$$ >> pids; exec sleep 600; fi"
 
 
 def test_a_pause_lets_running_trials_finish_and_starts_none_until_resumed(project):

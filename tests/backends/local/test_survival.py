@@ -87,7 +87,7 @@ def test_an_interrupt_stops_whole_groups_and_the_trials_run_again_for_free(proje
 
 
 def test_a_second_interrupt_kills_a_trial_that_ignores_sigterm(project):
-    project.write("trap '' TERM; echo $$ >> pids; while :; do sleep 0.1; done", maxTrialCount=1)
+    project.write("trap '' TERM; echo $$$$ >> pids; while :; do sleep 0.1; done", maxTrialCount=1)
     with project.running() as run:
         [pid] = project.wait_for_lines("pids", 1)
         run.send_signal(signal.SIGINT)
@@ -157,7 +157,7 @@ def test_only_budgets_may_change_and_a_larger_one_goes_on(project):
 @pytest.mark.parametrize("controller_lives", [True, False])
 def test_deleting_stops_the_trials_and_removes_points_and_files(project, controller_lives):
     project.write(name="kept", maxTrialCount=1).run()
-    project.write("echo loss=1; if ! mkdir first; then echo $$ >> pids; exec sleep 600; fi")
+    project.write("echo loss=1; if ! mkdir first; then echo $$$$ >> pids; exec sleep 600; fi")
     with project.running() as run:
         pids = project.wait_for_lines("pids", 2)
         wait_until(lambda: project.json("show", "demo")["status"]["trialsSucceeded"], "a trial to succeed")
