@@ -65,6 +65,8 @@ class Status(Record):
 
 
 class ObservedMetric(Record):
+    """`min` and `max` are of the finite numbers among its points; `latest` is the last point by time."""
+
     name: str
     min: str = UNAVAILABLE
     max: str = UNAVAILABLE
@@ -101,11 +103,13 @@ class TrialStatus(Status):
     launched: bool = Field(default=False, description="The current attempt's workload has been started.")
     retries: int | None = Field(default=None, description="How often it was run again after a failure.")
     stop: Stop | None = None
-    exit_code: int | None = None
+    exit_code: int | None = Field(default=None, description="Of the primary container.")
     skipped_lines: int | None = Field(default=None, description="Lines of metrics that could not be read.")
 
 
 class OptimalTrial(Record):
+    """The best trial so far."""
+
     best_trial_name: str = ""
     parameter_assignments: list[NamedValue] = Field(default_factory=list)
     observation: Observation = Field(default_factory=Observation)
@@ -125,6 +129,8 @@ class ParetoFront(Record):
 
 
 class ServiceAddresses(Record):
+    """Where its services listen, as HOST:PORT, while it runs."""
+
     suggestion: str | None = None
     early_stopping: str | None = None
     db_manager: str | None = None
@@ -139,9 +145,11 @@ class Budget(Record):
 
 
 class ExperimentStatus(Status):
+    """The counts are complete. The lists of trials hold only the newest."""
+
     current_optimal_trial: OptimalTrial | None = None
     pareto_front: ParetoFront | None = None
-    trials: int = 0
+    trials: int = Field(default=0, description="How many there are, in any state.")
     trials_pending: int = 0
     trials_running: int = 0
     trials_succeeded: int = 0

@@ -18,27 +18,33 @@ PARENT_LABEL = "pbt.suggestion.katib.kubeflow.org/parent"
 
 
 class EarlyStoppingRule(Document):
+    """It matches a trial whose metric `name`, by step `startStep`, compares so with `value`."""
+
     name: str
     value: str
     comparison: Literal["equal", "less", "greater"]
     start_step: int = 0
-    sufficient: bool | None = None
+    sufficient: bool | None = Field(
+        default=None, description="It stops a trial by itself. Other rules do so only if all of them match."
+    )
 
 
 class TrialSpec(Document):
+    """Written by the controller, from the experiment and one suggestion."""
+
     objective: Objective
     parameter_assignments: list[NamedValue] = Field(default_factory=list)
-    run_spec: dict[str, Any]
-    """The workload, with every placeholder replaced."""
-    retain_run: bool = False
+    run_spec: dict[str, Any] = Field(description="The workload, with every placeholder replaced.")
+    retain_run: bool = Field(default=False, description="Keep the workload once the trial has ended.")
     metrics_collector: MetricsCollectorSpec = Field(default_factory=MetricsCollectorSpec)
     primary_container_name: str | None = None
     primary_pod_labels: dict[str, str] | None = None
     success_condition: str | None = None
     failure_condition: str | None = None
     early_stopping_rules: list[EarlyStoppingRule] | None = None
-    labels: dict[str, str] | None = None
-    """From the suggestion service, which gets them back with the trial."""
+    labels: dict[str, str] | None = Field(
+        default=None, description="From the suggestion service, which gets them back with the trial."
+    )
 
 
 class Trial(Document):

@@ -753,6 +753,7 @@ spec:
               message: 'an experiment has no affinity of its own: set spec.suggestion.podTemplate.spec.affinity for the suggestion pod, and affinity in the pod template of spec.trialTemplate.trialSpec for the trials'
               fieldPath: .affinity
           status:
+            description: The counts are complete. The lists of trials hold only the newest.
             type: object
             x-kubernetes-preserve-unknown-fields: true
             properties:
@@ -780,6 +781,7 @@ spec:
                     lastTransitionTime:
                       type: string
               currentOptimalTrial:
+                description: The best trial so far.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
@@ -803,6 +805,7 @@ spec:
                       metrics:
                         type: array
                         items:
+                          description: '`min` and `max` are of the finite numbers among its points; `latest` is the last point by time.'
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                           properties:
@@ -845,6 +848,7 @@ spec:
                               value:
                                 type: string
               trials:
+                description: How many there are, in any state.
                 type: integer
               trialsPending:
                 type: integer
@@ -927,6 +931,7 @@ spec:
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
               services:
+                description: Where its services listen, as HOST:PORT, while it runs.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:

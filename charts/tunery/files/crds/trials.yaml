@@ -70,6 +70,7 @@ spec:
           metadata:
             type: object
           spec:
+            description: Written by the controller, from the experiment and one suggestion.
             type: object
             x-kubernetes-preserve-unknown-fields: true
             properties:
@@ -149,9 +150,11 @@ spec:
                     value:
                       type: string
               runSpec:
+                description: The workload, with every placeholder replaced.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               retainRun:
+                description: Keep the workload once the trial has ended.
                 type: boolean
               metricsCollector:
                 type: object
@@ -241,6 +244,7 @@ spec:
               earlyStoppingRules:
                 type: array
                 items:
+                  description: It matches a trial whose metric `name`, by step `startStep`, compares so with `value`.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   properties:
@@ -253,8 +257,10 @@ spec:
                     startStep:
                       type: integer
                     sufficient:
+                      description: It stops a trial by itself. Other rules do so only if all of them match.
                       type: boolean
               labels:
+                description: From the suggestion service, which gets them back with the trial.
                 type: object
                 additionalProperties:
                   type: string
@@ -292,6 +298,7 @@ spec:
                   metrics:
                     type: array
                     items:
+                      description: '`min` and `max` are of the finite numbers among its points; `latest` is the last point by time.'
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       properties:
@@ -324,6 +331,7 @@ spec:
                   message:
                     type: string
               exitCode:
+                description: Of the primary container.
                 type: integer
               skippedLines:
                 description: Lines of metrics that could not be read.
