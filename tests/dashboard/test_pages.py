@@ -121,6 +121,7 @@ def test_dragging_along_axes_filters_the_table_and_the_curves(demo):
     demo.mouse.move(track["x"] + 10, track["y"] + track["height"] * 0.45)
     demo.mouse.up()
     expect(column(demo, "parameter x")).to_have_text(["0.2", "0.3", "0.4", "0.5"])
+    assert demo.locator(".track").first.bounding_box() == track, "the axis must not move under the pointer"
 
     demo.locator(".track").nth(2).click(position={"x": 10, "y": track["height"] * 0.75})
     expect(column(demo, "parameter x")).to_have_text(["0.5"])

@@ -41,6 +41,8 @@ def importance_among(
 
     name, objective = experiment.metadata.name, experiment.spec.objective
     metric = metric or objective.objective_metric_name
+    if experiment.spec.nas_config:
+        raise InvalidInput(f"{name} searches for an architecture, and importance is only for parameters")
     space = search_space(experiment)
     if not space.free:
         raise InvalidInput(f"{name} has no parameter that varies, so none can be important")

@@ -27,6 +27,8 @@ export const count = (value) => value.toLocaleString("en");
 
 export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+export const bestOf = (metric) => (/^best/i.test(metric) ? metric : `Best ${metric}`);
+
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
 /** Keeps both ends, since long names often differ only in their last letters. */

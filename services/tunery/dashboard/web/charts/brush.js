@@ -35,7 +35,7 @@ export class BrushedAxis {
     this.#title.title = [column.name, column.condition].filter(Boolean).join(", only ");
     fill(this.#title, column.name, scale.log && h("small", {}, " log"));
     fill(this.#ticks,
-      scale.ticks(5).map(({ unit, label }) => h("span.tick", { style: { bottom: `${unit * 100}%` } }, label)),
+      scale.ticks(7).map(({ unit, label }) => h("span.tick", { style: { bottom: `${unit * 100}%` } }, label)),
       hasGaps && h("span.tick.gap", {}, column.condition ? "inactive" : "none"),
     );
     this.#range.classList.toggle("set", Boolean(range));

@@ -52,7 +52,7 @@ export class Scale {
     const decades = this.high - this.low;
     if (this.log && decades >= 0.8) {
       const exponents = multiples(Math.ceil(decades / most), Math.floor(this.low), this.high);
-      const factors = decades * 3 <= most + 1 || decades < 2 ? [1, 2, 5] : [1];
+      const factors = decades * 2.2 <= most || decades < 2 ? [1, 2, 5] : [1];
       const values = exponents.flatMap((exponent) => factors.map((factor) => Number(`${factor}e${exponent}`)));
       return values.filter((value) => value >= this.min && value <= this.max);
     }

@@ -77,9 +77,10 @@ export function sceneOf(search, choices) {
     },
     /** The trials with a number for the metric: the best or highest first, and the infeasible last. */
     get ranked() {
+      const { value, sign } = metric;
       return (ranked ??= search.trials
-        .filter((trial) => !Number.isNaN(metric.value(trial)))
-        .sort((one, other) => one.infeasible - other.infeasible || metric.sign * (metric.value(one) - metric.value(other))));
+        .filter((trial) => !Number.isNaN(value(trial)))
+        .sort((one, other) => one.infeasible - other.infeasible || sign * (value(one) - value(other))));
     },
     /** Why a plot of the metric would be empty, if it would. */
     get lack() {

@@ -36,11 +36,14 @@ export function experimentPage(place, signal) {
   };
   const [summary, toolbar, ...cards] = [summaryView, toolbarView, ...CARDS].map((view) => view(page));
   const table = cards[CARDS.indexOf(tableView)];
+  const grid = h("div.cards", {}, cards.map((card) => card.element));
   const dialog = trialDialog(page, search, table.neighbour);
 
   function update() {
     frame = 0;
     scene = sceneOf(search, choices);
+    // An objective may be text, as a DARTS genotype is.
+    grid.classList.toggle("unplottable", Boolean(search.best) && !scene.metric.numeric);
     for (const view of [summary, toolbar, ...cards]) view.update(scene);
   }
 
@@ -48,7 +51,7 @@ export function experimentPage(place, signal) {
     element: h("div.page", {},
       summary.element,
       toolbar.element,
-      h("div.cards", {}, cards.map((card) => card.element)),
+      grid,
       dialog.element,
       page.pointer.tooltip,
     ),

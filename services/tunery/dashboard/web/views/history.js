@@ -3,7 +3,7 @@
 import { dotKinds, dots } from "../charts/dots.js";
 import { Plot, line } from "../charts/plot.js";
 import { fill } from "../dom.js";
-import { counted, number } from "../format.js";
+import { bestOf, counted, number } from "../format.js";
 import { Scale, clamped } from "../model/scales.js";
 import { colour } from "../theme.js";
 import { card } from "./card.js";
@@ -36,7 +36,8 @@ function goalLine(unit) {
 
 function picture(scene, width, height) {
   const { search, metric } = scene;
-  const [x, y] = [new Scale(1, search.trials.length, { whole: true }), withGoal(scene.scaleOf(metric), metric.aim?.goal ?? NaN)];
+  const x = new Scale(1, search.trials.length, { whole: true });
+  const y = withGoal(scene.scaleOf(metric), metric.aim?.goal ?? NaN);
   const unitY = (trial) => y.unit(metric.value(trial));
   const drawn = dots(scene, (trial) => x.unit(trial.number), unitY, width, height);
   const best = metric.aim ? records(search.trials, metric) : [];
@@ -56,8 +57,8 @@ export function historyView(page) {
   const { element, title, beside } = card("history", "", plot.element);
 
   function update(scene) {
-    fill(title, scene.metric.aim ? `Best ${scene.metric.name} so far` : `${scene.metric.name} by trial`);
-    fill(beside, legend(dotKinds(scene)));
+    fill(title, scene.metric.aim ? `${bestOf(scene.metric.name)} so far` : `${scene.metric.name} by trial`);
+    fill(beside, !scene.lack && legend(dotKinds(scene)));
     plot.show((width, height) => scene.lack || picture(scene, width, height));
   }
 

@@ -13,7 +13,7 @@ function bars({ error, shares, basis }, metric) {
   if (!shares.some(([, share]) => share)) return sentence(`no parameter makes a difference to ${metric}`);
   const bar = (share) => h("i", { style: { width: `${(share / shares[0][1]) * 100}%` } });
   return [
-    h("dl.shares", { tabindex: shares.length > 7 ? 0 : null },
+    h("dl.shares", { tabindex: shares.length > 9 ? 0 : null },
       shares.map(([name, share]) => [
         h("dt", { title: name }, name),
         h("dd", {}, h("span", {}, bar(share)), h("b", {}, percent(share))),

@@ -13,7 +13,8 @@ function picture(scene, column, width, height) {
   const jitter = (trial) => (x.names ? (((trial.number * GOLDEN) % 1) - 0.5) * 0.5 : 0);
   const unitX = (trial) => x.unit(column.value(trial) + jitter(trial));
   const drawn = dots(scene, unitX, (trial) => y.unit(scene.metric.value(trial)), width, height);
-  return { x, y, description: `${scene.metric.name} against ${column.name}${x.log ? ", on a log axis" : ""}`, ...drawn };
+  const description = `${scene.metric.name} against ${column.name}${x.log ? ", on a log axis" : ""}`;
+  return { x, y, description, ...drawn };
 }
 
 export function slicesView(page) {

@@ -1,7 +1,7 @@
 // The top of an experiment's page: what it is, how far it is, and its best trial.
 
 import { fill, h } from "../dom.js";
-import { brief, count, elapsed, moment } from "../format.js";
+import { bestOf, brief, count, elapsed, moment } from "../format.js";
 import { link } from "../route.js";
 import { badge, progress, progressText } from "./states.js";
 
@@ -23,7 +23,7 @@ const tile = (label, value, ...more) =>
   h("div.card.tile", {}, h("div.label", {}, label), h("div.figure", {}, value), more);
 
 function bestTile(place, { best, aims, parameters, loading, experiment }) {
-  const label = `Best ${aims[0].name}`;
+  const label = bestOf(aims[0].name);
   if (!best && loading) return tile(label, brief(experiment.bestValue) || "–");
   if (!best) return tile(label, "–", h("div.quiet", {}, "No trial has a result that counts yet."));
   const shown = parameters.filter((column) => column.varies && column.text(best) != null);

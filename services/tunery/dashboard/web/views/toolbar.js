@@ -30,7 +30,9 @@ export function toolbarView({ choices, changed }) {
     "aria-label": "Find trials by name, value or message",
     oninput: change(({ value }) => (choices.text = value)),
   });
-  const [chips, tally] = [h("div.labels", { role: "group", "aria-label": "Filters" }), h("span.quiet", { role: "status" })];
+  const chips = h("div.labels", { role: "group", "aria-label": "Filters" });
+  // This floats over the page. Were it in the toolbar, the axis that is being dragged would move as it grows.
+  const applied = h("div.labels.applied", { role: "status" });
 
   function groupChip([group, size]) {
     const onclick = change(() => toggle(choices.groups, group));
@@ -46,7 +48,7 @@ export function toolbarView({ choices, changed }) {
 
   function clear() {
     choices.clearFilters();
-    find.focus();
+    find.focus({ preventScroll: true });
   }
 
   function update(scene) {
@@ -59,17 +61,17 @@ export function toolbarView({ choices, changed }) {
     clipLabel.hidden = search.aims.length > 1 || !scene.metric.aim;
     if (find.value !== choices.text) find.value = choices.text;
     const ranged = [...search.parameters, ...search.metrics].filter((column) => choices.ranges.has(column.key));
-    fill(chips,
-      [...groupSizes(search)].filter(([group, size]) => size || choices.groups.has(group)).map(groupChip),
+    fill(chips, [...groupSizes(search)].filter(([group, size]) => size || choices.groups.has(group)).map(groupChip));
+    fill(applied, choices.filtering && [
+      h("b", {}, `${count(chosen.length)} of ${counted(search.trials.length, "trial")}`),
       ranged.map((column) => rangeChip(scene, column)),
-      choices.filtering && h("button.chip", { onclick: change(clear), "data-key": "clear" }, "Clear filters"),
-    );
-    fill(tally, choices.filtering && `${count(chosen.length)} of ${counted(search.trials.length, "trial")}`);
+      h("button.chip", { onclick: change(clear), "data-key": "clear" }, "Clear filters"),
+    ]);
   }
 
   return {
     element: h("div.toolbar", {},
-      h("div.filters", {}, find, chips, tally),
+      h("div.filters", {}, find, chips, applied),
       h("div.plotted", {}, h("label", {}, "Metric", metric), h("label", {}, log, "Log scale"), clipLabel),
     ),
     update,
