@@ -20,7 +20,7 @@ _COMPONENTS = {"db-manager-pod": "db-manager", "database-pod": "mysql"}
 def inject(experiment, fault):
     """Whether it was done. It is not if the experiment is over before there is a victim."""
     verb, part = fault.kind.split()
-    experiment.wait(seconds=fault.after_seconds + fault.seconds)
+    experiment.wait(seconds=fault.seconds)
     namespace, pods = experiment.wait(lambda: _victims(experiment, part)) or (None, None)
     if not pods:
         return False
