@@ -1,5 +1,7 @@
 import asyncio
 import signal
+import subprocess
+import sys
 
 import grpc
 import pytest
@@ -80,3 +82,25 @@ async def test_a_health_watcher_is_told_of_the_drain_and_does_not_hold_it_up():
         assert (await watch.read()).status == health_pb2.HealthCheckResponse.NOT_SERVING
         assert await asyncio.wait_for(watch.read(), PATIENCE) is grpc.aio.EOF
     await asyncio.wait_for(stopping, PATIENCE)
+
+
+LATE_SIGNAL = """
+import asyncio, signal
+from tunery.rpc import shutdown
+
+async def main():
+    shutdown.on_stop_signal(lambda: None)
+    shutdown.exit_after_clean_up()
+    loop = asyncio.get_running_loop()
+    remove = loop.remove_signal_handler
+    # The loop calls this as it closes, when its pipe is gone already.
+    loop.remove_signal_handler = lambda number: (signal.raise_signal(number), remove(number))
+
+asyncio.run(main())
+"""
+
+
+def test_a_signal_while_the_loop_closes_prints_no_traceback():
+    done = subprocess.run([sys.executable, "-c", LATE_SIGNAL], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (0, "")
