@@ -100,6 +100,18 @@ def test_tune_asks_for_a_default_of_a_conditional_parameter():
         )
 
 
+def test_tune_passes_only_active_parameters_and_offers_a_warm_start_for_a_changed_space(project):
+    def train(on, x=None):
+        return {"loss": 1, "given": int(x is not None)}
+
+    options = {"minimize": "loss", "algorithm": "random", "name": "demo", "home": project.home, "quiet": True}
+    options |= {"conditions": {"x": {"on": True}}, "initial_points": [{"on": False}], "max_trials": 2}
+    result = tunery.tune(train, X | {"on": [False, True]}, **options)
+    assert [each.metrics["given"] for each in result.trials] == [0, 1]
+    with pytest.raises(tunery.TuneryError, match=r"(?s)x\.max: was 1, now 2.*pass warm_start='demo'"):
+        tunery.tune(train, {"x": tunery.uniform(0, 2), "on": [False, True]}, **options)
+
+
 def test_the_client_says_what_a_warm_start_leaves_out(project, monkeypatch, capsys):
     monkeypatch.chdir(project.folder)
     (project.folder / "old.csv").write_text("x,loss\n0.5,1\n7,1\n")

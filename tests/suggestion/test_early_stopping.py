@@ -72,11 +72,11 @@ def katib():
     server.stop(None).wait()
 
 
-def rules(stub, address, name, trials, *, maximize=False, sufficient=False, **settings):
+def rules(stub, address, name, trials, *, maximize=False, sufficient=False, objective=None, **settings):
     written = [{"name": setting, "value": str(value)} for setting, value in settings.items()]
     stopping = {"algorithm_name": name, "algorithm_settings": written}
     request = api.GetEarlyStoppingRulesRequest(
-        experiment=experiment("random", [], maximize=maximize, early_stopping=stopping),
+        experiment=experiment("random", [], maximize=maximize, early_stopping=stopping, objective=objective),
         trials=trials,
         db_manager_address=address,
         accepts_sufficient_rules=sufficient,
@@ -99,6 +99,15 @@ def test_medianstop_reads_the_first_points_of_succeeded_trials(stub, reported):
     assert rules(*asked, trials[1:], start_step=2) == []
     assert rules(*asked, trials, start_step=2) == [(2, api.GREATER, "3.0", False)]
     assert rules(*asked, trials, start_step=3, maximize=True) == [(3, api.LESS, "26.5", False)]
+
+
+def test_a_trial_that_broke_a_constraint_does_not_set_the_bar(stub, reported):
+    trials = [reported([loss]) for loss in (1, 2, 7, 8, 9)]
+    for each, size in zip(trials, "55111", strict=True):
+        each.status.observation.metrics.add(name="size", value=size)
+    objective = {"constraints": [{"metric_name": "size", "max": 1}]}
+    found = rules(stub, reported.address, "medianstop", trials, objective=objective, start_step=1)
+    assert found == [(1, api.GREATER, "8.0", False)]
 
 
 def test_asha_gives_sufficient_rules_only_to_a_caller_that_accepts_them(stub, reported):

@@ -112,7 +112,8 @@ def tune(
         client.run(document, quiet=quiet)
     except Refused as error:
         if "spec.trialTemplate." not in str(error):
-            raise
+            offer = f"add `warmStart: {{experiment: {name}}}` to its spec"
+            raise Refused(parsed.in_words(str(error)).replace(offer, f"pass warm_start={name!r}")) from None
         raise Refused(
             f"an experiment named {name} exists, with the results of other code or resources; "
             f"give this one another name (warm_start={name!r} then learns from the old results), "
