@@ -266,6 +266,5 @@ async def connect(context: str | None = None) -> AsyncIterator[Api]:
         connector=aiohttp.TCPConnector(limit=0),
         cookie_jar=aiohttp.DummyCookieJar(),  # The dashboard's viewers share the session.
         headers={"User-Agent": f"tunery/{__version__}"},
-        trust_env=True,
     ) as session:
         yield Api(session, credentials, context)

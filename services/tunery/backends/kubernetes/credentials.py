@@ -6,6 +6,8 @@ import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from kubernetes.aio import config
 from kubernetes.aio.client import Configuration
@@ -62,6 +64,7 @@ async def load_credentials(context: str | None) -> Credentials:
         else:
             _official.load_incluster_config(configuration)
             namespace = _NAMESPACE_FILE.read_text().strip()
+        configuration.proxy = configuration.proxy or _proxy_from_environment(configuration.host)
         return Credentials(configuration, RESTClientObject(configuration).ssl_context, namespace)
     except Exception as error:
         # The loader lets through whatever a malformed file provokes. A YAML error quotes the file's
@@ -69,3 +72,10 @@ async def load_credentials(context: str | None) -> Credentials:
         plain = isinstance(error, _official.ConfigException | OSError)
         cause = str(error) if plain else "it is not a valid kubeconfig"
         raise InvalidInput(f"cannot use {location if has_file else 'the service account'}: {cause}") from None
+
+
+def _proxy_from_environment(server: str) -> str | None:
+    """aiohttp could look it up, but in a thread for each call, and would send what `.netrc` holds too."""
+    url = urlsplit(server)
+    proxy = None if proxy_bypass(url.hostname or "") else getproxies().get(url.scheme)
+    return proxy and (proxy if "://" in proxy else f"http://{proxy}")
