@@ -22,7 +22,7 @@ from tests.support.processes import free_port
 from tests.support.waiting import wait_until
 
 PARAMETERS = tuple("abcdefgh")
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 1800
 ROUNDS = 5
 SETTLED = (
     "new Promise((done) => requestAnimationFrame(() => setTimeout(() => requestIdleCallback(done), 50)))"
