@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 import tunery
 from tests.support.db_manager_client import managing
 from tunery.errors import TemporaryError
+from tunery.metrics import reports
 from tunery.metrics.sieve import REPORT_MARKER
 from tunery.rpc.channel import blocking_method
 from tunery.sdk import pushing
 from tunery.sdk.pushing import encode_request
-from tunery.sdk.reporting import MARKER
+from tunery.sdk.reporting import MARKER, RETURNED
 from tunery_proto import api_pb2
 
 
@@ -125,4 +126,4 @@ async def test_a_push_whose_answer_is_lost_is_stored_once(monkeypatch, tmp_path)
 
 
 def test_the_sender_and_the_reader_agree_on_the_marker():
-    assert MARKER == REPORT_MARKER
+    assert (MARKER, RETURNED) == (REPORT_MARKER, reports.RETURNED)

@@ -70,6 +70,37 @@ def test_the_same_call_resumes_and_other_code_under_that_name_is_refused(tune):
         tune(scaled(3))
 
 
+def test_a_returned_value_stands_for_the_trial_whatever_was_reported(tune):
+    def folds(x):
+        tunery.report(loss=0.0)
+        return 5
+
+    assert tune(folds, max_trials=1).best.metrics == {"loss": 5}
+
+
+def test_several_results_in_a_tuple_are_told_to_be_a_dict(tune):
+    with pytest.raises(tunery.TuningFailed, match="returned a tuple: return a number, or a dict"):
+        tune(lambda x: (x, 1 - x), minimize=["a", "b"], max_trials=1)
+
+
+def test_a_scripts_own_classes_can_be_saved_and_its_functions_given_to_a_pool(project):
+    (project.folder / "script.py").write_text(
+        "import multiprocessing, pickle, numpy, tunery\n"
+        "class Model: pass\n"
+        "def call(n): return n * n\n"
+        "def train(x):\n"
+        "    assert type(pickle.loads(pickle.dumps(Model()))) is Model\n"
+        "    with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+        "        return pool.map(call, [x])[0]\n"
+        "print(tunery.tune(train, {'x': numpy.array([3])}, minimize='loss', algorithm='grid').best.metrics)\n"
+    )
+    done = subprocess.run(
+        [sys.executable, "script.py"], cwd=project.folder, env=project.env, capture_output=True, text=True
+    )
+
+    assert done.stdout == "{'loss': 9.0}\n", done.stderr
+
+
 def test_what_cannot_run_is_refused_before_any_trial(tune, project):
     lock = threading.Lock()
 
@@ -77,6 +108,8 @@ def test_what_cannot_run_is_refused_before_any_trial(tune, project):
         tune(lambda y: y)
     with pytest.raises(tunery.TuneryError, match=r"cannot pickle .*lock"):
         tune(lambda x: lock)
+    with pytest.raises(tunery.TuneryError, match="name the metric"):
+        tune(lambda x: x, minimize=True)
     assert not project.home.exists()
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tunery.controller.backend import Backend
 from tunery.controller.channels import Channels
 from tunery.errors import TemporaryError
+from tunery.metrics.reports import RETURNED
 from tunery.metrics.shipper import calling_db_manager
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.spec.status import UNAVAILABLE, Observation, ObservedMetric
@@ -62,6 +63,9 @@ class PointStore:
             )
             for each in reply.metrics
         }
+        for name in [name for name in found if name.startswith(RETURNED)]:
+            own_name = name.removeprefix(RETURNED)
+            found[own_name] = found.pop(name).model_copy(update={"name": own_name})
         metrics = [found.get(name) or ObservedMetric(name=name) for name in trial.spec.objective.metric_names]
         others = [each for name, each in found.items() if name not in trial.spec.objective.metric_names]
         others = [each for each in others if len(each.latest) <= _MAX_OTHER_LENGTH][:_MAX_OTHER_METRICS]

@@ -7,6 +7,8 @@ from tunery.metrics.json_format import DECODER, add_value
 from tunery.metrics.sieve import REPORT_MARKER, REPORT_OPENING
 
 MAX_REPORT_KEYS = 100
+RETURNED = "returned:"
+"""Before a metric's name, it marks the value that stands for the trial, whatever its other points are."""
 
 
 def split_reports(line: str) -> tuple[str, Reading | None]:

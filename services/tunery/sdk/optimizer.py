@@ -94,6 +94,12 @@ class Optimizer:
     ) -> None:
         """Give the objective's value, a dict of every metric that is judged, or None for a failure."""
         objective = self._search.definition.objective_metric
+        if not isinstance(suggestion, Suggestion):
+            raise InvalidInput(
+                f"tell takes what ask returned, got {suggestion!r:.80}; other results go in warm_start"
+            )
+        if isinstance(result, tuple | list):
+            raise InvalidInput(f"give several metrics as a dict, such as {{{objective!r}: 0.3, ...}}")
         given = {} if result is None else result if isinstance(result, Mapping) else {objective: result}
         for name in () if result is None else self._experiment.spec.objective.judged_metric_names:
             if name not in given:

@@ -16,7 +16,15 @@ from tunery.errors import InvalidInput
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.from_main: dict[str, object] = {}
+        """The script's own functions and classes among what has been packed."""
+
     def reducer_override(self, value: object) -> object:
+        script = vars(sys.modules["__main__"])
+        if isinstance(value, types.FunctionType | type) and script.get(name := value.__qualname__) is value:
+            self.from_main[name] = value
         # cloudpickle would drop the code's file name, which a traceback needs.
         if isinstance(value, types.CodeType):
             return marshal.loads, (marshal.dumps(value),)
@@ -31,7 +39,9 @@ def pack(
     packed = io.BytesIO()
     pickle.dump(([os.path.abspath(each) for each in sys.path], cells), packed)
     try:
-        _Pickler(packed).dump((function, choices, objective))
+        pickler = _Pickler(packed)
+        pickler.dump((function, choices, objective))
+        pickler.dump(dict(pickler.from_main))
     except Exception as error:
         raise InvalidInput(
             f"the function cannot be sent to a trial's process: {error}. Create what cannot be pickled, "

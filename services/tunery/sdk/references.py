@@ -1,7 +1,8 @@
 """What a function reaches outside itself."""
 
 import dis
-import hashlib
+import sys
+import sysconfig
 import types
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,32 +28,19 @@ def outer_values(function: types.FunctionType) -> dict[str, Any]:
     return values
 
 
-def fingerprint(function: object) -> str:
-    """Differs when the function's code does, or a plain constant or a neighbouring function that it uses.
-
-    Comments and line numbers do not count, nor does data: that may be large, and may be loaded afresh.
-    """
-    return hashlib.sha256(repr(_essence(function, set())).encode()).hexdigest()[:16]
+def attribute_names(code: types.CodeType) -> set[str]:
+    """Every name that the code looks up, on a module or elsewhere."""
+    nested = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    return set(code.co_names).union(*map(attribute_names, nested))
 
 
-def _essence(value: object, seen: set[int]) -> object:
-    if value is None or isinstance(value, bool | int | float | str | bytes):
-        return value
-    if isinstance(value, tuple):
-        return [_essence(each, seen) for each in value]
-    if isinstance(value, frozenset):
-        return sorted(repr(_essence(each, seen)) for each in value)
-    if isinstance(value, types.CodeType):
-        return value.co_code, value.co_names, _essence(value.co_consts, seen)
-    if isinstance(value, types.FunctionType) and id(value) not in seen:
-        seen.add(id(value))
-        used = {
-            name: _essence(each, seen)
-            for name, each in outer_values(value).items()
-            if not isinstance(each, types.FunctionType) or each.__module__ == value.__module__
-        }
-        defaults = (*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values())
-        return _essence(value.__code__, seen), _essence(defaults, seen), used
-    if hasattr(value, "func") and hasattr(value, "keywords") and hasattr(value, "args"):
-        return _essence((value.func, value.args, *value.keywords.items()), seen)
-    return type(value).__qualname__
+def is_installed(module_name: str) -> bool:
+    """Whether it is a library, and not a file of the user's."""
+    package = module_name.partition(".")[0]
+    if package == "tunery" or package in sys.stdlib_module_names:
+        return True
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    # What the user types in a notebook is in `__main__`, whatever file started it.
+    return package != "__main__" and (
+        "site-packages" in file or "dist-packages" in file or file.startswith(sysconfig.get_path("purelib"))
+    )

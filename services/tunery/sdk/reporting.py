@@ -11,6 +11,10 @@ import os
 import sys
 
 MARKER = "tunery-report "
+RETURNED = "returned:"
+
+reported: set[str] = set()
+"""The names that this process has reported."""
 
 _RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "HOROVOD_RANK", "SLURM_PROCID", "LOCAL_RANK")
 _MAX_METRICS = 100
@@ -22,10 +26,13 @@ def report(metrics: dict[str, object] | None = None, /, *, step: int | None = No
     A value is a number, a one-element tensor or array, or text. `step` is recorded as the metric `step`.
     In a distributed job only rank 0 reports. Outside a trial, the values are printed.
     """
+    if metrics is not None and not hasattr(metrics, "keys"):
+        raise TypeError(f"report needs the metric's name, as in report(loss={metrics!r:.40})")
     given = {**({} if step is None else {"step": step}), **(metrics or {}), **named}
     values = {str(name): _plain(name, value) for name, value in given.items()}
     if len(values) > _MAX_METRICS:
         raise ValueError(f"report takes at most {_MAX_METRICS} metrics a call, got {len(values)}")
+    reported.update(values)
     if not values or not _is_leader():
         return
     collector = os.environ.get("TUNERY_COLLECTOR")

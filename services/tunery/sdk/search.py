@@ -25,7 +25,7 @@ def objective(
         for direction, names in (("maximize", maximize), ("minimize", minimize))
         for name in (names if isinstance(names, list | tuple) else [] if names is None else [names])
     ]
-    if not aims:
+    if not aims or not all(isinstance(aim["metricName"], str) for aim in aims):
         raise InvalidInput('name the metric in one of minimize="loss" and maximize="accuracy"')
     goals = dict(goal) if isinstance(goal, Mapping) else {str(aims[0]["metricName"]): goal}
     first, *others = (aim | {"goal": goals.pop(str(aim["metricName"]), None)} for aim in aims)

@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from tunery.errors import InvalidInput
 
@@ -75,8 +75,8 @@ class Space:
     def _parameter(self, name: str, dimension: object) -> dict[str, Any]:
         if isinstance(dimension, range) and len(dimension):
             dimension = integer(min(dimension), max(dimension), step=abs(dimension.step))
-        if isinstance(dimension, list):
-            dimension = choice(dimension)
+        if isinstance(dimension, list) or getattr(dimension, "ndim", None) == 1:
+            dimension = choice(cast(Iterable[Any], dimension))
         feasible: dict[str, object]
         if isinstance(dimension, Range):
             bounds = {"min": dimension.low, "max": dimension.high, "step": dimension.step}

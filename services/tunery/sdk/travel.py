@@ -5,7 +5,6 @@ import base64
 import inspect
 import json
 import sys
-import sysconfig
 import textwrap
 import types
 import zlib
@@ -14,7 +13,7 @@ from typing import Any
 
 from tunery.errors import InvalidInput
 from tunery.sdk import reporting, worker
-from tunery.sdk.references import outer_values
+from tunery.sdk.references import is_installed, outer_values
 
 VARIABLE = "TUNERY_FUNCTION"
 
@@ -65,17 +64,6 @@ def _is_literal(value: object) -> bool:
         return False
 
 
-def _is_installed(module_name: str) -> bool:
-    """Whether it is a library, which the image may have too, and not a file of the user's."""
-    package = module_name.partition(".")[0]
-    if package == "tunery" or package in sys.stdlib_module_names:
-        return True
-    file = getattr(sys.modules.get(package), "__file__", None) or ""
-    return (
-        "site-packages" in file or "dist-packages" in file or file.startswith(sysconfig.get_path("purelib"))
-    )
-
-
 class _Source:
     """Statements that give names the values that they have here."""
 
@@ -92,9 +80,9 @@ class _Source:
         origin, qualified = getattr(value, "__module__", None) or "", getattr(value, "__qualname__", "")
         if isinstance(value, types.ModuleType):
             self._import(name, value)
-        elif _is_installed(origin) and getattr(sys.modules.get(origin), qualified, None) is value:
+        elif is_installed(origin) and getattr(sys.modules.get(origin), qualified, None) is value:
             self.statements.append(f"from {origin} import {qualified} as {name}")
-        elif not _is_installed(origin) and isinstance(inspect.unwrap(value), types.FunctionType | type):
+        elif not is_installed(origin) and isinstance(inspect.unwrap(value), types.FunctionType | type):
             self._define(name, inspect.unwrap(value))
         elif _is_literal(value):
             self.statements.append(f"{name} = {value!r}")
@@ -102,7 +90,7 @@ class _Source:
             raise _refusal(name, f"is a {type(value).__name__}, and only code and plain values can", _WAY_OUT)
 
     def _import(self, name: str, module: types.ModuleType) -> None:
-        if not _is_installed(module.__name__):
+        if not is_installed(module.__name__):
             raise _refusal(f"the module {module.__name__}", "is a file on this machine", _WAY_OUT)
         self.statements.append(f"import {module.__name__} as {name}")
 

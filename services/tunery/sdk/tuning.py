@@ -15,7 +15,7 @@ from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
 from tunery.sdk import packing, search, travel
 from tunery.sdk.client import Client
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
-from tunery.sdk.references import fingerprint
+from tunery.sdk.fingerprint import fingerprint
 from tunery.sdk.results import Result, TuningFailed
 from tunery.sdk.space import Dimension, Space
 
@@ -115,7 +115,7 @@ def tune(
             offer = f"add `warmStart: {{experiment: {name}}}` to its spec"
             raise Refused(parsed.in_words(str(error)).replace(offer, f"pass warm_start={name!r}")) from None
         raise Refused(
-            f"an experiment named {name} exists, with the results of other code or resources; "
+            f"an experiment named {name} exists, with the results of other code, settings or resources; "
             f"give this one another name (warm_start={name!r} then learns from the old results), "
             f"or remove the old one with tunery.Client().delete({name!r})"
         ) from None

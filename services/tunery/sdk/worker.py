@@ -10,9 +10,10 @@ import os
 import pickle
 import sys
 import traceback
+import types
 from collections.abc import Callable, Mapping
 
-from tunery.sdk.reporting import report
+from tunery.sdk.reporting import RETURNED, report, reported
 
 
 def call(
@@ -28,11 +29,13 @@ def call(
         frames = error.__traceback__ and error.__traceback__.tb_next
         traceback.print_exception(type(error), error, frames or error.__traceback__)
         sys.exit(1)
+    if isinstance(result, (tuple, list)) and not reported:
+        sys.exit(f"the function returned a {type(result).__name__}: return a number, or a dict of metrics")
     returned = result if isinstance(result, Mapping) else {} if result is None else {objective: result}
     for name, value in returned.items():
         # A function may also return its model, and that must not cost it the metrics that it reported.
         try:
-            report({name: value})
+            report({name: value, RETURNED + name: value} if name in reported else {name: value})
         except TypeError:
             print(f"a returned {type(value).__name__} is not a metric, and is left out", file=sys.stderr)
 
@@ -43,7 +46,11 @@ def _main(path: str) -> None:
     with open(path, "rb") as file:
         sys.path[:], sources = pickle.load(file)
         linecache.cache.update(sources)
-        arguments = pickle.load(file)
+        unpickler = pickle.Unpickler(file)
+        arguments, from_main = unpickler.load(), unpickler.load()
+    # Saving a model, or handing work to a pool, looks the script's classes and functions up there.
+    script = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(script).update(from_main)
     call(*arguments)
 
 

@@ -1,0 +1,107 @@
+"""Tells whether a function is still the one that an experiment began with."""
+
+import argparse
+import dataclasses
+import enum
+import functools
+import hashlib
+import inspect
+import pathlib
+import types
+from collections.abc import Collection, Iterable, Mapping
+
+from tunery.sdk.references import attribute_names, is_installed, outer_values
+
+_MAX_SETTINGS = 100
+"""A collection with more items is taken for data."""
+_MAX_DEPTH = 50
+
+
+def fingerprint(function: object) -> str:
+    """Differs when the function's code does, or the user's own code and the settings that it uses.
+
+    Comments and line numbers do not count, nor does data: that may be large, and may be loaded afresh.
+    """
+    return hashlib.sha256(repr(_Reducer().essence(function)).encode()).hexdigest()[:16]
+
+
+class _Reducer:
+    def __init__(self) -> None:
+        # The objects are held so that none of their ids can be used again.
+        self._seen: dict[int, object] = {}
+        self._depth = 0
+
+    def essence(self, value: object) -> object:
+        if value is None or isinstance(value, int | float | str | bytes | range | pathlib.PurePath):
+            return value
+        if isinstance(value, enum.Enum):
+            return str(value)
+        if self._depth > _MAX_DEPTH:
+            return None
+        self._depth += 1
+        try:
+            return self._of_compound(value)
+        finally:
+            self._depth -= 1
+
+    def _of_compound(self, value: object) -> object:
+        if isinstance(value, types.CodeType):
+            return value.co_code, value.co_names, self._each(value.co_consts)
+        if isinstance(value, tuple | list | set | frozenset | Mapping):
+            return self._of_collection(value)
+        if isinstance(value, functools.partial):
+            return self._each((value.func, value.args, value.keywords))
+        if isinstance(value, types.MethodType):
+            return self._each((value.__func__, value.__self__))
+        if isinstance(value, staticmethod | classmethod | property):
+            return self.essence(value.fget if isinstance(value, property) else value.__func__)
+        if isinstance(value, types.FunctionType | type) and not is_installed(value.__module__ or ""):
+            return self._once(value) and self._of_definition(value)
+        # What has a name of its own is a library's, though it may be a decorator around the user's function.
+        if inspect.isroutine(value) or isinstance(value, type | types.ModuleType):
+            return getattr(value, "__name__", ""), self.essence(getattr(value, "__wrapped__", None))
+        if _holds_settings(value):
+            return self._once(value) and self._each((type(value), _fields(value)))
+        return type(value).__qualname__
+
+    def _of_collection(self, value: Collection[object]) -> object:
+        if len(value) > _MAX_SETTINGS:
+            return "data"
+        if isinstance(value, list | Mapping) and not self._once(value):
+            return None
+        if isinstance(value, Mapping):
+            return [self._each(item) for item in value.items()]
+        return self._each(value) if isinstance(value, tuple | list) else sorted(map(repr, self._each(value)))
+
+    def _of_definition(self, value: types.FunctionType | type) -> object:
+        if isinstance(value, type):
+            # Python keeps its own books in a class, such as its first line, and pickling adds to them.
+            members = [(name, each) for name, each in vars(value).items() if name[0] != "_" or callable(each)]
+            return self._each((value.__bases__, *members))
+        used = outer_values(value)
+        for name, module in list(used.items()):
+            if isinstance(module, types.ModuleType) and not is_installed(module.__name__):
+                names = sorted(attribute_names(value.__code__) & vars(module).keys())
+                used[name] = {each: vars(module)[each] for each in names}
+        return self._each((value.__code__, value.__defaults__, value.__kwdefaults__, *used.items()))
+
+    def _each(self, values: Iterable[object]) -> list[object]:
+        return [self.essence(each) for each in values]
+
+    def _once(self, value: object) -> bool:
+        is_new = id(value) not in self._seen
+        self._seen[id(value)] = value
+        return is_new
+
+
+def _holds_settings(value: object) -> bool:
+    is_record = dataclasses.is_dataclass(value) or isinstance(
+        value, argparse.Namespace | types.SimpleNamespace
+    )
+    return is_record or not is_installed(type(value).__module__)
+
+
+def _fields(value: object) -> object:
+    if dataclasses.is_dataclass(value):
+        return {each.name: getattr(value, each.name, None) for each in dataclasses.fields(value)}
+    return getattr(value, "__dict__", None)
