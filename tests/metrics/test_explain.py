@@ -23,3 +23,7 @@ def test_the_sources_note_replaces_that_advice():
 
 def test_an_objective_that_was_seen_is_not_called_misnamed():
     assert "no value that could be used" in missing_objective("loss", ["loss", "acc"])
+
+
+def test_numbers_for_names_point_at_the_patterns_groups():
+    assert "first group of a metricsFormat is the name" in missing_objective("loss", ["0.93"])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from tunery.metrics.formats import quote
+from tunery_algorithms.dimensions import finite_number
 
 _NAMES_SHOWN = 8
 
@@ -17,6 +18,8 @@ def missing_objective(objective_name: str, names_seen: Sequence[str], note: str 
     elif others:
         more = f" and {len(others) - _NAMES_SHOWN} more" if len(others) > _NAMES_SHOWN else ""
         message = f"found {', '.join(map(quote, others[:_NAMES_SHOWN]))}{more}; {objective}"
+        if all(finite_number(name) is not None for name in others):
+            note = note or "the first group of a metricsFormat is the name, and the second the value"
     else:
         message = f"found no metrics; {objective}"
         note = note or f"print a line such as `{objective_name}=0.93`"

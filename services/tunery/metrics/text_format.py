@@ -23,6 +23,8 @@ _LEADING_TIME = re.compile(r"[\s\[\ufeff]*+(\d{4}-\d\d-\d\d[Tt ][\d:.,]++(?:[Zz]
 _NAME_START = r"(?:(?<![\w@-])|(?<=---))(?<![\w)\]][/.])"
 _SEPARATOR = r"[ \t]*+(?P<separator>[=:\uff1a])[ \t\u00a0]*+"
 _ANY_NAME = r"[^\W\d][\w/@.-]{0,100}+(?:\(\w{1,10}\))?"
+# tqdm draws `desc:  40%|####`, and its description may well be a metric's name.
+_PROGRESS_BAR = re.compile(r"[0-9]{1,3}%\|(?!\ ?[A-Za-z])|[0-9]+it\ \[")
 _WORD = re.compile(r"\S{0,61}")
 
 
@@ -43,8 +45,10 @@ class DefaultFormat:
     def read(self, line: str) -> Reading:
         line = _plain(line)
         reading = Reading()
-        for match in self._assignment.finditer(line):
+        for match in _outermost(line, list(self._assignment.finditer(line))):
             name, start = match["name"], match.end()
+            if _PROGRESS_BAR.match(line, start) and match["separator"] != "=":
+                continue
             try:
                 if number := read_number(line, start):
                     reading.add(name, number[0])
@@ -108,6 +112,20 @@ class PatternFormat:
             (name.decode(errors="replace").strip(), value.decode(errors="replace"))
             for _, (name, value) in sorted(found.items())
         ]
+
+
+def _outermost(line: str, matches: list[re.Match[str]]) -> list[re.Match[str]]:
+    """In `{"loss": 2, "best": {"loss": 1}}`, the inner one is another metric."""
+    if len(matches) < 2 or "{" not in line:
+        return matches
+    depths, depth, position = [], 0, 0
+    least: dict[str, int] = {}
+    for match in matches:
+        depth += line.count("{", position, match.start()) - line.count("}", position, match.start())
+        position = match.start()
+        depths.append(depth)
+        least[match["name"]] = min(depth, least.get(match["name"], depth))
+    return [match for match, depth in zip(matches, depths, strict=True) if depth == least[match["name"]]]
 
 
 def _compile(pattern: str) -> Any:

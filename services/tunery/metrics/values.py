@@ -30,6 +30,7 @@ _CONTINUATION = re.compile(
     r"""(?P<fraction>/[0-9])
       | (?P<multiplier>[kKMGBT](?!\w))
       | [-.:_'\ufffd]\d | \d | \#[A-Z]{3} | [eE][-+]?(?!\w)
+      | (?:h|m|min)[0-9]
       | [a-fA-FxX]{1,8}[-+]?[0-9] | \ ?[x*\u00d7]\ ?10\^""",
     re.VERBOSE,
 )
