@@ -188,9 +188,10 @@ def test_the_algorithms_get_the_search_as_text():
         ),
         (
             "  earlyStopping",
-            "  desiredState: paused\n  maxDuration: 1h\n  maxTrialDuration: 5\n  earlyStopping",
+            "  desiredState: paused\n  maxTrialDuration: 5\n  earlyStopping",
         ),
         ("  earlyStopping", "  maxTrialRetries: 0\n  maxTrialsWithoutImprovement: 5\n  earlyStopping"),
+        ("maxDuration: 8h", "maxDuration: 1h"),
         ("key: gpu", "key: tpu"),
         ("min: 0.01", "min: 1e-2"),
         ("value: 7", "value: '7.0'"),

@@ -256,10 +256,11 @@ def test_only_a_cluster_needs_an_image():
         (PYTORCH, "{kind: File}", "{kind: StdOut}", "fileSystemPath: is not read by the collector StdOut"),
         (PYTORCH, "    additionalMetricNames: [top-1]\n", "", "top-1 is not collected"),
         (WORKFLOW, 'status.[@this].#(phase=="Failed")#', "status.failed", "never a number or text"),
+        (SHORT, "  maxTrialCount: 30\n", "", "failing trials would go on for ever"),
     ],
-    ids=["unused", "name", "source", "strategy", "condition"],
+    ids=["unused", "name", "source", "strategy", "condition", "endless"],
 )
-def test_what_is_valid_but_has_no_effect_gets_a_warning(text, old, new, said):
+def test_what_is_valid_but_may_surprise_gets_a_warning(text, old, new, said):
     assert load(text).warnings == []
     [warning] = load(edited(text, old, new)).warnings
     assert said in warning

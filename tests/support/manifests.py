@@ -43,7 +43,8 @@ def problem(content):
 def with_template(template, **spec):
     """A manifest whose one parameter is called x."""
     parameter = {"name": "x", "parameterType": "categorical", "feasibleSpace": {"list": ["a", "b"]}}
-    defaults = {"objective": {"type": "minimize", "objectiveMetricName": "loss"}, "parameters": [parameter]}
+    objective = {"type": "minimize", "objectiveMetricName": "loss"}
+    defaults = {"objective": objective, "parameters": [parameter], "maxTrialCount": 2}
     return json.dumps(
         {
             "apiVersion": "kubeflow.org/v1beta1",

@@ -7,6 +7,7 @@ spec:
     - {name: lr, parameterType: discrete, feasibleSpace: {list: [0.1, 0.2]}}
   trialTemplate:
     configMap: {configMapName: templates, templatePath: job.yaml}
+  maxDuration: 8h
 ---
 apiVersion: v1
 kind: ConfigMap

@@ -46,3 +46,4 @@ spec:
           Worker:
             replicas: ${trialParameters.workers}
             template: *pod
+  maxDuration: 8h

@@ -20,3 +20,4 @@ spec:
             container:
               image: trainer:1
               command: [bash, -c, 'train --lr="${trialParameters.lr}" --run={{workflow.name}}']
+  maxDuration: 8h
