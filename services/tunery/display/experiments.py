@@ -1,7 +1,7 @@
 """Experiments as text."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tunery.display.findings import front_table
 from tunery.display.text import brief, elapsed, printable, table
@@ -112,10 +112,20 @@ def describe(experiment: Experiment, best_files: str | None) -> str:
         where = f", with its files in {best_files}" if best_files else ""
         parts += [
             printable(f"Best trial: {best.best_trial_name}{where}\n")
-            + _indented(list(best_metrics(experiment).items())),
+            + _indented(list(_labelled_metrics(experiment))),
             "Best parameters:\n" + _indented(parameters),
         ]
     return "\n\n".join(filter(None, [*parts, front_table(experiment)]))
+
+
+def _labelled_metrics(experiment: Experiment) -> Iterator[tuple[str, str]]:
+    """An additional metric takes the objective's direction, so a loss may be shown at its worst."""
+    best, objective = experiment.status.current_optimal_trial, experiment.spec.objective
+    latest = {each.name: each.latest for each in (best.observation.metrics if best else ())}
+    for name, value in best_metrics(experiment).items():
+        if name not in objective.judged_metric_names and value != latest[name]:
+            value += f" (its {objective.strategy(name)}; the latest is {latest[name]})"
+        yield name, value
 
 
 def _indented(rows: Sequence[tuple[str, str]]) -> str:
@@ -125,9 +135,12 @@ def _indented(rows: Sequence[tuple[str, str]]) -> str:
 def advice_after(experiment: Experiment) -> str:
     """What to do about a failed experiment."""
     name = experiment.metadata.name
+    if experiment.spec.desired_state == "Stopped":
+        return f"\n{name} was stopped before it had a result."
     return (
-        f"\n{name} failed. `tunery trials {name}` and `tunery logs TRIAL` say more. Once it is mended, "
-        f"raise its budgets to go on, or start afresh after `tunery delete {name}`."
+        f"\n{name} failed. `tunery trials {name}` and `tunery logs TRIAL` say more. If the cause is in your "
+        "program, mend it and raise the limit that was reached to go on. If it is in the manifest, "
+        f"`tunery delete {name}` makes way for the mended one."
     )
 
 
@@ -138,6 +151,9 @@ def acknowledgement(experiment: Experiment) -> str:
     name, status = experiment.metadata.name, experiment.status
     if is_settled(experiment) and (ending := status.holding(status.state)):
         return f"{name} has ended with {done(experiment)} trials done: {ending.message}"
+    budget = experiment.spec.max_trial_count
+    if budget is not None and status.trials_finished >= budget:
+        return f"{name} has no trials left: raise maxTrialCount, and run its manifest again"
     if experiment.spec.desired_state == "Paused":
         under_way = f"; trials under way ({status.trials_active}) run to their end" * bool(
             status.trials_active

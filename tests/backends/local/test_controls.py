@@ -42,6 +42,31 @@ def test_stop_kills_the_trials_and_keeps_the_results_and_resume_goes_on(project,
     assert [state(trial) for trial in project.trials()] == ["Succeeded", "Killed", "Succeeded"]
 
 
+def test_a_stop_before_any_result_is_told_as_such_and_so_is_a_spent_budget(project):
+    project.write("echo >> starts; sleep 600", maxTrialCount=1)
+    with project.running() as run:
+        project.wait_for_lines("starts", 1)
+        project.tunery("stop", "demo")
+        assert run.wait() == 1
+
+    assert "was stopped before it had a result" in project.lines("progress")[-1]
+    assert "raise maxTrialCount" in project.tunery("resume", "demo").stdout
+
+
+def test_a_running_experiment_takes_new_budgets_from_a_detached_run(project):
+    script = f"echo >> starts; {until_exists('go')}; echo loss=1"
+    project.write(script, maxTrialCount=1)
+    with project.running() as run:
+        project.wait_for_lines("starts", 1)
+        assert "already running" in project.tunery("run", project.file, "--detach", status=2).stderr
+        project.write(f": ; {script}", maxTrialCount=2)
+        assert "differs in more" in project.tunery("run", project.file, "--detach", status=2).stderr
+        project.write(script, maxTrialCount=2).tunery("run", project.file, "--detach")
+        project.wait_for_lines("starts", 2)
+        project.touch("go")
+        assert run.wait() == 0
+
+
 def test_a_trial_past_its_time_limit_fails_and_is_not_retried(project):
     project.write("echo loss=1; sleep 600", maxTrialCount=1, maxTrialDuration=1, maxTrialRetries=3).run(
         status=1

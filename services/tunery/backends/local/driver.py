@@ -110,6 +110,7 @@ class Driver:
             while self._stop(trials, 0):
                 time.sleep(0.01)
             raise
+        self._observer.notice(f"interrupted; running {self._key.name} again goes on from here")
         # The next run would record how they ended, but until then `show` would call them running.
         for trial in trials:
             self._controller.wake(TrialKey.of(trial))

@@ -35,6 +35,16 @@ _LOCK_TRIES = 10
 _LOCK_PAUSE_SECONDS = 0.05
 
 
+class _AlreadyRunning(Refused):
+    def __init__(self, experiment: Experiment, process: str) -> None:
+        name = experiment.metadata.name
+        super().__init__(
+            f"{name} is already running, in process {process}; see how it goes with `tunery show {name}`, "
+            "or give it new budgets with `tunery run --detach`"
+        )
+        self.experiment = experiment
+
+
 class LocalSite:
     def __init__(self, home: Home, db: str | None = None) -> None:
         self._home = home
@@ -44,9 +54,23 @@ class LocalSite:
     async def start(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
         from tunery.backends.local.detached import detach
 
-        async with self._submitted(manifest, experiment, observer) as (folder, state, lock):
-            detach(folder, lock, self._database(folder, state))
+        try:
+            async with self._submitted(manifest, experiment, observer) as (folder, state, lock):
+                detach(folder, lock, self._database(folder, state))
+        except _AlreadyRunning as running:
+            return await self._hand_over(running, observer)
         return await self.experiment(folder.name)
+
+    async def _hand_over(self, running: "_AlreadyRunning", observer: Observer) -> Experiment:
+        """Give new budgets to the process that drives the experiment."""
+        name = running.experiment.metadata.name
+        with self._opened(name) as (state, stored):
+            edited = _to_store(running.experiment, stored)
+            if edited.spec == stored.spec:
+                raise running
+            state.put_experiment(edited)
+        observer.notice(f"{name} is already running, and takes up the new budgets")
+        return await self.set_desired_state(name, edited.spec.desired_state or "Running")
 
     async def run(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
         from tunery.backends.local.driver import Driver
@@ -70,10 +94,7 @@ class LocalSite:
         self._home.create()
         lock = await _lock(folder)
         if lock is None:
-            raise Refused(
-                f"{folder.name} is already running, in process {folder.lock.read_text().strip()}; "
-                f"see how it goes with `tunery show {folder.name}`"
-            )
+            raise _AlreadyRunning(experiment, folder.lock.read_text().strip())
         with os.fdopen(lock, "w"):
             folder.path.mkdir(parents=True, exist_ok=True)
             with closing(StateFile(folder.state, create=True)) as state:

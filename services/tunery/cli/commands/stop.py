@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 @site_command
 async def command(site: "Site", name: ExperimentName) -> None:
-    """End an experiment now, and keep its results. Trials under way are killed."""
+    """End an experiment now, and keep its results. Trials under way are killed, and use up budget."""
     from tunery.display.experiments import acknowledgement
 
     print(acknowledgement(await site.set_desired_state(name, "Stopped")))
