@@ -2,6 +2,7 @@
 
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+RUNTIME := .venv/.runtime
 VENV := .venv/.installed
 PROTOC := .cache/protoc/.installed
 KATIB_CLIENT := .cache/katib/.installed
@@ -11,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint format stubs check-stubs constraints
 
-demo: $(VENV) ## Tune a scikit-learn model on the digits data
+demo: $(RUNTIME) ## Tune a scikit-learn model on the digits data
 	PATH="$(BIN):$$PATH" tunery run examples/digits/experiment.yaml
 
 test: $(VENV) $(KATIB_CLIENT) ## Run the tests; ARGS goes to pytest
@@ -41,9 +42,14 @@ constraints: ## Pin the newest versions that pyproject.toml allows
 	{ head -n 1 constraints.txt; .cache/newest/bin/pip freeze --exclude-editable; } > .cache/constraints.txt
 	mv .cache/constraints.txt constraints.txt
 
-$(VENV): pyproject.toml constraints.txt
+$(RUNTIME): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tunery needs Python 3.11 or later: set PYTHON")'
+	@echo "Installing Tunery and its libraries in .venv, which takes a minute or two"
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV): $(RUNTIME)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
 
