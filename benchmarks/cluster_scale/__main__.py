@@ -41,6 +41,9 @@ def main():
     parser.add_argument("--pods", type=int, default=100)
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    played = arguments.trials // arguments.experiments - arguments.copied // arguments.experiments
+    if played < 4 or played * arguments.experiments < growth.ROWS:
+        parser.error(f"play at least 4 trials of each experiment, and {growth.ROWS} in all")
     if arguments.inside:
         asyncio.run(measure(arguments))
         return

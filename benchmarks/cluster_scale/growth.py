@@ -5,10 +5,12 @@ delay to the experiment's next trial is the operator's own and not that of a que
 
 Half-way, a new operator takes over. With `--copied`, so many trials are not played but put in at that moment,
 as copies of finished Trial objects. That reaches the full size at a fraction of the cost.
+An experiment's last trial has no successor, so the last rows have fewer calls, and perhaps no delay.
 """
 
 import asyncio
 import json
+import math
 import random
 import statistics
 import time
@@ -124,7 +126,7 @@ class Run:
         calls, cpu = self._take_readings()
         self.calls += calls
         count, self._reported = turn - self._reported, turn
-        delays, self._delays = self._delays or [0], []
+        delays, self._delays = self._delays or [math.nan], []
         memory = max(memory_mib(each.process.pid, "VmHWM") for each in self._stage.operators)
         names = {EXPERIMENTS: EXPERIMENT_LABEL, SUGGESTIONS: EXPERIMENT_LABEL, TRIALS: TRIAL_LABEL}
         objects = [
@@ -135,8 +137,8 @@ class Run:
             [
                 self._ended.total(),
                 f"{calls.total() / count:.1f}",
-                round(statistics.median(delays)),
-                round(sorted(delays)[len(delays) * 99 // 100]),
+                f"{statistics.median(delays):.0f}",
+                f"{sorted(delays)[len(delays) * 99 // 100]:.0f}",
                 f"{1000 * cpu / count:.1f}",
                 round(memory),
                 *(f"{len(json.dumps(each, separators=(',', ':')))} B" for each in objects),

@@ -40,8 +40,8 @@ async def measure(stage, pods):
         ("silent", None, lambda line: trickle(containers, line)),
         (f"{LINES_A_SECOND} lines a second each", CHATTER, lambda line: trickle(containers, line)),
         (f"{LINES_A_SECOND} points a second each", METRIC, lambda line: trickle(containers, line)),
-        ("a flood of lines", CHATTER, lambda line: flood(containers, line, 1_000_000)),
-        ("a flood of points", METRIC, lambda line: flood(containers, line, 300_000)),
+        ("a flood of lines", CHATTER, lambda line: flood(containers, line, 400_000)),
+        ("a flood of points", METRIC, lambda line: flood(containers, line, 100_000)),
     ]
     print(f"{pods} pods, lines of {len(CHATTER) + 1} bytes")
     for name, line, load in loads:
