@@ -52,8 +52,8 @@ def ablate(options):
     traces = Traces(options.folder, options.revision)
     chosen = list(cases(options.half, options.cases))
     if not options.no_run:
-        ablations.run(traces, chosen)
-    print(ablations.table(traces, chosen))
+        ablations.run(traces, chosen, options.variants)
+    print(ablations.table(traces, chosen, options.variants))
     return ()
 
 
@@ -78,7 +78,10 @@ def main():
 
     command = commands.add_parser("ablate", help="measure what each part of the method contributes")
     command.set_defaults(action=ablate)
-    add_case_options(command, "tuning", 36)
+    add_case_options(command, "tuning", 144)
+    command.add_argument(
+        "--variants", nargs="+", choices=ablations.VARIANTS, default=list(ablations.VARIANTS)
+    )
 
     command = commands.add_parser("cost", help="measure CPU time and memory")
     command.set_defaults(action=lambda _: cost.report())

@@ -12,7 +12,7 @@ _SUFFICIENT_SLOPE = 1e-4
 
 
 def descend(function: Callable[[Array], tuple[float, Array]], start: Array, tolerance: float) -> Array:
-    """Follow `function`, which returns its value and gradient, until a step promises less than `tolerance`."""
+    """Follow `function`, which gives its value and gradient, until a step promises under `tolerance`."""
     place = start
     value, gradient = function(place)
     inverse = np.eye(len(start)) / 2

@@ -9,7 +9,7 @@ _BLOCK = 5
 _CENTRE_REACH = 0.02
 
 
-def initial_point(search: Search[Any], index: int, shrink: float = 1.0) -> Point:
+def initial_point(search: Search[Any], index: int) -> Point:
     """The centre, then Latin hypercubes of five points each.
 
     The centre is moved a little, so that experiments with different seeds share no trial.
@@ -22,8 +22,5 @@ def initial_point(search: Search[Any], index: int, shrink: float = 1.0) -> Point
         )
     block, position = divmod(index - 1, _BLOCK)
     shuffler = search.stream("strata", block)
-    units = [(shuffler.sample(range(_BLOCK), _BLOCK)[position] + rng.random()) / _BLOCK for _ in space.free]
-    return space.from_unit(
-        0.5 + (u - 0.5) * (shrink if e.ordered and not block else 1)
-        for u, e in zip(units, space.free, strict=True)
-    )
+    strata = [shuffler.sample(range(_BLOCK), _BLOCK)[position] for _ in space.free]
+    return space.from_unit((stratum + rng.random()) / _BLOCK for stratum in strata)

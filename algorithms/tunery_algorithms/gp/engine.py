@@ -9,24 +9,28 @@ import numpy as np
 
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.gp import subset
-from tunery_algorithms.gp.acquisition import log_chance_below, log_expected_improvement
+from tunery_algorithms.gp.acquisition import log_expected_improvement
 from tunery_algorithms.gp.cube import Array, Cube
 from tunery_algorithms.gp.design import initial_point
 from tunery_algorithms.gp.fitting import fit
-from tunery_algorithms.gp.maximizer import Box, ranked
+from tunery_algorithms.gp.maximizer import Score, ranked, ranked_scatter, shunning
 from tunery_algorithms.gp.model import Model
 from tunery_algorithms.gp.recipe import RECIPE, Recipe
-from tunery_algorithms.gp.warping import Targets, gaps, warped
+from tunery_algorithms.gp.region import Region
+from tunery_algorithms.gp.warping import gaps, warped
 from tunery_algorithms.history import History
 from tunery_algorithms.space import Point
 
 _FEWEST_RESULTS = 3
+_INITIAL_POINTS = 6
 _MOST_FAILURES = 40
 _MOST_PENDING = 64
 _STARTS = 5
 
 
 class Engine:
+    """Each suggestion draws its own kind of step, so that no one belief of the model holds the search."""
+
     def __init__(self, search: Search[Any], history: History, recipe: Recipe = RECIPE) -> None:
         self._search = search
         self._history = history
@@ -34,57 +38,49 @@ class Engine:
         self._cube = Cube(search.space)
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
-        recipe = self._recipe
         results = len(self._history.results)
-        if results < _FEWEST_RESULTS or results + len(pending) < recipe.initial:
-            return [initial_point(self._search, index, recipe.shrink)]
-        generator = np.random.default_rng(rng.getrandbits(64))
-        local = rng.random() < recipe.local_share
-        fitted = self._local_model if local and recipe.local_model else self._model
-        starts = fitted.rows[np.argsort(fitted.targets, kind="stable")[:_STARTS]]
-        running = self._cube.rows(pending[-_MOST_PENDING:])
-        model = fitted.fantasize(running)
-        if recipe.failure_model and len(self._failed):
-            model = model.fantasize(
-                self._failed, np.maximum(model.predict(self._failed)[0], np.median(fitted.targets))
-            )
-        best = model.targets.min() if recipe.nugget else model.predict(model.rows)[0].min()
+        if results < _FEWEST_RESULTS or results + len(pending) < _INITIAL_POINTS:
+            return [initial_point(self._search, index)]
+        return self._untried(self._ranked(rng, self._cube.rows(pending[-_MOST_PENDING:])), pending)
 
-        flipped = None
-        labels = np.flatnonzero(self._cube.categorical)
-        if rng.random() < recipe.flip and len(labels):
-            shares = (fitted.rows[:, labels] == starts[0, labels]).mean(axis=0)
-            flipped = rng.choices(labels.tolist(), (shares**4).tolist())[0]
+    def _ranked(self, rng: Random, running: Array) -> Array:
+        cube, recipe = self._cube, self._recipe
+        generator = np.random.default_rng(rng.getrandbits(64))
+        kind, scatter = rng.random(), rng.random() < recipe.scatter_share
+        local = kind < recipe.local_share
+        model = self._region.model if local else self._model
+        score = self._worth(model.fantasize(running))
+        leaders = model.rows[np.argsort(model.targets, kind="stable")[:_STARTS]]
+        starts = np.vstack([leaders, running[-2:]])
+        if kind > 1 - recipe.detour_share and cube.categorical.any():
+            return ranked(self._detour(score, leaders[0], rng), cube, starts, generator)
+        if local:
+            score = shunning(score, self._region.outside)
+        if scatter:
+            return ranked_scatter(score, cube, leaders, generator)
+        return ranked(score, cube, starts, generator, self._region.box(rng) if local else (0, 1))
+
+    def _worth(self, model: Model) -> Score:
+        # With noise, the lowest result is partly luck, and improving on it would look hopeless.
+        best = model.predict(model.rows)[0].min()
+        # The model's doubt is greatest in the corners, where a trial tells least about the rest.
+        margins = self._recipe.margin * ~self._cube.categorical
 
         def score(rows: Array) -> Array:
-            mean, deviation = model.predict(rows)
-            deviation = np.hypot(recipe.doubt * deviation, recipe.nugget * model.noise)
-            values = log_expected_improvement(mean, deviation, best - recipe.xi)
-            if recipe.aei:
-                total = np.hypot(deviation, model.noise)
-                values += np.log(deviation**2 / (total * (total + model.noise)))
-            if flipped is not None:
-                values -= 1e3 * (rows[:, flipped] == starts[0, flipped])
-            if recipe.failure_model and len(self._failed):
-                mean, deviation = self._failure_model.predict(rows)
-                values += 2 * log_chance_below(mean, np.hypot(deviation, self._failure_model.noise), 0.5)
-            if recipe.margin:
-                values -= recipe.margin * (((2 * rows - 1) ** 4) * ~self._cube.categorical).sum(axis=1)
-            return values
+            offsets = np.square(2 * rows - 1)
+            return log_expected_improvement(*model.predict(rows), best) - (offsets * offsets) @ margins
 
-        box: Box = (0, 1)
-        if local:
-            scales = fitted.kernel.lengthscales
-            reach = (
-                recipe.reach
-                * rng.lognormvariate(0, 0.5)
-                * (scales / np.exp(np.log(scales).mean())).clip(0.3, 3)
-            )
-            reach[self._cube.categorical] = 1
-            box = ((starts[0] - reach).clip(0, 1), (starts[0] + reach).clip(0, 1))
-        return self._untried(
-            ranked(score, self._cube, np.vstack([starts, running[-2:]]), generator, box), pending
-        )
+        return score
+
+    def _detour(self, score: Score, best: Array, rng: Random) -> Score:
+        """Rules out one of the best row's categories, most likely the one whose rivals were tried least.
+
+        A category that was first tried with poor values of the other parameters gets no other chance.
+        """
+        columns = np.flatnonzero(self._cube.categorical)
+        shares = (self._model.rows == best)[:, columns].mean(axis=0)
+        (column,) = rng.choices(columns.tolist(), (shares**4).tolist())
+        return shunning(score, lambda rows: rows[:, column] == best[column])
 
     def _untried(self, rows: Array, pending: Sequence[Point]) -> Iterator[Point]:
         points = map(self._cube.point, rows)
@@ -106,10 +102,9 @@ class Engine:
 
     @cached_property
     def _data(self) -> tuple[Array, Array]:
+        """Rows, and how far each is behind the best. A failure is as far behind as the worst result."""
         rows, losses = self._results
         behind = gaps(losses)
-        if self._recipe.failure_model:
-            return rows, behind
         return np.vstack([rows, self._failed]), np.append(behind, [behind.max() or 1.0] * len(self._failed))
 
     @cached_property
@@ -118,20 +113,5 @@ class Engine:
         return fit(rows, warped(behind, self._recipe), self._cube.categorical, self._recipe)
 
     @cached_property
-    def _local_model(self) -> Model:
-        rows, behind = self._data
-        kernel = self._model.kernel
-        offsets = np.where(
-            self._cube.categorical, rows != rows[behind.argmin()], rows - rows[behind.argmin()]
-        )
-        distances = ((offsets / kernel.lengthscales) ** 2).sum(axis=1)
-        near = np.argsort(distances)[: max(10 + 2 * self._cube.width, len(rows) // 2)]
-        return fit(rows[near], warped(gaps(behind[near]), self._recipe), self._cube.categorical, self._recipe)
-
-    @cached_property
-    def _failure_model(self) -> Model:
-        rows, _ = self._results
-        labels = np.append(np.zeros(len(rows)), np.ones(len(self._failed)))
-        return fit(
-            np.vstack([rows, self._failed]), Targets.plain(labels), self._cube.categorical, self._recipe
-        )
+    def _region(self) -> Region:
+        return Region(self._model, self._data[1], self._recipe)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tunery_algorithms.gp.cube import Array, Cube
+from tunery_algorithms.gp.cube import Array, Cube, Mask
 
 Score = Callable[[Array], Array]
 Box = tuple[Array | float, Array | float]
@@ -17,6 +17,10 @@ _CLIMBERS = 2
 _PROBE = 0.25
 _STRIDES = np.array([0.1, 0.25, 0.5, 1, 2])
 _LONGEST_STRIDE = 0.3
+_SCATTER_SIZE = 200
+_SCATTER_REACH = 0.15
+_SCATTER_REDRAWS = 0.25
+_SHUNNED = 1e9
 
 
 def ranked(
@@ -36,6 +40,24 @@ def ranked(
         if not cube.categorical.all():
             _climb(pool, _PROBE * reach * np.eye(cube.width)[~cube.categorical])
     return pool.rows[np.argsort(-pool.scores, kind="stable")]
+
+
+def ranked_scatter(score: Score, cube: Cube, starts: Array, generator: np.random.Generator) -> Array:
+    """Random rows around `starts`, best first.
+
+    The true maximum of a score leaves alone whatever the model thinks irrelevant or settled, so the model
+    never learns better. These rows differ from their start in every ordered column.
+    """
+    parents = starts[generator.integers(len(starts), size=_SCATTER_SIZE)]
+    redrawn = generator.random(parents.shape) < _SCATTER_REDRAWS
+    labels = np.where(redrawn, generator.random(parents.shape), parents)
+    rows = cube.snap(np.where(cube.categorical, labels, generator.normal(parents, _SCATTER_REACH)))
+    return rows[np.argsort(-score(rows), kind="stable")]
+
+
+def shunning(score: Score, unwanted: Callable[[Array], Mask]) -> Score:
+    """Unwanted rows come last. They keep their order, since all the others may have been tried."""
+    return lambda rows: score(rows) - _SHUNNED * unwanted(rows)
 
 
 class _Pool:

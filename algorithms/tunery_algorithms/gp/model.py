@@ -27,8 +27,12 @@ class Model:
     def predict(self, rows: Array) -> tuple[Array, Array]:
         """The function's mean and deviation at each row. The deviation is above 0, and leaves noise out."""
         white = self.kernel.between(self.kernel.embed(rows), self._embedded) @ self.whiten.T
-        variance = self.kernel.variance - np.einsum("ij,ij->i", white, white)
+        variance = 1 - np.einsum("ij,ij->i", white, white)
         return white @ self._white_targets, self.scale * np.sqrt(np.maximum(variance, 1e-12))
+
+    def squares(self, rows: Array) -> Array:
+        """The squared distance of each of these rows from each of its own, as the kernel measures it."""
+        return self.kernel.squares(self.kernel.embed(rows), self._embedded)
 
     def fantasize(self, rows: Array, targets: Array | None = None) -> "Model":
         """The model as it would be with results at these rows too: by default, those that it expects."""

@@ -5,30 +5,18 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    lengthscale: float = 0.35
-    lengthscale_spread: float = 1.0
-    noise: float = -6.0
-    noise_spread: float = 3.0
-    additive: float | None = None
-    rough: float | None = None
-    bend: float = 0.0
-    saturate: bool = False
-    half_rank: bool = False
-    pessimism: float = 0.75
-    nugget: float = 0.0
-    doubt: float = 1.0
-    local_share: float = 0.0
-    local_model: bool = False
-    reach: float = 0.2
-    failure_model: bool = False
-    initial: int = 6
-    shrink: float = 1.0
-    margin: float = 0.0
-    tpe: float = 0.0
-    aei: bool = False
-    flip: float = 0.0
-    offset: float = 0.05
-    xi: float = 0.0
+    bend: float = 1.5
+    """The prior deviation of how much an input is stretched towards one of its ends."""
+    half_rank: bool = True
+    """Whether the worse half of the results counts by rank alone."""
+    local_share: float = 0.5
+    """The share of suggestions that stay in the trust region."""
+    detour_share: float = 0.15
+    """The share that must give up one of the best result's categories."""
+    scatter_share: float = 0.25
+    """The share of all but the detours that are picked from a scatter around the best results."""
+    margin: float = 1.0
+    """What is taken off the log of the expected improvement for each input at an end of its range."""
 
 
 RECIPE = Recipe()

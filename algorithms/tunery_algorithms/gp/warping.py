@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from tunery_algorithms.gp.cube import Array
 from tunery_algorithms.gp.recipe import Recipe
@@ -10,6 +11,8 @@ from tunery_algorithms.gp.recipe import Recipe
 _OFFSETS = np.array([0.05, 0.15, 0.5, 1.5, 5, 1e4])
 _CEILINGS = np.array([0.5, 1.5, 5])
 _FURTHEST = 1e6
+# The prior mean, as a quantile. Most results come from good places, and an unknown place is not one of them.
+_PESSIMISM = 0.9
 
 
 @dataclass(frozen=True)
@@ -40,18 +43,21 @@ def gaps(losses: Array) -> Array:
 def warped(gaps: Array, recipe: Recipe) -> Targets:
     """Each version spreads the good results out and draws the bad ones together, to its own degree."""
     if recipe.half_rank:
-        from scipy.special import ndtri
-
-        ordered = np.sort(gaps)
-        ranks = (ordered.searchsorted(gaps) + ordered.searchsorted(gaps, "right")) / 2 / len(gaps)
-        deviation = np.sqrt(np.mean((gaps[gaps <= 1] - 1) ** 2))
-        gaps = np.where(gaps > 1, 1 + deviation * ndtri(ranks).clip(min=0), gaps)
-    shifted = gaps[:, None] + np.append(_OFFSETS, recipe.offset)
-    columns, log_slopes = np.log(shifted), -np.log(shifted)
-    if recipe.saturate:
-        shifted = gaps[:, None] + _CEILINGS
-        columns = np.hstack([columns, -1 / shifted])
-        log_slopes = np.hstack([log_slopes, -2 * np.log(shifted)])
+        gaps = _half_ranked(gaps)
+    logged, inverted = gaps[:, None] + _OFFSETS, gaps[:, None] + _CEILINGS
+    columns = np.hstack([np.log(logged), -1 / inverted])
+    log_slopes = -np.log(np.hstack([logged, inverted**2]))
     deviations = columns.std(axis=0) if gaps.any() else np.ones(columns.shape[1])
-    columns = (columns - np.quantile(columns, recipe.pessimism, axis=0)) / deviations
+    columns = (columns - np.quantile(columns, _PESSIMISM, axis=0)) / deviations
     return Targets(columns, (log_slopes - np.log(deviations)).sum(axis=0))
+
+
+def _half_ranked(gaps: Array) -> Array:
+    """Of the worse half only the order is kept, so that a cliff is no higher than the valley is deep."""
+    worse = np.sort(gaps[gaps > 1])
+    if not len(worse):
+        return gaps
+    ranks = (worse.searchsorted(gaps) + worse.searchsorted(gaps, "right")) / 2
+    deviation = np.sqrt(np.mean((gaps[gaps <= 1] - 1) ** 2))
+    # The upper half of a normal distribution that is as wide as the better half is.
+    return np.where(gaps > 1, 1 + deviation * ndtri(0.5 + ranks / len(worse) / 2), gaps)

@@ -1,0 +1,104 @@
+"""What each idea contributes: the engine beside itself with one part taken out, or one added."""
+
+import sys
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from benchmarks.search_quality.comparison import Pair, Tally, within
+from benchmarks.search_quality.ours import InProcess
+from tunery_algorithms.gp.acquisition import log_chance_below
+from tunery_algorithms.gp.engine import Engine
+from tunery_algorithms.gp.fitting import fit
+from tunery_algorithms.gp.recipe import RECIPE
+from tunery_algorithms.gp.warping import Targets, gaps
+from tunery_algorithms.neighbours import outward_from
+from tunery_algorithms.tpe.optuna_engine import propose
+
+_WHOLE = "as-shipped"
+_GROUPS = ("all", "real", "BBOB")
+
+
+class WithFailureModel(Engine):
+    """Failures stay out of the model of the loss. A second model gives each row's chance of success."""
+
+    @cached_property
+    def _data(self):
+        rows, losses = self._results
+        return rows, gaps(losses)
+
+    @cached_property
+    def _failure_model(self):
+        rows, _ = self._results
+        labels = np.append(np.zeros(len(rows)), np.ones(len(self._failed)))
+        return fit(np.vstack([rows, self._failed]), Targets.plain(labels), self._cube.categorical)
+
+    def _worth(self, model):
+        if not len(self._failed):
+            return super()._worth(model)
+        # Otherwise the doubt that remains where trials fail would draw the search back.
+        unpromising = np.maximum(model.predict(self._failed)[0], np.median(model.targets))
+        worth = super()._worth(model.fantasize(self._failed, unpromising))
+
+        def score(rows):
+            mean, deviation = self._failure_model.predict(rows)
+            return worth(rows) + 2 * log_chance_below(
+                mean, np.hypot(deviation, self._failure_model.noise), 0.5
+            )
+
+        return score
+
+
+class WithTpe(Engine):
+    """After ten results, a fifth of the points are those of Optuna's multivariate TPE."""
+
+    def candidates(self, index, rng, pending):
+        space, history, own = self._search.space, self._history, self._search.stream("portfolio", index)
+        if len(history.results) < 10 or own.random() > 0.2:
+            return super().candidates(index, rng, pending)
+        shunned, seed = [*history.failures, *pending], own.getrandbits(32)
+        point = propose(space, history.results, shunned, seed=seed, candidates=24, multivariate=True)
+        return outward_from(point, space, own)
+
+
+def _with(**changes):
+    return partial(Engine, recipe=replace(RECIPE, **changes))
+
+
+VARIANTS = {
+    "without-half-rank": _with(half_rank=False),
+    "without-input-warping": _with(bend=0),
+    "without-trust-region": _with(local_share=0),
+    "with-failure-model": WithFailureModel,
+    "with-tpe-portfolio": WithTpe,
+    "without-detours": _with(detour_share=0),
+    "without-scatter": _with(scatter_share=0),
+    "without-margin": _with(margin=0),
+}
+
+
+def _concerned(name, cases):
+    """Where no trial fails, a model of failure changes nothing."""
+    return [case for case in cases if name != "with-failure-model" or case.trait == "failing"]
+
+
+def run(traces, cases, names):
+    for name in names:
+        for case in _concerned(name, cases):
+            print(name, case, file=sys.stderr)
+            traces.ensure(_WHOLE, partial(InProcess, Engine), case)
+            traces.ensure(name, partial(InProcess, VARIANTS[name]), case)
+
+
+def table(traces, cases, names):
+    """Markdown. The brackets hold 95% intervals."""
+    rows = [["The engine ends better than itself", *_GROUPS], ["---"] * (len(_GROUPS) + 1)]
+    for name in names:
+        pairs = [
+            Pair(case, whole, changed)
+            for case in _concerned(name, cases)
+            if (whole := traces.get(_WHOLE, case)) and (changed := traces.get(name, case))
+        ]
+        rows.append([name.replace("-", " "), *(str(Tally.of(within(group, pairs))) for group in _GROUPS)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
