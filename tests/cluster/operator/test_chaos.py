@@ -13,7 +13,7 @@ from tests.chaos.tally import Tally
 from tests.support.cluster import condition
 
 FAULTS = int(os.environ.get("TUNERY_CHAOS_FAULTS", len(KINDS)))
-TRIALS = int(os.environ.get("TUNERY_CHAOS_TRIALS", 10))
+TRIALS = int(os.environ.get("TUNERY_CHAOS_TRIALS", 13))
 SEED = int(os.environ.get("TUNERY_CHAOS_SEED", 1))
 
 
