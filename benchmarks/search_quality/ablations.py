@@ -67,6 +67,7 @@ def _with(**changes):
 
 
 VARIANTS = {
+    "without-ranks": _with(ranks=False),
     "without-half-rank": _with(half_rank=False),
     "without-input-warping": _with(bend=0),
     "without-trust-region": _with(local_share=0),

@@ -5,15 +5,8 @@ import time
 
 import optuna
 
-from benchmarks.suggestion_speed import (
-    DISTRIBUTIONS,
-    PARAMETERS,
-    cpu_seconds,
-    loss,
-    peak_mebibytes,
-    server,
-    warm_study,
-)
+from benchmarks.process_tree import cpu_seconds, memory_mib
+from benchmarks.suggestion_speed import DISTRIBUTIONS, PARAMETERS, loss, server, warm_study
 from tests.support.suggestions import ask, experiment, trial
 
 _ROUNDS = 12
@@ -40,7 +33,7 @@ def _measure(points):
             asked = study.ask(DISTRIBUTIONS)
             theirs.append(time.process_time() - before)
             study.tell(asked, loss(asked.params))
-        return ours[0], statistics.median(ours[1:]), statistics.median(theirs[1:]), peak_mebibytes(pid)
+        return ours[0], statistics.median(ours[1:]), statistics.median(theirs[1:]), memory_mib(pid, "VmHWM")
 
 
 def report():

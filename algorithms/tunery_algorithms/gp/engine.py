@@ -17,7 +17,7 @@ from tunery_algorithms.gp.maximizer import Score, ranked, ranked_scatter, shunni
 from tunery_algorithms.gp.model import Model
 from tunery_algorithms.gp.recipe import RECIPE, Recipe
 from tunery_algorithms.gp.region import Region
-from tunery_algorithms.gp.warping import gaps, warped
+from tunery_algorithms.gp.warping import gaps, normal_scores, warped
 from tunery_algorithms.history import History
 from tunery_algorithms.space import Point
 
@@ -68,7 +68,8 @@ class Engine:
 
         def score(rows: Array) -> Array:
             offsets = np.square(2 * rows - 1)
-            return log_expected_improvement(*model.predict(rows), best) - (offsets * offsets) @ margins
+            penalties: Array = (offsets * offsets) @ margins
+            return log_expected_improvement(*model.predict(rows), best) - penalties
 
         return score
 
@@ -110,7 +111,8 @@ class Engine:
     @cached_property
     def _model(self) -> Model:
         rows, behind = self._data
-        return fit(rows, warped(behind, self._recipe), self._cube.categorical, self._recipe)
+        targets = normal_scores(behind) if self._recipe.ranks else warped(behind, self._recipe)
+        return fit(rows, targets, self._cube.categorical, self._recipe)
 
     @cached_property
     def _region(self) -> Region:

@@ -15,7 +15,7 @@ from tunery_algorithms.gp.warping import Targets
 _LEAST_NOISE = 1e-8
 _TOLERANCE = 0.02
 # The centres of the priors, which grow with the root of the number of columns as distances do.
-_LENGTHSCALE = 0.25
+_LENGTHSCALE = 0.2
 _LABEL_LENGTHSCALE = 0.5
 # Normal priors, as centre and deviation, on the logarithms of variances.
 _NOISE_PRIOR = (-6.0, 3.0)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 class Recipe:
     bend: float = 1.5
     """The prior deviation of how much an input is stretched towards one of its ends."""
+    ranks: bool = True
+    """Whether the model of the whole space sees only the order of the results."""
     half_rank: bool = True
-    """Whether the worse half of the results counts by rank alone."""
+    """Whether the worse half of the trust region's results counts by rank alone."""
     local_share: float = 0.5
     """The share of suggestions that stay in the trust region."""
     detour_share: float = 0.15

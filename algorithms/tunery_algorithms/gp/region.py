@@ -28,10 +28,8 @@ class Region:
         count = max(_FEWEST_ROWS + 2 * len(self._centre), len(behind) // 2)
         self._near = np.zeros(len(behind), dtype=bool)
         self._near[np.argsort(whole.squares(self._centre[None])[0], kind="stable")[:count]] = True
-        self.model = whole
-        if not self._near.all():
-            targets = warped(gaps(behind[self._near]), recipe)
-            self.model = fit(whole.rows[self._near], targets, whole.kernel.categorical, recipe)
+        targets = warped(gaps(behind[self._near]), recipe)
+        self.model = fit(whole.rows[self._near], targets, whole.kernel.categorical, recipe)
 
     def box(self, rng: Random) -> Box:
         """Longest where the results change least. Its size is drawn, since a request has no memory."""

@@ -31,13 +31,19 @@ class Targets:
 
 def gaps(losses: Array) -> Array:
     """How far each loss is behind the best, where the median is 1 behind. Any finite losses will do."""
-    behind = losses / 4 - losses.min() / 4
+    behind: Array = losses / 4 - losses.min() / 4
     if not behind.any():
         return behind
     unit = np.median(behind) or np.median(behind[behind > 0])
     with np.errstate(over="ignore"):
         scaled: Array = np.minimum(behind / unit, _FURTHEST)
     return scaled
+
+
+def normal_scores(gaps: Array) -> Targets:
+    """Normally distributed values in the same order. No cliff or plateau shows in them."""
+    scores = ndtri(_quantiles(gaps, among=gaps))
+    return Targets.plain(scores - np.quantile(scores, _PESSIMISM))
 
 
 def warped(gaps: Array, recipe: Recipe) -> Targets:
@@ -54,10 +60,15 @@ def warped(gaps: Array, recipe: Recipe) -> Targets:
 
 def _half_ranked(gaps: Array) -> Array:
     """Of the worse half only the order is kept, so that a cliff is no higher than the valley is deep."""
-    worse = np.sort(gaps[gaps > 1])
+    worse = gaps[gaps > 1]
     if not len(worse):
         return gaps
-    ranks = (worse.searchsorted(gaps) + worse.searchsorted(gaps, "right")) / 2
     deviation = np.sqrt(np.mean((gaps[gaps <= 1] - 1) ** 2))
     # The upper half of a normal distribution that is as wide as the better half is.
-    return np.where(gaps > 1, 1 + deviation * ndtri(0.5 + ranks / len(worse) / 2), gaps)
+    return np.where(gaps > 1, 1 + deviation * ndtri(0.5 + _quantiles(gaps, among=worse) / 2), gaps)
+
+
+def _quantiles(values: Array, among: Array) -> Array:
+    """Equal values share the middle of their ranks."""
+    ordered = np.sort(among)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (2 * len(ordered))

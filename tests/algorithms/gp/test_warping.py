@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tunery_algorithms.gp.recipe import RECIPE, Recipe
-from tunery_algorithms.gp.warping import gaps, warped
+from tunery_algorithms.gp.warping import gaps, normal_scores, warped
 
 
 def test_gaps_put_the_best_at_0_and_the_median_at_1():
@@ -30,3 +30,8 @@ def test_the_jacobian_is_the_sum_of_the_log_slopes():
     targets = warped(np.append(values, values + 1e-5), Recipe(half_rank=False))
     slopes = (targets.columns[4:] - targets.columns[:4]) / 1e-5
     assert targets.log_jacobians == pytest.approx(2 * np.log(slopes).sum(axis=0), abs=1e-3)
+
+
+def test_normal_scores_keep_only_the_order_and_the_ties():
+    scores = normal_scores(np.array([0, 1e6, 1, 1])).columns[:, 0]
+    assert scores - scores[2] == pytest.approx([-1.15, 1.15, 0, 0], abs=0.001)
