@@ -14,14 +14,14 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
-from ruamel.yaml import YAML
+import yaml
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "early-stopping"
 RULES = (None, "medianstop", "asha")
 
 
 def manifest(rule, seed):
-    document = YAML(typ="safe").load(EXAMPLE / "experiment.yaml")
+    document = yaml.safe_load((EXAMPLE / "experiment.yaml").read_text())
     spec = document["spec"]
     spec["algorithm"]["algorithmSettings"] = [{"name": "random_state", "value": seed}]
     spec["trialTemplate"]["command"][:2] = [sys.executable, str(EXAMPLE / "train.py")]

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 
 from tests.support.outside import ROOT
 
@@ -21,7 +21,7 @@ def run_example(project):
     def run(path, *arguments, **settings):
         source = ROOT / "examples" / path
         shutil.copytree(source.parent, project.folder, dirs_exist_ok=True)
-        manifest = YAML(typ="safe").load(source)
+        manifest = yaml.safe_load(source.read_text())
         spec = manifest["spec"]
         spec["maxTrialCount"] = 1
         spec["trialTemplate"]["command"] += arguments
