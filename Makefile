@@ -7,6 +7,9 @@ VENV := .venv/.installed
 PROTOC := .cache/protoc/.installed
 KATIB_CLIENT := .cache/katib/.installed
 
+# The pinned versions have no wheels for a later Python, where pip would compile numpy and the rest.
+PINNED = $(shell $(PYTHON) -c 'import sys; print("--constraint constraints.txt" * (sys.version_info < (3, 15)))')
+
 # Tests start hundreds of processes, and each would compile the sources afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -46,11 +49,11 @@ $(RUNTIME): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tunery needs Python 3.11 or later: set PYTHON")'
 	@echo "Installing Tunery and its libraries in .venv, which takes a minute or two"
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet $(PINNED) --editable .
 	@touch $@
 
 $(VENV): $(RUNTIME)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet $(PINNED) --editable '.[dev]'
 	@touch $@
 
 $(PROTOC):
