@@ -59,6 +59,22 @@ def test_what_outlasts_its_grace_period_is_killed(attempt, tmp_path):
     assert ended(attempt).exit_status is None
 
 
+def test_it_leads_a_group_of_its_own_on_a_python_that_cannot_spawn_a_session(attempt, tmp_path, monkeypatch):
+    spawn = os.posix_spawn
+
+    def without_sessions(*arguments, setsid=False, **options):
+        if setsid:
+            raise NotImplementedError("posix_spawn: setsid unavailable on this platform")
+        return spawn(*arguments, **options)
+
+    monkeypatch.setattr(os, "posix_spawn", without_sessions)
+    pid, _ = start(attempt, tmp_path, until_exists("go"))
+
+    assert os.getpgid(pid) == pid
+    (tmp_path / "go").touch()
+    assert ended(attempt).exit_status == 0
+
+
 def test_an_interrupt_after_the_end_leaves_the_result_standing(attempt, tmp_path):
     start(attempt, tmp_path, "true")
     ended(attempt)

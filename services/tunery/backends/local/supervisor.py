@@ -21,6 +21,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from tunery.backends.local.locks import is_locked, try_lock
@@ -166,14 +167,15 @@ def _spawn(command: Command, descriptors: Mapping[int, int | None]) -> int:
                 copy = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, max(descriptors) + 1)
                 copies.callback(os.close, copy)
                 actions.append((os.POSIX_SPAWN_DUP2, copy, number))
-        return os.posix_spawn(
-            "/bin/sh",
-            ["sh", "-c", _SCRIPT, str(command.workdir), *argv],
-            command.env,
-            file_actions=actions,
-            setsid=True,
-            setsigdef=_RESET_SIGNALS,
+        words = ["sh", "-c", _SCRIPT, str(command.workdir), *argv]
+        spawn = partial(
+            os.posix_spawn, "/bin/sh", words, command.env, file_actions=actions, setsigdef=_RESET_SIGNALS
         )
+        try:
+            return spawn(setsid=True)
+        except NotImplementedError:
+            # Pythons that are built for an old C library, as conda's are. A group of its own will do.
+            return spawn(setpgroup=0)
 
 
 def _signal_group(leader: int, number: signal.Signals) -> None:
