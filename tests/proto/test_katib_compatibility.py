@@ -15,9 +15,11 @@ from tunery_proto import api_pb2
 FIRST_OF_OUR_NUMBERS = 100
 
 # In a process of its own, because Katib's stubs register the same names as ours. The module is run by its
-# path: importing its package would load the whole Kubernetes client.
+# path: importing its package would load the whole Kubernetes client. Its protobuf is made to do without its
+# extension, which Python 3.14 and later cannot load.
 DUMP = """
 import importlib.metadata, runpy, sys
+sys.modules["google._upb._message"] = None
 wheel = importlib.metadata.distribution("kubeflow-katib")
 assert wheel.version == "0.19.0", wheel.version
 stubs = runpy.run_path(str(wheel.locate_file("kubeflow/katib/katib_api_pb2.py")))
