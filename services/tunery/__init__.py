@@ -4,7 +4,7 @@ from tunery.version import __version__
 
 TYPE_CHECKING = False  # Importing `typing` would treble the time that `import tunery` takes.
 if TYPE_CHECKING:
-    from tunery.errors import TuneryError
+    from tunery.errors import InvalidInput, NotFound, PermanentError, Refused, TemporaryError, TuneryError
     from tunery.sdk.client import Client
     from tunery.sdk.optimizer import Optimizer, Suggestion
     from tunery.sdk.reporting import report
@@ -14,9 +14,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Client",
+    "InvalidInput",
+    "NotFound",
     "Optimizer",
+    "PermanentError",
+    "Refused",
     "Result",
     "Suggestion",
+    "TemporaryError",
     "TrialResult",
     "TuneryError",
     "TuningFailed",
@@ -33,7 +38,7 @@ __all__ = [
 
 # A training script pays only for what it uses: `report` needs nothing but the standard library.
 _MODULES = {
-    "errors": ("TuneryError",),
+    "errors": ("InvalidInput", "NotFound", "PermanentError", "Refused", "TemporaryError", "TuneryError"),
     "sdk.client": ("Client",),
     "sdk.optimizer": ("Optimizer", "Suggestion"),
     "sdk.reporting": ("report",),
