@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, SupportsFloat
 
 from tunery.errors import InvalidInput, NotFound
-from tunery.sdk import search
+from tunery.sdk import arguments
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.results import Result, TrialResult, python_params
 from tunery.sdk.space import Dimension, Space
@@ -39,8 +39,8 @@ class Optimizer:
         self,
         space: Mapping[str, Dimension],
         *,
-        minimize: search.Metrics = None,
-        maximize: search.Metrics = None,
+        minimize: arguments.Metrics = None,
+        maximize: arguments.Metrics = None,
         constraints: Constraints | None = None,
         conditions: Conditions | None = None,
         initial_points: Iterable[Params] | None = None,
@@ -51,14 +51,14 @@ class Optimizer:
     ) -> None:
         self._space = Space(space)
         spec = {
-            "objective": search.objective(minimize, maximize, constraints),
-            **search.start(self._space, conditions, initial_points, warm_start),
-            "algorithm": search.algorithm(
+            "objective": arguments.objective(minimize, maximize, constraints),
+            **arguments.start(self._space, conditions, initial_points, warm_start),
+            "algorithm": arguments.algorithm(
                 algorithm, settings, secrets.randbits(31) if seed is None else seed
             ),
             "trialTemplate": {"command": ["true"]},
         }
-        _, self._experiment = search.checked_experiment("optimizer", self._space, spec, warm_start)
+        _, self._experiment = arguments.checked_experiment("optimizer", self._space, spec, warm_start)
         if source := source_to_copy(self._experiment):
             raise InvalidInput(
                 "warm_start: an Optimizer reads no stored experiment; "

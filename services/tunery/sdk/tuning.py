@@ -12,7 +12,7 @@ from typing import Any
 
 from tunery.backends.local.home import Home
 from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
-from tunery.sdk import packing, search, travel
+from tunery.sdk import arguments, packing, travel
 from tunery.sdk.client import Client
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.fingerprint import fingerprint
@@ -28,8 +28,8 @@ def tune(
     function: Callable[..., object],
     space: Mapping[str, Dimension],
     *,
-    minimize: search.Metrics = None,
-    maximize: search.Metrics = None,
+    minimize: arguments.Metrics = None,
+    maximize: arguments.Metrics = None,
     constraints: Constraints | None = None,
     conditions: Conditions | None = None,
     initial_points: Iterable[Params] | None = None,
@@ -40,7 +40,7 @@ def tune(
     settings: Mapping[str, object] | None = None,
     early_stopping: str | None = None,
     seed: int | None = None,
-    goal: search.Goal = None,
+    goal: arguments.Goal = None,
     parallel: int | None = None,
     gpus: int = 0,
     max_failed_trials: int | None = None,
@@ -68,8 +68,8 @@ def tune(
         raise InvalidInput(
             'a trial imported a module that calls tune: put that under if __name__ == "__main__"'
         )
-    parsed, objective = Space(space), search.objective(minimize, maximize, constraints, goal)
-    start = search.start(parsed, conditions, initial_points, warm_start)
+    parsed, objective = Space(space), arguments.objective(minimize, maximize, constraints, goal)
+    start = arguments.start(parsed, conditions, initial_points, warm_start)
     _check_signature(function, space, conditions or ())
     name = name or _fresh_name(function)
     metric, code = objective["objectiveMetricName"], fingerprint(function)
@@ -87,8 +87,8 @@ def tune(
     fields = {
         "objective": objective,
         **start,
-        "algorithm": search.algorithm(algorithm, settings, seed),
-        "earlyStopping": early_stopping and search.algorithm(early_stopping, None),
+        "algorithm": arguments.algorithm(algorithm, settings, seed),
+        "earlyStopping": early_stopping and arguments.algorithm(early_stopping, None),
         "trialTemplate": template,
         "parallelTrialCount": parallel,
         "maxTrialCount": max_trials,
@@ -100,7 +100,7 @@ def tune(
         "maxTrialDuration": _seconds(max_trial_duration),
         "maxTrialsWithoutImprovement": max_trials_without_improvement,
     }
-    document, _ = search.checked_experiment(name, parsed, _merged(fields, spec or {}), warm_start)
+    document, _ = arguments.checked_experiment(name, parsed, _merged(fields, spec or {}), warm_start)
 
     client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
     _clear_a_false_start(client, name)
