@@ -13,15 +13,14 @@ from statistics import mean
 from threadpoolctl import threadpool_limits
 
 from tunery_algorithms.algorithm import Batch
-from tunery_algorithms.checks import parse_search
 from tunery_algorithms.definition import (
     AlgorithmDefinition,
     NasDefinition,
     OperationDefinition,
     SearchDefinition,
 )
-from tunery_algorithms.engine import suggest
 from tunery_algorithms.history import State, Trial
+from tunery_algorithms.search import parse_search, suggest
 
 LAYERS, OPERATIONS, TRIALS, PARALLEL = 4, 6, 200, 4
 NAS = NasDefinition(LAYERS, operations=tuple(OperationDefinition(f"op{n}") for n in range(OPERATIONS)))

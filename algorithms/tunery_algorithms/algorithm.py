@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 from tunery_algorithms.definition import Extension, SearchDefinition
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.history import History
-from tunery_algorithms.initial_points import InitialPoint
 from tunery_algorithms.settings import SeededSettings, Settings
 from tunery_algorithms.space import Space
+from tunery_algorithms.space.initial_points import InitialPoint
 
 S = TypeVar("S", bound=Settings)
 

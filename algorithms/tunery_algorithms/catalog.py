@@ -8,7 +8,7 @@ from typing import Any, Literal
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.registry import algorithm_names, load_algorithm
 from tunery_algorithms.settings import Settings
-from tunery_algorithms.stopping.checks import STOPPERS
+from tunery_algorithms.stopping.registry import STOPPERS
 
 Kind = Literal["search", "early-stopping"]
 

@@ -10,17 +10,17 @@ from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
 ENTRY_POINT_GROUP = "tunery.algorithms"
 
 _BUILT_IN = {
-    "random": "tunery_algorithms.random_search:RandomSearch",
-    "grid": "tunery_algorithms.grid:Grid",
-    "sobol": "tunery_algorithms.sobol:Sobol",
-    "tpe": "tunery_algorithms.tpe:Tpe",
-    "multivariate-tpe": "tunery_algorithms.tpe:MultivariateTpe",
-    "bayesianoptimization": "tunery_algorithms.bayesian:BayesianOptimization",
-    "cmaes": "tunery_algorithms.cma:CmaEs",
-    "hyperband": "tunery_algorithms.hyperband:Hyperband",
-    "pbt": "tunery_algorithms.pbt:Pbt",
-    "enas": "tunery_algorithms.enas.search:Enas",
-    "darts": "tunery_algorithms.darts:Darts",
+    "random": "tunery_algorithms.samplers.random_search:RandomSearch",
+    "grid": "tunery_algorithms.samplers.grid:Grid",
+    "sobol": "tunery_algorithms.samplers.sobol:Sobol",
+    "tpe": "tunery_algorithms.samplers.tpe:Tpe",
+    "multivariate-tpe": "tunery_algorithms.samplers.tpe:MultivariateTpe",
+    "bayesianoptimization": "tunery_algorithms.samplers.bayesian:BayesianOptimization",
+    "cmaes": "tunery_algorithms.samplers.cma:CmaEs",
+    "hyperband": "tunery_algorithms.schedulers.hyperband:Hyperband",
+    "pbt": "tunery_algorithms.schedulers.pbt:Pbt",
+    "enas": "tunery_algorithms.nas.enas.search:Enas",
+    "darts": "tunery_algorithms.nas.darts:Darts",
 }
 
 

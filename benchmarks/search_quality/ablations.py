@@ -8,13 +8,13 @@ import numpy as np
 
 from benchmarks.search_quality.comparison import Pair, Tally, within
 from benchmarks.search_quality.ours import InProcess
-from tunery_algorithms.gp.acquisition import log_chance_below
-from tunery_algorithms.gp.engine import Engine
-from tunery_algorithms.gp.fitting import fit
-from tunery_algorithms.gp.recipe import RECIPE
-from tunery_algorithms.gp.warping import Targets, gaps
-from tunery_algorithms.neighbours import outward_from
-from tunery_algorithms.tpe.optuna_engine import propose
+from tunery_algorithms.samplers.bayesian.gp.acquisition import log_chance_below
+from tunery_algorithms.samplers.bayesian.gp.engine import Engine
+from tunery_algorithms.samplers.bayesian.gp.fitting import fit
+from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE
+from tunery_algorithms.samplers.bayesian.gp.warping import Targets, gaps
+from tunery_algorithms.samplers.tpe.optuna_engine import propose
+from tunery_algorithms.space.neighbours import outward_from
 
 _WHOLE = "as-shipped"
 _GROUPS = ("all", "real", "BBOB")

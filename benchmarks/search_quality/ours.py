@@ -8,10 +8,9 @@ from benchmarks.search_quality.problem import Choice
 from tests.support import suggestions as messages
 from tunery.suggestion.wire import read_experiment
 from tunery_algorithms.algorithm import Batch
-from tunery_algorithms.bayesian import BayesianOptimization
-from tunery_algorithms.checks import parse_search
-from tunery_algorithms.engine import suggest
 from tunery_algorithms.history import State, Trial
+from tunery_algorithms.samplers.bayesian import BayesianOptimization
+from tunery_algorithms.search import parse_search, suggest
 
 
 def parameter_spec(each):

@@ -226,9 +226,9 @@ def test_whatever_validation_accepts_is_served(stub, algorithm, settings):
 def test_validation_loads_no_numpy():
     script = """
 import sys
-from tunery_algorithms.checks import check_search
+from tunery_algorithms.search import check_search
 from tunery_algorithms.definition import *
-from tunery_algorithms.stopping.checks import check_stopping
+from tunery_algorithms.stopping.registry import check_stopping
 nas = NasDefinition(2, operations=(OperationDefinition("conv"),))
 for name in "enas", "darts", "pbt", "hyperband":
     check_search(SearchDefinition("a", AlgorithmDefinition(name), "minimize", "loss", nas=nas))

@@ -3,8 +3,7 @@
 from tests.support.suggestions import experiment
 from tunery.suggestion import wire
 from tunery_algorithms.algorithm import Batch
-from tunery_algorithms.checks import check_search, parse_search
-from tunery_algorithms.engine import suggest
+from tunery_algorithms.search import check_search, parse_search, suggest
 
 
 def search_of(*arguments, **options):

@@ -4,7 +4,7 @@ import bisect
 from functools import cached_property
 from typing import NamedTuple
 
-from tunery_algorithms.pareto import Losses, covers, front_positions, spread_positions
+from tunery_algorithms.scoring.pareto import Losses, covers, front_positions, spread_positions
 
 MAX_LISTED_MEMBERS = 50
 

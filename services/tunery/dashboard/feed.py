@@ -14,7 +14,7 @@ from tunery.spec.experiment import Experiment
 from tunery.spec.findings import importance_among
 from tunery.spec.trial import Trial
 from tunery.spec.warm_start import Candidate
-from tunery_algorithms.pareto import front_positions
+from tunery_algorithms.scoring.pareto import front_positions
 
 
 class _Result(NamedTuple):

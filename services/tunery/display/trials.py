@@ -10,7 +10,7 @@ from tunery.display.text import brief, elapsed, table
 from tunery.spec.experiment import Experiment
 from tunery.spec.findings import pareto_front
 from tunery.spec.trial import Trial
-from tunery_algorithms.dimensions import finite_number
+from tunery_algorithms.space.dimensions import finite_number
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 

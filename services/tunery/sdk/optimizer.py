@@ -16,12 +16,12 @@ from tunery.spec.findings import importance_among
 from tunery.spec.search import search_definition
 from tunery.spec.warm_start import source_to_copy
 from tunery.timestamps import now
-from tunery_algorithms import engine
+from tunery_algorithms import search
 from tunery_algorithms.algorithm import Batch
-from tunery_algorithms.checks import parse_search
 from tunery_algorithms.history import State, Trial
-from tunery_algorithms.pareto import front_positions
-from tunery_algorithms.standing import score_of
+from tunery_algorithms.scoring.pareto import front_positions
+from tunery_algorithms.scoring.ranking import score_of
+from tunery_algorithms.search import parse_search
 
 _STATES = {State.PENDING: "Running", State.SUCCEEDED: "Succeeded", State.FAILED: "Failed"}
 
@@ -78,7 +78,7 @@ class Optimizer:
         with self._lock:
             index = len(self._trials)
             batch = Batch(range(index, index + 1), accepts_fewer=True)
-            reply = engine.suggest(self._search, self._trials.values(), batch)
+            reply = search.suggest(self._search, self._trials.values(), batch)
             if reply.settings:
                 self._carry(reply.settings)
             if not reply.proposals:

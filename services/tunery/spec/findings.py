@@ -8,9 +8,9 @@ from tunery.spec.experiment import Experiment
 from tunery.spec.search import search_space
 from tunery.spec.trial import Trial
 from tunery.spec.warm_start import Candidate
-from tunery_algorithms.dimensions import finite_number
 from tunery_algorithms.faults import did_you_mean
-from tunery_algorithms.pareto import front_positions
+from tunery_algorithms.scoring.pareto import front_positions
+from tunery_algorithms.space.dimensions import finite_number
 
 if TYPE_CHECKING:
     from tunery_algorithms.importance import Importance

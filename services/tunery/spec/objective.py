@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from tunery.spec.document import Section
 from tunery.spec.limits import MAX_CONSTRAINTS, MAX_METRICS, MAX_OBJECTIVES
 from tunery.spec.scalars import Name, Real, any_spelling
-from tunery_algorithms.dimensions import finite_number
+from tunery_algorithms.space.dimensions import finite_number
 
 Strategy = Literal["min", "max", "latest"]
 Direction = Literal["minimize", "maximize"]

@@ -10,8 +10,8 @@ from tunery.spec.problems import InvalidDocument
 from tunery.spec.search import search_space
 from tunery.spec.spreadsheet import Numbers, Row, loosely, rows_from_header, unguarded
 from tunery.spec.warm_start import PATH, Candidate, select
-from tunery_algorithms.dimensions import Dimension, Listed, finite_number
 from tunery_algorithms.faults import Fault, did_you_mean
+from tunery_algorithms.space.dimensions import Dimension, Listed, finite_number
 
 _MOST_BYTES = 64 << 20
 _WITHOUT_RESULT = ("created", "running", "failed", "killed", "metricsunavailable")

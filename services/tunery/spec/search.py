@@ -1,7 +1,6 @@
 """An experiment as the algorithms see it."""
 
 from tunery.spec.experiment import Algorithm, Experiment, NasConfig, Parameter
-from tunery_algorithms.checks import searched_space
 from tunery_algorithms.definition import (
     AimDefinition,
     AlgorithmDefinition,
@@ -13,6 +12,7 @@ from tunery_algorithms.definition import (
     ParameterDefinition,
     SearchDefinition,
 )
+from tunery_algorithms.search import searched_space
 from tunery_algorithms.space import Space
 
 

@@ -8,7 +8,7 @@ from tunery.spec.collector import MetricsCollectorSpec
 from tunery.spec.document import Document, Metadata
 from tunery.spec.objective import Constraint, Objective
 from tunery.spec.status import UNAVAILABLE, NamedValue, TrialStatus
-from tunery_algorithms.dimensions import finite_number
+from tunery_algorithms.space.dimensions import finite_number
 
 EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
 INDEX_LABEL = "tunery/index"

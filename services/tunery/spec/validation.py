@@ -11,13 +11,13 @@ from tunery.spec.search import algorithm_definition, search_definition
 from tunery.spec.template_checks import template_faults
 from tunery.spec.warm_start import warm_start_faults
 from tunery.spec.workload_checks import image_faults, label_faults
-from tunery_algorithms.checks import check_search, objective_faults
-from tunery_algorithms.conditions import with_conditions
 from tunery_algorithms.definition import SearchDefinition
 from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
-from tunery_algorithms.initial_points import parse_initial_points
-from tunery_algorithms.parameters import parse_space
-from tunery_algorithms.stopping.checks import check_stopping
+from tunery_algorithms.search import check_search, objective_faults
+from tunery_algorithms.space.conditions import with_conditions
+from tunery_algorithms.space.initial_points import parse_initial_points
+from tunery_algorithms.space.parsing import parse_space
+from tunery_algorithms.stopping.registry import check_stopping
 
 _LONGEST_NAME = 63
 _TRIAL_SUFFIX = 8

@@ -11,11 +11,11 @@ from tunery.spec.limits import MAX_EARLIER_BYTES, MAX_EARLIER_RESULTS
 from tunery.spec.problems import InvalidDocument
 from tunery.spec.search import search_definition, search_space
 from tunery.spec.trial import Trial
-from tunery_algorithms.conditions import axis_of, not_a_value
-from tunery_algorithms.dimensions import finite_number
 from tunery_algorithms.faults import Fault, InvalidSearch
+from tunery_algorithms.scoring.ranking import score_of, standings
 from tunery_algorithms.space import Space
-from tunery_algorithms.standing import score_of, standings
+from tunery_algorithms.space.conditions import axis_of, not_a_value
+from tunery_algorithms.space.dimensions import finite_number
 
 PATH = "spec.warmStart"
 INCOMPLETE = "WarmStartIncomplete"

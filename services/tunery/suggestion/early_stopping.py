@@ -15,8 +15,8 @@ from tunery.suggestion.held import HeldHistories, HeldHistory
 from tunery.suggestion.katib_trials import KatibTrials
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import CACHED_TRIALS, State, Trial
-from tunery_algorithms.standing import is_feasible
-from tunery_algorithms.stopping.checks import check_stopping, parse_stopping
+from tunery_algorithms.scoring.ranking import is_feasible
+from tunery_algorithms.stopping.registry import check_stopping, parse_stopping
 from tunery_algorithms.stopping.stopper import Digest, Evidence, Stopper
 from tunery_proto import api_pb2 as api
 from tunery_proto import api_pb2_grpc, incremental_pb2_grpc

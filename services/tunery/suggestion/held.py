@@ -9,7 +9,7 @@ from tunery.errors import InvalidInput, Overloaded
 from tunery.suggestion import wire
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.history import History, Trial
-from tunery_algorithms.kept_history import KeptHistory
+from tunery_algorithms.history.incremental import KeptHistory
 from tunery_proto import api_pb2 as api
 from tunery_proto.incremental_pb2 import HistoryChange
 

@@ -13,10 +13,9 @@ from tunery.rpc.server import Service
 from tunery.suggestion import wire
 from tunery.suggestion.held import HeldHistories, HeldHistory
 from tunery_algorithms.algorithm import Batch, Search
-from tunery_algorithms.checks import parse_search
-from tunery_algorithms.engine import suggest
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.registry import load_algorithm
+from tunery_algorithms.search import parse_search, suggest
 from tunery_proto import api_pb2 as api
 from tunery_proto import api_pb2_grpc, incremental_pb2_grpc
 from tunery_proto import incremental_pb2 as own

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tunery_algorithms.definition import AlgorithmDefinition
 from tunery_algorithms.history import State
-from tunery_algorithms.stopping.checks import check_stopping, parse_stopping
+from tunery_algorithms.stopping.registry import check_stopping, parse_stopping
 from tunery_algorithms.stopping.rules import Rule, why_stop
 from tunery_algorithms.stopping.stopper import Evidence
 

@@ -1,0 +1,1 @@
+"""Algorithms that only choose points."""

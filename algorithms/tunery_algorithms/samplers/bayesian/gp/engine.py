@@ -1,0 +1,119 @@
+"""From the history to the next point: fit, allow for running trials, maximize the acquisition."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from tunery_algorithms.algorithm import Search
+from tunery_algorithms.history import History
+from tunery_algorithms.samplers.bayesian.gp import subset
+from tunery_algorithms.samplers.bayesian.gp.acquisition import log_expected_improvement
+from tunery_algorithms.samplers.bayesian.gp.cube import Array, Cube
+from tunery_algorithms.samplers.bayesian.gp.design import initial_point
+from tunery_algorithms.samplers.bayesian.gp.fitting import fit
+from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, ranked, ranked_scatter, shunning
+from tunery_algorithms.samplers.bayesian.gp.model import Model
+from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE, Recipe
+from tunery_algorithms.samplers.bayesian.gp.region import Region
+from tunery_algorithms.samplers.bayesian.gp.warping import gaps, normal_scores, warped
+from tunery_algorithms.space import Point
+
+_FEWEST_RESULTS = 3
+_INITIAL_POINTS = 6
+_MOST_FAILURES = 40
+_MOST_PENDING = 64
+_STARTS = 5
+
+
+class Engine:
+    """Each suggestion draws its own kind of step, so that no one belief of the model holds the search."""
+
+    def __init__(self, search: Search[Any], history: History, recipe: Recipe = RECIPE) -> None:
+        self._search = search
+        self._history = history
+        self._recipe = recipe
+        self._cube = Cube(search.space)
+
+    def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
+        results = len(self._history.results)
+        if results < _FEWEST_RESULTS or results + len(pending) < _INITIAL_POINTS:
+            return [initial_point(self._search, index)]
+        return self._untried(self._ranked(rng, self._cube.rows(pending[-_MOST_PENDING:])), pending)
+
+    def _ranked(self, rng: Random, running: Array) -> Array:
+        cube, recipe = self._cube, self._recipe
+        generator = np.random.default_rng(rng.getrandbits(64))
+        kind, scatter = rng.random(), rng.random() < recipe.scatter_share
+        local = kind < recipe.local_share
+        model = self._region.model if local else self._model
+        score = self._worth(model.fantasize(running))
+        leaders = model.rows[np.argsort(model.targets, kind="stable")[:_STARTS]]
+        starts = np.vstack([leaders, running[-2:]])
+        if kind > 1 - recipe.detour_share and cube.categorical.any():
+            return ranked(self._detour(score, leaders[0], rng), cube, starts, generator)
+        if local:
+            score = shunning(score, self._region.outside)
+        if scatter:
+            return ranked_scatter(score, cube, leaders, generator)
+        return ranked(score, cube, starts, generator, self._region.box(rng) if local else (0, 1))
+
+    def _worth(self, model: Model) -> Score:
+        # With noise, the lowest result is partly luck, and improving on it would look hopeless.
+        best = model.predict(model.rows)[0].min()
+        # The model's doubt is greatest in the corners, where a trial tells least about the rest.
+        margins = self._recipe.margin * ~self._cube.categorical
+
+        def score(rows: Array) -> Array:
+            offsets = np.square(2 * rows - 1)
+            penalties: Array = (offsets * offsets) @ margins
+            return log_expected_improvement(*model.predict(rows), best) - penalties
+
+        return score
+
+    def _detour(self, score: Score, best: Array, rng: Random) -> Score:
+        """Rules out one of the best row's categories, most likely the one whose rivals were tried least.
+
+        A category that was first tried with poor values of the other parameters gets no other chance.
+        """
+        columns = np.flatnonzero(self._cube.categorical)
+        shares = (self._model.rows == best)[:, columns].mean(axis=0)
+        (column,) = rng.choices(columns.tolist(), (shares**4).tolist())
+        return shunning(score, lambda rows: rows[:, column] == best[column])
+
+    def _untried(self, rows: Array, pending: Sequence[Point]) -> Iterator[Point]:
+        points = map(self._cube.point, rows)
+        if self._search.settings.allow_duplicates:
+            return points
+        running = set(pending)
+        return (point for point in points if point not in self._history.points and point not in running)
+
+    @cached_property
+    def _failed(self) -> Array:
+        return self._cube.rows(self._history.failures[-_MOST_FAILURES:])
+
+    @cached_property
+    def _results(self) -> tuple[Array, Array]:
+        results = self._history.results
+        losses = np.array([each.loss for each in results])
+        kept = subset.chosen(losses)
+        return self._cube.snap(np.array([results[position].unit for position in kept])), losses[kept]
+
+    @cached_property
+    def _data(self) -> tuple[Array, Array]:
+        """Rows, and how far each is behind the best. A failure is as far behind as the worst result."""
+        rows, losses = self._results
+        behind = gaps(losses)
+        return np.vstack([rows, self._failed]), np.append(behind, [behind.max() or 1.0] * len(self._failed))
+
+    @cached_property
+    def _model(self) -> Model:
+        rows, behind = self._data
+        targets = normal_scores(behind) if self._recipe.ranks else warped(behind, self._recipe)
+        return fit(rows, targets, self._cube.categorical, self._recipe)
+
+    @cached_property
+    def _region(self) -> Region:
+        return Region(self._model, self._data[1], self._recipe)

@@ -1,0 +1,77 @@
+"""How alike the results at two rows are expected to be."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tunery_algorithms.samplers.bayesian.gp.cube import Array, Mask
+
+_LEAST_BEND = 1e-5
+
+
+def split(rows: Array, categorical: Mask) -> tuple[Array, Array]:
+    """The ordered columns, around 0, and the categorical ones."""
+    return rows[:, ~categorical] - 0.5, rows[:, categorical]
+
+
+def bent(numbers: Array, bends: Array) -> tuple[Array, Array]:
+    """Each column stretched towards one of its ends, and the derivative by its bend. 0 leaves it as it is."""
+    rates = np.where(np.abs(bends) < _LEAST_BEND, _LEAST_BEND, bends)
+    growth = np.expm1(rates * numbers)
+    return growth / rates, (numbers * (growth + 1) - growth / rates) / rates
+
+
+def squared_distances(left: Array, right: Array) -> Array:
+    squares: Array = left @ (-2 * right.T)
+    squares += (left * left).sum(axis=1)[:, None]
+    squares += (right * right).sum(axis=1)
+    return np.maximum(squares, 0, out=squares)
+
+
+def matern(squares: Array) -> tuple[Array, Array]:
+    """Matérn 5/2 of squared distances that hold its factor of 5, and its derivative by them."""
+    distances = np.sqrt(squares)
+    decay = np.exp(-distances)
+    first_terms = (1 + distances) * decay
+    return first_terms + squares * decay / 3, first_terms / -6
+
+
+class Embedding(NamedTuple):
+    """What the kernel needs of some rows, worked out once."""
+
+    numbers: Array
+    labels: Array
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Matérn 5/2, with a variance of 1."""
+
+    categorical: Mask
+    number_weights: Array
+    """For each ordered column, 5 over its squared lengthscale."""
+    label_weights: Array
+    """The same for each categorical column, where any two values are 1 apart."""
+    bends: Array
+    noise: float
+
+    @property
+    def lengthscales(self) -> Array:
+        weights = np.empty(len(self.categorical))
+        weights[~self.categorical], weights[self.categorical] = self.number_weights, self.label_weights
+        return np.sqrt(5 / weights)
+
+    def embed(self, rows: Array) -> Embedding:
+        numbers, labels = split(rows, self.categorical)
+        return Embedding(bent(numbers, self.bends)[0] * np.sqrt(self.number_weights), labels)
+
+    def squares(self, left: Embedding, right: Embedding) -> Array:
+        """The weighted squared distance of each left row from each right one."""
+        squares = squared_distances(left.numbers, right.numbers)
+        for weight, ours, theirs in zip(self.label_weights, left.labels.T, right.labels.T, strict=True):
+            squares += weight * (ours[:, None] != theirs)
+        return squares
+
+    def between(self, left: Embedding, right: Embedding) -> Array:
+        return matern(self.squares(left, right))[0]

@@ -1,0 +1,53 @@
+"""A Gaussian process that has been conditioned on results."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from tunery_algorithms.samplers.bayesian.gp.cube import Array
+from tunery_algorithms.samplers.bayesian.gp.kernel import Kernel
+
+
+class Model:
+    """Predicts `targets`, whose prior has mean 0 and `scale` squared times the kernel for its covariance."""
+
+    def __init__(self, kernel: Kernel, rows: Array, targets: Array, scale: float = 1.0) -> None:
+        self.kernel = kernel
+        self.rows = rows
+        self.targets = targets
+        self.scale = scale
+        self._embedded = kernel.embed(rows)
+        self.whiten = _whitener(kernel.between(self._embedded, self._embedded), kernel.noise)
+        self._white_targets = self.whiten @ targets
+
+    @property
+    def noise(self) -> float:
+        """The deviation of a result from the function that is modelled."""
+        return float(self.scale * self.kernel.noise**0.5)
+
+    def predict(self, rows: Array) -> tuple[Array, Array]:
+        """The function's mean and deviation at each row. The deviation is above 0, and leaves noise out."""
+        white = self.kernel.between(self.kernel.embed(rows), self._embedded) @ self.whiten.T
+        variance = 1 - np.einsum("ij,ij->i", white, white)
+        return white @ self._white_targets, self.scale * np.sqrt(np.maximum(variance, 1e-12))
+
+    def squares(self, rows: Array) -> Array:
+        """The squared distance of each of these rows from each of its own, as the kernel measures it."""
+        return self.kernel.squares(self.kernel.embed(rows), self._embedded)
+
+    def fantasize(self, rows: Array, targets: Array | None = None) -> "Model":
+        """The model as it would be with results at these rows too: by default, those that it expects."""
+        if not len(rows):
+            return self
+        if targets is None:
+            targets, _ = self.predict(rows)
+        return Model(self.kernel, np.vstack([self.rows, rows]), np.append(self.targets, targets), self.scale)
+
+
+def _whitener(covariance: Array, noise: float) -> Array:
+    """The inverse of the Cholesky factor. Noise is added until rounding no longer stands in the way."""
+    for power in range(12):
+        factor, failed = lapack.dpotrf(covariance + noise * 10**power * np.eye(len(covariance)), lower=True)
+        if not failed:
+            inverse: Array = lapack.dtrtri(factor, lower=True)[0]
+            return inverse
+    raise np.linalg.LinAlgError("the covariance of the results is not positive definite")

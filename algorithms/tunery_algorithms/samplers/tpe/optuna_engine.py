@@ -1,0 +1,101 @@
+"""TPE on Optuna."""
+
+from collections.abc import Container, Sequence
+
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.samplers import TPESampler
+from optuna.storages import InMemoryStorage
+from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial, TrialState
+
+from tunery_algorithms.history import Result
+from tunery_algorithms.history.thinning import thinned
+from tunery_algorithms.samplers.tpe import axes
+from tunery_algorithms.space import Point, Space
+from tunery_algorithms.space.dimensions import Dimension
+
+# Otherwise every suggestion announces a new study.
+optuna.logging.set_verbosity(optuna.logging.WARNING)
+
+# Optuna walks the whole history once for each parameter that it models apart. It calls at most 25 trials
+# good, and all of those are kept; a sample of the others tells their density along one axis well enough.
+_GOOD = 25
+_OTHERS = 225
+
+
+class _Replay(InMemoryStorage):
+    """Shows the sampler a ready list of trials. Adding them one by one would validate and copy each."""
+
+    def __init__(self, trials: list[FrozenTrial]) -> None:
+        super().__init__()
+        self._replayed = trials
+
+    def get_all_trials(
+        self, study_id: int, deepcopy: bool = True, states: Container[TrialState] | None = None
+    ) -> list[FrozenTrial]:
+        return [trial for trial in self._replayed if states is None or trial.state in states]
+
+
+def propose(
+    space: Space,
+    results: Sequence[Result],
+    shunned: Sequence[Point],
+    *,
+    seed: int,
+    candidates: int,
+    multivariate: bool,
+) -> Point:
+    distributions = {axes.axis_name(number): _distribution(each) for number, each in enumerate(space.free)}
+    if not multivariate:
+        results = thinned(results, best=_GOOD, others=_OTHERS)
+    # Optuna's constant liar puts running trials among the bad ones, which is what is wanted for failures too.
+    outcomes = [*((each.point, each.loss) for each in results), *((point, None) for point in shunned)]
+    storage = _Replay(
+        [
+            _trial(number, axes.encode(space, point), distributions, loss)
+            for number, (point, loss) in enumerate(outcomes, start=1)
+        ]
+    )
+    study_id = storage.create_new_study([StudyDirection.MINIMIZE], "replay")
+    sampler = TPESampler(
+        n_startup_trials=0,
+        n_ei_candidates=candidates,
+        seed=seed,
+        multivariate=multivariate,
+        constant_liar=True,
+    )
+    study = optuna.Study("replay", storage, sampler)
+    asked = storage.get_trial(storage.create_new_trial(study_id))
+    if multivariate:
+        values = sampler.sample_relative(study, asked, distributions)
+    else:
+        values = {
+            name: sampler.sample_independent(study, asked, name, each) for name, each in distributions.items()
+        }
+    return axes.decode(space, values)
+
+
+def _distribution(dimension: Dimension) -> BaseDistribution:
+    size = axes.positions(dimension)
+    if size is None:
+        return FloatDistribution(0.0, 1.0)
+    return IntDistribution(0, size - 1) if dimension.ordered else CategoricalDistribution(range(size))
+
+
+def _trial(
+    number: int, values: dict[str, float], distributions: dict[str, BaseDistribution], loss: float | None
+) -> FrozenTrial:
+    return FrozenTrial(
+        number=number,
+        trial_id=number,
+        state=TrialState.RUNNING if loss is None else TrialState.COMPLETE,
+        value=loss,
+        params=values,
+        distributions=distributions,
+        datetime_start=None,
+        datetime_complete=None,
+        user_attrs={},
+        system_attrs={},
+        intermediate_values={},
+    )

@@ -1,0 +1,1 @@
+"""Algorithms that also decide how long a trial trains, or from which checkpoint."""

@@ -1,0 +1,72 @@
+import sys
+
+import pytest
+
+from tests.support.searches import search_of, suggested
+from tests.support.suggestions import double, trial
+from tunery_algorithms.faults import InvalidSearch
+from tunery_algorithms.history import Result
+from tunery_algorithms.history.thinning import thinned
+
+PARAMETERS = [double("x", 0, 1), double("y", 0, 1)]
+
+
+def history(count):
+    places = [(number * 0.618 % 1, number * 0.755 % 1) for number in range(count)]
+    return [trial(n, {"x": x, "y": y}, abs(x - 0.3) + abs(y - 0.8)) for n, (x, y) in enumerate(places)]
+
+
+def answer(settings, algorithm="tpe", trials=30):
+    return suggested(search_of(algorithm, PARAMETERS, {"random_state": 0} | settings), history(trials), 3)
+
+
+@pytest.mark.parametrize("setting", [{"gamma": 0.25}, {"prior_weight": 1}, {"n_EI_candidates": 24}], ids=str)
+def test_any_setting_of_hyperopt_selects_it(setting):
+    assert answer(setting) == answer({"engine": "hyperopt"}) != answer({})
+
+
+def test_optuna_is_the_default_and_multivariate_is_another_model():
+    assert answer({}) == answer({"engine": "optuna"}) != answer({}, "multivariate-tpe")
+
+
+@pytest.mark.parametrize(
+    ("engine", "setting"),
+    [
+        ("optuna", {"n_ei_candidates": 2}),
+        ("hyperopt", {"n_ei_candidates": 2}),
+        ("hyperopt", {"n_EI_candidates": 2}),
+        ("hyperopt", {"gamma": 0.9}),
+        ("hyperopt", {"prior_weight": 50}),
+    ],
+    ids=str,
+)
+def test_settings_reach_the_library(engine, setting):
+    assert answer({"engine": engine} | setting) != answer({"engine": engine})
+
+
+def test_rustuna_is_another_model_that_refuses_settings_it_would_ignore():
+    assert answer({"engine": "rustuna"}) != answer({})
+    for setting in ("n_ei_candidates", "prior_weight"):
+        with pytest.raises(InvalidSearch, match=f"{setting} is .*remove it"):
+            answer({"engine": "rustuna", setting: 2})
+
+
+def test_without_rustuna_its_engine_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rustuna", None)
+    with pytest.raises(InvalidSearch, match=r"pip install 'tunery\[rustuna\]'"):
+        answer({"engine": "rustuna"})
+
+
+def test_points_are_random_until_enough_have_a_result():
+    assert answer({"n_startup_trials": 31}) == answer({}, "random") != answer({"n_startup_trials": 30})
+
+
+def test_a_long_history_still_leads_to_its_best_region():
+    for point in answer({}, trials=1000):
+        assert (float(point["x"]), float(point["y"])) == pytest.approx((0.3, 0.8), abs=0.12)
+
+
+def test_thinning_keeps_the_best_the_latest_and_the_order():
+    results = [Result((number,), (), abs(number - 11), None) for number in range(103)]
+    kept = [each.point[0] for each in thinned(results, best=3, others=4)]
+    assert kept == [10, 11, 12, 27, 52, 77, 102]
