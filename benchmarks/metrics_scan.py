@@ -16,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tunery.metrics.sources import open_source
-from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.model.collector import MetricsCollectorSpec
 
 LOG_LINES = [
     "2030-01-31 12:{a:02}:{b:02},{c:03} INFO loader: read shard {c} of 1000 from /data/train/part-{d:05}.bin",

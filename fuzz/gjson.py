@@ -8,7 +8,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["tunery"]):
-    from tunery.spec import gjson
+    from tunery.spec.template import gjson
 
 CONDITIONS = [{"type": "Complete", "status": "True", "n": 10**400}, {"type": None, "n": True}, [1.5], "text"]
 DOCUMENTS = [{"status": {"conditions": CONDITIONS, "phase": "Done", "n": 1}}, CONDITIONS, None, 1]

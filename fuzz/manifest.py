@@ -9,14 +9,14 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["tunery", "tunery_algorithms"]):
-    from tunery.spec.changes import frozen_differences
-    from tunery.spec.manifest import inline_templates, parse_manifest
-    from tunery.spec.parse import parse_experiment
-    from tunery.spec.placeholders import assigned_names
-    from tunery.spec.problems import InvalidManifest
-    from tunery.spec.render import render_trial_spec
-    from tunery.spec.validation import check_experiment
-    from tunery.spec.workload import pod_templates, primary_container
+    from tunery.spec.checks.edits import frozen_differences
+    from tunery.spec.checks.validation import check_experiment
+    from tunery.spec.files.manifest import inline_templates, parse_manifest
+    from tunery.spec.model.parse import parse_experiment
+    from tunery.spec.model.problems import InvalidManifest
+    from tunery.spec.template.placeholders import assigned_names
+    from tunery.spec.template.render import render_trial_spec
+    from tunery.spec.template.workload import pod_templates, primary_container
 
 
 def check_refusal(lines):

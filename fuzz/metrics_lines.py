@@ -14,7 +14,7 @@ with atheris.instrument_imports(include=["tunery.metrics"]):
     from tunery.metrics.lines import LineParser
     from tunery.metrics.text_format import DefaultFormat
 
-from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import parse_time
 
 NAMES = ["a", "val/loss", "é"]

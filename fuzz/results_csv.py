@@ -12,10 +12,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["tunery", "tunery_algorithms"]):
-    from tunery.spec.parse import parse_experiment
-    from tunery.spec.problems import InvalidDocument
-    from tunery.spec.results_csv import with_csv_results
-    from tunery.spec.search import search_definition, search_space
+    from tunery.spec.files.results_csv import with_csv_results
+    from tunery.spec.model.parse import parse_experiment
+    from tunery.spec.model.problems import InvalidDocument
+    from tunery.spec.search.definition import search_definition, search_space
     from tunery_algorithms.history import History
 
 EXPERIMENT = parse_experiment(

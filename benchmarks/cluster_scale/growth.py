@@ -20,7 +20,7 @@ from benchmarks.process_tree import cpu_seconds, memory_mib
 from tunery.backends.kubernetes.informer import Informer
 from tunery.backends.kubernetes.pods import condition, pick
 from tunery.backends.kubernetes.resources import EXPERIMENTS, SUGGESTIONS, TRIAL_LABEL, TRIALS, label
-from tunery.spec.trial import EXPERIMENT_LABEL, INDEX_LABEL
+from tunery.spec.model.trial import EXPERIMENT_LABEL, INDEX_LABEL
 
 ENDED_AT_ONCE = 3
 ROWS = 10

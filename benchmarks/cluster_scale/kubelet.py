@@ -9,7 +9,7 @@ from aiohttp import web
 from tunery.backends.kubernetes.informer import Informer
 from tunery.backends.kubernetes.resources import PODS, TRIAL_LABEL, Resource, label
 from tunery.errors import NotFound
-from tunery.spec.trial import EXPERIMENT_LABEL
+from tunery.spec.model.trial import EXPERIMENT_LABEL
 from tunery.timestamps import now, now_text
 
 NODES = Resource("v1", "Node", "nodes")

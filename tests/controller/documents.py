@@ -1,9 +1,9 @@
 from tunery.controller import conditions, trial_rules
-from tunery.spec.document import Metadata
-from tunery.spec.experiment import Experiment, ExperimentSpec, TrialTemplate
-from tunery.spec.objective import Objective
-from tunery.spec.status import Observation, ObservedMetric
-from tunery.spec.trial import INDEX_LABEL, Trial, TrialSpec
+from tunery.spec.model.document import Metadata
+from tunery.spec.model.experiment import Experiment, ExperimentSpec, TrialTemplate
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.status import Observation, ObservedMetric
+from tunery.spec.model.trial import INDEX_LABEL, Trial, TrialSpec
 
 NOW = "2030-01-01T00:00:00Z"
 

@@ -16,7 +16,7 @@ from tunery.controller import experiment_rules, trial_rules
 from tunery.controller.backend import Phase, Workload
 from tunery.controller.ledger import Ledger
 from tunery.controller.trial_rules import Step
-from tunery.spec.status import Observation, ObservedMetric
+from tunery.spec.model.status import Observation, ObservedMetric
 
 ANY = st.integers(0, 100)
 FINITE = ["3", "1", "7"]

@@ -5,7 +5,7 @@ from tunery.controller import conditions
 from tunery.controller import experiment_rules as rules
 from tunery.controller.backend import Hold
 from tunery.controller.ledger import Ledger
-from tunery.spec.status import ExperimentStatus
+from tunery.spec.model.status import ExperimentStatus
 
 
 def ledger(*states, type="minimize"):

@@ -11,7 +11,7 @@ from tunery.controller.dossier import Dossiers
 from tunery.controller.suggester import Suggester
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions, Service
-from tunery.spec.status import ServiceAddresses
+from tunery.spec.model.status import ServiceAddresses
 from tunery_proto import api_pb2 as api
 from tunery_proto.api_pb2_grpc import add_SuggestionServicer_to_server
 

@@ -11,8 +11,8 @@ from tunery.controller.experiment_rules import tallied, verdict
 from tunery.controller.front import MAX_LISTED_MEMBERS
 from tunery.controller.ledger import Ledger
 from tunery.spec.findings import pareto_front
-from tunery.spec.objective import Objective
-from tunery.spec.status import Observation, ObservedMetric
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.status import Observation, ObservedMetric
 
 SPEED = {"type": "maximize", "metricName": "speed"}
 SMALL = {"metricName": "size", "max": 10}

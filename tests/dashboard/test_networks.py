@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tunery.dashboard.networks import layer_choices, network_of
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
 
 CONFIG = {
     "input_sizes": [8, 8],

@@ -13,8 +13,8 @@ import yaml
 from tests.support.manifests import experiment
 from tests.support.outside import ROOT
 from tunery.cli.main import application
-from tunery.spec.document import field_names
-from tunery.spec.experiment import ExperimentSpec
+from tunery.spec.model.document import field_names
+from tunery.spec.model.experiment import ExperimentSpec
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,7 +1,7 @@
 """Reads a source as the shipper does, with no DB manager."""
 
 from tunery.metrics.sources import open_source
-from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.model.collector import MetricsCollectorSpec
 
 
 def collector(kind="StdOut", **source):

@@ -17,7 +17,7 @@ from tests.support.processes import TUNERY, Served
 from tests.support.waiting import PATIENCE
 from tunery.backends.local.home import Home
 from tunery.backends.local.state import StateFile
-from tunery.spec.trial import INDEX_LABEL, Trial
+from tunery.spec.model.trial import INDEX_LABEL, Trial
 from tunery.timestamps import format_time, parse_time
 
 

@@ -3,10 +3,10 @@
 from tests.support.cluster_manifests import experiment
 from tunery.backends.kubernetes.config import OperatorConfig
 from tunery.backends.kubernetes.pods import Pod, trim_pod
-from tunery.spec.document import Metadata
-from tunery.spec.parse import parse_experiment
-from tunery.spec.render import render_trial_spec
-from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+from tunery.spec.model.document import Metadata
+from tunery.spec.model.parse import parse_experiment
+from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
+from tunery.spec.template.render import render_trial_spec
 
 TIME = "2030-01-01T00:00:00Z"
 RUNNING = {"running": {"startedAt": TIME}}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tunery.spec.manifest import parse_manifest
-from tunery.spec.problems import InvalidManifest
+from tunery.spec.files.manifest import parse_manifest
+from tunery.spec.model.problems import InvalidManifest
 
 FOLDER = Path(__file__).resolve().parents[1] / "spec" / "manifests"
 SHORT, PYTORCH, CONFIG_MAP, WORKFLOW = (

@@ -3,8 +3,8 @@
 import json
 import math
 
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
 
 
 def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: str) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """Whether a manifest may continue the stored experiment of the same name."""
 
 from tunery.errors import Refused
-from tunery.spec.changes import frozen_differences
-from tunery.spec.experiment import Experiment
+from tunery.spec.checks.edits import frozen_differences
+from tunery.spec.model.experiment import Experiment
 
 
 def check_resubmission(stored: Experiment, new: Experiment) -> None:

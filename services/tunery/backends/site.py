@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 if TYPE_CHECKING:
     from tunery.metrics.source import Point
-    from tunery.spec.experiment import Experiment
-    from tunery.spec.manifest import Manifest
-    from tunery.spec.trial import Trial
+    from tunery.spec.files.manifest import Manifest
+    from tunery.spec.model.experiment import Experiment
+    from tunery.spec.model.trial import Trial
 
 DesiredState = Literal["Running", "Paused", "Stopped"]
 Curves = dict[str, dict[str, list[tuple[int, float]]]]

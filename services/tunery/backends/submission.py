@@ -1,8 +1,8 @@
 """Which of a manifest's experiments is meant."""
 
 from tunery.errors import InvalidInput
-from tunery.spec.experiment import Experiment
-from tunery.spec.manifest import Manifest
+from tunery.spec.files.manifest import Manifest
+from tunery.spec.model.experiment import Experiment
 
 
 def choose(manifest: Manifest, name: str | None) -> Experiment:

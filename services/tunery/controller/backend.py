@@ -14,9 +14,9 @@ import grpc
 
 from tunery.metrics.source import Findings, PointSource
 from tunery.rpc.channel import open_channel
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import ServiceAddresses
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import ServiceAddresses
+from tunery.spec.model.trial import Trial
 
 
 class ExperimentKey(NamedTuple):

@@ -8,7 +8,7 @@ from tunery.controller.points import PointStore
 from tunery.errors import InvalidInput, Refused
 from tunery.metrics.shipper import Shipper
 from tunery.metrics.source import Findings
-from tunery.spec.trial import EarlyStoppingRule, Trial
+from tunery.spec.model.trial import EarlyStoppingRule, Trial
 from tunery_algorithms.stopping.rules import Rule, why_stop
 
 _PROBE_SECONDS = 5.0

@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from tunery.controller.backend import Hold
-from tunery.spec.status import OUTCOMES, Condition, Status
+from tunery.spec.model.status import OUTCOMES, Condition, Status
 
 S = TypeVar("S", bound=Status)
 

@@ -9,9 +9,9 @@ from tunery.controller.channels import Channels
 from tunery.controller.experiment_rules import Verdict
 from tunery.controller.ledger import Ledger
 from tunery.controller.transport import HistoryTransport
-from tunery.spec.experiment import Experiment, TrialTemplate
-from tunery.spec.status import ServiceAddresses
-from tunery.spec.trial import EarlyStoppingRule, Trial
+from tunery.spec.model.experiment import Experiment, TrialTemplate
+from tunery.spec.model.status import ServiceAddresses
+from tunery.spec.model.trial import EarlyStoppingRule, Trial
 from tunery_proto import api_pb2 as api
 
 

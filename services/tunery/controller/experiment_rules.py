@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from tunery.controller import conditions
 from tunery.controller.backend import Hold
 from tunery.controller.ledger import Ledger
-from tunery.spec import durations
-from tunery.spec.experiment import Experiment, ExperimentSpec
-from tunery.spec.objective import Objective
-from tunery.spec.status import (
+from tunery.spec.model import durations
+from tunery.spec.model.experiment import Experiment, ExperimentSpec
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.status import (
     Budget,
     ExperimentStatus,
     FrontTrial,
@@ -20,7 +20,7 @@ from tunery.spec.status import (
     OptimalTrial,
     ParetoFront,
 )
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
 from tunery.timestamps import seconds_between
 
 MAX_LISTED_TRIALS = 50

@@ -12,10 +12,10 @@ from tunery.controller.experiment_rules import Verdict
 from tunery.controller.trouble import hold_for
 from tunery.controller.warm_start import warmed
 from tunery.errors import Conflict, InvalidInput, TuneryError
-from tunery.spec.experiment import Experiment
-from tunery.spec.problems import InvalidDocument
-from tunery.spec.status import ExperimentStatus
-from tunery.spec.validation import check_experiment
+from tunery.spec.checks.validation import check_experiment
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.problems import InvalidDocument
+from tunery.spec.model.status import ExperimentStatus
 from tunery.timestamps import now_text
 
 log = logging.getLogger(__name__)

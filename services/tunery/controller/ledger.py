@@ -10,9 +10,9 @@ from itertools import islice
 from tunery.controller.backend import Hold
 from tunery.controller.conditions import WAITING
 from tunery.controller.front import Front, Member
-from tunery.spec.objective import Objective
-from tunery.spec.status import OUTCOMES, UNAVAILABLE
-from tunery.spec.trial import Trial
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.status import OUTCOMES, UNAVAILABLE
+from tunery.spec.model.trial import Trial
 
 ACTIVE_STATES = ("Created", "Running")
 

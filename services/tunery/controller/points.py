@@ -11,8 +11,8 @@ from tunery.errors import TemporaryError
 from tunery.metrics.reports import RETURNED
 from tunery.metrics.shipper import calling_db_manager
 from tunery.rpc.channel import CALL_TIMEOUT
-from tunery.spec.status import UNAVAILABLE, Observation, ObservedMetric
-from tunery.spec.trial import Trial
+from tunery.spec.model.status import UNAVAILABLE, Observation, ObservedMetric
+from tunery.spec.model.trial import Trial
 from tunery_proto import observations_pb2 as pb
 from tunery_proto.observations_pb2_grpc import ObservationsStub
 

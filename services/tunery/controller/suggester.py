@@ -18,11 +18,11 @@ from tunery.controller.trouble import hold_for
 from tunery.errors import Conflict, InvalidInput, TemporaryError, Unsupported
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import calling
-from tunery.spec.document import Metadata
-from tunery.spec.experiment import Experiment
-from tunery.spec.render import render_trial_spec
-from tunery.spec.search import search_definition
-from tunery.spec.trial import EXPERIMENT_LABEL, INDEX_LABEL, Trial
+from tunery.spec.model.document import Metadata
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import EXPERIMENT_LABEL, INDEX_LABEL, Trial
+from tunery.spec.search.definition import search_definition
+from tunery.spec.template.render import render_trial_spec
 from tunery.timestamps import now_text
 from tunery_proto import api_pb2 as api
 from tunery_proto.api_pb2_grpc import EarlyStoppingStub, SuggestionStub

@@ -9,10 +9,10 @@ from tunery.controller.backend import Hold, Phase, Workload
 from tunery.controller.ledger import loss_from
 from tunery.metrics.explain import missing_objective
 from tunery.metrics.source import Findings
-from tunery.spec import durations
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import UNAVAILABLE, Observation, Stop, TrialStatus
-from tunery.spec.trial import Trial
+from tunery.spec.model import durations
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import UNAVAILABLE, Observation, Stop, TrialStatus
+from tunery.spec.model.trial import Trial
 from tunery.timestamps import seconds_between
 
 

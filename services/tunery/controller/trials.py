@@ -12,9 +12,9 @@ from tunery.controller.points import PointStore
 from tunery.controller.trial_rules import Step
 from tunery.controller.trouble import hold_for
 from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import UNAVAILABLE, Stop, TrialStatus
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import UNAVAILABLE, Stop, TrialStatus
+from tunery.spec.model.trial import Trial
 from tunery.timestamps import now_text, seconds_between
 
 log = logging.getLogger(__name__)

@@ -3,9 +3,9 @@
 from tunery.controller import conditions
 from tunery.controller.backend import Documents, ExperimentKey, Hold
 from tunery.errors import InvalidInput
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import ExperimentStatus
-from tunery.spec.warm_start import INCOMPLETE, PATH, source_to_copy, with_copied_results
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import ExperimentStatus
+from tunery.spec.search.warm_start import INCOMPLETE, PATH, source_to_copy, with_copied_results
 from tunery.timestamps import now_text
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 
-from tunery.spec.experiment import Experiment, NasConfig, Parameter
-from tunery.spec.objective import Objective
-from tunery.spec.search import search_definition
-from tunery.spec.trial import EarlyStoppingRule, Trial
+from tunery.spec.model.experiment import Experiment, NasConfig, Parameter
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.trial import EarlyStoppingRule, Trial
+from tunery.spec.search.definition import search_definition
 from tunery_algorithms.definition import Pairs, SearchDefinition
 from tunery_proto import api_pb2 as api
 

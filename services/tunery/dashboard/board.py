@@ -10,7 +10,7 @@ from tunery.backends.site import Curves, Site
 from tunery.dashboard.feed import Feed
 from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
 from tunery.errors import TuneryError
-from tunery.spec.experiment import Experiment
+from tunery.spec.model.experiment import Experiment
 
 T = TypeVar("T")
 

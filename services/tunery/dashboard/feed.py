@@ -10,10 +10,10 @@ from tunery.backends.site import TrialTracker
 from tunery.dashboard.views import Columns, View, trial_row
 from tunery.display.findings import importance_basis
 from tunery.errors import InvalidInput
-from tunery.spec.experiment import Experiment
 from tunery.spec.findings import importance_among
-from tunery.spec.trial import Trial
-from tunery.spec.warm_start import Candidate
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
+from tunery.spec.search.warm_start import Candidate
 from tunery_algorithms.scoring.pareto import front_positions
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
 
 _MAX_NODES = 200
 _GENOTYPE = re.compile(r"Genotype\((.*)\)", re.DOTALL)

@@ -8,10 +8,10 @@ from typing import Any
 from tunery.dashboard.networks import layer_choices, network_of
 from tunery.display.experiments import best_metrics, state
 from tunery.display.trials import first_line, remark
-from tunery.spec.experiment import Experiment, Parameter
-from tunery.spec.extensions import ParameterCondition
-from tunery.spec.status import Status
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment, Parameter
+from tunery.spec.model.search_options import ParameterCondition
+from tunery.spec.model.status import Status
+from tunery.spec.model.trial import Trial
 from tunery.timestamps import parse_time
 
 View = dict[str, Any]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from tunery.display.findings import front_table
 from tunery.display.text import brief, elapsed, printable, table
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import UNAVAILABLE, ExperimentStatus
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import UNAVAILABLE, ExperimentStatus
 
 
 def state(experiment: Experiment) -> str:

@@ -4,7 +4,7 @@ import textwrap
 from typing import TYPE_CHECKING
 
 from tunery.display.text import brief, table
-from tunery.spec.experiment import Experiment
+from tunery.spec.model.experiment import Experiment
 
 if TYPE_CHECKING:
     from tunery_algorithms.importance import Importance

@@ -13,9 +13,9 @@ from tunery.controller.ledger import loss_from, loss_of
 from tunery.display.experiments import aims, best_so_far, done
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import first_line, remark
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import Trial
-from tunery.spec.warm_start import INCOMPLETE
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
+from tunery.spec.search.warm_start import INCOMPLETE
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType

@@ -10,7 +10,7 @@ from tunery.metrics.json_format import JsonFormat
 from tunery.metrics.reports import split_reports
 from tunery.metrics.source import Findings, Point
 from tunery.metrics.text_format import DefaultFormat, PatternFormat
-from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import format_time
 
 MAX_LINE_BYTES = 1024 * 1024

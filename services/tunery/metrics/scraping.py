@@ -6,7 +6,7 @@ import time
 
 from tunery.errors import TemporaryError
 from tunery.rpc.address import Address
-from tunery.spec.collector import HttpGet
+from tunery.spec.model.collector import HttpGet
 
 MAX_PAGE_BYTES = 16 * 1024 * 1024
 _TIMEOUT_SECONDS = 5.0

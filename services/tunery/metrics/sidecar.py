@@ -20,7 +20,7 @@ from tunery.metrics.sources import open_source
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions, Service
-from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery_proto import sidecar_pb2, sidecar_pb2_grpc
 from tunery_proto.observations_pb2_grpc import ObservationsStub
 

@@ -7,7 +7,7 @@ from tunery.metrics.file_source import FileSource
 from tunery.metrics.lines import LineParser
 from tunery.metrics.source import PointSource
 from tunery.metrics.tfevent_source import EventSource
-from tunery.spec.collector import HttpGet, MetricsCollectorSpec, MetricsSource
+from tunery.spec.model.collector import HttpGet, MetricsCollectorSpec, MetricsSource
 
 
 def open_source(

@@ -7,10 +7,10 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.sdk import extensions
 from tunery.sdk.space import Space
-from tunery.spec.experiment import Experiment
-from tunery.spec.parse import parse_experiment
-from tunery.spec.problems import InvalidDocument
-from tunery.spec.validation import check_experiment
+from tunery.spec.checks.validation import check_experiment
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.parse import parse_experiment
+from tunery.spec.model.problems import InvalidDocument
 
 Metrics = str | Sequence[str] | None
 Goal = float | Mapping[str, float] | None

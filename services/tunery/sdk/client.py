@@ -14,7 +14,7 @@ from tunery.backends.submission import choose
 from tunery.display.progress import Progress
 from tunery.sdk.background import wait_for
 from tunery.sdk.results import Result, number_or_text, result_of
-from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
+from tunery.spec.files.manifest import Manifest, load_manifest, parse_manifest
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.sdk.results import Result
 from tunery.sdk.space import Space
-from tunery.spec.experiment import Experiment
-from tunery.spec.results_csv import with_csv_results
-from tunery.spec.warm_start import Candidate, Selection, select
+from tunery.spec.files.results_csv import with_csv_results
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.search.warm_start import Candidate, Selection, select
 
 Constraints = Mapping[str, tuple[float | None, float | None]]
 Conditions = Mapping[str, Mapping[str, Any]]

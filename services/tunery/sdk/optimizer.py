@@ -13,8 +13,8 @@ from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.results import Result, TrialResult, python_params
 from tunery.sdk.space import Dimension, Space
 from tunery.spec.findings import importance_among
-from tunery.spec.search import search_definition
-from tunery.spec.warm_start import source_to_copy
+from tunery.spec.search.definition import search_definition
+from tunery.spec.search.warm_start import source_to_copy
 from tunery.timestamps import now
 from tunery_algorithms import search
 from tunery_algorithms.algorithm import Batch

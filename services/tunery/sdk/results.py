@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from tunery.backends.environment import typed_parameters
 from tunery.errors import NotFound, PermanentError
-from tunery.spec.experiment import Experiment
 from tunery.spec.findings import importance_among, pareto_front
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
 
 if TYPE_CHECKING:
     import pandas

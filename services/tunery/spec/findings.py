@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tunery.errors import InvalidInput
-from tunery.spec.experiment import Experiment
-from tunery.spec.search import search_space
-from tunery.spec.trial import Trial
-from tunery.spec.warm_start import Candidate
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
+from tunery.spec.search.definition import search_space
+from tunery.spec.search.warm_start import Candidate
 from tunery_algorithms.faults import did_you_mean
 from tunery_algorithms.scoring.pareto import front_positions
 from tunery_algorithms.space.dimensions import finite_number

@@ -10,7 +10,7 @@ from typing import Any
 
 from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
 from tunery.rpc.address import Address
-from tunery.spec.status import OUTCOMES
+from tunery.spec.model.status import OUTCOMES
 from tunery.timestamps import format_time, now
 
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")

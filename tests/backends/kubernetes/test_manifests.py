@@ -12,8 +12,8 @@ from tunery.backends.kubernetes.merging import overlay
 from tunery.backends.kubernetes.suggestion.pod import SuggestionPod
 from tunery.backends.kubernetes.workloads.manifest import clean_up_patch, workload_manifest
 from tunery.errors import InvalidInput
-from tunery.spec.parse import parse_experiment
-from tunery.spec.workload import expand_references
+from tunery.spec.model.parse import parse_experiment
+from tunery.spec.template.workload import expand_references
 
 GPU, POOL = {"key": "gpu"}, {"key": "pool"}
 

@@ -15,7 +15,7 @@ from tunery.backends.kubernetes.logs.source import ContainerRun, End, LogSource
 from tunery.backends.kubernetes.tasks import Background
 from tunery.errors import NotFound, TemporaryError
 from tunery.metrics.lines import LineParser
-from tunery.spec.collector import MetricsCollectorSpec
+from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import format_time, now, parse_time
 
 START = now().replace(microsecond=0) - timedelta(hours=1)

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from tunery.errors import InvalidInput
 from tunery.rpc.address import Address
-from tunery.spec.document import Document
+from tunery.spec.model.document import Document
 
 
 class WorkloadKind(Document):

@@ -24,9 +24,9 @@ from tunery.backends.kubernetes.resources import (
 )
 from tunery.controller.backend import ExperimentKey, TrialKey
 from tunery.errors import Conflict, InvalidInput, NotFound, TemporaryError
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import Status
-from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import Status
+from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 
 log = logging.getLogger(__name__)
 

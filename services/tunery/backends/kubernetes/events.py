@@ -10,7 +10,7 @@ from tunery.backends.kubernetes.pods import Pod, pick
 from tunery.backends.kubernetes.resources import EVENTS, Object
 from tunery.controller.backend import Hold
 from tunery.errors import TuneryError
-from tunery.spec.status import Status
+from tunery.spec.model.status import Status
 from tunery.timestamps import now_text
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from tunery.backends.kubernetes.pods import condition
 from tunery.backends.kubernetes.resources import Object
 from tunery.rpc.address import Address
 from tunery.rpc.listening import cannot_listen
-from tunery.spec.status import OUTCOMES
+from tunery.spec.model.status import OUTCOMES
 
 _COUNTED = {"Succeeded": "succeeded", "Failed": "failed", "MetricsUnavailable": "metrics_unavailable"}
 

@@ -11,9 +11,9 @@ from tunery.backends.kubernetes.resources import (
     Object,
     Resource,
 )
-from tunery.spec.document import Metadata
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import EXPERIMENT_LABEL
+from tunery.spec.model.document import Metadata
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import EXPERIMENT_LABEL
 
 _SERVICE_NAME = re.compile(r"[a-z]([-a-z0-9]{0,61}[a-z0-9])?")
 

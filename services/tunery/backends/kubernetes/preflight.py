@@ -11,10 +11,10 @@ from tunery.backends.kubernetes.pods import condition
 from tunery.backends.kubernetes.reading import admission
 from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object, Resource
 from tunery.errors import NotFound
-from tunery.spec.advice import advise
-from tunery.spec.parse import parse_experiment, parse_trial
-from tunery.spec.problems import InvalidDocument
-from tunery.spec.validation import check_experiment
+from tunery.spec.checks.validation import check_experiment
+from tunery.spec.checks.warnings import advise
+from tunery.spec.model.parse import parse_experiment, parse_trial
+from tunery.spec.model.problems import InvalidDocument
 
 _OLDEST_KUBERNETES = (1, 30)
 _WEBHOOKS = [

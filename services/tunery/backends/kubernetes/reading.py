@@ -13,13 +13,13 @@ from typing import NamedTuple
 from tunery.backends.kubernetes.pods import pick
 from tunery.backends.kubernetes.resources import Object
 from tunery.errors import InvalidInput, TemporaryError, TuneryError
-from tunery.spec.changes import EDITABLE_FIELDS, frozen_differences
-from tunery.spec.document import Metadata, field_names
-from tunery.spec.experiment import Experiment, ExperimentSpec
-from tunery.spec.limits import MAX_BYTES
-from tunery.spec.parse import parse_experiment, parse_trial
-from tunery.spec.status import ExperimentStatus, Stop
-from tunery.spec.trial import Trial
+from tunery.spec.checks.edits import EDITABLE_FIELDS, frozen_differences
+from tunery.spec.model.document import Metadata, field_names
+from tunery.spec.model.experiment import Experiment, ExperimentSpec
+from tunery.spec.model.limits import MAX_BYTES
+from tunery.spec.model.parse import parse_experiment, parse_trial
+from tunery.spec.model.status import ExperimentStatus, Stop
+from tunery.spec.model.trial import Trial
 
 ADMISSION = "tunery/admission"
 """`UID accepted PACKED-SPEC` or `UID refused GENERATION`. The uid voids it in a copy of the manifest."""

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from tunery.spec.document import API_VERSION
+from tunery.spec.model.document import API_VERSION
 
 Object = dict[str, Any]
 """An API object as plain JSON values."""

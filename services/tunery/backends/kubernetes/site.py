@@ -16,14 +16,14 @@ from tunery.backends.kubernetes.resources import EXPERIMENTS
 from tunery.backends.kubernetes.volume import checkpoint_folder
 from tunery.backends.site import Curves, DesiredState, Observer, TrialTracker
 from tunery.errors import NotFound
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
 
 if TYPE_CHECKING:
     import grpc
 
     from tunery.metrics.source import Point
-    from tunery.spec.manifest import Manifest
+    from tunery.spec.files.manifest import Manifest
 
 
 class KubernetesSite:

@@ -6,7 +6,7 @@ from tunery.backends.kubernetes.merging import overlay
 from tunery.backends.kubernetes.naming import service_metadata, service_name
 from tunery.backends.kubernetes.resources import CLAIMS, Object
 from tunery.errors import TemporaryError
-from tunery.spec.experiment import Experiment
+from tunery.spec.model.experiment import Experiment
 
 VOLUME_ROOT = "/opt/katib/data"
 

@@ -8,11 +8,11 @@ from tunery.backends.local.gpus import gpus_wanted, visible_gpus
 from tunery.backends.local.home import ExperimentFolder
 from tunery.backends.local.relocation import mentions, port_pattern
 from tunery.errors import InvalidInput
-from tunery.spec.document import Metadata
-from tunery.spec.experiment import Experiment
-from tunery.spec.render import render_trial_spec
-from tunery.spec.trial import Trial, TrialSpec
-from tunery.spec.workload import primary_container
+from tunery.spec.model.document import Metadata
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial, TrialSpec
+from tunery.spec.template.render import render_trial_spec
+from tunery.spec.template.workload import primary_container
 
 
 def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> tuple[Experiment, list[str]]:

@@ -12,10 +12,10 @@ from tunery.backends.local.relocation import file_moves, port_pattern, relocate
 from tunery.backends.local.supervisor import Command
 from tunery.errors import InvalidInput
 from tunery.rpc.environment import without_client_credentials
-from tunery.spec.collector import MetricsCollectorSpec
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import Trial, TrialSpec
-from tunery.spec.workload import expand_references, primary_container
+from tunery.spec.model.collector import MetricsCollectorSpec
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial, TrialSpec
+from tunery.spec.template.workload import expand_references, primary_container
 
 _DEFAULT_GRACE_SECONDS = 30.0
 

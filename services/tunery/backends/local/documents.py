@@ -9,8 +9,8 @@ from tunery.backends.local.state import StateFile
 from tunery.backends.site import Observer
 from tunery.controller.backend import ExperimentKey, TrialKey
 from tunery.errors import TemporaryError
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
 from tunery.timestamps import now_text
 
 _CACHED_TRIALS = 1024

@@ -18,8 +18,8 @@ from tunery.controller.loop import Controller
 from tunery.errors import PermanentError, TemporaryError
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import PLAIN
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
 
 _POLL_SECONDS = 0.2
 _INTERRUPT_GRACE_SECONDS = 10.0

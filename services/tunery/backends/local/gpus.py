@@ -15,9 +15,9 @@ from pathlib import Path
 
 from tunery.backends.local.locks import try_lock
 from tunery.errors import InvalidInput
-from tunery.spec.kinds import mapping_at
-from tunery.spec.trial import TrialSpec
-from tunery.spec.workload import primary_container
+from tunery.spec.model.trial import TrialSpec
+from tunery.spec.model.workload_kinds import mapping_at
+from tunery.spec.template.workload import primary_container
 
 _RESOURCE = "nvidia.com/gpu"
 

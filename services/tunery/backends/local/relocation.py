@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
-from tunery.spec.command import replace_in_words
+from tunery.spec.template.command import replace_in_words
 
 _PATH_CHARACTER = r"[\w./~+@%-]"
 

@@ -13,8 +13,8 @@ from tunery.backends.local.output import last_lines
 from tunery.backends.local.relays import Relays
 from tunery.errors import TemporaryError
 from tunery.rpc.environment import without_client_credentials, without_server_settings
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import ServiceAddresses
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import ServiceAddresses
 
 PYTHON = (sys.executable, "-P")
 """With -P, a `random.py` in the user's folder cannot take the place of a module that we import."""

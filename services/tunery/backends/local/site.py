@@ -18,9 +18,9 @@ from tunery.backends.local.state import StateFile
 from tunery.backends.local.tracking import StateTracker
 from tunery.backends.site import Curves, DesiredState, Observer, TrialTracker
 from tunery.errors import InvalidInput, NotFound, Refused
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import Condition
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import Condition
+from tunery.spec.model.trial import Trial
 from tunery.timestamps import now_text
 from tunery_algorithms.faults import did_you_mean
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from tunery.backends.local.kept_managers import KeptManagers
     from tunery.metrics.source import Point
-    from tunery.spec.manifest import Manifest
+    from tunery.spec.files.manifest import Manifest
 
 _LOCK_TRIES = 10
 _LOCK_PAUSE_SECONDS = 0.05
@@ -84,7 +84,7 @@ class LocalSite:
     ) -> AsyncIterator[tuple[ExperimentFolder, StateFile, int]]:
         """Store the experiment, or its new budgets, and hold its lock."""
         from tunery.backends.local.admission import admit
-        from tunery.spec.manifest import inline_templates
+        from tunery.spec.files.manifest import inline_templates
 
         experiment = inline_templates(manifest, experiment)
         folder, workdir = self._home.folder(experiment.metadata.name), manifest.path.absolute().parent
@@ -110,7 +110,7 @@ class LocalSite:
 
     async def _warmed(self, experiment: Experiment, notices: list[str]) -> Experiment:
         """A driver sees only its own experiment, so the results of another are copied here."""
-        from tunery.spec.warm_start import PATH, source_to_copy, with_copied_results
+        from tunery.spec.search.warm_start import PATH, source_to_copy, with_copied_results
 
         if (source := source_to_copy(experiment)) is None:
             return experiment

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tunery.errors import PermanentError, Refused, TemporaryError
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
 
 FORMAT_VERSION = 1
 

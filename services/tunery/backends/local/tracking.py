@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tunery.backends.local.state import StateFile
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
 
 _TRIALS_AT_ONCE = 25
 

@@ -24,8 +24,8 @@ from tunery.controller.backend import Feed, Hold, Phase, TrialKey, Workload
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.metrics.source import PointSource
 from tunery.metrics.sources import open_source
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import PARENT_LABEL, Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import PARENT_LABEL, Trial
 from tunery.suggestion.checkpoints import copy_checkpoint
 from tunery.timestamps import format_time
 

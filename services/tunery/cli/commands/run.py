@@ -26,7 +26,7 @@ async def command(
     from tunery.display.progress import Progress
     from tunery.display.text import print_json, tell
     from tunery.logs import configure_logging
-    from tunery.spec.manifest import load_manifest
+    from tunery.spec.files.manifest import load_manifest
 
     configure_logging("warning", "text")
     manifest = load_manifest(file)

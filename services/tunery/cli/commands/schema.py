@@ -2,6 +2,6 @@ def command() -> None:
     """Print the JSON Schema of an Experiment manifest, for editors."""
     import json
 
-    from tunery.spec.schema import json_schema
+    from tunery.spec.model.schema import json_schema
 
     print(json.dumps(json_schema(), indent=2))

@@ -10,8 +10,8 @@ def command(
     files: Annotated[list[Path], typer.Argument(help="Manifests, as YAML or JSON.", readable=False)],
 ) -> None:
     """Check manifests and list every problem, with no service or cluster."""
-    from tunery.spec.manifest import load_manifest
-    from tunery.spec.problems import InvalidManifest
+    from tunery.spec.files.manifest import load_manifest
+    from tunery.spec.model.problems import InvalidManifest
 
     # Searching what was imported for garbage, above all at exit, takes longer than checking a manifest.
     gc.freeze()

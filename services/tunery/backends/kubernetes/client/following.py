@@ -10,9 +10,9 @@ from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.site import Observer
 from tunery.controller.experiment_rules import is_settled
 from tunery.errors import PermanentError
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import ExperimentStatus
-from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import ExperimentStatus
+from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 
 _SILENCE_SECONDS = 20.0
 _NO_OPERATOR = (

@@ -11,7 +11,7 @@ from tunery.backends.kubernetes.pods import Pod, trim_pod
 from tunery.backends.kubernetes.resources import PODS, TRIAL_LABEL
 from tunery.backends.kubernetes.workloads.attempts import choose, primary_container
 from tunery.errors import NotFound, TemporaryError
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
 
 _POLL_SECONDS = 0.5
 _SHORT_LINE_BYTES = 8

@@ -13,7 +13,7 @@ from tunery.backends.kubernetes.resources import DB_MANAGER_ANNOTATION, PODS, SE
 from tunery.errors import TemporaryError
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
 
 _UNDER_KATIB = Address("katib-db-manager.kubeflow", 6789)
 _CHART_LABELS = "app.kubernetes.io/name=tunery,app.kubernetes.io/component=db-manager"

@@ -7,8 +7,8 @@ from tunery.backends.kubernetes.api import Api
 from tunery.backends.kubernetes.reading import read_experiment, read_spec, read_trial
 from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
 from tunery.errors import NotFound
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 from tunery_algorithms.faults import did_you_mean
 
 

@@ -7,11 +7,11 @@ from tunery.backends.kubernetes.resources import EXPERIMENTS, Object
 from tunery.backends.resubmission import check_resubmission
 from tunery.backends.site import Observer
 from tunery.errors import Conflict, NotFound
-from tunery.spec.changes import EDITABLE_FIELDS
-from tunery.spec.experiment import Experiment
-from tunery.spec.manifest import Manifest, inline_templates
-from tunery.spec.problems import InvalidDocument
-from tunery.spec.validation import check_for_cluster
+from tunery.spec.checks.edits import EDITABLE_FIELDS
+from tunery.spec.checks.validation import check_for_cluster
+from tunery.spec.files.manifest import Manifest, inline_templates
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.problems import InvalidDocument
 
 _TRIES = 5
 

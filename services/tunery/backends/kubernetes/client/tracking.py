@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from tunery.backends.kubernetes.api import Api, Expired, Forbidden
 from tunery.backends.kubernetes.reading import read_trial
 from tunery.backends.kubernetes.resources import TRIALS
-from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 
 _Changes = AsyncIterator[tuple[str, Trial | None]]
 

@@ -10,7 +10,7 @@ from tunery.backends.kubernetes.client.namespaces import readable_namespaces
 from tunery.backends.kubernetes.site import KubernetesSite
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
 
 
 class Viewers:

@@ -8,10 +8,10 @@ from pydantic import Field
 from tunery.backends.kubernetes.crds.experiment_rules import add_rules
 from tunery.backends.kubernetes.crds.structural import structural_schema
 from tunery.backends.kubernetes.resources import EXPERIMENTS, SUGGESTIONS, TRIALS, Object, Resource
-from tunery.spec.document import Document
-from tunery.spec.experiment import Algorithm, ExperimentSpec
-from tunery.spec.status import ExperimentStatus, Status, TrialStatus
-from tunery.spec.trial import TrialSpec
+from tunery.spec.model.document import Document
+from tunery.spec.model.experiment import Algorithm, ExperimentSpec
+from tunery.spec.model.status import ExperimentStatus, Status, TrialStatus
+from tunery.spec.model.trial import TrialSpec
 
 _HEADER = "# Generated from the models by `make crds`. Do not edit.\n"
 

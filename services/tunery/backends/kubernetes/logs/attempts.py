@@ -12,7 +12,7 @@ from tunery.controller.backend import Feed, Hold
 from tunery.errors import TuneryError
 from tunery.metrics.lines import LineParser
 from tunery.metrics.sources import advice
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
 from tunery.timestamps import parse_time
 
 _ATTEMPTS_KEPT = 3

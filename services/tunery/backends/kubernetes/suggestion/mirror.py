@@ -11,7 +11,7 @@ from tunery.backends.kubernetes.pods import condition, pick
 from tunery.backends.kubernetes.resources import SUGGESTIONS, Object
 from tunery.controller.backend import Hold
 from tunery.errors import TuneryError
-from tunery.spec.experiment import Experiment
+from tunery.spec.model.experiment import Experiment
 from tunery.timestamps import now_text
 
 log = logging.getLogger(__name__)

@@ -17,8 +17,8 @@ from tunery.backends.kubernetes.resources import SUGGESTION_LABEL, Object
 from tunery.backends.kubernetes.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
 from tunery.errors import InvalidInput
 from tunery.rpc.health import KATIB_PROBE_NAME
-from tunery.spec.experiment import Experiment
-from tunery.spec.trial import EXPERIMENT_LABEL
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import EXPERIMENT_LABEL
 
 REVISION_LABEL = "tunery/revision"
 """A digest of what was asked for. An object with another one is replaced."""

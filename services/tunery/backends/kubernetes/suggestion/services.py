@@ -30,8 +30,8 @@ from tunery.backends.kubernetes.suggestion.pod import (
 from tunery.backends.kubernetes.volume import ensure_claim
 from tunery.controller.backend import ExperimentKey, Hold
 from tunery.errors import InvalidInput, TemporaryError
-from tunery.spec.experiment import Experiment
-from tunery.spec.status import ServiceAddresses
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import ServiceAddresses
 
 _WAYS_OUT = {
     "Unschedulable": f"set tolerations, nodeSelector or resources in {TEMPLATE_PATH}.spec",

@@ -8,9 +8,9 @@ from tunery.backends.kubernetes.resources import COMPONENT_LABEL, CONFIG_MAPS, O
 from tunery.backends.kubernetes.volume import checkpoint_folder
 from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, metrics_folder
 from tunery.errors import InvalidInput, TemporaryError
-from tunery.spec.experiment import Experiment
-from tunery.spec.kinds import pod_templates
-from tunery.spec.template import CONFIG_MAP_PATH, with_template_text
+from tunery.spec.files.config_map import CONFIG_MAP_PATH, with_template_text
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.workload_kinds import pod_templates
 
 _SHARED = "trial-templates"
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from tunery.backends.kubernetes.pods import Pod
 from tunery.backends.kubernetes.resources import ATTEMPT_ANNOTATION, Object
 from tunery.backends.kubernetes.workloads.pod_additions import primary_labels
-from tunery.spec.kinds import mapping_at
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
+from tunery.spec.model.workload_kinds import mapping_at
 
 _ANNOTATION = "tunery/primary-pod"
 

@@ -11,7 +11,7 @@ from tunery.backends.kubernetes.workloads.judgement import Scene
 from tunery.backends.kubernetes.workloads.manifest import clean_up_patch
 from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR
 from tunery.errors import NotFound
-from tunery.spec.kinds import mapping_at, pod_templates
+from tunery.spec.model.workload_kinds import mapping_at, pod_templates
 
 _USUAL_GRACE_SECONDS = 30
 

@@ -8,9 +8,9 @@ from tunery.backends.kubernetes.pods import Pod, condition
 from tunery.backends.kubernetes.resources import Object
 from tunery.backends.kubernetes.workloads.attempts import primary_container
 from tunery.controller.backend import Hold, Phase, Workload
-from tunery.spec.gjson import matches
-from tunery.spec.kinds import is_job, mapping_at
-from tunery.spec.trial import Trial
+from tunery.spec.model.trial import Trial
+from tunery.spec.model.workload_kinds import is_job, mapping_at
+from tunery.spec.template.gjson import matches
 from tunery.timestamps import parse_time
 
 _USUAL_DELAY = timedelta(seconds=30)

@@ -26,10 +26,10 @@ from tunery.backends.kubernetes.workloads.reporters import Reporters, with_gap
 from tunery.backends.kubernetes.workloads.trial_pods import TrialPods
 from tunery.controller.backend import Phase, Workload
 from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
-from tunery.spec.experiment import Experiment
-from tunery.spec.render import named_workload
-from tunery.spec.trial import Trial
-from tunery.spec.validation import check_experiment, check_for_cluster
+from tunery.spec.checks.validation import check_experiment, check_for_cluster
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
+from tunery.spec.template.render import named_workload
 from tunery.timestamps import now
 
 

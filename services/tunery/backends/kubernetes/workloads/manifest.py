@@ -10,10 +10,10 @@ from tunery.backends.kubernetes.own_containers import NON_ROOT_ID, literal, rest
 from tunery.backends.kubernetes.pods import pick
 from tunery.backends.kubernetes.resources import ATTEMPT_ANNOTATION, TRIAL_LABEL, TRIALS, Object
 from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, PrimaryPod
-from tunery.spec.containers import containers
-from tunery.spec.experiment import Experiment
-from tunery.spec.kinds import is_job, mapping_at, pod_templates, primary_pod_templates
-from tunery.spec.trial import EXPERIMENT_LABEL, Trial
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
+from tunery.spec.model.workload_kinds import is_job, mapping_at, pod_templates, primary_pod_templates
+from tunery.spec.template.containers import containers
 
 # Each would delete the pods, and their logs, before the trial has been concluded.
 _CLEAN_UP_FIELDS = (

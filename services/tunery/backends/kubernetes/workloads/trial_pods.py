@@ -24,7 +24,7 @@ from tunery.backends.kubernetes.resources import (
 )
 from tunery.backends.kubernetes.tasks import Background
 from tunery.errors import NotFound
-from tunery.spec.trial import EXPERIMENT_LABEL
+from tunery.spec.model.trial import EXPERIMENT_LABEL
 
 _UNLABELLED = f"!{TRIAL_LABEL}"
 _NEVER_IN_A_TRIAL = ("ReplicaSet", "DaemonSet", "Node")

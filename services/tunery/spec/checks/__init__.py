@@ -1,0 +1,1 @@
+"""Errors and warnings about an experiment of the right shape, and what an edit may change."""

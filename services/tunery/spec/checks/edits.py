@@ -1,0 +1,94 @@
+"""What may and may not change once an experiment has trials."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.scalars import as_decimal
+
+EDITABLE_FIELDS = (
+    "parallelTrialCount",
+    "maxTrialCount",
+    "maxFailedTrialCount",
+    "maxDuration",
+    "maxTrialDuration",
+    "maxTrialsWithoutImprovement",
+    "maxTrialRetries",
+    "desiredState",
+    "suggestion",
+)
+"""The fields of `spec` that may be edited, as a manifest spells them."""
+
+_LISTS_BY_NAME = ("algorithmSettings", "metricStrategies", "trialParameters")
+
+
+def frozen_differences(stored: Experiment, new: Experiment) -> list[str]:
+    """Each field that differs in meaning and may not be edited, with both values."""
+    if stored.spec == new.spec:
+        return []
+    return list(_differences("spec", _meaning(stored), _meaning(new)))
+
+
+def _meaning(experiment: Experiment) -> dict[str, Any]:
+    spec = {name: value for name, value in experiment.spec.to_dict().items() if name not in EDITABLE_FIELDS}
+    spec["objective"]["additionalMetricNames"] = sorted(experiment.spec.objective.metric_names[1:])
+    spec["trialTemplate"]["trialParameters"] = [
+        {"name": each.name, "value": each.reference}
+        for each in experiment.spec.trial_template.trial_parameters or ()
+        if each.name != each.reference
+    ]
+    # kubectl respells numbers.
+    spec["initialPoints"] = [_respelt(point) for point in spec.get("initialPoints", ())] or None
+    spec["parameterConditions"] = [_respelt(each) for each in spec.get("parameterConditions", ())] or None
+    if warm_start := spec.get("warmStart"):
+        warm_start.pop("csv", None)
+        warm_start["defaults"] = _respelt(warm_start.get("defaults", {}))
+        if results := warm_start.get("results"):
+            digest = hashlib.sha256(json.dumps(_respelt(results), sort_keys=True).encode()).hexdigest()
+            warm_start["results"] = f"{len(results)} results with the checksum {digest[:8]}"
+    for section in spec.values():
+        for field in _LISTS_BY_NAME:
+            if isinstance(section, dict) and field in section:
+                section[field] = {each["name"]: each["value"] for each in section[field]}
+    return spec
+
+
+def _respelt(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _respelt(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_respelt(item) for item in value]
+    return value if as_decimal(value) is None else repr(float(value)).removesuffix(".0")
+
+
+def _differences(path: str, was: Any, now: Any) -> Iterator[str]:
+    if isinstance(was, dict) and isinstance(now, dict):
+        for key in was | now:
+            yield from _differences(f"{path}.{key}", was.get(key), now.get(key))
+    elif isinstance(was, list) and isinstance(now, list) and (len(was) == len(now) or _holds_mappings(was)):
+        for index in range(max(len(was), len(now))):
+            pair = (items[index] if index < len(items) else None for items in (was, now))
+            yield from _differences(f"{path}[{index}]", *pair)
+    elif was != now and not _same_setting(path, was, now):
+        yield f"{path}: was {_shown(was)}, now {_shown(now)}"
+
+
+def _holds_mappings(items: list[Any]) -> bool:
+    return any(isinstance(item, dict) for item in items)
+
+
+def _same_setting(path: str, was: Any, now: Any) -> bool:
+    if ".algorithmSettings." not in path or was is None or now is None:
+        return False
+    number = as_decimal(str(was))
+    return number is not None and number == as_decimal(str(now))
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "not set"
+    plain = isinstance(value, str) and value.isprintable() and value and value == value.strip()
+    text: str = value if plain else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 120 else f"{text[:117]}..."

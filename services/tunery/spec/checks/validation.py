@@ -1,0 +1,137 @@
+"""Everything that can be wrong with an Experiment of the right shape."""
+
+import re
+from collections.abc import Iterator
+
+from tunery.spec.checks.collector import collector_faults
+from tunery.spec.checks.template import template_faults
+from tunery.spec.checks.workload import image_faults, label_faults
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.scalars import refuse_decimal_comma, shown
+from tunery.spec.search.definition import algorithm_definition, search_definition
+from tunery.spec.search.warm_start import warm_start_faults
+from tunery_algorithms.definition import SearchDefinition
+from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.search import check_search, objective_faults
+from tunery_algorithms.space.conditions import with_conditions
+from tunery_algorithms.space.initial_points import parse_initial_points
+from tunery_algorithms.space.parsing import parse_space
+from tunery_algorithms.stopping.registry import check_stopping
+
+_LONGEST_NAME = 63
+_TRIAL_SUFFIX = 8
+_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
+
+
+def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) -> list[Fault]:
+    """Every fault. Without `check_algorithm`, names and settings are left to whoever serves them."""
+    spec = experiment.spec
+    faults = [
+        *_name_faults(experiment),
+        *label_faults(experiment.metadata.labels, "metadata.labels"),
+        *_strategy_faults(spec.objective),
+        *_listed_number_faults(experiment),
+        *_suggestion_pod_faults(experiment),
+        *template_faults(spec),
+        *collector_faults(spec),
+        *_stopping_faults(experiment),
+        *warm_start_faults(experiment),
+    ]
+    definition = search_definition(experiment)
+    if check_algorithm:
+        faults += check_search(definition)
+        faults += check_stopping(algorithm_definition(spec.early_stopping)) if spec.early_stopping else []
+    else:
+        faults += _foreign_search_faults(definition)
+    return faults
+
+
+def check_for_cluster(experiment: Experiment) -> list[Fault]:
+    """What a cluster needs besides, and a local run does not."""
+    return list(image_faults(experiment.spec.trial_template))
+
+
+def _foreign_search_faults(definition: SearchDefinition) -> Iterator[Fault]:
+    """What is wrong under any algorithm."""
+    yield from objective_faults(definition)
+    if not _DNS_LABEL.fullmatch(name := definition.algorithm.name):
+        yield Fault("spec.algorithm.algorithmName", f"{shown(name)} cannot be part of a service's name")
+    if not definition.parameters and not definition.nas:
+        yield Fault("spec.parameters", "is empty: add at least one parameter to search")
+    # A scheduler sets its resource itself, whatever range that parameter has.
+    resources = {value for name, value in definition.algorithm.settings if name == "resource_name"}
+    try:
+        space = with_conditions(parse_space(definition.parameters, ignored=resources), definition.conditions)
+        parse_initial_points(space, definition.initial_points, distinct=False)
+    except InvalidSearch as invalid:
+        yield from invalid.faults
+
+
+def _stopping_faults(experiment: Experiment) -> Iterator[Fault]:
+    spec = experiment.spec
+    if spec.early_stopping and spec.objective.additional_objectives:
+        yield Fault(
+            "spec.earlyStopping",
+            f"looks only at {spec.objective.objective_metric_name}, and would stop the trials that are best "
+            "in the other objectives: remove it, or make those objectives constraints",
+        )
+
+
+def _suggestion_pod_faults(experiment: Experiment) -> Iterator[Fault]:
+    path, pod = "spec.suggestion.podTemplate", experiment.spec.suggestion
+    for key, value in ((pod and pod.pod_template) or {}).items():
+        if key not in ("metadata", "spec"):
+            home = "metadata" if key in ("labels", "annotations") else "spec"
+            yield Fault(f"{path}.{key}", f"a pod template has only metadata and spec: put it under {home}")
+        elif not isinstance(value, dict | None):
+            yield Fault(f"{path}.{key}", f"expected a mapping, got {shown(value)}")
+
+
+def _name_faults(experiment: Experiment) -> Iterator[Fault]:
+    name, namespace = experiment.metadata.name, experiment.metadata.namespace
+    algorithm = experiment.spec.algorithm.algorithm_name
+    if not (_DNS_LABEL.fullmatch(name) and name[0].isalpha()):
+        mended = re.sub(r"[^a-z0-9]+", "-", name[:50].lower()).lstrip("-0123456789").rstrip("-")
+        yield Fault(
+            "metadata.name",
+            f"{shown(name)} must be lower-case letters, digits and hyphens, from a letter to a letter or "
+            f"digit, as in {mended or 'my-search'}",
+        )
+    room = _LONGEST_NAME - 1 - max(_TRIAL_SUFFIX, len(algorithm))
+    if room < 1:
+        yield Fault("spec.algorithm.algorithmName", f"{shown(algorithm)} is too long for a service's name")
+    elif len(name) > room:
+        yield Fault(
+            "metadata.name",
+            f"has {len(name)} characters: shorten it to {room}, so that its trials and its {algorithm} "
+            "service can be named after it",
+        )
+    if namespace and not (_DNS_LABEL.fullmatch(namespace) and len(namespace) <= _LONGEST_NAME):
+        yield Fault(
+            "metadata.namespace",
+            f"{shown(namespace)} must be at most 63 lower-case letters, digits and hyphens",
+        )
+
+
+def _strategy_faults(objective: Objective) -> Iterator[Fault]:
+    names = objective.metric_names
+    seen: dict[str, str] = {}
+    for index, strategy in enumerate(objective.metric_strategies):
+        path = f"spec.objective.metricStrategies[{index}].name"
+        if strategy.name not in names and (hint := did_you_mean(strategy.name, names[:50])):
+            yield Fault(path, f"{shown(strategy.name)} is not a metric of this experiment{hint}")
+        elif seen.setdefault(strategy.name, strategy.value) != strategy.value:
+            yield Fault(path, f"{shown(strategy.name)} has two strategies: remove one")
+
+
+def _listed_number_faults(experiment: Experiment) -> Iterator[Fault]:
+    for index, parameter in enumerate(experiment.spec.parameters):
+        if parameter.parameter_type != "discrete":
+            continue
+        for position, value in enumerate(parameter.feasible_space.values or ()):
+            try:
+                refuse_decimal_comma(value)
+            except ValueError as error:
+                path = f"spec.parameters[{index}].feasibleSpace.list[{position}]"
+                yield Fault(path, f"{error}; if it is not a number, use parameterType categorical")

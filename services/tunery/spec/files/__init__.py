@@ -1,0 +1,1 @@
+"""Manifests and CSV files as people save them."""

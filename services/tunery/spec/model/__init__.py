@@ -1,0 +1,1 @@
+"""The Experiment and Trial documents: their fields, types and defaults."""

@@ -1,0 +1,315 @@
+"""The Experiment document."""
+
+import ast
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from tunery.spec.model import workload_kinds
+from tunery.spec.model.collector import MetricsCollectorSpec
+from tunery.spec.model.document import Document, Metadata, Section
+from tunery.spec.model.durations import Duration
+from tunery.spec.model.embedded import Embedded, embedded
+from tunery.spec.model.limits import MAX_INITIAL_POINTS, MAX_PARALLEL_TRIALS, MAX_PARAMETERS
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.scalars import (
+    WHOLE,
+    Bound,
+    Count,
+    Flag,
+    Name,
+    PositiveCount,
+    Scalar,
+    Text,
+    any_spelling,
+    as_text,
+)
+from tunery.spec.model.search_options import ParameterCondition, WarmStart
+from tunery.spec.model.status import ExperimentStatus, NamedValue
+
+Distribution = Literal["uniform", "logUniform", "normal", "logNormal"]
+ParameterType = Literal["double", "int", "discrete", "categorical"]
+DesiredState = Literal["Running", "Paused", "Stopped"]
+ResumePolicy = Literal["Never", "LongRunning", "FromVolume"]
+
+
+class FeasibleSpace(Section):
+    min: Bound | None = Field(default=None, description="For `double` and `int`: the lowest value.")
+    max: Bound | None = Field(default=None, description="For `double` and `int`: the highest value.")
+    step: Bound | None = Field(default=None, description="The distance between values, counted from `min`.")
+    values: list[Scalar] | None = Field(
+        default=None, alias="list", description="For `discrete` and `categorical`: the values, kept as typed."
+    )
+    distribution: Annotated[Distribution, any_spelling(Distribution, unknown="uniform")] | None = Field(
+        default=None,
+        description="How values are spread between `min` and `max`; `uniform` by default. `normal` is "
+        "centred, with a sixth of the range as its deviation.",
+    )
+
+    @classmethod
+    def _mended(cls, data: dict[str, Any]) -> dict[str, Any]:
+        # Katib's client puts a categorical list under `distribution`, and turns it into Python's
+        # spelling of a list when it later edits the experiment.
+        misplaced = data.get("distribution")
+        if isinstance(misplaced, str) and misplaced.startswith("["):
+            with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+                misplaced = ast.literal_eval(misplaced)
+        if isinstance(misplaced, list) and not data.get("list"):
+            del data["distribution"]
+            data["list"] = ["None" if value is None else value for value in misplaced]
+        return data
+
+
+class Parameter(Section):
+    name: Name = Field(description="What results and placeholders call it.")
+    parameter_type: Annotated[ParameterType, any_spelling(ParameterType, float="double", integer="int")] = (
+        Field(description="A range of real or whole numbers, a list of numbers, or a list of anything.")
+    )
+    feasible_space: FeasibleSpace = Field(description="The values that it may take.")
+
+    @model_validator(mode="after")
+    def _with_default_distribution(self) -> Self:
+        space = self.feasible_space
+        distribution = space.distribution
+        if distribution in (None, "uniform"):
+            distribution = "uniform" if self.parameter_type in ("double", "int") else None
+        settled = {"distribution": distribution, "values": space.values or None}
+        self._settle(feasible_space=space.model_copy(update=settled))
+        return self
+
+
+def _setting_as_text(setting: object) -> object:
+    if isinstance(setting, dict) and isinstance(setting.get("value"), int | float):
+        return setting | {"value": as_text(setting["value"])}
+    return setting
+
+
+class Algorithm(Section):
+    algorithm_name: Annotated[Name, AfterValidator(str.lower)] = Field(
+        description="`tunery algorithms` lists them, with their settings."
+    )
+    algorithm_settings: list[Annotated[NamedValue, BeforeValidator(_setting_as_text)]] = Field(
+        default_factory=list, max_length=1000, description="The algorithm's settings."
+    )
+
+
+class GraphConfig(Section):
+    num_layers: PositiveCount = Field(description="How many layers the network has.")
+    input_sizes: list[Count] = Field(default_factory=list, description="The shape of its input.")
+    output_sizes: list[Count] = Field(default_factory=list, description="The shape of its output.")
+
+
+class Operation(Section):
+    operation_type: Name = Field(description="What the training code calls it, such as `convolution`.")
+    parameters: list[Parameter] = Field(
+        default_factory=list,
+        max_length=MAX_PARAMETERS,
+        description="Each combination of their values is one candidate for a layer.",
+    )
+
+
+class NasConfig(Section):
+    graph_config: GraphConfig = Field(description="The network's outline.")
+    operations: list[Operation] = Field(max_length=MAX_PARAMETERS, description="What a layer may be.")
+
+
+class TrialParameter(Section):
+    name: Name = Field(description="The template says `${trialParameters.NAME}`.")
+    reference: Name = Field(
+        description="A parameter's name, or one of `${trialSpec.Name}`, `${trialSpec.Namespace}`, "
+        "`${trialSpec.Kind}`, `${trialSpec.APIVersion}`, `${trialSpec.Labels[KEY]}` and "
+        "`${trialSpec.Annotations[KEY]}`."
+    )
+    description: Text | None = Field(default=None, description="A note for the reader.")
+
+
+class ConfigMapSource(Section):
+    config_map_name: Name = Field(description="The ConfigMap's name.")
+    config_map_namespace: Name | None = Field(
+        default=None, description="Its namespace; by default the experiment's."
+    )
+    template_path: Name = Field(description="The key in its `data` that holds the workload, as YAML.")
+
+
+class TrialTemplate(Section):
+    trial_spec: Embedded | None = Field(
+        default=None, description="The workload that runs a trial: a Job or another kind, with placeholders."
+    )
+    config_map: ConfigMapSource | None = Field(
+        default=None, description="Where the workload is kept, in place of `trialSpec`."
+    )
+    command: list[Scalar] | None = Field(
+        default=None,
+        min_length=1,
+        description="The program and its arguments, in place of `trialSpec`: short for a one-container Job "
+        "with `backoffLimit: 0`.",
+    )
+    image: Text | None = Field(default=None, description="With `command`: the image, needed on a cluster.")
+    env: list[dict[str, Any]] | None = Field(
+        default=None, description="With `command`: variables, as a mapping or as Kubernetes' list."
+    )
+    resources: Embedded | None = Field(
+        default=None, description="With `command`: the container's `requests` and `limits`."
+    )
+    trial_parameters: list[TrialParameter] | None = Field(
+        default=None,
+        max_length=2 * MAX_PARAMETERS,
+        description="More names for placeholders. Each parameter also goes by its own name.",
+    )
+    primary_container_name: Text | None = Field(
+        default=None, description="The container that trains. Needed where its pod has several."
+    )
+    primary_pod_labels: dict[str, Text] | None = Field(
+        default=None,
+        description="The labels of the pod whose metrics count. For Kubeflow's kinds, by default the master, "
+        "or else the first worker.",
+    )
+    success_condition: Text | None = Field(
+        default=None,
+        description="A GJSON path that matches the workload once it has succeeded. Job and Kubeflow's kinds "
+        "have a default.",
+    )
+    failure_condition: Text | None = Field(
+        default=None, description="Likewise, once it has failed. It is checked first."
+    )
+    retain: Flag = Field(default=False, description="Keep the workload after its trial has ended.")
+
+    @field_validator("env", mode="before")
+    @classmethod
+    def _env_as_a_list(cls, env: object) -> object:
+        if isinstance(env, dict):
+            env = [{"name": name, "value": value} for name, value in env.items()]
+        return embedded(env, "env")
+
+    @model_validator(mode="after")
+    def _with_the_defaults_of_its_kind(self) -> Self:
+        self._settle(
+            env=self.env or None,
+            resources=self.resources or None,
+            trial_parameters=self.trial_parameters or None,
+            primary_pod_labels=self.primary_pod_labels or None,
+        )
+        if workload := self.trial_spec:
+            success, failure = workload_kinds.default_conditions(workload)
+            labels = workload_kinds.primary_pod_labels(workload, self.primary_pod_labels)
+            self._settle(
+                success_condition=self.success_condition or success,
+                failure_condition=self.failure_condition or failure,
+                primary_pod_labels=labels,
+                primary_container_name=self.primary_container_name
+                or workload_kinds.only_container(workload, labels),
+            )
+        return self
+
+
+class SuggestionPod(Section):
+    pod_template: Embedded | None = Field(
+        default=None,
+        description="A Kubernetes pod template, laid over the chart's defaults: tolerations, node selector, "
+        "affinity, resources, annotations and security context.",
+    )
+
+
+class ExperimentSpec(Section):
+    objective: Objective = Field(description="What to optimise.")
+    parameters: list[Parameter] = Field(
+        default_factory=list, max_length=MAX_PARAMETERS, description="The search space."
+    )
+    parameter_conditions: list[ParameterCondition] | None = Field(
+        default=None,
+        max_length=MAX_PARAMETERS,
+        description="Parameters that are searched only when another one has certain values.",
+    )
+    initial_points: list[dict[str, Scalar]] | None = Field(
+        default=None,
+        max_length=MAX_INITIAL_POINTS,
+        description="Values for the first trials, by parameter. The algorithm fills in what is left out.",
+    )
+    warm_start: WarmStart | None = Field(
+        default=None,
+        description="Earlier results for the algorithm to learn from. Give one of `experiment`, `csv` and "
+        "`results`.",
+    )
+    nas_config: NasConfig | None = Field(
+        default=None, description="The search space of an architecture search, in place of `parameters`."
+    )
+    algorithm: Algorithm = Field(
+        default_factory=lambda: Algorithm(algorithm_name="bayesianoptimization"),
+        description="What chooses the next trials; `bayesianoptimization` by default.",
+    )
+    early_stopping: Algorithm | None = Field(
+        default=None, description="What stops unpromising trials before their end."
+    )
+    trial_template: TrialTemplate = Field(
+        description="What a trial runs. Give one of `command`, `trialSpec` and `configMap`."
+    )
+    metrics_collector_spec: MetricsCollectorSpec = Field(
+        default_factory=MetricsCollectorSpec,
+        description="Where a trial's metrics come from; by default its output.",
+    )
+    parallel_trial_count: Annotated[int, Field(ge=1, le=MAX_PARALLEL_TRIALS), WHOLE] = Field(
+        default=3, description="How many trials run at once. It may be edited later."
+    )
+    max_trial_count: PositiveCount | None = Field(
+        default=None, description="The experiment ends after this many trials. It may be edited later."
+    )
+    max_failed_trial_count: Count | None = Field(
+        default=None,
+        description="The experiment fails once this many trials have failed or given no metrics. It may be "
+        "edited later.",
+    )
+    max_duration: Duration | None = Field(
+        default=None,
+        description="The experiment ends after this long, not counting pauses: `90s`, `1h30m`, `2d` or a "
+        "number of seconds. It may be edited later.",
+    )
+    max_trial_duration: Duration | None = Field(
+        default=None, description="A trial that runs for longer fails. It may be edited later."
+    )
+    max_trials_without_improvement: PositiveCount | None = Field(
+        default=None,
+        description="The experiment ends once this many trials newer than the best have finished. It may be "
+        "edited later.",
+    )
+    max_trial_retries: Count | None = Field(
+        default=None,
+        description="How many times a failed trial is run again. Interruptions and evictions do not count. "
+        "It may be edited later.",
+    )
+    desired_state: Annotated[DesiredState, any_spelling(DesiredState)] | None = Field(
+        default=None,
+        description="`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and "
+        "ends the experiment, keeping its results. `tunery pause`, `resume` and `stop` set it.",
+    )
+    resume_policy: Annotated[ResumePolicy, any_spelling(ResumePolicy)] = Field(
+        default="Never",
+        description="On a cluster, `LongRunning` keeps the suggestion service after the experiment's end. "
+        "Raising `maxTrialCount` continues an experiment under any policy.",
+    )
+    suggestion: SuggestionPod | None = Field(
+        default=None,
+        description="On a cluster: the pod that serves this experiment's algorithm. It may be edited later.",
+    )
+
+    @field_validator("parameter_conditions", "initial_points")
+    @classmethod
+    def _empty_is_left_out(cls, items: list[Any] | None) -> list[Any] | None:
+        return items or None
+
+    @field_validator("desired_state")
+    @classmethod
+    def _running_goes_without_saying(cls, state: DesiredState | None) -> DesiredState | None:
+        return None if state == "Running" else state
+
+
+class Experiment(Document):
+    """A search for the parameters that give the best value of a metric."""
+
+    api_version: Literal["kubeflow.org/v1beta1"] = Field(
+        default="kubeflow.org/v1beta1", description="The version of this format."
+    )
+    kind: Literal["Experiment"] = Field(default="Experiment", description="What this document is.")
+    metadata: Metadata = Field(description="Its name and labels.")
+    spec: ExperimentSpec = Field(description="What to search, and how.")
+    status: ExperimentStatus = Field(default_factory=ExperimentStatus, description="How far it has come.")

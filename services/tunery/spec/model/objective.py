@@ -1,0 +1,126 @@
+"""What is optimised: `spec.objective`."""
+
+from functools import lru_cache
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from tunery.spec.model.document import Section
+from tunery.spec.model.limits import MAX_CONSTRAINTS, MAX_METRICS, MAX_OBJECTIVES
+from tunery.spec.model.scalars import Name, Real, any_spelling
+from tunery_algorithms.space.dimensions import finite_number
+
+Strategy = Literal["min", "max", "latest"]
+Direction = Literal["minimize", "maximize"]
+_SpeltDirection = Annotated[Direction, any_spelling(Direction, minimise="minimize", maximise="maximize")]
+
+
+class MetricStrategy(Section):
+    name: Name = Field(description="The objective's metric, or an additional one.")
+    value: Annotated[Strategy, any_spelling(Strategy)] = Field(
+        description="Which of the metric's points stands for the trial."
+    )
+
+
+class Aim(Section):
+    """One of the metrics that are optimised."""
+
+    type: _SpeltDirection = Field(description="Whether lower or higher values are better.")
+    metric_name: Name = Field(description="The metric, as the trial reports it.")
+    goal: Real | None = Field(
+        default=None, description="The experiment ends once one trial reaches every goal that is stated."
+    )
+
+    def loss(self, value: float) -> float:
+        """The value, turned so that lower is better."""
+        return value if self.type == "minimize" else -value
+
+
+class Constraint(Section):
+    metric_name: Name = Field(description="The metric, as the trial reports it.")
+    min: Real | None = Field(default=None, description="Its lowest feasible value.")
+    max: Real | None = Field(default=None, description="Its highest feasible value.")
+
+    def allows(self, text: str) -> bool:
+        value = finite_number(text)
+        if value is None:
+            return False
+        return (self.min is None or value >= self.min) and (self.max is None or value <= self.max)
+
+    def __str__(self) -> str:
+        low = "" if self.min is None else f"{self.min:.12g} <= "
+        if self.max is None and self.min is not None:
+            return f"{self.metric_name} >= {self.min:.12g}"
+        return f"{low}{self.metric_name}" + ("" if self.max is None else f" <= {self.max:.12g}")
+
+
+class Objective(Section):
+    type: _SpeltDirection = Field(description="Whether lower or higher values are better.")
+    objective_metric_name: Name = Field(description="The metric to optimise, as the trial reports it.")
+    goal: Real | None = Field(default=None, description="The experiment ends once a trial reaches this.")
+    additional_objectives: list[Aim] | None = Field(
+        default=None,
+        max_length=MAX_OBJECTIVES - 1,
+        description="More metrics to optimise. The status then holds the Pareto front.",
+    )
+    constraints: list[Constraint] | None = Field(
+        default=None,
+        max_length=MAX_CONSTRAINTS,
+        description="Limits on reported metrics. Only a trial that keeps them all can be the best.",
+    )
+    additional_metric_names: list[Name] = Field(
+        default_factory=list, max_length=MAX_METRICS, description="Other metrics to record."
+    )
+    metric_strategies: list[MetricStrategy] = Field(
+        default_factory=list,
+        max_length=MAX_METRICS + MAX_OBJECTIVES + MAX_CONSTRAINTS,
+        description="How each metric's points become one value. A metric that is not listed takes `min` "
+        "when minimizing and `max` when maximizing; one that is only constrained takes `latest`.",
+    )
+
+    @model_validator(mode="after")
+    def _with_every_strategy(self) -> Self:
+        self._settle(
+            additional_objectives=self.additional_objectives or None, constraints=self.constraints or None
+        )
+        stated = {each.name for each in self.metric_strategies}
+        if missing := [name for name in self.metric_names if name not in stated]:
+            defaults = [MetricStrategy(name=name, value=self._default_strategy(name)) for name in missing]
+            self._settle(metric_strategies=[*self.metric_strategies, *defaults])
+        return self
+
+    def _default_strategy(self, metric_name: str) -> Strategy:
+        direction = next((aim.type for aim in self.aims if aim.metric_name == metric_name), None)
+        if direction is None and metric_name in self.judged_metric_names:
+            return "latest"
+        return "min" if (direction or self.type) == "minimize" else "max"
+
+    @property
+    def aims(self) -> tuple[Aim, ...]:
+        """Every objective, the first one first."""
+        first = _aim(self.type, self.objective_metric_name, self.goal)
+        return (first, *(self.additional_objectives or ()))
+
+    @property
+    def judged_metric_names(self) -> list[str]:
+        """The metrics of the objectives, then of the constraints."""
+        others = (*(self.additional_objectives or ()), *(self.constraints or ()))
+        return list(dict.fromkeys([self.objective_metric_name, *(each.metric_name for each in others)]))
+
+    @property
+    def metric_names(self) -> list[str]:
+        """The objective's metric first, then the additional ones."""
+        return list(dict.fromkeys([*self.judged_metric_names, *self.additional_metric_names]))
+
+    def strategy(self, metric_name: str) -> Strategy:
+        """Which of a metric's points stands for the trial."""
+        for stated in self.metric_strategies:
+            if stated.name == metric_name:
+                return stated.value
+        return self._default_strategy(metric_name)
+
+
+@lru_cache(maxsize=256)
+def _aim(direction: Direction, metric_name: str, goal: float | None) -> Aim:
+    """Every trial is judged by it, and making one takes longer than that."""
+    return Aim(type=direction, metric_name=metric_name, goal=goal)

@@ -1,0 +1,61 @@
+"""What a search may be given beside its parameters: conditions, points to try first and earlier results.
+
+They stand beside `parameters` because Katib's client drops the fields that it does not know from a list.
+"""
+
+from typing import Any
+
+from pydantic import Field
+
+from tunery.spec.model.document import Section
+from tunery.spec.model.limits import MAX_EARLIER_RESULTS
+from tunery.spec.model.scalars import Bound, Name, Scalar, Text
+
+
+class ParameterCondition(Section):
+    parameter: Name = Field(description="The parameter that is searched only under this condition.")
+    when: Name = Field(description="The parameter that it depends on.")
+    values: list[Scalar] | None = Field(
+        default=None, alias="in", min_length=1, description="The values of `when` that make it active."
+    )
+    min: Bound | None = Field(default=None, description="In place of `in`: the lowest such value.")
+    max: Bound | None = Field(default=None, description="In place of `in`: the highest such value.")
+    otherwise: Scalar | None = Field(
+        default=None,
+        description="What its placeholder becomes while it is inactive. By default its `min`, or the first "
+        "value of its list.",
+    )
+
+    @classmethod
+    def _blank_is_a_value(cls, field: str) -> bool:
+        return field == "otherwise"
+
+    @classmethod
+    def _mended(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(data.get("in"), str | int | float):
+            data["in"] = [data["in"]]
+        return data
+
+
+class EarlierResult(Section):
+    parameters: dict[str, Scalar] = Field(description="Each parameter's value.")
+    metrics: dict[str, Scalar] = Field(description="The value of each objective and constrained metric.")
+
+
+class WarmStart(Section):
+    experiment: Name | None = Field(
+        default=None,
+        description="An experiment of the same namespace, whose results are copied at the start.",
+    )
+    csv: Text | None = Field(
+        default=None,
+        description="A file with a column for each parameter and metric, relative to the manifest. "
+        "`tunery run` reads it into `results`.",
+    )
+    results: list[EarlierResult] | None = Field(
+        default=None, max_length=MAX_EARLIER_RESULTS, description="The results themselves."
+    )
+    defaults: dict[str, Scalar] | None = Field(
+        default=None,
+        description="For parameters that the earlier results lack: the value that they ran with.",
+    )

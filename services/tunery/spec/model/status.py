@@ -1,0 +1,194 @@
+"""What the controller records about experiments and trials."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from tunery.spec.model.document import Document
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.search_options import EarlierResult
+
+UNAVAILABLE = "unavailable"
+"""Stands in an observation for a value that there is none of."""
+
+Outcome = Literal["Succeeded", "Failed", "Killed", "EarlyStopped", "MetricsUnavailable"]
+OUTCOMES: tuple[Outcome, ...] = ("EarlyStopped", "Killed", "Failed", "MetricsUnavailable", "Succeeded")
+
+
+class NamedValue(Document):
+    """A parameter's assignment, or an algorithm's setting."""
+
+    name: str
+    value: str
+
+
+class Record(Document):
+    """A part of a status. Katib's controller may have written it, with fields that mean nothing here."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class Condition(Record):
+    type: str
+    status: Literal["True", "False", "Unknown"] = "True"
+    reason: str = ""
+    message: str = ""
+    last_update_time: str | None = None
+    last_transition_time: str | None = None
+
+
+class Status(Record):
+    start_time: str | None = None
+    completion_time: str | None = None
+    conditions: list[Condition] = Field(
+        default_factory=list,
+        description="The current state goes last. A true Waiting condition says what holds things up.",
+    )
+
+    def holding(self, condition_type: str) -> Condition | None:
+        """The condition of this type, if it is true."""
+        for condition in self.conditions:
+            if condition.type == condition_type and condition.status == "True":
+                return condition
+        return None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How it ended; None until it has."""
+        true = {condition.type for condition in self.conditions if condition.status == "True"}
+        return next((outcome for outcome in OUTCOMES if outcome in true), None)
+
+    @property
+    def state(self) -> str:
+        """The outcome; before that, Running or Created."""
+        return self.outcome or ("Running" if self.holding("Running") else "Created")
+
+
+class ObservedMetric(Record):
+    """`min` and `max` are of the finite numbers among its points; `latest` is the last point by time."""
+
+    name: str
+    min: str = UNAVAILABLE
+    max: str = UNAVAILABLE
+    latest: str = UNAVAILABLE
+
+
+class Observation(Record):
+    metrics: list[ObservedMetric] = Field(default_factory=list)
+
+    def value(self, name: str, objective: Objective) -> str:
+        """The value that stands for a metric under its strategy.
+
+        It is the latest for text, and for a metric that the objective does not list.
+        """
+        for metric in self.metrics:
+            if metric.name == name:
+                listed = name in objective.metric_names
+                value: str = getattr(metric, objective.strategy(name) if listed else "latest")
+                return metric.latest if value == UNAVAILABLE else value
+        return UNAVAILABLE
+
+
+class Stop(Record):
+    """A decision to stop a trial, recorded before its workload is touched."""
+
+    outcome: Outcome
+    reason: str
+    message: str
+
+
+class TrialStatus(Status):
+    observation: Observation | None = None
+    attempt: int = Field(default=0, description="Counts from 0. Only the last attempt is scored.")
+    launched: bool = Field(default=False, description="The current attempt's workload has been started.")
+    retries: int | None = Field(default=None, description="How often it was run again after a failure.")
+    stop: Stop | None = None
+    exit_code: int | None = Field(default=None, description="Of the primary container.")
+    skipped_lines: int | None = Field(default=None, description="Lines of metrics that could not be read.")
+
+
+class OptimalTrial(Record):
+    """The best trial so far."""
+
+    best_trial_name: str = ""
+    parameter_assignments: list[NamedValue] = Field(default_factory=list)
+    observation: Observation = Field(default_factory=Observation)
+
+
+class FrontTrial(Record):
+    name: str
+    objectives: list[NamedValue] = Field(default_factory=list)
+
+
+class ParetoFront(Record):
+    """The feasible trials that no other one equals or beats in every objective."""
+
+    size: int = 0
+    capped: bool = Field(default=False, description="`trials` holds only an even spread of the front.")
+    trials: list[FrontTrial] = Field(default_factory=list, description="By the first objective, best first.")
+
+
+class ServiceAddresses(Record):
+    """Where its services listen, as HOST:PORT, while it runs."""
+
+    suggestion: str | None = None
+    early_stopping: str | None = None
+    db_manager: str | None = None
+
+
+class Budget(Record):
+    max_trial_count: int | None = None
+    max_failed_trial_count: int | None = None
+    max_trials_without_improvement: int | None = None
+    max_duration: str | None = None
+    stopped: bool | None = None
+
+
+class ExperimentStatus(Status):
+    """The counts are complete. The lists of trials hold only the newest."""
+
+    current_optimal_trial: OptimalTrial | None = None
+    pareto_front: ParetoFront | None = None
+    trials: int = Field(default=0, description="How many there are, in any state.")
+    trials_pending: int = 0
+    trials_running: int = 0
+    trials_succeeded: int = 0
+    trials_failed: int = 0
+    trials_killed: int = 0
+    trials_early_stopped: int = 0
+    trial_metrics_unavailable: int = 0
+    trials_infeasible: int | None = Field(
+        default=None,
+        description="Of those that succeeded or were stopped early, how many break a constraint.",
+    )
+    pending_trial_list: list[str] = Field(default_factory=list)
+    running_trial_list: list[str] = Field(default_factory=list)
+    succeeded_trial_list: list[str] = Field(default_factory=list)
+    failed_trial_list: list[str] = Field(default_factory=list)
+    killed_trial_list: list[str] = Field(default_factory=list)
+    early_stopped_trial_list: list[str] = Field(default_factory=list)
+    metrics_unavailable_trial_list: list[str] = Field(default_factory=list)
+    seed: int | None = Field(default=None, description="Give it as random_state to repeat this search.")
+    suggestion_count: int = Field(default=0, description="How many suggestions have become trials.")
+    algorithm_settings: list[NamedValue] = Field(
+        default_factory=list, description="What the suggestion service asked to be sent back."
+    )
+    warm_start_results: list[EarlierResult] | None = Field(
+        default=None, description="What was copied from `spec.warmStart.experiment` at the start."
+    )
+    services: ServiceAddresses | None = None
+    idle_since: str | None = Field(default=None, description="When it was paused.")
+    idle_seconds: int | None = Field(
+        default=None, description="Time spent paused or finished, which `maxDuration` does not count."
+    )
+    final_budget: Budget | None = Field(
+        default=None, description="The budget that it ended under. A larger one starts it again."
+    )
+
+    @property
+    def trials_active(self) -> int:
+        return self.trials_pending + self.trials_running
+
+    @property
+    def trials_finished(self) -> int:
+        return self.trials - self.trials_active

@@ -1,0 +1,109 @@
+"""The Trial document."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from tunery.spec.model.collector import MetricsCollectorSpec
+from tunery.spec.model.document import Document, Metadata
+from tunery.spec.model.objective import Constraint, Objective
+from tunery.spec.model.status import UNAVAILABLE, NamedValue, TrialStatus
+from tunery_algorithms.space.dimensions import finite_number
+
+EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
+INDEX_LABEL = "tunery/index"
+"""The trial's place among its experiment's suggestions, from 0."""
+PARENT_LABEL = "pbt.suggestion.katib.kubeflow.org/parent"
+"""In `spec.labels`: the trial whose checkpoint this one starts from."""
+
+
+class EarlyStoppingRule(Document):
+    """It matches a trial whose metric `name`, by step `startStep`, compares so with `value`."""
+
+    name: str
+    value: str
+    comparison: Literal["equal", "less", "greater"]
+    start_step: int = 0
+    sufficient: bool | None = Field(
+        default=None, description="It stops a trial by itself. Other rules do so only if all of them match."
+    )
+
+
+class TrialSpec(Document):
+    """Written by the controller, from the experiment and one suggestion."""
+
+    objective: Objective
+    parameter_assignments: list[NamedValue] = Field(default_factory=list)
+    run_spec: dict[str, Any] = Field(description="The workload, with every placeholder replaced.")
+    retain_run: bool = Field(default=False, description="Keep the workload once the trial has ended.")
+    metrics_collector: MetricsCollectorSpec = Field(default_factory=MetricsCollectorSpec)
+    primary_container_name: str | None = None
+    primary_pod_labels: dict[str, str] | None = None
+    success_condition: str | None = None
+    failure_condition: str | None = None
+    early_stopping_rules: list[EarlyStoppingRule] | None = None
+    labels: dict[str, str] | None = Field(
+        default=None, description="From the suggestion service, which gets them back with the trial."
+    )
+
+
+class Trial(Document):
+    api_version: Literal["kubeflow.org/v1beta1"] = "kubeflow.org/v1beta1"
+    kind: Literal["Trial"] = "Trial"
+    metadata: Metadata
+    spec: TrialSpec
+    status: TrialStatus = Field(default_factory=TrialStatus)
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def experiment_name(self) -> str:
+        return self.metadata.labels.get(EXPERIMENT_LABEL, "")
+
+    @property
+    def index(self) -> int:
+        """-1 for a trial that Tunery did not create."""
+        text = self.metadata.labels.get(INDEX_LABEL, "")
+        return int(text) if text.isdecimal() else -1
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return {each.name: each.value for each in self.spec.parameter_assignments}
+
+    @property
+    def metrics(self) -> dict[str, str]:
+        """The value that stands for each metric that the trial reported."""
+        objective, observation = self.spec.objective, self.status.observation
+        if observation is None:
+            return {}
+        values = ((each.name, observation.value(each.name, objective)) for each in observation.metrics)
+        return {name: value for name, value in values if value != UNAVAILABLE}
+
+    @property
+    def has_result(self) -> bool:
+        """It ran to an end at which its metrics count."""
+        return self.status.outcome in ("Succeeded", "EarlyStopped")
+
+    @property
+    def broken_constraints(self) -> list[Constraint]:
+        """Of a trial with a result. A metric that is missing or not a finite number breaks its constraint."""
+        constraints = self.spec.objective.constraints
+        if not constraints or not self.has_result:
+            return []
+        metrics = self.metrics
+        return [each for each in constraints if not each.allows(metrics.get(each.metric_name, ""))]
+
+    @property
+    def losses(self) -> tuple[float, ...] | None:
+        """Its objectives, turned so that lower is better; None unless it is feasible and all are finite."""
+        if not self.has_result or self.broken_constraints:
+            return None
+        metrics, losses = self.metrics, []
+        for aim in self.spec.objective.aims:
+            value = finite_number(metrics.get(aim.metric_name, ""))
+            if value is None:
+                return None
+            losses.append(aim.loss(value))
+        return tuple(losses)

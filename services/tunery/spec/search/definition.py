@@ -1,0 +1,95 @@
+"""An experiment as the algorithms see it."""
+
+from tunery.spec.model.experiment import Algorithm, Experiment, NasConfig, Parameter
+from tunery_algorithms.definition import (
+    AimDefinition,
+    AlgorithmDefinition,
+    ConditionDefinition,
+    ConstraintDefinition,
+    EarlierDefinition,
+    NasDefinition,
+    OperationDefinition,
+    ParameterDefinition,
+    SearchDefinition,
+)
+from tunery_algorithms.search import searched_space
+from tunery_algorithms.space import Space
+
+
+def search_definition(experiment: Experiment) -> SearchDefinition:
+    """The settings are the manifest's, without those that the service asked to be sent back."""
+    spec = experiment.spec
+    return SearchDefinition(
+        name=experiment.metadata.name,
+        algorithm=algorithm_definition(spec.algorithm),
+        objective_type=spec.objective.type,
+        objective_metric=spec.objective.objective_metric_name,
+        parameters=tuple(map(_parameter, spec.parameters)),
+        nas=_nas(spec.nas_config) if spec.nas_config else None,
+        parallel_trials=spec.parallel_trial_count,
+        max_trials=spec.max_trial_count or 0,
+        seed=experiment.status.seed,
+        additional_objectives=tuple(
+            AimDefinition(each.type, each.metric_name) for each in spec.objective.aims[1:]
+        ),
+        constraints=tuple(
+            ConstraintDefinition(each.metric_name, each.min, each.max)
+            for each in spec.objective.constraints or ()
+        ),
+        conditions=tuple(
+            ConditionDefinition(
+                each.parameter, each.when, tuple(each.values or ()), each.min or "", each.max or ""
+            )
+            for each in spec.parameter_conditions or ()
+        ),
+        initial_points=tuple(tuple(point.items()) for point in spec.initial_points or ()),
+        warm_start=_earlier(experiment),
+    )
+
+
+def _earlier(experiment: Experiment) -> tuple[EarlierDefinition, ...] | None:
+    if (warm_start := experiment.spec.warm_start) is None:
+        return None
+    defaults = warm_start.defaults or {}
+    # Sorted, because a cluster does not keep the order of a mapping.
+    return tuple(
+        EarlierDefinition(
+            tuple(sorted((defaults | each.parameters).items())), tuple(sorted(each.metrics.items()))
+        )
+        for each in warm_start.results or experiment.status.warm_start_results or ()
+    )
+
+
+def search_space(experiment: Experiment) -> Space:
+    """The parameters that can be read, even if the algorithm is not one that is installed here."""
+    return searched_space(search_definition(experiment))
+
+
+def algorithm_definition(algorithm: Algorithm) -> AlgorithmDefinition:
+    settings = tuple((setting.name, setting.value) for setting in algorithm.algorithm_settings)
+    return AlgorithmDefinition(algorithm.algorithm_name, settings)
+
+
+def _parameter(parameter: Parameter) -> ParameterDefinition:
+    space = parameter.feasible_space
+    return ParameterDefinition(
+        name=parameter.name,
+        type=parameter.parameter_type,
+        min=space.min or "",
+        max=space.max or "",
+        step=space.step or "",
+        values=tuple(space.values or ()),
+        distribution=space.distribution or "",
+    )
+
+
+def _nas(config: NasConfig) -> NasDefinition:
+    return NasDefinition(
+        num_layers=config.graph_config.num_layers,
+        input_sizes=tuple(config.graph_config.input_sizes),
+        output_sizes=tuple(config.graph_config.output_sizes),
+        operations=tuple(
+            OperationDefinition(operation.operation_type, tuple(map(_parameter, operation.parameters)))
+            for operation in config.operations
+        ),
+    )

@@ -1,0 +1,138 @@
+"""Which earlier results a search can learn from."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.limits import MAX_EARLIER_BYTES, MAX_EARLIER_RESULTS
+from tunery.spec.model.problems import InvalidDocument
+from tunery.spec.model.search_options import EarlierResult
+from tunery.spec.model.trial import Trial
+from tunery.spec.search.definition import search_definition, search_space
+from tunery_algorithms.faults import Fault, InvalidSearch
+from tunery_algorithms.scoring.ranking import score_of, standings
+from tunery_algorithms.space import Space
+from tunery_algorithms.space.conditions import axis_of, not_a_value
+from tunery_algorithms.space.dimensions import finite_number
+
+PATH = "spec.warmStart"
+INCOMPLETE = "WarmStartIncomplete"
+"""The condition in which a controller says which of another experiment's results it left out."""
+
+Candidate = tuple[Mapping[str, str], Mapping[str, str]]
+"""A result's parameters and its metrics."""
+
+
+class Selection(NamedTuple):
+    results: list[EarlierResult]
+    note: str
+    """What was left out, and why; empty if nothing was."""
+
+
+def select(experiment: Experiment, candidates: Iterable[Candidate], field: str, source: str) -> Selection:
+    """The results that fit the search, as many as may be stored. Raises InvalidDocument if none does."""
+    space, warm_start = search_space(experiment), experiment.spec.warm_start
+    defaults = (warm_start and warm_start.defaults) or {}
+    metric_names = experiment.spec.objective.judged_metric_names
+    fitting: list[Candidate] = []
+    reasons: Counter[str] = Counter()
+    for parameters, metrics in candidates:
+        values = defaults | dict(parameters)
+        unknown = next((name for name in metric_names if finite_number(metrics.get(name, "")) is None), None)
+        if unknown:
+            reasons[f"without a number for {unknown}"] += 1
+        elif (point := space.parse(values)) is not None:
+            fitting.append((space.assignments(point), {name: metrics[name] for name in metric_names}))
+        elif (name := space.outside(values)) in values:
+            reasons[f"with {name} outside the search space"] += 1
+        else:
+            reasons[f"without a value for {name} (state the one that was used under warmStart.defaults)"] += 1
+    left_out = [f"{count} {reason}" for reason, count in reasons.most_common(5)]
+    if not fitting:
+        found = f"no result that fits this search: {', '.join(left_out)}" if left_out else "no results"
+        raise InvalidDocument([Fault(f"{PATH}.{field}", f"{source} has {found}")])
+    kept = _within_limits(experiment, fitting)
+    if len(kept) < len(fitting):
+        left_out.append(f"{len(fitting) - len(kept)} of the worse ones, for room")
+    note = f"the warm start takes {len(kept)} from {source}, and leaves out {', '.join(left_out)}"
+    results = [EarlierResult(parameters=dict(values), metrics=dict(metrics)) for values, metrics in kept]
+    return Selection(results, note if left_out else "")
+
+
+def _size(results: Sequence[Candidate]) -> int:
+    return len(json.dumps([{"parameters": values, "metrics": metrics} for values, metrics in results]))
+
+
+def _within_limits(experiment: Experiment, results: list[Candidate]) -> list[Candidate]:
+    """Half are the best ones, and half an even sample of the others, in the order given."""
+    definition = search_definition(experiment)
+    scores = (score_of(metrics, definition.aims, definition.constraints) for _, metrics in results)
+    order = sorted(range(len(results)), key=standings(list(filter(None, scores))).__getitem__)
+    count = min(len(results), MAX_EARLIER_RESULTS)
+    while True:
+        best, others = order[: (count + 1) // 2], order[(count + 1) // 2 :]
+        sample = [others[turn * len(others) // (count // 2)] for turn in range(count // 2)]
+        kept = [results[position] for position in sorted(best + sample)]
+        if count == 1 or _size(kept) <= MAX_EARLIER_BYTES:
+            return kept
+        count = count * 9 // 10
+
+
+def source_to_copy(experiment: Experiment) -> str | None:
+    """The experiment to start from, until its results have been copied."""
+    warm_start = experiment.spec.warm_start
+    return warm_start.experiment if warm_start and experiment.status.warm_start_results is None else None
+
+
+def with_copied_results(experiment: Experiment, trials: Iterable[Trial]) -> tuple[Experiment, str]:
+    """The experiment with results of its source's trials in its status, and a note of what was left out."""
+    ordered = sorted(trials, key=lambda trial: (trial.index, trial.name))
+    candidates = ((trial.parameters, trial.metrics) for trial in ordered if trial.has_result)
+    results, note = select(experiment, candidates, "experiment", source_to_copy(experiment) or "")
+    status = experiment.status.model_copy(update={"warm_start_results": results})
+    return experiment.model_copy(update={"status": status}), note
+
+
+def stated_selection(experiment: Experiment) -> Selection:
+    """Of the results that are written in the spec."""
+    warm_start = experiment.spec.warm_start
+    if not warm_start or warm_start.results is None or not search_space(experiment).dimensions:
+        return Selection([], "")
+    candidates = ((each.parameters, each.metrics) for each in warm_start.results)
+    return select(experiment, candidates, "results", "the list")
+
+
+def warm_start_faults(experiment: Experiment) -> Iterator[Fault]:
+    if (warm_start := experiment.spec.warm_start) is None:
+        return
+    # A stored experiment has both a file's name and the results that were read from it.
+    if bool(warm_start.experiment) == bool(warm_start.csv or warm_start.results is not None):
+        yield Fault(PATH, "give one of experiment, csv and results")
+    if warm_start.experiment == experiment.metadata.name:
+        message = (
+            "is this experiment's own name: give the new one another. To go on with it, remove warmStart"
+        )
+        yield Fault(f"{PATH}.experiment", message)
+    if (space := search_space(experiment)).dimensions:
+        yield from _default_faults(space, warm_start.defaults or {})
+    if _size([(each.parameters, each.metrics) for each in warm_start.results or ()]) > MAX_EARLIER_BYTES:
+        message = f"take more than {MAX_EARLIER_BYTES >> 10} KiB: list fewer, or give a csv, which is thinned"
+        yield Fault(f"{PATH}.results", message)
+    try:
+        stated_selection(experiment)
+    except InvalidDocument as invalid:
+        yield from invalid.faults
+
+
+def _default_faults(space: Space, defaults: Mapping[str, str]) -> Iterator[Fault]:
+    for name, text in defaults.items():
+        path = f"{PATH}.defaults.{name}"
+        try:
+            dimension = space.dimensions[axis_of(space, name, path)]
+        except InvalidSearch as invalid:
+            yield from invalid.faults
+            continue
+        if dimension.parse(text) is None:
+            yield Fault(path, not_a_value(dimension, text))

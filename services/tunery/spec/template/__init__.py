@@ -1,0 +1,1 @@
+"""From a trial template and a suggestion to a workload."""

@@ -1,0 +1,145 @@
+"""A warm start's CSV file, as people, spreadsheets and other tuners write it."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.manifests import with_template
+from tunery.spec.files.results_csv import with_csv_results
+from tunery.spec.model.parse import parse_experiment
+from tunery.spec.model.problems import InvalidDocument
+
+KINDS = ["sgd", "true", "café, au lait", "=1+1", "0.10"]
+PARAMETERS = [
+    {"name": "lr", "parameterType": "double", "feasibleSpace": {"min": 0, "max": 1}},
+    {"name": "units", "parameterType": "int", "feasibleSpace": {"min": 1, "max": 10_000}},
+    {"name": "kind", "parameterType": "categorical", "feasibleSpace": {"list": KINDS}},
+]
+PLAIN = "lr,units,kind,loss\n0.25,1024,sgd,-1.5\n0.001,64,true,2\n"
+EXPECTED = [(0.25, 1024, "sgd", -1.5), (0.001, 64, "true", 2)]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("csv")
+
+    def read(content, parameters=PARAMETERS, **spec):
+        (folder / "old.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        text = with_template(
+            {"command": ["true"]}, parameters=parameters, warmStart={"csv": "old.csv"}, **spec
+        )
+        experiment, note = with_csv_results(parse_experiment(json.loads(text)), folder)
+        return experiment.spec.warm_start.results, note
+
+    return read
+
+
+def values(results):
+    return [
+        (float(row["lr"]), int(row["units"]), row["kind"], float(row["loss"]))
+        for row in (each.parameters | each.metrics for each in results)
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN,
+        PLAIN.replace("\n", "\r").rstrip(),
+        PLAIN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        "\ufeffsep=;\nMy runs;;;\n\nLR; Units ;kind;Loss;\n"
+        "0,25;1.024;SGD;\u22121,5;\n;;;\n1,00E-03;64;TRUE;2;\n",
+        'loss,note,kind,units,lr\n-1.5,"two\nlines",sgd,"1,024",.25\n2,,true,64.0,1e-3\n',
+        "state,loss,lr,units,kind\nSucceeded,-1.5,0.25,1024,sgd\nKilled,0,0.5,1,sgd\n"
+        "EarlyStopped,2,0.001,64,true",
+        ",number,value_loss,params_kind,params_lr,params_units,state\n"
+        "0,0,-1.5,sgd,0.25,1024,COMPLETE\n1,1,2.0,True,0.001,64,COMPLETE\n",
+        PLAIN + PLAIN.partition("\n")[0],
+    ],
+    ids=["plain", "cr", "utf-16", "german-excel", "reordered", "exported", "optuna", "header-again"],
+)
+def test_each_spelling_gives_the_same_results(read, content):
+    results, note = read(content)
+    assert (values(results), note) == (EXPECTED, "")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (b"PK\x03\x04", "is a workbook or an archive: save it as CSV"),
+        ("lr,units,kind,loss\n", "has no results"),
+        (PLAIN.replace("units", "unit"), "no column for the parameter units.*did you mean unit"),
+        (PLAIN.replace("loss", "value"), "no column for the metric loss"),
+        (PLAIN.replace("loss", "loss,lr"), "has 2 columns for the parameter lr"),
+        (PLAIN.replace("-1.5", "85%"), "line 2, loss: '85%' is not a number"),
+        (PLAIN.replace("0.25", "0,25"), "line 2 has 5 cells under a header of 4"),
+        ("lr;units;kind;loss\n1;8;sgd;1,234\n", "line 2, loss: '1,234' may mean 1234 or 1.234"),
+        (PLAIN + '0.5,8,"sgd,1\n0.5,9,sgd,1\n', "line 4 opens a quote that is never closed"),
+    ],
+)
+def test_a_file_that_cannot_be_read_for_certain_is_refused_with_the_cause(read, content, message):
+    with pytest.raises(InvalidDocument, match=f"spec.warmStart.csv: old.csv .*{message}"):
+        read(content)
+
+
+def test_a_column_is_not_lent_to_a_parameter_that_differs_only_in_case(read):
+    with pytest.raises(InvalidDocument, match="no column for the parameter LR"):
+        read(PLAIN, [*PARAMETERS, PARAMETERS[0] | {"name": "LR"}])
+
+
+def test_rows_without_a_result_are_counted(read):
+    results, note = read(PLAIN + "0.5,8,sgd,#DIV/0!\n0.5,9,sgd,\n0.5,9,adam,1\n")
+    assert values(results) == EXPECTED
+    assert note.endswith("leaves out 2 without a number for loss, 1 with kind outside the search space")
+
+
+def test_an_inactive_parameters_cell_may_be_empty(read):
+    conditions = [{"parameter": "lr", "when": "kind", "in": ["sgd"]}]
+    results, _ = read(PLAIN.replace("0.001", ""), parameterConditions=conditions)
+    assert results[1].parameters == {"units": "64", "kind": "true"}
+
+
+ROWS = st.tuples(st.floats(0, 1), st.integers(1, 10_000), st.sampled_from(KINDS), st.floats(-1e300, 1e300))
+
+
+@given(
+    st.lists(ROWS, min_size=1, max_size=5),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(".,"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_a_spreadsheet_writes_is_read_exactly_or_called_ambiguous(
+    read, rows, delimiter, mark, encoding, quoting
+):
+    file = io.StringIO()
+    writer = csv.writer(file, delimiter=delimiter, quoting=quoting)
+    writer.writerow(["lr", "units", "kind", "loss"])
+    writer.writerows([str(cell).replace(".", mark) for cell in row] for row in rows)
+    try:
+        found = values(read(file.getvalue().encode(encoding))[0])
+    except InvalidDocument as refusal:
+        found = str(refusal)
+    assert found == rows or (mark == "," and "may mean" in found)
+
+
+PIECES = [*',;\t"\n\r.-e\0\ufeff\u0663\u00b2', "lr", "loss", "sgd", "1", "1e999", "9" * 5000, '="', "nan"]
+
+
+@given(st.lists(st.tuples(st.integers(0, len(PLAIN)), st.sampled_from(PIECES)), max_size=5))
+def test_a_damaged_file_gives_results_in_the_space_or_a_refusal(read, insertions):
+    content = PLAIN
+    for position, piece in insertions:
+        content = content[:position] + piece + content[position:]
+    try:
+        found = values(read(content)[0])
+    except InvalidDocument:
+        return
+    assert all(
+        0 <= lr <= 1 and 1 <= units <= 10_000 and abs(loss) < float("inf") for lr, units, _, loss in found
+    )
