@@ -10,7 +10,7 @@ from tests.controller.documents import NOW
 from tunery.controller.experiment_rules import tallied, verdict
 from tunery.controller.front import MAX_LISTED_MEMBERS
 from tunery.controller.ledger import Ledger
-from tunery.spec.findings import pareto_front
+from tunery.results.analysis import pareto_front
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import Observation, ObservedMetric
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tunery.backends.site import TrialTracker
 from tunery.dashboard.views import Columns, View, trial_row
-from tunery.display.findings import importance_basis
+from tunery.display.analysis import importance_basis
 from tunery.errors import InvalidInput
-from tunery.spec.findings import importance_among
+from tunery.results.analysis import importance_among
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.warm_start import Candidate

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from tunery.display.findings import front_table
+from tunery.display.analysis import front_table
 from tunery.display.text import brief, elapsed, printable, table
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import UNAVAILABLE, ExperimentStatus

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple, TextIO
 
 from tunery.display.text import brief, elapsed, table
-from tunery.spec.findings import pareto_front
+from tunery.results.analysis import pareto_front
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.space.dimensions import finite_number

@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any, SupportsFloat
 
 from tunery.errors import InvalidInput, NotFound
+from tunery.results.analysis import importance_among
 from tunery.sdk import arguments
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.results import Result, TrialResult, python_params
 from tunery.sdk.space import Dimension, Space
-from tunery.spec.findings import importance_among
 from tunery.spec.search.definition import search_definition
 from tunery.spec.search.warm_start import source_to_copy
 from tunery.timestamps import now

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tunery.backends.environment import typed_parameters
 from tunery.errors import NotFound, PermanentError
-from tunery.spec.findings import importance_among, pareto_front
+from tunery.results.analysis import importance_among, pareto_front
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 

@@ -20,9 +20,9 @@ async def command(
     """Show how much each parameter matters."""
     from dataclasses import asdict
 
-    from tunery.display.findings import importance_table
+    from tunery.display.analysis import importance_table
     from tunery.display.text import print_json, printable
-    from tunery.spec.findings import parameter_importance
+    from tunery.results.analysis import parameter_importance
 
     experiment = await site.experiment(name)
     metric = metric or experiment.spec.objective.objective_metric_name

@@ -1,0 +1,1 @@
+"""What an experiment's trials are worth, and what they show together."""
