@@ -15,7 +15,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from tunery.metrics.sources import open_source
+from tunery.metrics.sources.factory import open_source
 from tunery.spec.model.collector import MetricsCollectorSpec
 
 LOG_LINES = [

@@ -12,8 +12,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["tunery.metrics"]):
-    from tunery.metrics.tfevent_source import EventSource
-    from tunery.metrics.tfrecord import checksum
+    from tunery.metrics.sources.tfevent import EventSource
+    from tunery.metrics.sources.tfrecord import checksum
 
 from tunery.timestamps import parse_time
 

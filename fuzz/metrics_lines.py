@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 import atheris
 
 with atheris.instrument_imports(include=["tunery.metrics"]):
-    from tunery.metrics.formats import storable_names
-    from tunery.metrics.lines import LineParser
-    from tunery.metrics.text_format import DefaultFormat
+    from tunery.metrics.formats.line_format import storable_names
+    from tunery.metrics.formats.lines import LineParser
+    from tunery.metrics.formats.text import DefaultFormat
 
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import parse_time

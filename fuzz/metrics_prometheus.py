@@ -5,7 +5,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["tunery.metrics", "prometheus_client"]):
-    from tunery.metrics.exposition import PageReader, names_on
+    from tunery.metrics.formats.prometheus import PageReader, names_on
 
 from tunery.timestamps import format_time, parse_time
 

@@ -1,6 +1,6 @@
 """Reads a source as the shipper does, with no DB manager."""
 
-from tunery.metrics.sources import open_source
+from tunery.metrics.sources.factory import open_source
 from tunery.spec.model.collector import MetricsCollectorSpec
 
 

@@ -11,7 +11,7 @@ from tunery.errors import Refused, TemporaryError
 from tunery.metrics import shipper as shipping
 from tunery.metrics.shipper import Shipper
 from tunery.metrics.source import Batch, Findings, Point
-from tunery.metrics.sources import open_source
+from tunery.metrics.sources.factory import open_source
 from tunery.rpc.channel import open_channel
 from tunery_proto.observations_pb2 import PurgeTrialsRequest, ReadPointsRequest
 from tunery_proto.observations_pb2_grpc import ObservationsStub

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import tunery
 from tests.support.db_manager_client import managing
 from tunery.errors import TemporaryError
-from tunery.metrics import reports
-from tunery.metrics.sieve import REPORT_MARKER
+from tunery.metrics.formats import reports
+from tunery.metrics.formats.prefilter import REPORT_MARKER
 from tunery.rpc.channel import blocking_method
 from tunery.sdk import pushing
 from tunery.sdk.pushing import encode_request

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tunery.controller.backend import Backend
 from tunery.controller.channels import Channels
 from tunery.errors import TemporaryError
-from tunery.metrics.reports import RETURNED
+from tunery.metrics.formats.reports import RETURNED
 from tunery.metrics.shipper import calling_db_manager
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.spec.model.status import UNAVAILABLE, Observation, ObservedMetric

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tunery.controller import conditions
 from tunery.controller.backend import Hold, Phase, Workload
 from tunery.controller.ledger import loss_from
-from tunery.metrics.explain import missing_objective
+from tunery.metrics.missing_objective import missing_objective
 from tunery.metrics.source import Findings
 from tunery.spec.model import durations
 from tunery.spec.model.experiment import Experiment

@@ -9,7 +9,7 @@ from tunery.backends.kubernetes.workloads.judgement import Scene, ending
 from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR
 from tunery.backends.kubernetes.workloads.reporters import Reporters
 from tunery.controller.backend import Phase, Workload
-from tunery.metrics.receipt import Receipt
+from tunery.metrics.sidecar.receipt import Receipt
 from tunery.spec.model.status import TrialStatus
 
 LATER = {"creationTimestamp": "2030-01-01T00:00:09Z"}

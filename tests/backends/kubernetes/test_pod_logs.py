@@ -14,7 +14,7 @@ from tunery.backends.kubernetes.logs.lines import Seeker, Splitter
 from tunery.backends.kubernetes.logs.source import ContainerRun, End, LogSource
 from tunery.backends.kubernetes.tasks import Background
 from tunery.errors import NotFound, TemporaryError
-from tunery.metrics.lines import LineParser
+from tunery.metrics.formats.lines import LineParser
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import format_time, now, parse_time
 

@@ -23,7 +23,7 @@ from tunery.backends.local.supervisor import Attempt, Record
 from tunery.controller.backend import Feed, Hold, Phase, TrialKey, Workload
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.metrics.source import PointSource
-from tunery.metrics.sources import open_source
+from tunery.metrics.sources.factory import open_source
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import PARENT_LABEL, Trial
 from tunery.suggestion.checkpoints import copy_checkpoint

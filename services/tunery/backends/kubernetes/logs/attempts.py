@@ -10,8 +10,8 @@ from tunery.backends.kubernetes.pods import Pod
 from tunery.backends.kubernetes.tasks import Background
 from tunery.controller.backend import Feed, Hold
 from tunery.errors import TuneryError
-from tunery.metrics.lines import LineParser
-from tunery.metrics.sources import advice
+from tunery.metrics.formats.lines import LineParser
+from tunery.metrics.sources.factory import advice
 from tunery.spec.model.trial import Trial
 from tunery.timestamps import parse_time
 

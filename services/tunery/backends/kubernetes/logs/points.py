@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from tunery.backends.kubernetes.logs.lines import Line, Place
-from tunery.metrics.lines import LineParser
+from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import Batch, Findings, Point
 
 _BATCH_POINTS = 2000

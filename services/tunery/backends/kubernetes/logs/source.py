@@ -13,7 +13,7 @@ from tunery.backends.kubernetes.logs.lines import Line, Seeker, Splitter
 from tunery.backends.kubernetes.logs.points import LogPoints, Sample
 from tunery.backends.kubernetes.tasks import Background
 from tunery.errors import PermanentError, TemporaryError, TuneryError
-from tunery.metrics.lines import LineParser
+from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import Batch, Findings
 from tunery.timestamps import now
 

@@ -14,7 +14,7 @@ from tunery.backends.kubernetes.own_containers import (
 )
 from tunery.backends.kubernetes.resources import Object
 from tunery.backends.kubernetes.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
-from tunery.metrics.drain import SIDECAR_PORT
+from tunery.metrics.sidecar.drain import SIDECAR_PORT
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import PARENT_LABEL, Trial

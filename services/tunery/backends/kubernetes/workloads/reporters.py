@@ -8,8 +8,8 @@ from tunery.backends.kubernetes.workloads.judgement import Scene
 from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR
 from tunery.controller.backend import Hold, Phase, Workload
 from tunery.errors import TuneryError
-from tunery.metrics.drain import SIDECAR_PORT, drain
-from tunery.metrics.receipt import Receipt
+from tunery.metrics.sidecar.drain import SIDECAR_PORT, drain
+from tunery.metrics.sidecar.receipt import Receipt
 from tunery.rpc.address import Address
 
 # In a trial that Katib started.

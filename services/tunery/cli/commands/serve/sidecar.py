@@ -28,7 +28,7 @@ def command(
     """Collect metrics inside a trial's pod. The operator starts this."""
     import asyncio
 
-    from tunery.metrics.sidecar import SidecarOptions, run_sidecar
+    from tunery.metrics.sidecar.server import SidecarOptions, run_sidecar
 
     sidecar = SidecarOptions(db_manager, trial, pod, attempt, collector, metric, only_if or [], receipt)
     asyncio.run(run_sidecar(sidecar, options))

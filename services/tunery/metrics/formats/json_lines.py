@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from tunery.metrics.formats import Reading, quote, read_time
-from tunery.metrics.values import Unreadable, read_value
+from tunery.metrics.formats.line_format import Reading, quote, read_time
+from tunery.metrics.formats.values import Unreadable, read_value
 
 # Numbers stay text, so that they keep the digits they were written with.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)

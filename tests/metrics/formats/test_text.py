@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.metrics.reader import collector, patterns
 from tests.support.outside import ROOT
 from tunery.errors import InvalidInput
-from tunery.metrics.lines import MAX_LINE_BYTES, LineParser
+from tunery.metrics.formats.lines import MAX_LINE_BYTES, LineParser
 
 RECEIVED = datetime(2030, 1, 1, tzinfo=UTC)
 

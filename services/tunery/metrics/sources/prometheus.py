@@ -11,10 +11,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from tunery.errors import TemporaryError
-from tunery.metrics.cursors import Cursor, digest
-from tunery.metrics.exposition import PageReader, Value, names_on
-from tunery.metrics.scraping import Endpoint
+from tunery.metrics.formats.prometheus import PageReader, Value, names_on
 from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.sources.cursors import Cursor, digest
+from tunery.metrics.sources.scraping import Endpoint
 from tunery.timestamps import format_time, now
 
 SCRAPE_SECONDS = 0.5

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from tunery.metrics.formats import quote
+from tunery.metrics.formats.line_format import quote
 from tunery_algorithms.space.dimensions import finite_number
 
 _NAMES_SHOWN = 8

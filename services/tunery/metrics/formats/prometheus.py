@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
-from tunery.metrics.formats import MAX_NAMES_SEEN, quote, storable_names, unix_time
+from tunery.metrics.formats.line_format import MAX_NAMES_SEEN, quote, storable_names, unix_time
 
 _MAX_LINE_LENGTH = 16 * 1024
 _NAME = re.compile(r"^[ \t]*([a-zA-Z_:][\w:]*)[ \t{]", re.MULTILINE | re.ASCII)

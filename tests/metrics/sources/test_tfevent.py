@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from tests.metrics.reader import Reader, append, collector
-from tunery.metrics import tfevent_source
-from tunery.metrics.tfrecord import checksum
+from tunery.metrics.sources import tfevent
+from tunery.metrics.sources.tfrecord import checksum
 from tunery.timestamps import parse_time
 
-EVENTS = Path(__file__).parent / "events"
+EVENTS = Path(__file__).parents[1] / "events"
 FILE = "events.out.tfevents.1.host"
 WRITERS = ["tensorflow", "pytorch", "tensorboardx"]
 TRAIN, TEST = ["0.5", "0.75", "0.9"], ["0.4", "0.6", "0.8"]
@@ -138,8 +138,8 @@ async def test_a_long_file_comes_in_bounded_batches(tmp_path):
 
 
 async def test_the_cursor_stays_within_its_limit_and_files_past_it_are_reported(tmp_path):
-    for index in range(tfevent_source.MAX_FILES + 5):
+    for index in range(tfevent.MAX_FILES + 5):
         append(tmp_path / f"events.out.tfevents.{index}", record("a", 1))
     reader = events(tmp_path, "a")
-    assert len(await reader.read()) == tfevent_source.MAX_FILES
+    assert len(await reader.read()) == tfevent.MAX_FILES
     assert "more than 1,500 event files" in reader.findings.gap

@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, generate_latest
 from tests.metrics.reader import Reader, collector
 from tests.support.processes import free_port
 from tests.support.waiting import eventually
-from tunery.metrics import prometheus_source
-from tunery.metrics.exposition import PageReader, names_on
+from tunery.metrics.formats.prometheus import PageReader, names_on
+from tunery.metrics.sources import prometheus
 
 
 class Exporter(HTTPServer):
@@ -38,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def exporter(monkeypatch):
-    monkeypatch.setattr(prometheus_source, "SCRAPE_SECONDS", 0.005)
+    monkeypatch.setattr(prometheus, "SCRAPE_SECONDS", 0.005)
     with Exporter(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -131,7 +131,7 @@ async def test_a_gauges_first_zero_counts_only_if_nothing_follows(exporter, show
 
 
 async def test_a_full_buffer_is_reported(exporter, monkeypatch):
-    monkeypatch.setattr(prometheus_source, "MAX_BUFFERED_POINTS", 2)
+    monkeypatch.setattr(prometheus, "MAX_BUFFERED_POINTS", 2)
     reader = scraped(exporter)
     for value in (1, 2, 3):
         await exporter.show(f"loss {value}\n")

@@ -1,6 +1,6 @@
 """Asks a trial's sidecar to store what it has, before the workload is stopped or deleted."""
 
-from tunery.metrics.receipt import Receipt
+from tunery.metrics.sidecar.receipt import Receipt
 from tunery.rpc.channel import CALL_TIMEOUT, open_channel
 from tunery.rpc.credentials import PLAIN
 from tunery.rpc.status import calling

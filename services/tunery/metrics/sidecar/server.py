@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from tunery.errors import InvalidInput, PermanentError, TemporaryError, TuneryError
-from tunery.metrics.attempts import claim_attempt
-from tunery.metrics.explain import closest_first
-from tunery.metrics.receipt import Receipt
+from tunery.metrics.missing_objective import closest_first
 from tunery.metrics.shipper import Shipper
+from tunery.metrics.sidecar.attempts import claim_attempt
+from tunery.metrics.sidecar.receipt import Receipt
 from tunery.metrics.source import Findings, PointSource
-from tunery.metrics.sources import open_source
+from tunery.metrics.sources.factory import open_source
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions, Service

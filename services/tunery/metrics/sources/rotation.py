@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tunery.metrics.files import OpenFile
+from tunery.metrics.sources.open_files import OpenFile
 
 _OPENING_BYTES = 256
 _SAMPLE_BYTES = 4096

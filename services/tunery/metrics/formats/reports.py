@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from tunery.metrics.formats import MAX_NAME_LENGTH, Reading, quote, storable_names
-from tunery.metrics.json_format import DECODER, add_value
-from tunery.metrics.sieve import REPORT_MARKER, REPORT_OPENING
+from tunery.metrics.formats.json_lines import DECODER, add_value
+from tunery.metrics.formats.line_format import MAX_NAME_LENGTH, Reading, quote, storable_names
+from tunery.metrics.formats.prefilter import REPORT_MARKER, REPORT_OPENING
 
 MAX_REPORT_KEYS = 100
 RETURNED = "returned:"

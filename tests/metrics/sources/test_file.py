@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.metrics.reader import JSON_FILE, Reader, append, collector
-from tunery.metrics.lines import MAX_LINE_BYTES
+from tunery.metrics.formats.lines import MAX_LINE_BYTES
 
 
 @pytest.fixture

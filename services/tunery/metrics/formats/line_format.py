@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
 
-from tunery.metrics.sieve import Sieve
-from tunery.metrics.values import Unreadable, check_storable
+from tunery.metrics.formats.prefilter import Sieve
+from tunery.metrics.formats.values import Unreadable, check_storable
 
 MAX_NAMES_SEEN = 200
 MAX_NAME_LENGTH = 255

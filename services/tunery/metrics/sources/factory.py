@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tunery.metrics.file_source import FileSource
-from tunery.metrics.lines import LineParser
+from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import PointSource
-from tunery.metrics.tfevent_source import EventSource
+from tunery.metrics.sources.file import FileSource
+from tunery.metrics.sources.tfevent import EventSource
 from tunery.spec.model.collector import HttpGet, MetricsCollectorSpec, MetricsSource
 
 
@@ -27,8 +27,8 @@ def open_source(
         return None
     if kind == "PrometheusMetric":
         # Imported on demand: it brings HTTP, TLS and Prometheus's client, which most runs never need.
-        from tunery.metrics.prometheus_source import PrometheusSource
-        from tunery.metrics.scraping import Endpoint
+        from tunery.metrics.sources.prometheus import PrometheusSource
+        from tunery.metrics.sources.scraping import Endpoint
 
         return PrometheusSource(Endpoint(source.http_get or HttpGet(), port), metric_names)
     declared = source.file_system_path.path if source.file_system_path and kind != "StdOut" else ""

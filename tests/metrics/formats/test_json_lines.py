@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.metrics.reader import JSON_FILE
-from tunery.metrics.lines import LineParser
+from tunery.metrics.formats.lines import LineParser
 
 RECEIVED = datetime(2030, 1, 1, tzinfo=UTC)
 

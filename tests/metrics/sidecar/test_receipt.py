@@ -1,6 +1,6 @@
 import pytest
 
-from tunery.metrics.receipt import Receipt
+from tunery.metrics.sidecar.receipt import Receipt
 from tunery.metrics.source import Findings
 
 

@@ -9,9 +9,9 @@ from typing import Any
 import re2
 
 from tunery.errors import InvalidInput
-from tunery.metrics.formats import Reading, read_time
-from tunery.metrics.sieve import COLOUR_CODE, Sieve
-from tunery.metrics.values import Unreadable, read_number, read_value
+from tunery.metrics.formats.line_format import Reading, read_time
+from tunery.metrics.formats.prefilter import COLOUR_CODE, Sieve
+from tunery.metrics.formats.values import Unreadable, read_number, read_value
 
 MAX_MATCHES = 1000
 """Of one pattern on one line. One search takes linear time, but a search per character would not."""

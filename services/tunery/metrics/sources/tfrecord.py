@@ -4,7 +4,7 @@ import re
 import struct
 from typing import NamedTuple
 
-from tunery.metrics.files import OpenFile
+from tunery.metrics.sources.open_files import OpenFile
 
 _HEADER = struct.Struct("<QI")
 _FOOTER_BYTES = 4

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
-from tunery.metrics.formats import MAX_NAMES_SEEN, LineFormat, Reading, storable_names
-from tunery.metrics.json_format import JsonFormat
-from tunery.metrics.reports import split_reports
+from tunery.metrics.formats.json_lines import JsonFormat
+from tunery.metrics.formats.line_format import MAX_NAMES_SEEN, LineFormat, Reading, storable_names
+from tunery.metrics.formats.reports import split_reports
+from tunery.metrics.formats.text import DefaultFormat, PatternFormat
 from tunery.metrics.source import Findings, Point
-from tunery.metrics.text_format import DefaultFormat, PatternFormat
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import format_time
 

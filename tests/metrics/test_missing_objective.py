@@ -1,4 +1,4 @@
-from tunery.metrics.explain import missing_objective
+from tunery.metrics.missing_objective import missing_objective
 
 
 def test_the_name_that_was_found_is_shown():

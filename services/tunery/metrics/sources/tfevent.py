@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from tunery.metrics.cursors import Cursor, digest
-from tunery.metrics.files import OpenFile, is_lasting, unreadable
-from tunery.metrics.formats import MAX_NAMES_SEEN, quote, storable_names
+from tunery.metrics.formats.line_format import MAX_NAMES_SEEN, quote, storable_names
+from tunery.metrics.formats.tfevent import decode_event
 from tunery.metrics.source import Batch, Findings, Point
-from tunery.metrics.tfevent import decode_event
-from tunery.metrics.tfrecord import Record, read_record
+from tunery.metrics.sources.cursors import Cursor, digest
+from tunery.metrics.sources.open_files import OpenFile, is_lasting, unreadable
+from tunery.metrics.sources.tfrecord import Record, read_record
 from tunery.timestamps import format_time, now
 
 MAX_FILES = 1500

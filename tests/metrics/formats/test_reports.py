@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.metrics.reader import JSON_FILE, collector, patterns
-from tunery.metrics.lines import LineParser
-from tunery.metrics.sieve import REPORT_MARKER
+from tunery.metrics.formats.lines import LineParser
+from tunery.metrics.formats.prefilter import REPORT_MARKER
 
 
 def parse(output, spec=None, names=("loss",)):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.metrics.reader import collector
-from tunery.metrics.lines import LineParser
+from tunery.metrics.formats.lines import LineParser
 from tunery.timestamps import format_time, parse_time
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)

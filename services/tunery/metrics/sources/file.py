@@ -8,11 +8,11 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tunery.metrics import rotation
-from tunery.metrics.files import OpenFile, is_lasting, unreadable
-from tunery.metrics.lines import MAX_LINE_BYTES, LineParser
-from tunery.metrics.rotation import Mark
+from tunery.metrics.formats.lines import MAX_LINE_BYTES, LineParser
 from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.sources import rotation
+from tunery.metrics.sources.open_files import OpenFile, is_lasting, unreadable
+from tunery.metrics.sources.rotation import Mark
 from tunery.timestamps import now
 
 _BLOCK_BYTES = 128 * 1024

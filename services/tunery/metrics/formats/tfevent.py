@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from tunery.metrics.formats import unix_time
+from tunery.metrics.formats.line_format import unix_time
 
 _Field = descriptor_pb2.FieldDescriptorProto
 

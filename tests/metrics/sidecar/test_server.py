@@ -10,8 +10,8 @@ from tests.metrics.reader import append
 from tests.support.databases import db_manager_address  # noqa: F401
 from tests.support.processes import free_port, serving, tunery
 from tests.support.waiting import PATIENCE, eventually
-from tunery.metrics.drain import drain
-from tunery.metrics.receipt import Receipt
+from tunery.metrics.sidecar.drain import drain
+from tunery.metrics.sidecar.receipt import Receipt
 from tunery.rpc.channel import open_channel
 from tunery_proto.observations_pb2 import ReadPointsRequest
 from tunery_proto.observations_pb2_grpc import ObservationsStub
@@ -78,7 +78,7 @@ async def test_a_drain_takes_a_half_written_line_only_if_it_is_final_and_a_retri
         assert await pod.stored() == ["1", "0.25"]
 
         retry = Pod(tmp_path / "retry", pod.db_manager, pod.trial)
-        shutil.copytree(Path(__file__).parent / "events" / "pytorch", retry.path)
+        shutil.copytree(Path(__file__).parents[1] / "events" / "pytorch", retry.path)
         with serving(*retry.arguments("TensorFlowEvent", "test/accuracy")) as second:
             assert retry.terminate(second).attempt == 1
 

@@ -1,0 +1,1 @@
+"""From bytes to points: text, JSON lines, reports, TensorBoard events and Prometheus pages."""

@@ -1,0 +1,1 @@
+"""The container that collects a pod's metrics, and the operator's call to it."""

@@ -1,0 +1,1 @@
+"""Where the bytes come from: a file, a folder of event files or an endpoint, each read from a cursor."""
