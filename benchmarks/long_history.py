@@ -15,7 +15,7 @@ from benchmarks.process_tree import cpu_seconds, memory_mib
 from benchmarks.suggestion_speed import PARAMETERS, SAMPLERS, loss, server
 from tests.support.processes import serving
 from tests.support.suggestions import ask, experiment, points_of, request, trial
-from tunery.controller.transport import HistoryTransport
+from tunery.controller.remote.transport import HistoryTransport
 from tunery.rpc.channel import open_channel
 from tunery.suggestion.servicer import MOST_SUGGESTIONS
 from tunery_proto import api_pb2 as api

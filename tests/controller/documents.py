@@ -1,4 +1,4 @@
-from tunery.controller import conditions, trial_rules
+from tunery.controller.rules import conditions, trial_rules
 from tunery.spec.model.document import Metadata
 from tunery.spec.model.experiment import Experiment, ExperimentSpec, TrialTemplate
 from tunery.spec.model.objective import Objective

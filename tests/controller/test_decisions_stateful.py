@@ -12,10 +12,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from tests.controller import documents
 from tests.controller.documents import NOW
-from tunery.controller import experiment_rules, trial_rules
 from tunery.controller.backend import Phase, Workload
-from tunery.controller.ledger import Ledger
-from tunery.controller.trial_rules import Step
+from tunery.controller.rules import experiment_rules, trial_rules
+from tunery.controller.rules.ledger import Ledger
+from tunery.controller.rules.trial_rules import Step
 from tunery.spec.model.status import Observation, ObservedMetric
 
 ANY = st.integers(0, 100)

@@ -7,8 +7,8 @@ import pytest
 from tests.support import manifests
 from tests.support.manifests import with_template
 from tunery.controller.backend import ExperimentKey
-from tunery.controller.dossier import Dossiers
-from tunery.controller.suggester import Suggester
+from tunery.controller.cache import Dossiers
+from tunery.controller.reconcilers.suggester import Suggester
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions, Service
 from tunery.spec.model.status import ServiceAddresses

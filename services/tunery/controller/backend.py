@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 
 import grpc
 
+from tunery.errors import TuneryError
 from tunery.metrics.source import Findings, PointSource
 from tunery.rpc.channel import open_channel
 from tunery.spec.model.experiment import Experiment
@@ -162,3 +163,11 @@ class Backend:
     purge_patience_seconds: float | None = None
     """How long a deletion waits for the DB manager before it leaves the points behind. None is for ever."""
     open_channel: Callable[[str], grpc.aio.Channel] = open_channel
+
+
+def hold_for(error: Exception) -> Hold:
+    if isinstance(error, TuneryError):
+        return Hold(error.reason, str(error))
+    if isinstance(error, OSError):
+        return Hold("SystemError", str(error))
+    return Hold("InternalError", f"the controller met {error!r}; its log has the traceback")

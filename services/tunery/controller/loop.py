@@ -7,13 +7,13 @@ the next step from there. So the controller may be killed at any instant, and a 
 import asyncio
 
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
-from tunery.controller.dossier import Dossiers
-from tunery.controller.experiments import ExperimentReconciler
-from tunery.controller.points import PointStore
+from tunery.controller.cache import Dossiers
 from tunery.controller.queue import KeyedQueue
-from tunery.controller.stopper import Stopper
-from tunery.controller.suggester import Suggester
-from tunery.controller.trials import TrialReconciler
+from tunery.controller.reconcilers.experiments import ExperimentReconciler
+from tunery.controller.reconcilers.stopper import Stopper
+from tunery.controller.reconcilers.suggester import Suggester
+from tunery.controller.reconcilers.trials import TrialReconciler
+from tunery.controller.remote.points import PointStore
 
 
 class Controller:

@@ -146,7 +146,7 @@ def advice_after(experiment: Experiment) -> str:
 
 def acknowledgement(experiment: Experiment) -> str:
     """What came of `pause`, `resume` or `stop`."""
-    from tunery.controller.experiment_rules import is_settled
+    from tunery.controller.rules.experiment_rules import is_settled
 
     name, status = experiment.metadata.name, experiment.status
     if is_settled(experiment) and (ending := status.holding(status.state)):

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.site import Observer
-from tunery.controller.front import Front, Member
-from tunery.controller.ledger import loss_from, loss_of
+from tunery.controller.rules.front import Front, Member
+from tunery.controller.rules.ledger import loss_from, loss_of
 from tunery.display.experiments import aims, best_so_far, done
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import first_line, remark

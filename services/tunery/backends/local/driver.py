@@ -13,8 +13,8 @@ from tunery.backends.local.state import StateFile
 from tunery.backends.local.workloads import LocalWorkloads
 from tunery.backends.site import Observer
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
-from tunery.controller.experiment_rules import is_settled
 from tunery.controller.loop import Controller
+from tunery.controller.rules.experiment_rules import is_settled
 from tunery.errors import PermanentError, TemporaryError
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import PLAIN

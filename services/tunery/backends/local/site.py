@@ -194,7 +194,7 @@ class LocalSite:
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
         from tunery.backends.local.detached import detach
         from tunery.backends.local.driver import Driver
-        from tunery.controller.experiment_rules import is_settled
+        from tunery.controller.rules.experiment_rules import is_settled
 
         folder = self._home.folder(name)
         with self._opened(name) as (file, experiment):

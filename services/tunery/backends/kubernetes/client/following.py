@@ -8,7 +8,7 @@ from tunery.backends.kubernetes.informer import Informer
 from tunery.backends.kubernetes.reading import read_trial
 from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.site import Observer
-from tunery.controller.experiment_rules import is_settled
+from tunery.controller.rules.experiment_rules import is_settled
 from tunery.errors import PermanentError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus

@@ -1,7 +1,7 @@
 """Copies the results that an experiment starts from, once: their source is then free to change or go."""
 
-from tunery.controller import conditions
 from tunery.controller.backend import Documents, ExperimentKey, Hold
+from tunery.controller.rules import conditions
 from tunery.errors import InvalidInput
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus

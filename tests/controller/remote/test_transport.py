@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.suggestions import double, experiment, integer, points_of, request, trial
 from tests.support.waiting import PATIENCE
-from tunery.controller import transport
-from tunery.controller.transport import HistoryTransport
+from tunery.controller.remote import transport
+from tunery.controller.remote.transport import HistoryTransport
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions
 from tunery.suggestion import held

@@ -5,12 +5,11 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 
-from tunery.controller import conditions, experiment_rules
-from tunery.controller.backend import Backend, ExperimentKey, TrialKey
-from tunery.controller.dossier import Advice, Dossier, Dossiers
-from tunery.controller.experiment_rules import Verdict
-from tunery.controller.trouble import hold_for
-from tunery.controller.warm_start import warmed
+from tunery.controller.backend import Backend, ExperimentKey, TrialKey, hold_for
+from tunery.controller.cache import Advice, Dossier, Dossiers
+from tunery.controller.reconcilers.warm_start import warmed
+from tunery.controller.rules import conditions, experiment_rules
+from tunery.controller.rules.experiment_rules import Verdict
 from tunery.errors import Conflict, InvalidInput, TuneryError
 from tunery.spec.checks.validation import check_experiment
 from tunery.spec.model.experiment import Experiment

@@ -5,9 +5,9 @@ import hashlib
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from tunery.controller import conditions
 from tunery.controller.backend import Hold
-from tunery.controller.ledger import Ledger
+from tunery.controller.rules import conditions
+from tunery.controller.rules.ledger import Ledger
 from tunery.spec.model import durations
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.objective import Objective

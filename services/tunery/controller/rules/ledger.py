@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tunery.controller.backend import Hold
-from tunery.controller.conditions import WAITING
-from tunery.controller.front import Front, Member
+from tunery.controller.rules.conditions import WAITING
+from tunery.controller.rules.front import Front, Member
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import OUTCOMES, UNAVAILABLE
 from tunery.spec.model.trial import Trial

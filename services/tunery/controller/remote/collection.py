@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from tunery.controller.backend import Feed, Workload
-from tunery.controller.points import PointStore
+from tunery.controller.remote.points import PointStore
 from tunery.errors import InvalidInput, Refused
 from tunery.metrics.shipper import Shipper
 from tunery.metrics.source import Findings

@@ -3,12 +3,12 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from tunery.controller import wire
 from tunery.controller.backend import Backend, ExperimentKey, Hold
-from tunery.controller.channels import Channels
-from tunery.controller.experiment_rules import Verdict
-from tunery.controller.ledger import Ledger
-from tunery.controller.transport import HistoryTransport
+from tunery.controller.remote import wire
+from tunery.controller.remote.channels import Channels
+from tunery.controller.remote.transport import HistoryTransport
+from tunery.controller.rules.experiment_rules import Verdict
+from tunery.controller.rules.ledger import Ledger
 from tunery.spec.model.experiment import Experiment, TrialTemplate
 from tunery.spec.model.status import ServiceAddresses
 from tunery.spec.model.trial import EarlyStoppingRule, Trial

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from tunery.controller import wire
-from tunery.controller.backend import Backend, ExperimentKey, Hold
-from tunery.controller.dossier import Advice, Dossiers
-from tunery.controller.trouble import hold_for
+from tunery.controller.backend import Backend, ExperimentKey, Hold, hold_for
+from tunery.controller.cache import Advice, Dossiers
+from tunery.controller.remote import wire
 from tunery.errors import TemporaryError
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import calling

@@ -9,12 +9,12 @@ from contextlib import AbstractContextManager, suppress
 
 import grpc
 
-from tunery.controller import experiment_rules, trial_rules, wire
-from tunery.controller.backend import Backend, ExperimentKey, Hold, TrialKey
-from tunery.controller.dossier import Advice, Dossier, Dossiers
-from tunery.controller.experiment_rules import Verdict
-from tunery.controller.transport import HistoryTransport
-from tunery.controller.trouble import hold_for
+from tunery.controller.backend import Backend, ExperimentKey, Hold, TrialKey, hold_for
+from tunery.controller.cache import Advice, Dossier, Dossiers
+from tunery.controller.remote import wire
+from tunery.controller.remote.transport import HistoryTransport
+from tunery.controller.rules import experiment_rules, trial_rules
+from tunery.controller.rules.experiment_rules import Verdict
 from tunery.errors import Conflict, InvalidInput, TemporaryError, Unsupported
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import calling

@@ -6,7 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from tunery.controller.backend import Backend
-from tunery.controller.channels import Channels
+from tunery.controller.remote.channels import Channels
 from tunery.errors import TemporaryError
 from tunery.metrics.formats.reports import RETURNED
 from tunery.metrics.shipper import calling_db_manager

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tunery.controller import conditions
 from tunery.controller.backend import Hold, Phase, Workload
-from tunery.controller.ledger import loss_from
+from tunery.controller.rules import conditions
+from tunery.controller.rules.ledger import loss_from
 from tunery.metrics.missing_objective import missing_objective
 from tunery.metrics.source import Findings
 from tunery.spec.model import durations

@@ -1,10 +1,10 @@
 import pytest
 
 from tests.controller.documents import NOW, experiment, trial
-from tunery.controller import conditions
-from tunery.controller import experiment_rules as rules
 from tunery.controller.backend import Hold
-from tunery.controller.ledger import Ledger
+from tunery.controller.rules import conditions
+from tunery.controller.rules import experiment_rules as rules
+from tunery.controller.rules.ledger import Ledger
 from tunery.spec.model.status import ExperimentStatus
 
 

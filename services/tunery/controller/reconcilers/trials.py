@@ -4,13 +4,12 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from tunery.controller import conditions, trial_rules
-from tunery.controller.backend import Backend, ExperimentKey, Hold, Phase, TrialKey, Workload
-from tunery.controller.collection import Collection
-from tunery.controller.dossier import Dossier, Dossiers
-from tunery.controller.points import PointStore
-from tunery.controller.trial_rules import Step
-from tunery.controller.trouble import hold_for
+from tunery.controller.backend import Backend, ExperimentKey, Hold, Phase, TrialKey, Workload, hold_for
+from tunery.controller.cache import Dossier, Dossiers
+from tunery.controller.remote.collection import Collection
+from tunery.controller.remote.points import PointStore
+from tunery.controller.rules import conditions, trial_rules
+from tunery.controller.rules.trial_rules import Step
 from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import UNAVAILABLE, Stop, TrialStatus

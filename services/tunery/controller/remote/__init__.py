@@ -1,0 +1,1 @@
+"""The controller's calls to the suggestion services and the DB manager."""

@@ -1,0 +1,1 @@
+"""What to start, stop and conclude, as pure functions."""
