@@ -17,9 +17,9 @@ import time
 from collections import Counter
 
 from benchmarks.process_tree import cpu_seconds, memory_mib
-from tunery.backends.kubernetes.informer import Informer
-from tunery.backends.kubernetes.pods import condition, pick
-from tunery.backends.kubernetes.resources import EXPERIMENTS, SUGGESTIONS, TRIAL_LABEL, TRIALS, label
+from tunery.backends.kubernetes.api.informer import Informer
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, SUGGESTIONS, TRIAL_LABEL, TRIALS, label
+from tunery.backends.kubernetes.objects.pods import condition, pick
 from tunery.spec.model.trial import EXPERIMENT_LABEL, INDEX_LABEL
 
 ENDED_AT_ONCE = 3

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
-from tunery.backends.kubernetes.informer import Informer
-from tunery.backends.kubernetes.resources import PODS, TRIAL_LABEL, Resource, label
+from tunery.backends.kubernetes.api.informer import Informer
+from tunery.backends.kubernetes.api.resources import PODS, TRIAL_LABEL, Resource, label
 from tunery.errors import NotFound
 from tunery.spec.model.trial import EXPERIMENT_LABEL
 from tunery.timestamps import now, now_text

@@ -3,7 +3,7 @@
 from tests.chaos.cluster_round import NAME
 from tests.support.cluster import condition
 from tests.support.cluster_trials import trial_of
-from tunery.backends.kubernetes.election import LEASE_NAME
+from tunery.backends.kubernetes.api.election import LEASE_NAME
 
 KINDS = (
     "delete leader-pod",

@@ -7,7 +7,7 @@ import yaml
 
 from tests.support.cluster import helm
 from tests.support.cluster_release import CHART
-from tunery.backends.kubernetes.config import load_config
+from tunery.backends.kubernetes.operator.config import load_config
 from tunery.version import __version__
 
 EXTERNAL = {"mysql": {"enabled": False}, "externalDatabase": {"url": "postgresql://tunery@db:5432/points"}}

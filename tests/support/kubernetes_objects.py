@@ -1,8 +1,8 @@
 """Objects as the API server would hold them, for tests that need no cluster."""
 
 from tests.support.cluster_manifests import experiment
-from tunery.backends.kubernetes.config import OperatorConfig
-from tunery.backends.kubernetes.pods import Pod, trim_pod
+from tunery.backends.kubernetes.objects.pods import Pod, trim_pod
+from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.spec.model.document import Metadata
 from tunery.spec.model.parse import parse_experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial

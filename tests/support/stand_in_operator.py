@@ -8,8 +8,8 @@ import threading
 from contextlib import contextmanager, suppress
 
 from tests.support.cluster_trials import container
-from tunery.backends.kubernetes.api import AlreadyExists, connect
-from tunery.backends.kubernetes.resources import JOBS, PODS, Resource
+from tunery.backends.kubernetes.api.http import AlreadyExists, connect
+from tunery.backends.kubernetes.api.resources import JOBS, PODS, Resource
 from tunery.errors import NotFound
 
 KINDS = {

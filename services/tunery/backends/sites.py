@@ -19,7 +19,7 @@ def open_site(
     if not kube and (namespace or context):
         raise InvalidInput("--namespace and --context are for a cluster: add --kube")
     if kube:
-        from tunery.backends.kubernetes.site import KubernetesSite
+        from tunery.backends.kubernetes.client.experiments import KubernetesSite
 
         return KubernetesSite(namespace, context)
 

@@ -39,7 +39,7 @@ async def serve_viewers(
     listen: Address, hosts: Sequence[str], namespace: str | None, db_manager: Address, listening: Listening
 ) -> None:
     """Until cancelled."""
-    from tunery.backends.kubernetes.api import connect
+    from tunery.backends.kubernetes.api.http import connect
     from tunery.backends.kubernetes.client.viewers import Viewers
 
     allowed = Hosts(listen, hosts)

@@ -7,10 +7,10 @@ import pytest
 from tests.support.cluster_trials import container
 from tests.support.operator_process import operator
 from tests.support.waiting import eventually, wait_until
-from tunery.backends.kubernetes.api import connect
-from tunery.backends.kubernetes.election import LEASE_NAME, Election, Timing
-from tunery.backends.kubernetes.informer import Informer
-from tunery.backends.kubernetes.resources import LEASES, SUGGESTIONS
+from tunery.backends.kubernetes.api.election import LEASE_NAME, Election, Timing
+from tunery.backends.kubernetes.api.http import connect
+from tunery.backends.kubernetes.api.informer import Informer
+from tunery.backends.kubernetes.api.resources import LEASES, SUGGESTIONS
 from tunery.errors import TemporaryError
 
 PATIENT = Timing(duration=600, renew_deadline=300, retry=0.05)

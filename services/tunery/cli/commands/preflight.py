@@ -7,7 +7,7 @@ import typer
 from tunery.cli.site_options import Json
 
 if TYPE_CHECKING:
-    from tunery.backends.kubernetes.preflight import Report
+    from tunery.backends.kubernetes.client.preflight import Report
 
 
 def command(
@@ -17,8 +17,8 @@ def command(
     """Check whether Tunery can take Katib's place on a cluster. Changes nothing."""
     from dataclasses import asdict
 
-    from tunery.backends.kubernetes.api import connect
-    from tunery.backends.kubernetes.preflight import preflight
+    from tunery.backends.kubernetes.api.http import connect
+    from tunery.backends.kubernetes.client.preflight import preflight
     from tunery.display.text import print_json, printable
     from tunery.interrupts import run_interruptibly
 

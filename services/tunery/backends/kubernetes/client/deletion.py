@@ -3,9 +3,9 @@
 import asyncio
 import time
 
-from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.api.http import Api
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, Object
 from tunery.backends.kubernetes.client.reading import as_experiment
-from tunery.backends.kubernetes.resources import EXPERIMENTS, Object
 from tunery.errors import TemporaryError
 
 _POLL_SECONDS = 0.5

@@ -2,11 +2,11 @@
 
 import asyncio
 
-from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.api.http import Api
+from tunery.backends.kubernetes.api.informer import Informer
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.kubernetes.client.reading import as_experiment, trials_of
-from tunery.backends.kubernetes.informer import Informer
-from tunery.backends.kubernetes.reading import read_trial
-from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
+from tunery.backends.kubernetes.objects.parsing import read_trial
 from tunery.backends.site import Observer
 from tunery.controller.rules.experiment_rules import is_settled
 from tunery.errors import PermanentError

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator
 
 import aiohttp
 
-from tunery.backends.kubernetes.api import Api, Query
+from tunery.backends.kubernetes.api.http import Api, Query
+from tunery.backends.kubernetes.api.resources import PODS, TRIAL_LABEL
 from tunery.backends.kubernetes.client.reading import named_trial
-from tunery.backends.kubernetes.pods import Pod, trim_pod
-from tunery.backends.kubernetes.resources import PODS, TRIAL_LABEL
-from tunery.backends.kubernetes.workloads.attempts import choose, primary_container
+from tunery.backends.kubernetes.objects.pods import Pod, trim_pod
+from tunery.backends.kubernetes.objects.primary_pod import choose, primary_container
 from tunery.errors import NotFound, TemporaryError
 from tunery.spec.model.trial import Trial
 

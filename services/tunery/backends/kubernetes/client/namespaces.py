@@ -3,9 +3,9 @@
 import asyncio
 from contextlib import suppress
 
-from tunery.backends.kubernetes.api import Api, Forbidden
+from tunery.backends.kubernetes.api.http import Api, Forbidden
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, NAMESPACES
 from tunery.backends.kubernetes.client.reading import not_installed
-from tunery.backends.kubernetes.resources import EXPERIMENTS, NAMESPACES
 from tunery.errors import NotFound
 
 _CALLS_AT_ONCE = 16

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 
-from tunery.backends.kubernetes.api import Api
-from tunery.backends.kubernetes.reading import read_experiment, read_spec, read_trial
-from tunery.backends.kubernetes.resources import EXPERIMENTS, TRIALS, Object
+from tunery.backends.kubernetes.api.http import Api
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
+from tunery.backends.kubernetes.objects.parsing import read_experiment, read_spec, read_trial
 from tunery.errors import NotFound
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 
-from tunery.backends.kubernetes.api import Api, Forbidden
-from tunery.backends.kubernetes.resources import PODS
+from tunery.backends.kubernetes.api.http import Api, Forbidden
+from tunery.backends.kubernetes.api.resources import PODS
 from tunery.errors import TemporaryError
 
 # Each message begins with its channel's number. The first on each channel only repeats the port.

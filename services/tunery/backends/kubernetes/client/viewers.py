@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import grpc
 
-from tunery.backends.kubernetes.api import Api
+from tunery.backends.kubernetes.api.http import Api
+from tunery.backends.kubernetes.client.experiments import KubernetesSite
 from tunery.backends.kubernetes.client.namespaces import readable_namespaces
-from tunery.backends.kubernetes.site import KubernetesSite
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
 from tunery.spec.model.trial import Trial

@@ -5,9 +5,9 @@ import json
 import yaml
 from pydantic import Field
 
-from tunery.backends.kubernetes.crds.experiment_rules import add_rules
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, SUGGESTIONS, TRIALS, Object, Resource
 from tunery.backends.kubernetes.crds.structural import structural_schema
-from tunery.backends.kubernetes.resources import EXPERIMENTS, SUGGESTIONS, TRIALS, Object, Resource
+from tunery.backends.kubernetes.crds.validation_rules import add_rules
 from tunery.spec.model.document import Document
 from tunery.spec.model.experiment import Algorithm, ExperimentSpec
 from tunery.spec.model.status import ExperimentStatus, Status, TrialStatus

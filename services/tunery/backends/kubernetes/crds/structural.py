@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from tunery.backends.kubernetes.resources import Object
+from tunery.backends.kubernetes.api.resources import Object
 
 UNTYPED: Object = {"x-kubernetes-preserve-unknown-fields": True}
 """Takes any value. CEL cannot see such a field."""

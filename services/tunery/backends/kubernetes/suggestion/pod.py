@@ -2,19 +2,19 @@
 
 import json
 
-from tunery.backends.kubernetes.config import OperatorConfig
-from tunery.backends.kubernetes.merging import overlay
-from tunery.backends.kubernetes.naming import digest, service_metadata
-from tunery.backends.kubernetes.own_containers import (
+from tunery.backends.kubernetes.api.overlay import overlay
+from tunery.backends.kubernetes.api.resources import SUGGESTION_LABEL, Object
+from tunery.backends.kubernetes.objects.naming import digest, service_metadata
+from tunery.backends.kubernetes.objects.pods import pick
+from tunery.backends.kubernetes.operator.config import OperatorConfig
+from tunery.backends.kubernetes.operator.own_containers import (
     NON_ROOT_ID,
     STARTUP_TIMING,
     grpc_probe,
     own_container,
     restricted,
 )
-from tunery.backends.kubernetes.pods import pick
-from tunery.backends.kubernetes.resources import SUGGESTION_LABEL, Object
-from tunery.backends.kubernetes.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
+from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
 from tunery.errors import InvalidInput
 from tunery.rpc.health import KATIB_PROBE_NAME
 from tunery.spec.model.experiment import Experiment

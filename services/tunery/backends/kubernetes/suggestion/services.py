@@ -3,13 +3,9 @@
 import re
 from collections.abc import Callable
 
-from tunery.backends.kubernetes.api import AlreadyExists, Api
-from tunery.backends.kubernetes.config import OperatorConfig
-from tunery.backends.kubernetes.documents import ClusterDocuments
-from tunery.backends.kubernetes.events import Obstacles, refused_pod
-from tunery.backends.kubernetes.informer import Informer
-from tunery.backends.kubernetes.pods import Pod, condition, pick, trim_metadata, trim_pod
-from tunery.backends.kubernetes.resources import (
+from tunery.backends.kubernetes.api.http import AlreadyExists, Api
+from tunery.backends.kubernetes.api.informer import Informer
+from tunery.backends.kubernetes.api.resources import (
     DEPLOYMENTS,
     PODS,
     SERVICES,
@@ -18,7 +14,11 @@ from tunery.backends.kubernetes.resources import (
     Resource,
     label,
 )
-from tunery.backends.kubernetes.suggestion.mirror import SuggestionObjects
+from tunery.backends.kubernetes.objects.pods import Pod, condition, pick, trim_metadata, trim_pod
+from tunery.backends.kubernetes.operator.config import OperatorConfig
+from tunery.backends.kubernetes.operator.documents import ClusterDocuments
+from tunery.backends.kubernetes.operator.events import Obstacles, refused_pod
+from tunery.backends.kubernetes.operator.volume import ensure_claim
 from tunery.backends.kubernetes.suggestion.pod import (
     EARLY_STOPPING,
     PORTS,
@@ -27,7 +27,7 @@ from tunery.backends.kubernetes.suggestion.pod import (
     TEMPLATE_PATH,
     SuggestionPod,
 )
-from tunery.backends.kubernetes.volume import ensure_claim
+from tunery.backends.kubernetes.suggestion.resource import SuggestionObjects
 from tunery.controller.backend import ExperimentKey, Hold
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.spec.model.experiment import Experiment

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tunery.backends.kubernetes.api import Api
-from tunery.backends.kubernetes.config import OperatorConfig
-from tunery.backends.kubernetes.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, label
-from tunery.backends.kubernetes.volume import checkpoint_folder
+from tunery.backends.kubernetes.api.http import Api
+from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, label
+from tunery.backends.kubernetes.operator.config import OperatorConfig
+from tunery.backends.kubernetes.operator.volume import checkpoint_folder
 from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, metrics_folder
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.spec.files.config_map import CONFIG_MAP_PATH, with_template_text

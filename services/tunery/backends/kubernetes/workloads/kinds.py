@@ -4,11 +4,11 @@ import asyncio
 import re
 import time
 
-from tunery.backends.kubernetes.api import Api
-from tunery.backends.kubernetes.config import OperatorConfig, WorkloadKind
-from tunery.backends.kubernetes.informer import Changed, Informer
-from tunery.backends.kubernetes.resources import TRIAL_LABEL, Object
-from tunery.backends.kubernetes.tasks import Background
+from tunery.backends.kubernetes.api.http import Api
+from tunery.backends.kubernetes.api.informer import Changed, Informer
+from tunery.backends.kubernetes.api.resources import TRIAL_LABEL, Object
+from tunery.backends.kubernetes.api.tasks import Background
+from tunery.backends.kubernetes.operator.config import OperatorConfig, WorkloadKind
 from tunery.errors import InvalidInput, NotFound, TemporaryError
 
 _VERSION = re.compile(r"v[0-9][a-z0-9]*")

@@ -4,26 +4,26 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from tunery.backends.kubernetes.api import AlreadyExists, Api
-from tunery.backends.kubernetes.config import OperatorConfig
-from tunery.backends.kubernetes.documents import ClusterDocuments
-from tunery.backends.kubernetes.events import Obstacles
-from tunery.backends.kubernetes.informer import Informer
+from tunery.backends.kubernetes.api.http import AlreadyExists, Api
+from tunery.backends.kubernetes.api.informer import Informer
+from tunery.backends.kubernetes.api.resources import TRIAL_LABEL, Object, label, owners
+from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.logs.attempts import TrialLogs
 from tunery.backends.kubernetes.logs.source import End
-from tunery.backends.kubernetes.pods import Pod
-from tunery.backends.kubernetes.resources import TRIAL_LABEL, Object, label, owners
-from tunery.backends.kubernetes.tasks import Background
-from tunery.backends.kubernetes.volume import checkpoint_folder, ensure_claim
-from tunery.backends.kubernetes.workloads import admission, judgement
-from tunery.backends.kubernetes.workloads.attempts import Choice, choose, is_superseded
-from tunery.backends.kubernetes.workloads.ending import Ender
-from tunery.backends.kubernetes.workloads.judgement import Scene
+from tunery.backends.kubernetes.objects.pods import Pod
+from tunery.backends.kubernetes.objects.primary_pod import Choice, choose, is_superseded
+from tunery.backends.kubernetes.operator.config import OperatorConfig
+from tunery.backends.kubernetes.operator.documents import ClusterDocuments
+from tunery.backends.kubernetes.operator.events import Obstacles
+from tunery.backends.kubernetes.operator.volume import checkpoint_folder, ensure_claim
+from tunery.backends.kubernetes.workloads import admission, workload_status
+from tunery.backends.kubernetes.workloads.collectors import Reporters, with_gap
 from tunery.backends.kubernetes.workloads.kinds import KindMissing, WorkloadKinds
 from tunery.backends.kubernetes.workloads.manifest import identifying_labels, workload_manifest
 from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, primary_labels
-from tunery.backends.kubernetes.workloads.reporters import Reporters, with_gap
+from tunery.backends.kubernetes.workloads.termination import Ender
 from tunery.backends.kubernetes.workloads.trial_pods import TrialPods
+from tunery.backends.kubernetes.workloads.workload_status import Scene
 from tunery.controller.backend import Phase, Workload
 from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
 from tunery.spec.checks.validation import check_experiment, check_for_cluster
@@ -121,14 +121,14 @@ class ClusterWorkloads:
 
         await self.pods.adopt(workload, informer.resource)
         scene, attempt = await self._look(trial, informer, workload, tracked)
-        if tracked.result is None and judgement.ending(scene) and not scene.exit:
+        if tracked.result is None and workload_status.ending(scene) and not scene.exit:
             await self.pods.refresh(workload, informer.resource)
             scene, attempt = await self._look(trial, informer, workload, tracked)
-        tracked.result = tracked.result or judgement.ending(scene)
+        tracked.result = tracked.result or workload_status.ending(scene)
         if tracked.result:
             state = await self._result(scene, tracked, tracked.result)
         else:
-            state = judgement.progress(scene, self._obstacles, now())
+            state = workload_status.progress(scene, self._obstacles, now())
             state = replace(state, hold=state.hold or tracked.logs.hold())
             if scene.failed_in_a_live_pod:
                 await self._ender.halt_pod(scene)

@@ -3,12 +3,12 @@
 import copy
 
 from tunery.backends.environment import trial_environment
-from tunery.backends.kubernetes.config import OperatorConfig
-from tunery.backends.kubernetes.merging import overlay
-from tunery.backends.kubernetes.naming import inherited_labels, owner_reference
-from tunery.backends.kubernetes.own_containers import NON_ROOT_ID, literal, restricted
-from tunery.backends.kubernetes.pods import pick
-from tunery.backends.kubernetes.resources import ATTEMPT_ANNOTATION, TRIAL_LABEL, TRIALS, Object
+from tunery.backends.kubernetes.api.overlay import overlay
+from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, TRIAL_LABEL, TRIALS, Object
+from tunery.backends.kubernetes.objects.naming import inherited_labels, owner_reference
+from tunery.backends.kubernetes.objects.pods import pick
+from tunery.backends.kubernetes.operator.config import OperatorConfig
+from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, literal, restricted
 from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, PrimaryPod
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial

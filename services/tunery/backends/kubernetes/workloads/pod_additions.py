@@ -3,17 +3,17 @@
 import json
 from pathlib import PurePosixPath
 
-from tunery.backends.kubernetes.config import OperatorConfig
-from tunery.backends.kubernetes.merging import overlay
-from tunery.backends.kubernetes.own_containers import (
+from tunery.backends.kubernetes.api.overlay import overlay
+from tunery.backends.kubernetes.api.resources import Object
+from tunery.backends.kubernetes.operator.config import OperatorConfig
+from tunery.backends.kubernetes.operator.own_containers import (
     NON_ROOT_ID,
     STARTUP_TIMING,
     grpc_probe,
     literal,
     own_container,
 )
-from tunery.backends.kubernetes.resources import Object
-from tunery.backends.kubernetes.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
+from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
 from tunery.metrics.sidecar.drain import SIDECAR_PORT
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.experiment import Experiment

@@ -22,8 +22,8 @@ def command(
     """Run the Kubernetes operator."""
     import asyncio
 
-    from tunery.backends.kubernetes.config import load_config
-    from tunery.backends.kubernetes.operator import operate
+    from tunery.backends.kubernetes.operator.config import load_config
+    from tunery.backends.kubernetes.operator.main import operate
     from tunery.logs import configure_logging
     from tunery.rpc.address import Address
 

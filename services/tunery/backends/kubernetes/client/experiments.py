@@ -1,0 +1,173 @@
+"""The experiments of one namespace of a cluster.
+
+What only reads documents imports neither gRPC nor the controller, so that `list` and `show` answer sooner.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from typing import TYPE_CHECKING
+
+from tunery.backends.kubernetes.api.http import Api, connect
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS
+from tunery.backends.kubernetes.client import reading
+from tunery.backends.kubernetes.client.deletion import delete_experiment
+from tunery.backends.kubernetes.objects.naming import service_name
+from tunery.backends.kubernetes.operator.volume import checkpoint_folder
+from tunery.backends.site import Curves, DesiredState, Observer, TrialTracker
+from tunery.errors import NotFound
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import Trial
+
+if TYPE_CHECKING:
+    import grpc
+
+    from tunery.metrics.source import Point
+    from tunery.spec.files.manifest import Manifest
+
+
+class KubernetesSite:
+    """With no namespace, it is the context's; but a manifest that names one runs there."""
+
+    def __init__(self, namespace: str | None, context: str | None, api: Api | None = None) -> None:
+        self._namespace = namespace
+        self._context = context
+        self._connection = AsyncExitStack()
+        self._connecting = asyncio.Lock()
+        self._api = api
+
+    async def _where(self) -> tuple[Api, str]:
+        async with self._connecting:
+            self._api = self._api or await self._connection.enter_async_context(connect(self._context))
+        return self._api, self._namespace or self._api.credentials.namespace
+
+    async def _destination(self, experiment: Experiment, observer: Observer) -> tuple[Api, str]:
+        api, usual = await self._where()
+        written = experiment.metadata.namespace
+        if not written or written == usual:
+            return api, usual
+        if self._namespace:
+            observer.notice(f"running in the namespace {usual}, not in the manifest's {written}")
+            return api, usual
+        observer.notice(
+            f"the manifest names the namespace {written}: give other commands --namespace {written}"
+        )
+        return api, written
+
+    async def start(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
+        from tunery.backends.kubernetes.client.submission import submit
+
+        api, namespace = await self._destination(experiment, observer)
+        return reading.as_experiment(await submit(api, namespace, manifest, experiment, observer))
+
+    async def run(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
+        from tunery.backends.kubernetes.client.following import follow
+        from tunery.backends.kubernetes.client.submission import submit
+
+        api, namespace = await self._destination(experiment, observer)
+        name = experiment.metadata.name
+        before = await api.find(EXPERIMENTS, namespace, name)
+        trials = await reading.trials_of(api, namespace, name) if before else []
+        submitted = await submit(api, namespace, manifest, experiment, observer)
+        try:
+            return await follow(api, before, submitted, trials, observer)
+        except asyncio.CancelledError:
+            observer.notice(f"{name} runs on; `tunery delete {name} --kube -n {namespace}` ends it")
+            raise
+
+    async def experiments(self) -> list[Experiment]:
+        return [
+            reading.as_experiment(each) for each in await reading.stored_experiments(*await self._where())
+        ]
+
+    async def experiment(self, name: str) -> Experiment:
+        return reading.as_experiment(await reading.stored_experiment(*await self._where(), name))
+
+    async def trials(self, name: str) -> list[Trial]:
+        await reading.stored_experiment(*await self._where(), name)
+        return await reading.trials_of(*await self._where(), name)
+
+    async def each_trial(self, name: str) -> Iterator[Trial]:
+        return iter(await self.trials(name))
+
+    async def trial(self, trial_name: str) -> Trial:
+        return await reading.named_trial(*await self._where(), trial_name)
+
+    async def track_trials(self, name: str) -> TrialTracker:
+        from tunery.backends.kubernetes.client.tracking import WatchTracker
+
+        return WatchTracker(*await self._where(), name)
+
+    async def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
+        from tunery.backends.kubernetes.client.logs import read_log
+
+        async for chunk in read_log(*await self._where(), trial_name, follow=follow):
+            yield chunk
+
+    async def log_tail(self, trial_name: str, size: int) -> bytes:
+        from tunery.backends.kubernetes.client.logs import read_log_tail
+
+        return await read_log_tail(*await self._where(), trial_name, size)
+
+    async def points(self, trial_name: str) -> AsyncIterator["Point"]:
+        from tunery.backends.stored_points import read_points
+
+        async with await self._db_manager_of(await self.trial(trial_name)) as channel:
+            async for point in read_points(channel, trial_name):
+                yield point
+
+    async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
+        from tunery.backends.stored_points import read_curves
+
+        # The DB manager knows no namespaces: only who may read a trial gets its points.
+        trials = await reading.trials_named(*await self._where(), trial_names)
+        if not trials:
+            return {}
+        async with await self._db_manager_of(trials[0]) as channel:
+            return await read_curves(channel, [each.name for each in trials], metrics, max_points)
+
+    async def _db_manager_of(self, trial: Trial) -> "AbstractAsyncContextManager[grpc.aio.Channel]":
+        from tunery.backends.kubernetes.client.points import db_manager_channel
+
+        api, _ = await self._where()
+        return db_manager_channel(api, trial)
+
+    async def files(self, trial_name: str) -> str | None:
+        experiment = await self.experiment((await self.trial(trial_name)).experiment_name)
+        if checkpoint_folder(experiment) is None:
+            return None
+        return f"{experiment.metadata.name}/{trial_name} on the volume claim {service_name(experiment)}"
+
+    async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
+        from tunery.backends.kubernetes.client.following import follow
+
+        api, namespace = await self._where()
+        before = await reading.stored_experiment(api, namespace, name)
+        patch = {"spec": {"desiredState": None if state == "Running" else state}}
+        edited = await api.patch(EXPERIMENTS, namespace, name, patch)
+        if state == "Stopped":
+            return await follow(api, before, edited, [], Observer())
+        return reading.as_experiment(edited)
+
+    async def delete(self, name: str) -> None:
+        api, namespace = await self._where()
+        await delete_experiment(api, await reading.stored_experiment(api, namespace, name))
+
+    async def namespaces(self) -> list[str]:
+        from tunery.backends.kubernetes.client.namespaces import readable_namespaces
+
+        api, namespace = await self._where()
+        return [namespace] if self._namespace else await readable_namespaces(api, api)
+
+    async def within(self, namespace: str) -> "KubernetesSite":
+        self._check_in_view(namespace)
+        api, _ = await self._where()
+        return KubernetesSite(namespace, self._context, api)
+
+    def _check_in_view(self, namespace: str) -> None:
+        if self._namespace and namespace != self._namespace:
+            raise NotFound(f"only the namespace {self._namespace} is in view, not {namespace}")
+
+    async def close(self) -> None:
+        self._api = None
+        await self._connection.aclose()

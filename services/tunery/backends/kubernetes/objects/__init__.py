@@ -1,0 +1,1 @@
+"""What stored objects say, for both the operator and the client."""

@@ -1,0 +1,136 @@
+"""From stored objects to documents. No object is so wrong that it cannot be reported on and deleted.
+
+With no webhook, an Experiment's spec can be anything, and can be edited at any time. So the spec that the
+operator accepted is kept in an annotation, and is the one that counts.
+"""
+
+import base64
+import json
+import zlib
+from contextlib import suppress
+from typing import NamedTuple
+
+from tunery.backends.kubernetes.api.resources import Object
+from tunery.backends.kubernetes.objects.pods import pick
+from tunery.errors import InvalidInput, TemporaryError, TuneryError
+from tunery.spec.checks.edits import EDITABLE_FIELDS, frozen_differences
+from tunery.spec.model.document import Metadata, field_names
+from tunery.spec.model.experiment import Experiment, ExperimentSpec
+from tunery.spec.model.limits import MAX_BYTES
+from tunery.spec.model.parse import parse_experiment, parse_trial
+from tunery.spec.model.status import ExperimentStatus, Stop
+from tunery.spec.model.trial import Trial
+
+ADMISSION = "tunery/admission"
+"""`UID accepted PACKED-SPEC` or `UID refused GENERATION`. The uid voids it in a copy of the manifest."""
+
+_BUDGET = tuple(field for field in EDITABLE_FIELDS if field != "suggestion")
+_MAX_PACKED = 64 * 1024
+_OBJECTIVE = {"type": "minimize", "objectiveMetricName": "unknown"}
+_STAND_INS = {
+    "Experiment": {"objective": _OBJECTIVE, "trialTemplate": {}},
+    "Trial": {"objective": _OBJECTIVE, "runSpec": {}},
+}
+
+
+class SpecReading(NamedTuple):
+    spec: ExperimentSpec
+    objection: TuneryError | None
+    """Why the experiment must not go on."""
+    is_accepted: bool
+
+
+def accepted(found: Object) -> str | None:
+    """None for a spec too large for an annotation, which then goes unfrozen."""
+    packed = base64.b64encode(zlib.compress(json.dumps(found["spec"]).encode())).decode()
+    return f"{found['metadata']['uid']} accepted {packed}" if len(packed) <= _MAX_PACKED else None
+
+
+def refused(found: Object) -> str:
+    return f"{found['metadata']['uid']} refused {found['metadata']['generation']}"
+
+
+def admission(found: Object) -> str:
+    return str(found["metadata"].get("annotations", {}).get(ADMISSION, ""))
+
+
+def is_invalid(status: ExperimentStatus) -> bool:
+    """It failed for its spec alone, before anything ran."""
+    failed = status.holding("Failed")
+    return bool(failed and failed.reason == "ExperimentInvalid" and not status.trials)
+
+
+def read_spec(found: Object) -> SpecReading:
+    written = found.get("spec") or {}
+    current, fault = _parsed_spec(found, written)
+    frozen = _accepted_spec(found)
+    if frozen is None or frozen == written:
+        return SpecReading(current.spec, fault, is_accepted=frozen is not None)
+    kept = {name: value for name, value in frozen.items() if name not in EDITABLE_FIELDS}
+    effective, bad_edit = _parsed_spec(found, kept | pick(written, EDITABLE_FIELDS))
+    if bad_edit:
+        effective, _ = _parsed_spec(found, frozen | pick(written, _BUDGET))
+    changes = str(fault or bad_edit or "; ".join(frozen_differences(effective, current)[:5]))
+    objection = TemporaryError(
+        f"{changes}. Undo that edit, or run it as a new experiment, which can learn from this one with "
+        f"spec.warmStart.experiment: only {', '.join(EDITABLE_FIELDS)} may be changed",
+        reason="SpecEdited",
+    )
+    return SpecReading(effective.spec, objection if changes else None, is_accepted=True)
+
+
+def read_experiment(found: Object, spec: ExperimentSpec) -> Experiment:
+    status = ExperimentStatus()
+    with suppress(InvalidInput):
+        status = parse_experiment(_with_spec(found, _STAND_INS["Experiment"])).status
+    was_refused = admission(found).startswith(f"{found['metadata']['uid']} refused ")
+    if is_invalid(status) and was_refused and admission(found) != refused(found):
+        # It has been edited since, so it gets a fresh start.
+        status = ExperimentStatus()
+    return Experiment(metadata=_metadata(found), spec=spec, status=status)
+
+
+def read_trial(found: Object) -> Trial:
+    """An unreadable trial comes with the decision to fail it."""
+    try:
+        return parse_trial(_with_spec(found, found.get("spec")))
+    except InvalidInput as fault:
+        stop = Stop(outcome="Failed", reason="TrialInvalid", message=str(fault))
+    bare = _with_spec(found, _STAND_INS["Trial"])
+    try:
+        trial = parse_trial(bare)
+    except InvalidInput:
+        trial = parse_trial(bare | {"status": None})
+    status = trial.status if trial.status.outcome else trial.status.model_copy(update={"stop": stop})
+    return trial.model_copy(update={"status": status})
+
+
+def _with_spec(found: Object, spec: object) -> Object:
+    return {"metadata": found["metadata"], "spec": spec, "status": found.get("status")}
+
+
+def _metadata(found: Object) -> Metadata:
+    return Metadata.model_validate(pick(found["metadata"], tuple(field_names(Metadata))))
+
+
+def _parsed_spec(found: Object, spec: Object) -> tuple[Experiment, InvalidInput | None]:
+    """If it cannot be parsed: a stand-in with its budget, and the fault."""
+    try:
+        return parse_experiment({"metadata": found["metadata"], "spec": spec}), None
+    except InvalidInput as error:
+        fault = InvalidInput(str(error))
+    stand_in = {"metadata": found["metadata"], "spec": _STAND_INS["Experiment"]}
+    with suppress(InvalidInput):
+        budget = pick(spec, _BUDGET)
+        return parse_experiment(stand_in | {"spec": stand_in["spec"] | budget}), fault
+    return parse_experiment(stand_in), fault
+
+
+def _accepted_spec(found: Object) -> Object | None:
+    prefix, _, packed = admission(found).rpartition(" ")
+    if prefix != f"{found['metadata']['uid']} accepted":
+        return None
+    try:
+        return dict(json.loads(zlib.decompressobj().decompress(base64.b64decode(packed), MAX_BYTES)))
+    except (ValueError, TypeError, zlib.error, RecursionError):
+        return None

@@ -1,0 +1,70 @@
+"""Which of a workload's pods is the primary one now, and which attempt it is."""
+
+import json
+from typing import NamedTuple
+
+from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, Object
+from tunery.backends.kubernetes.objects.pods import Pod
+from tunery.backends.kubernetes.workloads.pod_additions import primary_labels
+from tunery.spec.model.trial import Trial
+from tunery.spec.model.workload_kinds import mapping_at
+
+_ANNOTATION = "tunery/primary-pod"
+
+
+def is_superseded(workload: Object, trial: Trial) -> bool:
+    """It is left from an earlier attempt, and the trial is to be run again."""
+    started_for = mapping_at(workload, "metadata", "annotations").get(ATTEMPT_ANNOTATION)
+    return not trial.status.launched and (started_for or "0") != str(trial.status.attempt)
+
+
+class Choice(NamedTuple):
+    """Kept on the workload: pods get deleted, so counting them would not give the same number twice."""
+
+    uid: str
+    created: str
+    first_attempt: int
+    """Each restart of the container within the pod is one more."""
+
+    @classmethod
+    def recorded_on(cls, workload: Object) -> "Choice | None":
+        try:
+            uid, created, first_attempt = json.loads(workload["metadata"]["annotations"][_ANNOTATION])
+            return cls(str(uid), str(created), int(first_attempt))
+        except (KeyError, TypeError, ValueError):
+            return None
+
+    def as_patch(self) -> Object:
+        return {"metadata": {"annotations": {_ANNOTATION: json.dumps(self)}}}
+
+
+def primary_container(trial: Trial, pod: Pod) -> str:
+    return trial.spec.primary_container_name or pod.raw["spec"]["containers"][0]["name"]
+
+
+def choose(trial: Trial, pods: list[Pod], recorded: Choice | None) -> Choice | None:
+    """The recorded pod stays the primary one until it has failed or gone, and another has taken its place."""
+    wanted = primary_labels(trial).items()
+    candidates = [
+        pod for pod in pods if wanted <= pod.labels.items() and pod.container(primary_container(trial, pod))
+    ]
+    attempt = trial.status.attempt
+    if recorded:
+        if any(pod.uid == recorded.uid and not _is_lost(pod) for pod in candidates):
+            return recorded
+        attempt = max(attempt, recorded.first_attempt) + 1
+        # Creation times are whole seconds, so a successor may seem no younger.
+        candidates = [
+            pod
+            for pod in candidates
+            if pod.created > recorded.created or (pod.created == recorded.created and not _is_lost(pod))
+        ]
+    candidates.sort(key=lambda pod: (pod.created, not _is_lost(pod), pod.name))
+    for missed, pod in enumerate(candidates):
+        if not _is_lost(pod) or pod is candidates[-1]:
+            return Choice(pod.uid, pod.created, attempt + missed)
+    return recorded
+
+
+def _is_lost(pod: Pod) -> bool:
+    return pod.phase == "Failed" or (pod.is_deleted and pod.phase != "Succeeded")

@@ -1,0 +1,1 @@
+"""The controller's backend on a cluster, and the process that runs it."""

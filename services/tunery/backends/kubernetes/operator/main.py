@@ -1,0 +1,127 @@
+"""The operator: the shared controller on the Kubernetes backend, for as long as it holds the Lease."""
+
+import asyncio
+import logging
+import signal
+
+import prometheus_client as prometheus
+
+from tunery.backends.kubernetes.api.election import Election
+from tunery.backends.kubernetes.api.http import Api, connect
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, SUGGESTIONS, TRIALS, Object
+from tunery.backends.kubernetes.api.tasks import Background, first_to_end
+from tunery.backends.kubernetes.objects.katib_controller import refuse_beside_katib
+from tunery.backends.kubernetes.operator.config import OperatorConfig
+from tunery.backends.kubernetes.operator.documents import ClusterDocuments, trial_key
+from tunery.backends.kubernetes.operator.events import Obstacles, Recorder
+from tunery.backends.kubernetes.operator.monitoring import Census, serve_http
+from tunery.backends.kubernetes.suggestion.services import ClusterServices
+from tunery.backends.kubernetes.workloads.lifecycle import ClusterWorkloads
+from tunery.controller.backend import Backend, ExperimentKey
+from tunery.controller.loop import Controller
+from tunery.errors import Refused, TemporaryError
+from tunery.rpc.address import Address
+
+log = logging.getLogger(__name__)
+
+_LOOK_FOR_KATIB_SECONDS = 15.0
+
+
+class Operator:
+    def __init__(self, api: Api, config: OperatorConfig, registry: prometheus.CollectorRegistry) -> None:
+        namespaces = config.watch_namespaces
+        self._is_leading = False
+        self._background = Background()
+        self._recorder = Recorder(api)
+        self._experiments, self._trials = Census(registry, "experiment"), Census(registry, "trial")
+        obstacles = Obstacles(api, namespaces)
+        documents = self._documents = ClusterDocuments(
+            api, config, self._recorder, self._on_experiment, self._on_trial
+        )
+        self._workloads = ClusterWorkloads(
+            api, config, documents, obstacles, self._background, self._wake_trial
+        )
+        services = ClusterServices(api, config, documents, obstacles, lambda key: self._controller.wake(key))
+        self._controller: Controller = Controller(
+            Backend(
+                documents, self._workloads, services, purge_patience_seconds=config.purge_patience_seconds
+            )
+        )
+        self._informers = (
+            documents.experiments,
+            documents.stored_trials,
+            self._workloads.pods.informer,
+            obstacles.informer,
+            *services.informers,
+        )
+
+    def why_not_ready(self) -> str:
+        unlisted = [each.resource.plural for each in self._informers if not each.is_filled]
+        return f"not listed yet: {', '.join(unlisted)}" if self._is_leading and unlisted else ""
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        self._is_leading = True
+        try:
+            await first_to_end(
+                self._control(), self._recorder.run(), *(each.run() for each in self._informers)
+            )
+        finally:
+            await self._background.aclose()
+
+    async def _control(self) -> None:
+        # To the controller, an object that is not in a cache does not exist.
+        while self.why_not_ready():
+            await asyncio.sleep(0.05)
+        log.info("ready")
+        await self._controller.run()
+
+    def _on_experiment(self, before: Object | None, after: Object | None) -> None:
+        self._experiments.changed(before, after, is_news=self._documents.experiments.is_filled)
+        metadata = (after or before or {})["metadata"]
+        self._controller.wake(ExperimentKey(metadata["namespace"], metadata["name"]))
+
+    def _on_trial(self, before: Object | None, after: Object | None) -> None:
+        self._trials.changed(before, after, is_news=self._documents.stored_trials.is_filled)
+        for key in {trial_key(found) for found in (before, after) if found}:
+            self._controller.wake(key)
+            if after is None:
+                self._workloads.forget(key.experiment.namespace, key.name)
+
+    def _wake_trial(self, namespace: str, name: str) -> None:
+        if found := self._documents.stored_trials.get(namespace, name):
+            self._controller.wake(trial_key(found))
+
+
+async def operate(config: OperatorConfig, listen: Address, context: str | None) -> None:
+    """Until SIGTERM or SIGINT. Raises TuneryError if the lease is lost, or Katib's controller is found."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    registry = prometheus.CollectorRegistry()
+    prometheus.ProcessCollector(registry=registry)
+    # The lease has a connection of its own, so that its renewal never queues behind other calls.
+    async with connect(context) as api, connect(context) as lease_api:
+        await _check_crds(api)
+        places = [config.namespace, *config.watch_namespaces]
+        await refuse_beside_katib(api, places)
+        operator, election = Operator(api, config, registry), Election(lease_api, config.namespace)
+        async with serve_http(listen, registry, lambda: str(election.error or operator.why_not_ready())):
+            await first_to_end(election.lead(operator.run), _watch_for_katib(api, places), stop.wait())
+
+
+async def _check_crds(api: Api) -> None:
+    for resource in (EXPERIMENTS, TRIALS, SUGGESTIONS):
+        if not await api.discover(resource.api_version, resource.kind):
+            raise Refused(
+                f"the cluster has no kind {resource.kind} in {resource.api_version}: install the chart's CRDs"
+            )
+
+
+async def _watch_for_katib(api: Api, namespaces: list[str]) -> None:
+    while True:
+        await asyncio.sleep(_LOOK_FOR_KATIB_SECONDS)
+        try:
+            await refuse_beside_katib(api, namespaces)
+        except TemporaryError as error:
+            log.debug("cannot look for Katib's controller", extra={"cause": str(error)})

@@ -1,0 +1,118 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.support.cluster_trials import container, job, one_trial
+from tests.support.kubernetes_objects import RUNNING, TIME, exited, experiment_and_trial, pod
+from tunery.backends.kubernetes.objects.primary_pod import Choice, choose
+from tunery.backends.kubernetes.workloads.collectors import Reporters
+from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR
+from tunery.backends.kubernetes.workloads.workload_status import Scene, ending
+from tunery.controller.backend import Phase, Workload
+from tunery.metrics.sidecar.receipt import Receipt
+from tunery.spec.model.status import TrialStatus
+
+LATER = {"creationTimestamp": "2030-01-01T00:00:09Z"}
+DELETED = {"deletionTimestamp": TIME}
+
+
+def scene(primary, *conditions, **job_spec):
+    _, trial = experiment_and_trial(one_trial("search", job(container("true"), **job_spec)))
+    status = {"conditions": [each | {"status": "True"} for each in conditions]}
+    return Scene(trial, trial.spec.run_spec | {"status": status}, [primary], primary)
+
+
+def test_a_one_pod_job_ends_with_its_primary_container():
+    assert ending(scene(pod(states={"main": exited(0), "proxy": RUNNING}))).phase is Phase.SUCCEEDED
+    assert ending(scene(pod(states={"main": exited(2), "proxy": RUNNING}))).exit_code == 2
+    assert ending(scene(pod(states={"main": RUNNING, "proxy": exited(0)}))) is None
+
+
+def test_a_failure_is_not_final_while_the_job_may_retry():
+    assert ending(scene(pod(phase="Failed", states={"main": exited(1)}), backoffLimit=2)) is None
+
+
+def test_a_job_of_several_pods_ends_only_with_its_conditions():
+    done = pod(phase="Succeeded", states={"main": exited(0)})
+    assert ending(scene(done, completions=2)) is None
+    assert ending(scene(done, {"type": "Complete"}, completions=2)).phase is Phase.SUCCEEDED
+
+
+@pytest.mark.parametrize(
+    "disruption",
+    [
+        {"metadata": DELETED},
+        {"reason": "Evicted"},
+        {"conditions": [{"type": "DisruptionTarget", "status": "True"}]},
+    ],
+)
+def test_a_clean_exit_on_eviction_is_no_success(disruption):
+    assert ending(scene(pod(states={"main": exited(0)}, **disruption))) is None
+
+
+@pytest.mark.parametrize(
+    ("primary", "reason", "words"),
+    [
+        (pod(states={"main": exited(137, reason="OOMKilled")}), "BackoffLimitExceeded", "ran out of memory"),
+        (pod(reason="Evicted", message="low on disk"), "BackoffLimitExceeded", "was evicted: low on disk"),
+        (pod(metadata=DELETED), "DeadlineExceeded", "the Job failed: its own words; pod pod was deleted"),
+    ],
+)
+def test_a_failure_is_told_by_its_cause(primary, reason, words):
+    failed = {"type": "Failed", "reason": reason, "message": "its own words"}
+    assert words in ending(scene(primary, failed)).message
+
+
+@pytest.mark.parametrize(
+    ("reason", "attempt", "phase"),
+    [
+        ("PreemptionByScheduler", 9, Phase.INTERRUPTED),
+        ("TerminationByKubelet", 0, Phase.INTERRUPTED),
+        ("TerminationByKubelet", 3, Phase.FAILED),
+    ],
+)
+def test_an_eviction_is_not_the_trials_fault_unless_it_keeps_filling_its_node(reason, attempt, phase):
+    target = {"type": "DisruptionTarget", "status": "True", "reason": reason}
+    evicted = scene(pod(phase="Failed", conditions=[target]), {"type": "Failed"})
+    trial = evicted.trial.model_copy(update={"status": TrialStatus(attempt=attempt)})
+    assert ending(replace(evicted, trial=trial)).phase is phase
+
+
+class TestAttempts:
+    trial = scene(pod()).trial
+    first = Choice("a", TIME, 0)
+
+    def test_the_primary_pod_stays_so_while_it_lives(self):
+        assert choose(self.trial, [pod("a"), pod("b", metadata=LATER)], self.first) == self.first
+
+    @pytest.mark.parametrize("remains", [[], [pod("a", "Failed")], [pod("a", metadata=DELETED)]])
+    def test_a_successor_is_the_next_attempt_whether_or_not_the_old_pod_is_left(self, remains):
+        chosen = choose(self.trial, [*remains, pod("b", metadata=LATER)], self.first)
+        assert (chosen.uid, chosen.first_attempt) == ("b", 1)
+
+    def test_pods_that_failed_unseen_are_counted(self):
+        assert choose(self.trial, [pod("c", metadata=LATER), pod("a", "Failed")], None).first_attempt == 1
+
+    def test_two_failed_pods_of_the_same_second_do_not_take_turns(self):
+        assert choose(self.trial, [pod("a", "Failed"), pod("b", "Failed")], self.first) == self.first
+
+
+@pytest.mark.parametrize(
+    ("ended", "gap"),
+    [
+        (exited(0, message=Receipt(stored=True).termination_message()), ""),
+        (exited(137, message=Receipt(stored=False, error="it is away").termination_message()), "it is away"),
+        (exited(137, reason="OOMKilled"), "did not confirm that it had stored every point: pod pod ran out"),
+    ],
+)
+async def test_a_sidecar_that_ended_undrained_is_a_gap(ended, gap):
+    done = scene(pod(phase="Succeeded", states={"main": exited(0), SIDECAR: ended}))
+    result = await Reporters().settled(done, Workload(Phase.SUCCEEDED))
+    assert result.phase is Phase.SUCCEEDED
+    assert gap in result.findings.gap
+    assert bool(gap) == bool(result.findings.gap)
+
+
+async def test_a_trial_that_katib_started_waits_for_katibs_collector():
+    collecting = scene(pod(states={"main": exited(0), "metrics-logger-and-collector": RUNNING}))
+    assert (await Reporters().settled(collecting, Workload(Phase.SUCCEEDED))).phase is Phase.RUNNING
