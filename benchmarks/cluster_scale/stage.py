@@ -16,7 +16,7 @@ from tests.support.cluster_release import install_crds
 from tests.support.processes import TUNERY, free_port, serving
 from tunery.backends.kubernetes.api.http import Api, connect
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS
-from tunery.backends.kubernetes.suggestion.pod import PORTS, SUGGESTION
+from tunery.backends.kubernetes.operator.suggestion.pod import PORTS, SUGGESTION
 
 SERVICE_ADDRESSES = "10.96.0.0/16"
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from tests.support.waiting import eventually
 from tunery.backends.kubernetes.api.tasks import Background
-from tunery.backends.kubernetes.logs import points as points_module
-from tunery.backends.kubernetes.logs import source as source_module
-from tunery.backends.kubernetes.logs.lines import Seeker, Splitter
-from tunery.backends.kubernetes.logs.source import ContainerRun, End, LogSource
+from tunery.backends.kubernetes.operator.logs import points as points_module
+from tunery.backends.kubernetes.operator.logs import source as source_module
+from tunery.backends.kubernetes.operator.logs.lines import Seeker, Splitter
+from tunery.backends.kubernetes.operator.logs.source import ContainerRun, End, LogSource
 from tunery.errors import NotFound, TemporaryError
 from tunery.metrics.formats.lines import LineParser
 from tunery.spec.model.collector import MetricsCollectorSpec

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, Object
 from tunery.backends.kubernetes.objects.pods import Pod
-from tunery.backends.kubernetes.workloads.pod_additions import primary_labels
+from tunery.backends.kubernetes.operator.workloads.pod_additions import primary_labels
 from tunery.spec.model.trial import Trial
 from tunery.spec.model.workload_kinds import mapping_at
 

@@ -15,8 +15,8 @@ from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments, trial_key
 from tunery.backends.kubernetes.operator.events import Obstacles, Recorder
 from tunery.backends.kubernetes.operator.monitoring import Census, serve_http
-from tunery.backends.kubernetes.suggestion.services import ClusterServices
-from tunery.backends.kubernetes.workloads.lifecycle import ClusterWorkloads
+from tunery.backends.kubernetes.operator.suggestion.services import ClusterServices
+from tunery.backends.kubernetes.operator.workloads.lifecycle import ClusterWorkloads
 from tunery.controller.backend import Backend, ExperimentKey
 from tunery.controller.loop import Controller
 from tunery.errors import Refused, TemporaryError

@@ -9,8 +9,8 @@ from tests.support.cluster_trials import FROM_FILE, container, job, one_trial
 from tests.support.kubernetes_objects import config, experiment_and_trial, stored
 from tests.support.stand_in_operator import replicas, workload
 from tunery.backends.kubernetes.api.overlay import overlay
-from tunery.backends.kubernetes.suggestion.pod import SuggestionPod
-from tunery.backends.kubernetes.workloads.manifest import clean_up_patch, workload_manifest
+from tunery.backends.kubernetes.operator.suggestion.pod import SuggestionPod
+from tunery.backends.kubernetes.operator.workloads.manifest import clean_up_patch, workload_manifest
 from tunery.errors import InvalidInput
 from tunery.spec.model.parse import parse_experiment
 from tunery.spec.template.workload import expand_references

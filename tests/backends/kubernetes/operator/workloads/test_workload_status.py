@@ -5,9 +5,9 @@ import pytest
 from tests.support.cluster_trials import container, job, one_trial
 from tests.support.kubernetes_objects import RUNNING, TIME, exited, experiment_and_trial, pod
 from tunery.backends.kubernetes.objects.primary_pod import Choice, choose
-from tunery.backends.kubernetes.workloads.collectors import Reporters
-from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR
-from tunery.backends.kubernetes.workloads.workload_status import Scene, ending
+from tunery.backends.kubernetes.operator.workloads.collectors import Reporters
+from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
+from tunery.backends.kubernetes.operator.workloads.workload_status import Scene, ending
 from tunery.controller.backend import Phase, Workload
 from tunery.metrics.sidecar.receipt import Receipt
 from tunery.spec.model.status import TrialStatus

@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import replace
 from itertools import groupby
 
-from tunery.backends.kubernetes.logs.lines import Line, Place
+from tunery.backends.kubernetes.operator.logs.lines import Line, Place
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import Batch, Findings, Point
 

@@ -7,9 +7,9 @@ from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.overlay import overlay
 from tunery.backends.kubernetes.api.resources import PODS, Object
 from tunery.backends.kubernetes.objects.pods import HALT, Pod
-from tunery.backends.kubernetes.workloads.manifest import clean_up_patch
-from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR
-from tunery.backends.kubernetes.workloads.workload_status import Scene
+from tunery.backends.kubernetes.operator.workloads.manifest import clean_up_patch
+from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
+from tunery.backends.kubernetes.operator.workloads.workload_status import Scene
 from tunery.errors import NotFound
 from tunery.spec.model.workload_kinds import mapping_at, pod_templates
 

@@ -9,7 +9,7 @@ from tunery.backends.kubernetes.objects.naming import inherited_labels, owner_re
 from tunery.backends.kubernetes.objects.pods import pick
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, literal, restricted
-from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, PrimaryPod
+from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS, PrimaryPod
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 from tunery.spec.model.workload_kinds import is_job, mapping_at, pod_templates, primary_pod_templates

@@ -4,8 +4,8 @@ import time
 from dataclasses import replace
 
 from tunery.backends.kubernetes.objects.pods import Pod
-from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR
-from tunery.backends.kubernetes.workloads.workload_status import Scene
+from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
+from tunery.backends.kubernetes.operator.workloads.workload_status import Scene
 from tunery.controller.backend import Hold, Phase, Workload
 from tunery.errors import TuneryError
 from tunery.metrics.sidecar.drain import SIDECAR_PORT, drain

@@ -18,8 +18,7 @@ from tunery.backends.kubernetes.objects.pods import Pod, condition, pick, trim_m
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
 from tunery.backends.kubernetes.operator.events import Obstacles, refused_pod
-from tunery.backends.kubernetes.operator.volume import ensure_claim
-from tunery.backends.kubernetes.suggestion.pod import (
+from tunery.backends.kubernetes.operator.suggestion.pod import (
     EARLY_STOPPING,
     PORTS,
     REVISION_LABEL,
@@ -27,7 +26,8 @@ from tunery.backends.kubernetes.suggestion.pod import (
     TEMPLATE_PATH,
     SuggestionPod,
 )
-from tunery.backends.kubernetes.suggestion.resource import SuggestionObjects
+from tunery.backends.kubernetes.operator.suggestion.resource import SuggestionObjects
+from tunery.backends.kubernetes.operator.volume import ensure_claim
 from tunery.controller.backend import ExperimentKey, Hold
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.spec.model.experiment import Experiment

@@ -6,8 +6,8 @@ from contextlib import suppress
 from tunery.backends.excerpt import excerpt
 from tunery.backends.kubernetes.api.http import Api, Query
 from tunery.backends.kubernetes.api.tasks import Background
-from tunery.backends.kubernetes.logs.source import ContainerRun, End, LogSource
 from tunery.backends.kubernetes.objects.pods import Pod
+from tunery.backends.kubernetes.operator.logs.source import ContainerRun, End, LogSource
 from tunery.controller.backend import Feed, Hold
 from tunery.errors import TuneryError
 from tunery.metrics.formats.lines import LineParser

@@ -8,22 +8,22 @@ from tunery.backends.kubernetes.api.http import AlreadyExists, Api
 from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import TRIAL_LABEL, Object, label, owners
 from tunery.backends.kubernetes.api.tasks import Background
-from tunery.backends.kubernetes.logs.attempts import TrialLogs
-from tunery.backends.kubernetes.logs.source import End
 from tunery.backends.kubernetes.objects.pods import Pod
 from tunery.backends.kubernetes.objects.primary_pod import Choice, choose, is_superseded
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
 from tunery.backends.kubernetes.operator.events import Obstacles
+from tunery.backends.kubernetes.operator.logs.attempts import TrialLogs
+from tunery.backends.kubernetes.operator.logs.source import End
 from tunery.backends.kubernetes.operator.volume import checkpoint_folder, ensure_claim
-from tunery.backends.kubernetes.workloads import admission, workload_status
-from tunery.backends.kubernetes.workloads.collectors import Reporters, with_gap
-from tunery.backends.kubernetes.workloads.kinds import KindMissing, WorkloadKinds
-from tunery.backends.kubernetes.workloads.manifest import identifying_labels, workload_manifest
-from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, primary_labels
-from tunery.backends.kubernetes.workloads.termination import Ender
-from tunery.backends.kubernetes.workloads.trial_pods import TrialPods
-from tunery.backends.kubernetes.workloads.workload_status import Scene
+from tunery.backends.kubernetes.operator.workloads import admission, workload_status
+from tunery.backends.kubernetes.operator.workloads.collectors import Reporters, with_gap
+from tunery.backends.kubernetes.operator.workloads.kinds import KindMissing, WorkloadKinds
+from tunery.backends.kubernetes.operator.workloads.manifest import identifying_labels, workload_manifest
+from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS, primary_labels
+from tunery.backends.kubernetes.operator.workloads.termination import Ender
+from tunery.backends.kubernetes.operator.workloads.trial_pods import TrialPods
+from tunery.backends.kubernetes.operator.workloads.workload_status import Scene
 from tunery.controller.backend import Phase, Workload
 from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
 from tunery.spec.checks.validation import check_experiment, check_for_cluster

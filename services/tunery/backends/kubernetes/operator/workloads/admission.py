@@ -6,7 +6,7 @@ from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, label
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.volume import checkpoint_folder
-from tunery.backends.kubernetes.workloads.pod_additions import SIDECAR_KINDS, metrics_folder
+from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS, metrics_folder
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.spec.files.config_map import CONFIG_MAP_PATH, with_template_text
 from tunery.spec.model.experiment import Experiment
