@@ -15,8 +15,8 @@ from tests.chaos.evidence import Evidence, Silence, stored_points
 from tests.chaos.searches import REPORTS
 from tests.support.processes import TUNERY, serving
 from tests.support.projects import manifest, waiting
-from tunery.backends.local.home import Home
-from tunery.backends.local.site import LocalSite
+from tunery.backends.local.client import LocalSite
+from tunery.backends.local.store.home import Home
 from tunery.errors import NotFound, TemporaryError
 
 _TICK_SECONDS = 0.02

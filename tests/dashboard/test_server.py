@@ -7,7 +7,7 @@ import pytest
 from tests.support.dashboards import add_copies, dashboard, fetch
 from tests.support.projects import Project
 from tests.support.waiting import wait_until
-from tunery.backends.sites import open_site
+from tunery.backends.factory import open_site
 from tunery.dashboard.access import Hosts
 from tunery.dashboard.board import Board, Feeds
 from tunery.rpc.address import Address

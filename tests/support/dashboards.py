@@ -15,8 +15,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.outside import program
 from tests.support.processes import TUNERY, Served
 from tests.support.waiting import PATIENCE
-from tunery.backends.local.home import Home
-from tunery.backends.local.state import StateFile
+from tunery.backends.local.store.home import Home
+from tunery.backends.local.store.state import StateFile
 from tunery.spec.model.trial import INDEX_LABEL, Trial
 from tunery.timestamps import format_time, parse_time
 

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.processes import TUNERY, tunery
 from tests.support.waiting import wait_until
-from tunery.backends.local.locks import is_locked
+from tunery.backends.local.store.locks import is_locked
 
 X = {"name": "x", "parameterType": "double", "feasibleSpace": {"min": "0", "max": "1"}}
 

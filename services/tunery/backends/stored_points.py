@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 
 import grpc
 
-from tunery.backends.site import Curves
+from tunery.backends.client import Curves
 from tunery.metrics.shipper import calling_db_manager
 from tunery.metrics.source import Point
 from tunery_proto.observations_pb2 import ReadPointsRequest, SampleCurveRequest

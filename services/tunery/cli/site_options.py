@@ -12,7 +12,7 @@ import typer
 from tunery.cli.shared_options import with_shared_options
 
 if TYPE_CHECKING:
-    from tunery.backends.site import Site
+    from tunery.backends.client import Site
 
 ExperimentName = Annotated[str, typer.Argument(metavar="NAME", help="The experiment's name.")]
 TrialName = Annotated[str, typer.Argument(metavar="TRIAL", help="A trial's name, from `tunery trials`.")]
@@ -33,7 +33,7 @@ def _open(
     namespace: Annotated[str | None, _option("--namespace", "-n", help="With --kube.")] = None,
     context: Annotated[str | None, _option(help="With --kube: the kubeconfig context.")] = None,
 ) -> "Site":
-    from tunery.backends.sites import open_site
+    from tunery.backends.factory import open_site
 
     return open_site(home=home, db=db, kube=kube, namespace=namespace, context=context)
 

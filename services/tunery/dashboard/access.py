@@ -7,7 +7,7 @@ import socket
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from tunery.backends.site import Site
+from tunery.backends.client import Site
 from tunery.dashboard.board import Board, Feeds
 from tunery.errors import InvalidInput, PermanentError
 from tunery.rpc.address import Address

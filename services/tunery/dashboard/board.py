@@ -5,8 +5,8 @@ import time
 from collections.abc import Awaitable, Sequence
 from typing import TypeVar
 
+from tunery.backends.client import Curves, Site
 from tunery.backends.excerpt import as_a_terminal_shows
-from tunery.backends.site import Curves, Site
 from tunery.dashboard.feed import Feed
 from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
 from tunery.errors import TuneryError

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from tunery.backends.site import TrialTracker
+from tunery.backends.client import TrialTracker
 from tunery.dashboard.views import Columns, View, trial_row
 from tunery.display.analysis import importance_basis
 from tunery.errors import InvalidInput

@@ -8,7 +8,7 @@ import re
 import secrets
 from pathlib import Path
 
-from tunery.backends.site import Site
+from tunery.backends.client import Site
 from tunery.dashboard.assets import BASE_POLICY, WEB, read_assets
 from tunery.dashboard.board import Board, Feeds
 from tunery.dashboard.views import View

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from aiohttp import web
 
-from tunery.backends.site import Site
+from tunery.backends.client import Site
 from tunery.dashboard.access import Door, Hosts, OwnDoor, ViewersDoor
 from tunery.dashboard.app import make_app
 from tunery.errors import InvalidInput

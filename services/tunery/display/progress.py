@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from tunery.backends.site import Observer
+from tunery.backends.client import Observer
 from tunery.controller.rules.front import Front, Member
 from tunery.controller.rules.ledger import loss_from, loss_of
 from tunery.display.experiments import aims, best_so_far, done

@@ -8,8 +8,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tunery.backends.site import Observer, Site
-from tunery.backends.sites import open_site
+from tunery.backends.client import Observer, Site
+from tunery.backends.factory import open_site
 from tunery.backends.submission import choose
 from tunery.display.progress import Progress
 from tunery.sdk.background import wait_for

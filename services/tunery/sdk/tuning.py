@@ -10,7 +10,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from tunery.backends.local.home import Home
+from tunery.backends.local.store.home import Home
 from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
 from tunery.sdk import arguments, packing, travel
 from tunery.sdk.client import Client

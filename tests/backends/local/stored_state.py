@@ -14,8 +14,8 @@ from pathlib import Path
 from tests.support.mounts import in_own_mounts
 from tests.support.projects import Project, X, until_exists
 from tests.support.waiting import wait_until
-from tunery.backends.local.home import Home
-from tunery.backends.local.site import LocalSite
+from tunery.backends.local.client import LocalSite
+from tunery.backends.local.store.home import Home
 
 # The state holds its manifest's path, so it is written in a tmpfs, under a name that any machine could have.
 _NEUTRAL = Path("/srv")

@@ -5,11 +5,11 @@ import subprocess
 import sys
 from contextlib import closing, suppress
 
-from tunery.backends.local.container import inherited_environment
-from tunery.backends.local.home import ExperimentFolder, Home
-from tunery.backends.local.services import PYTHON
-from tunery.backends.local.state import StateFile
-from tunery.backends.site import Observer
+from tunery.backends.client import Observer
+from tunery.backends.local.services.processes import PYTHON
+from tunery.backends.local.store.home import ExperimentFolder, Home
+from tunery.backends.local.store.state import StateFile
+from tunery.backends.local.trials.container import inherited_environment
 from tunery.errors import PermanentError
 from tunery.interrupts import run_interruptibly
 from tunery.logs import configure_logging
@@ -31,7 +31,7 @@ def detach(folder: ExperimentFolder, lock: int, db_url: str) -> None:
 
 
 async def _drive(folder: ExperimentFolder) -> None:
-    from tunery.backends.local.driver import Driver
+    from tunery.backends.local.controller import Driver
 
     with closing(StateFile(folder.state)) as state:
         await Driver(folder, state, os.environ["TUNERY_DB"], Observer()).run()

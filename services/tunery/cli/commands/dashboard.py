@@ -10,7 +10,7 @@ from tunery.cli.dashboard_options import DEFAULT_LISTEN, AllowHost, Listen
 from tunery.cli.site_options import site_command
 
 if TYPE_CHECKING:
-    from tunery.backends.site import Site
+    from tunery.backends.client import Site
 
 
 @site_command

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tunery.cli.site_options import ExperimentName, site_command
 
 if TYPE_CHECKING:
-    from tunery.backends.site import Site
+    from tunery.backends.client import Site
 
 
 @site_command

@@ -8,7 +8,7 @@ import typer
 from tunery.cli.site_options import Json, site_command
 
 if TYPE_CHECKING:
-    from tunery.backends.site import Site
+    from tunery.backends.client import Site
 
 
 @site_command
@@ -20,7 +20,7 @@ async def command(
     as_json: Json = False,
 ) -> None:
     """Run an experiment to its end. The same command resumes it."""
-    from tunery.backends.site import best_files
+    from tunery.backends.client import best_files
     from tunery.backends.submission import choose
     from tunery.display.experiments import advice_after, describe
     from tunery.display.progress import Progress

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 from tunery.cli.site_options import ExperimentName, Json, site_command
 
 if TYPE_CHECKING:
-    from tunery.backends.site import Site
+    from tunery.backends.client import Site
 
 
 @site_command
 async def command(site: "Site", name: ExperimentName, as_json: Json = False) -> None:
     """Show an experiment: its state, what it waits for, and its best trial."""
-    from tunery.backends.site import best_files
+    from tunery.backends.client import best_files
     from tunery.display.experiments import describe
     from tunery.display.text import print_json
 

@@ -8,7 +8,7 @@ import typer
 from tunery.cli.site_options import ExperimentName, Json, site_command
 
 if TYPE_CHECKING:
-    from tunery.backends.site import Site
+    from tunery.backends.client import Site
 
 
 @site_command

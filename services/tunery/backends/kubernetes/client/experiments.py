@@ -8,13 +8,13 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import TYPE_CHECKING
 
+from tunery.backends.client import Curves, DesiredState, Observer, TrialTracker
 from tunery.backends.kubernetes.api.http import Api, connect
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS
 from tunery.backends.kubernetes.client import reading
 from tunery.backends.kubernetes.client.deletion import delete_experiment
 from tunery.backends.kubernetes.objects.naming import service_name
 from tunery.backends.kubernetes.operator.volume import checkpoint_folder
-from tunery.backends.site import Curves, DesiredState, Observer, TrialTracker
 from tunery.errors import NotFound
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial

@@ -2,12 +2,12 @@
 
 import asyncio
 
+from tunery.backends.client import Observer
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.kubernetes.client.reading import as_experiment, trials_of
 from tunery.backends.kubernetes.objects.parsing import read_trial
-from tunery.backends.site import Observer
 from tunery.controller.rules.experiment_rules import is_settled
 from tunery.errors import PermanentError
 from tunery.spec.model.experiment import Experiment

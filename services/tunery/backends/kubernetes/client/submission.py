@@ -1,11 +1,11 @@
 """Puts a manifest's experiment on the cluster, or gives the one that is there its new budgets."""
 
+from tunery.backends.client import Observer
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, Object
 from tunery.backends.kubernetes.client.deletion import delete_experiment
 from tunery.backends.kubernetes.client.reading import as_experiment, not_installed
 from tunery.backends.resubmission import check_resubmission
-from tunery.backends.site import Observer
 from tunery.errors import Conflict, NotFound
 from tunery.spec.checks.edits import EDITABLE_FIELDS
 from tunery.spec.checks.validation import check_for_cluster

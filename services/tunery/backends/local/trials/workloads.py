@@ -11,15 +11,15 @@ from pathlib import Path
 
 from tunery.backends.environment import trial_environment
 from tunery.backends.excerpt import describe_exit
-from tunery.backends.local import container
-from tunery.backends.local.admission import names_port
-from tunery.backends.local.gpus import claim_gpus, gpus_wanted, visible_gpus
-from tunery.backends.local.home import ExperimentFolder
-from tunery.backends.local.output import last_lines
-from tunery.backends.local.services import LocalServices
-from tunery.backends.local.sharing import free_port, sharing_environment
-from tunery.backends.local.state import StateFile
-from tunery.backends.local.supervisor import Attempt, Record
+from tunery.backends.local.services.processes import LocalServices
+from tunery.backends.local.store.home import ExperimentFolder
+from tunery.backends.local.store.output import last_lines
+from tunery.backends.local.store.state import StateFile
+from tunery.backends.local.trials import container
+from tunery.backends.local.trials.admission import names_port
+from tunery.backends.local.trials.gpus import claim_gpus, gpus_wanted, visible_gpus
+from tunery.backends.local.trials.sharing import free_port, sharing_environment
+from tunery.backends.local.trials.supervisor import Attempt, Record
 from tunery.controller.backend import Feed, Hold, Phase, TrialKey, Workload
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.metrics.source import PointSource

@@ -10,13 +10,13 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from tunery.backends.local.database import database_url, new_placement
-from tunery.backends.local.home import ExperimentFolder, Home
-from tunery.backends.local.locks import is_locked, try_lock
-from tunery.backends.local.output import last_bytes, read_output
-from tunery.backends.local.state import StateFile
-from tunery.backends.local.tracking import StateTracker
-from tunery.backends.site import Curves, DesiredState, Observer, TrialTracker
+from tunery.backends.client import Curves, DesiredState, Observer, TrialTracker
+from tunery.backends.local.store.database import database_url, new_placement
+from tunery.backends.local.store.home import ExperimentFolder, Home
+from tunery.backends.local.store.locks import is_locked, try_lock
+from tunery.backends.local.store.output import last_bytes, read_output
+from tunery.backends.local.store.state import StateFile
+from tunery.backends.local.store.tracking import StateTracker
 from tunery.errors import InvalidInput, NotFound, Refused
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Condition
@@ -27,7 +27,7 @@ from tunery_algorithms.faults import did_you_mean
 if TYPE_CHECKING:
     import grpc
 
-    from tunery.backends.local.kept_managers import KeptManagers
+    from tunery.backends.local.services.readers import KeptManagers
     from tunery.metrics.source import Point
     from tunery.spec.files.manifest import Manifest
 
@@ -73,7 +73,7 @@ class LocalSite:
         return await self.set_desired_state(name, edited.spec.desired_state or "Running")
 
     async def run(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
-        from tunery.backends.local.driver import Driver
+        from tunery.backends.local.controller import Driver
 
         async with self._submitted(manifest, experiment, observer) as (folder, state, _):
             return await Driver(folder, state, self._database(folder, state), observer).run()
@@ -83,7 +83,7 @@ class LocalSite:
         self, manifest: "Manifest", experiment: Experiment, observer: Observer
     ) -> AsyncIterator[tuple[ExperimentFolder, StateFile, int]]:
         """Store the experiment, or its new budgets, and hold its lock."""
-        from tunery.backends.local.admission import admit
+        from tunery.backends.local.trials.admission import admit
         from tunery.spec.files.manifest import inline_templates
 
         experiment = inline_templates(manifest, experiment)
@@ -180,7 +180,7 @@ class LocalSite:
             return await read_curves(channel, trial_names, metrics, max_points)
 
     async def _db_manager_of(self, trial_name: str) -> "grpc.aio.Channel":
-        from tunery.backends.local.kept_managers import KeptManagers
+        from tunery.backends.local.services.readers import KeptManagers
 
         folder = self._home.folder(self._find(trial_name).experiment_name)
         with self._opened(folder.name) as (state, _):
@@ -192,8 +192,8 @@ class LocalSite:
         return str(self._home.folder(self._find(trial_name).experiment_name).trial(trial_name))
 
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
+        from tunery.backends.local.controller import Driver
         from tunery.backends.local.detached import detach
-        from tunery.backends.local.driver import Driver
         from tunery.controller.rules.experiment_rules import is_settled
 
         folder = self._home.folder(name)
@@ -214,7 +214,7 @@ class LocalSite:
         return await self.experiment(name)
 
     async def delete(self, name: str) -> None:
-        from tunery.backends.local.driver import Driver
+        from tunery.backends.local.controller import Driver
 
         folder = self._home.folder(name)
         with self._opened(name) as (state, experiment):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tunery.backends.local.relocation import file_moves, port_pattern, relocate
+from tunery.backends.local.trials.relocation import file_moves, port_pattern, relocate
 
 
 @pytest.mark.parametrize(

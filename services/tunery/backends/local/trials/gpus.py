@@ -13,7 +13,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from tunery.backends.local.locks import try_lock
+from tunery.backends.local.store.locks import try_lock
 from tunery.errors import InvalidInput
 from tunery.spec.model.trial import TrialSpec
 from tunery.spec.model.workload_kinds import mapping_at

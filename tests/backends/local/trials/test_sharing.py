@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.projects import Project, until_exists, waiting
 from tests.support.waiting import wait_until
-from tunery.backends.local.sharing import sharing_environment
+from tunery.backends.local.trials.sharing import sharing_environment
 
 NOTE_GPUS = f'echo "$CUDA_VISIBLE_DEVICES" >> gpus; {until_exists("go")}; echo loss=1'
 

@@ -4,9 +4,9 @@ import shutil
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 
-from tunery.backends.local.home import ExperimentFolder
-from tunery.backends.local.state import StateFile
-from tunery.backends.site import Observer
+from tunery.backends.client import Observer
+from tunery.backends.local.store.home import ExperimentFolder
+from tunery.backends.local.store.state import StateFile
 from tunery.controller.backend import ExperimentKey, TrialKey
 from tunery.errors import TemporaryError
 from tunery.spec.model.experiment import Experiment

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tunery.backends.local.home import ExperimentFolder
-from tunery.backends.local.relocation import file_moves, port_pattern, relocate
-from tunery.backends.local.supervisor import Command
+from tunery.backends.local.store.home import ExperimentFolder
+from tunery.backends.local.trials.relocation import file_moves, port_pattern, relocate
+from tunery.backends.local.trials.supervisor import Command
 from tunery.errors import InvalidInput
 from tunery.rpc.environment import without_client_credentials
 from tunery.spec.model.collector import MetricsCollectorSpec

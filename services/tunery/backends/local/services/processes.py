@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from tunery.backends.excerpt import describe_exit
-from tunery.backends.local.home import ExperimentFolder
-from tunery.backends.local.output import last_lines
-from tunery.backends.local.relays import Relays
+from tunery.backends.local.services.relays import Relays
+from tunery.backends.local.store.home import ExperimentFolder
+from tunery.backends.local.store.output import last_lines
 from tunery.errors import TemporaryError
 from tunery.rpc.environment import without_client_credentials, without_server_settings
 from tunery.spec.model.experiment import Experiment

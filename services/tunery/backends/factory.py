@@ -2,7 +2,7 @@
 
 import os
 
-from tunery.backends.site import Site
+from tunery.backends.client import Site
 from tunery.errors import InvalidInput
 
 
@@ -23,7 +23,7 @@ def open_site(
 
         return KubernetesSite(namespace, context)
 
-    from tunery.backends.local.home import Home
-    from tunery.backends.local.site import LocalSite
+    from tunery.backends.local.client import LocalSite
+    from tunery.backends.local.store.home import Home
 
     return LocalSite(Home.at(home), db or os.environ.get("TUNERY_DB") or None)

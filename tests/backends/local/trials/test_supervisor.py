@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.projects import until_exists
 from tests.support.waiting import wait_until
-from tunery.backends.local.supervisor import Attempt, Command
+from tunery.backends.local.trials.supervisor import Attempt, Command
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import closing
 from pathlib import Path
 
-from tunery.backends.local.state import StateFile
+from tunery.backends.local.store.state import StateFile
 from tunery.spec.model.trial import Trial
 
 _TRIALS_AT_ONCE = 25

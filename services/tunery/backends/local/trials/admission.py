@@ -3,10 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
-from tunery.backends.local import container
-from tunery.backends.local.gpus import gpus_wanted, visible_gpus
-from tunery.backends.local.home import ExperimentFolder
-from tunery.backends.local.relocation import mentions, port_pattern
+from tunery.backends.local.store.home import ExperimentFolder
+from tunery.backends.local.trials import container
+from tunery.backends.local.trials.gpus import gpus_wanted, visible_gpus
+from tunery.backends.local.trials.relocation import mentions, port_pattern
 from tunery.errors import InvalidInput
 from tunery.spec.model.document import Metadata
 from tunery.spec.model.experiment import Experiment

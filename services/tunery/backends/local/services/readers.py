@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import grpc
 
-from tunery.backends.local.home import ExperimentFolder
-from tunery.backends.local.services import ServiceProcess, db_manager_process
+from tunery.backends.local.services.processes import ServiceProcess, db_manager_process
+from tunery.backends.local.store.home import ExperimentFolder
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import PLAIN
 

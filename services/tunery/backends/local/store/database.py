@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from tunery.backends.local.home import Home
-from tunery.backends.local.state import Placement
+from tunery.backends.local.store.home import Home
+from tunery.backends.local.store.state import Placement
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import InvalidInput, Refused
 

@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from tunery.backends.local.documents import LocalDocuments
-from tunery.backends.local.home import ExperimentFolder
-from tunery.backends.local.services import LocalServices
-from tunery.backends.local.state import StateFile
-from tunery.backends.local.workloads import LocalWorkloads
-from tunery.backends.site import Observer
+from tunery.backends.client import Observer
+from tunery.backends.local.services.processes import LocalServices
+from tunery.backends.local.store.documents import LocalDocuments
+from tunery.backends.local.store.home import ExperimentFolder
+from tunery.backends.local.store.state import StateFile
+from tunery.backends.local.trials.workloads import LocalWorkloads
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
 from tunery.controller.loop import Controller
 from tunery.controller.rules.experiment_rules import is_settled

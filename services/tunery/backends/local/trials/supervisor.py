@@ -24,7 +24,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from tunery.backends.local.locks import is_locked, try_lock
+from tunery.backends.local.store.locks import is_locked, try_lock
 
 # Descriptors: 1 and 6 are the output (6 survives the command's own redirections), 7 keeps the DB manager
 # alive, 8 tells the controller of the end, and 9 is the record. `exec` passes over the shell's built-ins.

@@ -4,8 +4,8 @@ import pytest
 
 from tests.controller.documents import experiment
 from tests.support.projects import until_exists
-from tunery.backends.local import services
-from tunery.backends.local.home import Home
+from tunery.backends.local.services import processes
+from tunery.backends.local.store.home import Home
 from tunery.errors import TemporaryError
 
 
@@ -15,11 +15,11 @@ async def services_running(tmp_path, monkeypatch):
     folder = Home(tmp_path).folder("demo")
     folder.path.mkdir(parents=True)
     folder.service_log("suggestion").write_text("the words of an earlier process\n")
-    made = services.LocalServices(folder, "", lambda: None)
+    made = processes.LocalServices(folder, "", lambda: None)
 
     def prepare(script):
         serve = f"cd {tmp_path}; if [ $4 = suggestion ]; then {script}; fi; echo 127.0.0.1:1; read end"
-        monkeypatch.setattr(services, "PYTHON", ("sh", "-c", serve, "sh"))
+        monkeypatch.setattr(processes, "PYTHON", ("sh", "-c", serve, "sh"))
         return made
 
     yield prepare
@@ -30,7 +30,7 @@ async def test_a_slow_start_is_reported_and_goes_on(services_running, monkeypatc
     made = services_running(f"echo >> starts; {until_exists('go')}")
     await made.db_manager()
     with monkeypatch.context() as impatient:
-        impatient.setattr(services, "_USUAL_START_SECONDS", 0.01)
+        impatient.setattr(processes, "_USUAL_START_SECONDS", 0.01)
         for _ in range(2):
             with pytest.raises(TemporaryError, match="the suggestion service is still starting"):
                 await made.ensure(experiment())

@@ -1,0 +1,1 @@
+"""An experiment's services as processes of this machine."""
