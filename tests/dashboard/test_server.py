@@ -9,7 +9,7 @@ from tests.support.projects import Project
 from tests.support.waiting import wait_until
 from tunery.backends.factory import open_site
 from tunery.dashboard.access import Hosts
-from tunery.dashboard.board import Board, Feeds
+from tunery.dashboard.queries import Board, Feeds
 from tunery.rpc.address import Address
 
 TOKEN = "open-sesame"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from tunery.backends.client import Site
-from tunery.dashboard.board import Board, Feeds
+from tunery.dashboard.queries import Board, Feeds
 from tunery.errors import InvalidInput, PermanentError
 from tunery.rpc.address import Address
 

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from tunery.dashboard.access import Door, Hosts, Unauthorized
 from tunery.dashboard.assets import BASE_POLICY, CONTENT_TYPES, read_assets
-from tunery.dashboard.board import Board
+from tunery.dashboard.queries import Board
 from tunery.dashboard.views import View
 from tunery.errors import InvalidInput, NotFound, TuneryError
 

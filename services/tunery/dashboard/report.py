@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tunery.backends.client import Site
 from tunery.dashboard.assets import BASE_POLICY, WEB, read_assets
-from tunery.dashboard.board import Board, Feeds
+from tunery.dashboard.queries import Board, Feeds
 from tunery.dashboard.views import View
 from tunery.errors import InvalidInput, TuneryError
 

@@ -16,7 +16,7 @@ from tunery.errors import (
     TuneryError,
     Unsupported,
 )
-from tunery.rpc.advice import describe_failure
+from tunery.rpc.failure_hints import describe_failure
 
 
 class Unauthenticated(TemporaryError):

@@ -12,7 +12,7 @@ from typing import Any
 
 from tunery.backends.local.store.home import Home
 from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
-from tunery.sdk import arguments, packing, travel
+from tunery.sdk import arguments, pack_pickle, pack_source
 from tunery.sdk.client import Client
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.fingerprint import fingerprint
@@ -78,9 +78,9 @@ def tune(
     template: dict[str, Any] = {"command": ["env", sys.executable, "-m", "tunery.sdk.worker", str(packed)]}
     if kube:
         template = {
-            "command": ["python3", "-u", "-c", travel.BOOTSTRAP],
+            "command": ["python3", "-u", "-c", pack_source.BOOTSTRAP],
             "image": image or f"python:{sys.version_info.major}.{sys.version_info.minor}",
-            "env": {travel.VARIABLE: travel.as_variable(function, parsed.choices, metric)},
+            "env": {pack_source.VARIABLE: pack_source.as_variable(function, parsed.choices, metric)},
         }
     if gpus:
         template["resources"] = {"limits": {"nvidia.com/gpu": gpus}}
@@ -105,9 +105,9 @@ def tune(
     client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
     _clear_a_false_start(client, name)
     if not kube:
-        content = packing.pack(function, parsed.choices, metric)
+        content = pack_pickle.pack(function, parsed.choices, metric)
         Home.at(home).create()
-        packing.write_whole(packed, content)
+        pack_pickle.write_whole(packed, content)
     try:
         client.run(document, quiet=quiet)
     except Refused as error:

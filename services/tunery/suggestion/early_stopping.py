@@ -11,7 +11,7 @@ from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
 from tunery.suggestion.curves import CurveReader
-from tunery.suggestion.held import HeldHistories, HeldHistory
+from tunery.suggestion.history_cache import HeldHistories, HeldHistory
 from tunery.suggestion.katib_trials import KatibTrials
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import CACHED_TRIALS, State, Trial

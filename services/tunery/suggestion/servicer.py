@@ -11,7 +11,7 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
-from tunery.suggestion.held import HeldHistories, HeldHistory
+from tunery.suggestion.history_cache import HeldHistories, HeldHistory
 from tunery_algorithms.algorithm import Batch, Search
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.registry import load_algorithm

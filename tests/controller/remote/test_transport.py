@@ -12,7 +12,7 @@ from tunery.controller.remote import transport
 from tunery.controller.remote.transport import HistoryTransport
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions
-from tunery.suggestion import held
+from tunery.suggestion import history_cache
 from tunery.suggestion.servicer import suggestion_services
 from tunery_proto import api_pb2 as api
 from tunery_proto.api_pb2_grpc import SuggestionStub
@@ -132,7 +132,7 @@ async def test_many_experiments_can_share_a_service():
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_HISTORIES", 1), ("SPARE_BYTES", 1000)])
 async def test_a_history_that_was_pushed_out_is_sent_again_in_pieces(monkeypatch, limit, value):
-    monkeypatch.setattr(held, limit, value)
+    monkeypatch.setattr(history_cache, limit, value)
     async with serving() as (channel, changes):
         caller = Caller(channel, experiment("tpe", PARAMETERS))
         caller.fill(30)
@@ -180,7 +180,7 @@ async def test_a_service_with_only_katibs_calls_gets_whole_histories_for_good():
     ids=["nameless", "misplaced", "too-large"],
 )
 async def test_a_faulty_change_is_refused(monkeypatch, envelope, complaint):
-    monkeypatch.setattr(held, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(history_cache, "MOST_BYTES", 2**20)
     async with serving() as (channel, _):
         with pytest.raises(grpc.RpcError, match=complaint):
             await IncrementalSuggestionStub(channel).GetSuggestions(IncrementalSuggestionsRequest(**envelope))

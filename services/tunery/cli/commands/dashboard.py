@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tunery.cli.client_options import site_command
 from tunery.cli.dashboard_options import DEFAULT_LISTEN, AllowHost, Listen
-from tunery.cli.site_options import site_command
 
 if TYPE_CHECKING:
     from tunery.backends.client import Site

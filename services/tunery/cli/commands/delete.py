@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from tunery.cli.site_options import ExperimentName, site_command
+from tunery.cli.client_options import ExperimentName, site_command
 
 if TYPE_CHECKING:
     from tunery.backends.client import Site

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.site_options import ExperimentName, Json, site_command
+from tunery.cli.client_options import ExperimentName, Json, site_command
 
 if TYPE_CHECKING:
     from tunery.backends.client import Site

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.site_options import Json, TrialName, site_command
+from tunery.cli.client_options import Json, TrialName, site_command
 
 if TYPE_CHECKING:
     from tunery.backends.client import Site

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.site_options import Json
+from tunery.cli.client_options import Json
 
 if TYPE_CHECKING:
     from tunery.backends.kubernetes.client.preflight import Report

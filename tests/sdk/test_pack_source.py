@@ -14,7 +14,7 @@ import pytest
 import tunery
 from tests.support import waiting
 from tunery import report
-from tunery.sdk import travel
+from tunery.sdk import pack_source
 from tunery.sdk.reporting import MARKER
 
 SCALES = {"big": 100}
@@ -36,12 +36,12 @@ def factorial(n):
 
 def run(function, **params):
     env = {
-        travel.VARIABLE: travel.as_variable(function, {"shape": {"(1, 2)": (1, 2)}}, "loss"),
+        pack_source.VARIABLE: pack_source.as_variable(function, {"shape": {"(1, 2)": (1, 2)}}, "loss"),
         "TUNERY_PARAMS": json.dumps(params),
         "TUNERY_COLLECTOR": "StdOut",
     }
     return subprocess.run(
-        [sys.executable, "-IS", "-c", travel.BOOTSTRAP], env=env, capture_output=True, text=True
+        [sys.executable, "-IS", "-c", pack_source.BOOTSTRAP], env=env, capture_output=True, text=True
     )
 
 
