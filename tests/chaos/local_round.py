@@ -15,7 +15,7 @@ from tests.chaos.evidence import Evidence, Silence, stored_points
 from tests.chaos.searches import REPORTS
 from tests.support.processes import TUNERY, serving
 from tests.support.projects import manifest, waiting
-from tunery.backends.local.client import LocalSite
+from tunery.backends.local.client import LocalClient
 from tunery.backends.local.store.home import Home
 from tunery.errors import NotFound, TemporaryError
 
@@ -40,7 +40,7 @@ class LocalRound:
         folder.mkdir()
         self._file.write_text(json.dumps(self._manifest))
         self._diary.touch()
-        self._site = LocalSite(Home.at(home))
+        self._client = LocalClient(Home.at(home))
         self._looked = 0.0
         self._met_full_disk = False
         self._crashes = []
@@ -111,7 +111,7 @@ class LocalRound:
         self.silence.observe(self.lines(), reason)
 
     def _experiment(self):
-        return asyncio.run(self._site.experiment(self.name)).to_dict()
+        return asyncio.run(self._client.experiment(self.name)).to_dict()
 
     def evidence(self):
         """To be called once every fault is mended. Kills what is left."""
@@ -120,7 +120,7 @@ class LocalRound:
             time.sleep(0.2)
         status = self._experiment()["status"]
         self.close()
-        trials = [trial.to_dict() for trial in asyncio.run(self._site.trials(self.name))]
+        trials = [trial.to_dict() for trial in asyncio.run(self._client.trials(self.name))]
         with serving("db-manager", "--db", self.database.url, stderr=subprocess.DEVNULL) as manager:
             stored = stored_points(manager.address, trials)
         logs = [self._output, *self.home.glob("experiments/*/*.log")]

@@ -7,9 +7,9 @@ import pytest
 from tests.support.dashboards import add_copies, dashboard, fetch
 from tests.support.projects import Project
 from tests.support.waiting import wait_until
-from tunery.backends.factory import open_site
+from tunery.backends.factory import open_client
 from tunery.dashboard.access import Hosts
-from tunery.dashboard.queries import Board, Feeds
+from tunery.dashboard.queries import DashboardQueries, Feeds
 from tunery.rpc.address import Address
 
 TOKEN = "open-sesame"
@@ -96,10 +96,10 @@ def test_a_page_is_sent_only_the_trials_that_it_lacks(url, runs):
 async def test_a_long_first_reading_comes_in_parts_that_hold_each_trial_once(runs):
     runs.write(name="long", maxTrialCount=1).run()
     add_copies(runs.home, "long", 199, sum)
-    board = Board(open_site(home=runs.home), Feeds())
-    parts = [await board.experiment("", "long", "", patience=0)]
+    queries = DashboardQueries(open_client(home=runs.home), Feeds())
+    parts = [await queries.experiment("", "long", "", patience=0)]
     while parts[-1]["loading"]:
-        parts.append(await board.experiment("", "long", parts[-1]["cursor"], patience=0))
+        parts.append(await queries.experiment("", "long", parts[-1]["cursor"], patience=0))
     assert len(parts) > 1
     assert [row["index"] for part in parts for row in part["rows"]] == list(range(200))
 

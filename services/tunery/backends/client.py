@@ -32,7 +32,7 @@ class TrialTracker(Protocol):
         """At first every trial, then those that changed since the last call. None for one that is gone."""
 
 
-class Site(Protocol):
+class ExperimentClient(Protocol):
     """Whatever takes a name raises NotFound, with the names that are close, if there is no such thing."""
 
     async def start(self, manifest: "Manifest", experiment: "Experiment", observer: Observer) -> "Experiment":
@@ -86,12 +86,12 @@ class Site(Protocol):
     async def namespaces(self) -> list[str]:
         """Where the user may look for experiments. This machine is one namespace, whose name is empty."""
 
-    async def within(self, namespace: str) -> "Site":
+    async def within(self, namespace: str) -> "ExperimentClient":
         """The site of another namespace, which lasts as long as this one."""
 
     async def close(self) -> None: ...
 
 
-async def best_files(site: Site, experiment: "Experiment") -> str | None:
+async def best_files(client: ExperimentClient, experiment: "Experiment") -> str | None:
     best = experiment.status.current_optimal_trial
-    return await site.files(best.best_trial_name) if best and best.best_trial_name else None
+    return await client.files(best.best_trial_name) if best and best.best_trial_name else None

@@ -2,28 +2,28 @@
 
 import os
 
-from tunery.backends.client import Site
+from tunery.backends.client import ExperimentClient
 from tunery.errors import InvalidInput
 
 
-def open_site(
+def open_client(
     *,
     home: str | os.PathLike[str] | None = None,
     db: str | None = None,
     kube: bool = False,
     namespace: str | None = None,
     context: str | None = None,
-) -> Site:
+) -> ExperimentClient:
     if kube and (home or db):
         raise InvalidInput("--home and --db are for this machine, and do not go with --kube")
     if not kube and (namespace or context):
         raise InvalidInput("--namespace and --context are for a cluster: add --kube")
     if kube:
-        from tunery.backends.kubernetes.client.experiments import KubernetesSite
+        from tunery.backends.kubernetes.client.experiments import KubernetesClient
 
-        return KubernetesSite(namespace, context)
+        return KubernetesClient(namespace, context)
 
-    from tunery.backends.local.client import LocalSite
+    from tunery.backends.local.client import LocalClient
     from tunery.backends.local.store.home import Home
 
-    return LocalSite(Home.at(home), db or os.environ.get("TUNERY_DB") or None)
+    return LocalClient(Home.at(home), db or os.environ.get("TUNERY_DB") or None)

@@ -12,7 +12,7 @@ import typer
 from tunery.cli.shared_options import with_shared_options
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 ExperimentName = Annotated[str, typer.Argument(metavar="NAME", help="The experiment's name.")]
 TrialName = Annotated[str, typer.Argument(metavar="TRIAL", help="A trial's name, from `tunery trials`.")]
@@ -32,23 +32,23 @@ def _open(
     kube: Annotated[bool, _option("--kube", help="Work on a Kubernetes cluster.")] = False,
     namespace: Annotated[str | None, _option("--namespace", "-n", help="With --kube.")] = None,
     context: Annotated[str | None, _option(help="With --kube: the kubeconfig context.")] = None,
-) -> "Site":
-    from tunery.backends.factory import open_site
+) -> "ExperimentClient":
+    from tunery.backends.factory import open_client
 
-    return open_site(home=home, db=db, kube=kube, namespace=namespace, context=context)
+    return open_client(home=home, db=db, kube=kube, namespace=namespace, context=context)
 
 
-def site_command(function: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
+def client_command(function: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
     """Make a command of a coroutine function, which receives the open site as its first argument."""
 
     async def work(options: dict[str, Any], own: dict[str, Any]) -> None:
-        site = _open(**options)
+        client = _open(**options)
         # Searching what was imported for garbage, above all at exit, takes longer than most commands.
         gc.freeze()
         try:
-            await function(site, **own)
+            await function(client, **own)
         finally:
-            await site.close()
+            await client.close()
 
     def run(options: dict[str, Any], own: dict[str, Any]) -> None:
         from tunery.interrupts import run_interruptibly

@@ -7,8 +7,8 @@ import socket
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from tunery.backends.client import Site
-from tunery.dashboard.queries import Board, Feeds
+from tunery.backends.client import ExperimentClient
+from tunery.dashboard.queries import DashboardQueries, Feeds
 from tunery.errors import InvalidInput, PermanentError
 from tunery.rpc.address import Address
 
@@ -49,48 +49,50 @@ def _host_in(text: str) -> str:
         return ""
 
 
-class Door(Protocol):
+class Authenticator(Protocol):
     asks_for: str
     """What the sign-in form asks for: `token` or `kubernetes`."""
 
-    def board(self, token: str) -> Board:
+    def queries(self, token: str) -> DashboardQueries:
         """Raises Unauthorized, here or when the board is read."""
 
 
-class OwnDoor:
+class TokenAuthenticator:
     """Everyone who gets in sees what the user who runs the server sees."""
 
     asks_for = "token"
 
-    def __init__(self, site: Site, token: str | None) -> None:
-        self._board = Board(site, Feeds())
+    def __init__(self, client: ExperimentClient, token: str | None) -> None:
+        self._queries = DashboardQueries(client, Feeds())
         self._token = token
 
-    def board(self, token: str) -> Board:
+    def queries(self, token: str) -> DashboardQueries:
         if self._token is not None and not hmac.compare_digest(_digest(token), _digest(self._token)):
             raise Unauthorized("that is not this dashboard's token" if token else "a token is needed")
-        return self._board
+        return self._queries
 
 
-class ViewersDoor:
+class ClusterAuthenticator:
     """Each viewer's token goes to the Kubernetes API with every read, and the API decides."""
 
     asks_for = "kubernetes"
 
-    def __init__(self, site_for: Callable[[str], Site]) -> None:
-        self._site_for = site_for
+    def __init__(self, client_for: Callable[[str], ExperimentClient]) -> None:
+        self._client_for = client_for
         self._feeds = Feeds()
-        self._boards: dict[str, Board] = {}
+        self._queries_by_viewer: dict[str, DashboardQueries] = {}
 
-    def board(self, token: str) -> Board:
+    def queries(self, token: str) -> DashboardQueries:
         if not token or not all("!" <= character <= "~" for character in token):
             raise Unauthorized("that is not a Kubernetes token" if token else "a token is needed")
         viewer = _digest(token)
-        board = self._boards.pop(viewer, None) or Board(self._site_for(token), self._feeds, viewer)
-        self._boards[viewer] = board
-        if len(self._boards) > _MAX_VIEWERS:
-            del self._boards[next(iter(self._boards))]
-        return board
+        queries = self._queries_by_viewer.pop(viewer, None) or DashboardQueries(
+            self._client_for(token), self._feeds, viewer
+        )
+        self._queries_by_viewer[viewer] = queries
+        if len(self._queries_by_viewer) > _MAX_VIEWERS:
+            del self._queries_by_viewer[next(iter(self._queries_by_viewer))]
+        return queries
 
 
 def _digest(token: str) -> str:

@@ -9,9 +9,9 @@ from pathlib import PurePath
 
 from aiohttp import web
 
-from tunery.dashboard.access import Door, Hosts, Unauthorized
+from tunery.dashboard.access import Authenticator, Hosts, Unauthorized
 from tunery.dashboard.assets import BASE_POLICY, CONTENT_TYPES, read_assets
-from tunery.dashboard.queries import Board
+from tunery.dashboard.queries import DashboardQueries
 from tunery.dashboard.views import View
 from tunery.errors import InvalidInput, NotFound, TuneryError
 
@@ -31,7 +31,7 @@ _HEADERS = {
 }
 
 
-async def _answer(board: Board, request: web.Request) -> View:
+async def _answer(queries: DashboardQueries, request: web.Request) -> View:
     def needed(name: str) -> str:
         if not request.query.get(name):
             raise InvalidInput(f"{name}: is needed")
@@ -43,26 +43,28 @@ async def _answer(board: Board, request: web.Request) -> View:
     namespace = request.query.get("namespace", "")
     match request.match_info["question"]:
         case "experiments":
-            return await board.experiments()
+            return await queries.experiments()
         case "experiment":
             cursor = request.query.get("cursor", "")
-            return await board.experiment(namespace, needed("name"), cursor, _FIRST_REPLY_SECONDS)
+            return await queries.experiment(namespace, needed("name"), cursor, _FIRST_REPLY_SECONDS)
         case "importance":
-            return await board.importance(namespace, needed("name"), needed("metric"))
+            return await queries.importance(namespace, needed("name"), needed("metric"))
         case "trial":
-            return await board.trial(namespace, needed("trial"))
+            return await queries.trial(namespace, needed("trial"))
         case "curves":
             trial_names = request.query.getall("trial", [])
             if len(trial_names) > MAX_CURVES:
                 raise InvalidInput(f"trial: at most {MAX_CURVES} at once, got {len(trial_names)}")
-            return await board.curves(namespace, trial_names, needed("metric"))
+            return await queries.curves(namespace, trial_names, needed("metric"))
         case question:
             raise NotFound(f"there is no /api/{question}")
 
 
-def _status_of(error: TuneryError, door: Door) -> int:
+def _status_of(error: TuneryError, authenticator: Authenticator) -> int:
     # Behind a shared token, it is the server's own credentials that Kubernetes has rejected.
-    if isinstance(error, Unauthorized) or (error.reason == "Unauthorized" and door.asks_for == "kubernetes"):
+    if isinstance(error, Unauthorized) or (
+        error.reason == "Unauthorized" and authenticator.asks_for == "kubernetes"
+    ):
         return 401
     if error.reason == "Forbidden":
         return 403
@@ -76,7 +78,7 @@ async def _reply(request: web.Request, text: str, content_type: str, status: int
     return web.Response(body=body, status=status, headers=headers, content_type=content_type, charset="utf-8")
 
 
-def make_app(door: Door, hosts: Hosts) -> web.Application:
+def make_app(authenticator: Authenticator, hosts: Hosts) -> web.Application:
     assets = read_assets()
 
     @web.middleware
@@ -96,12 +98,15 @@ def make_app(door: Door, hosts: Hosts) -> web.Application:
             raise web.HTTPForbidden(text="Other sites may not call this dashboard.\n")
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         try:
-            view, status = await _answer(door.board(token if scheme == "Bearer" else ""), request), 200
+            view, status = (
+                await _answer(authenticator.queries(token if scheme == "Bearer" else ""), request),
+                200,
+            )
         except TuneryError as error:
-            view, status = {"error": str(error)}, _status_of(error, door)
+            view, status = {"error": str(error)}, _status_of(error, authenticator)
             if status == 401:
                 refusal = str(error) if isinstance(error, Unauthorized) else "Kubernetes rejects that token"
-                view = {"error": refusal, "asksFor": door.asks_for}
+                view = {"error": refusal, "asksFor": authenticator.asks_for}
         return await _reply(request, json.dumps(view, separators=(",", ":")), "application/json", status)
 
     async def asset(request: web.Request) -> web.Response:

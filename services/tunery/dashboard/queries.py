@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Sequence
 from typing import TypeVar
 
-from tunery.backends.client import Curves, Site
+from tunery.backends.client import Curves, ExperimentClient
 from tunery.backends.excerpt import as_a_terminal_shows
 from tunery.dashboard.feed import Feed
 from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
@@ -30,10 +30,10 @@ class Feeds:
     def __init__(self) -> None:
         self._kept: dict[tuple[str, ...], tuple[float, Feed]] = {}
 
-    async def of(self, viewer: str, site: Site, namespace: str, experiment: Experiment) -> Feed:
+    async def of(self, viewer: str, client: ExperimentClient, namespace: str, experiment: Experiment) -> Feed:
         name, now = experiment.metadata.name, time.monotonic()
         key = (viewer, namespace, name, experiment.metadata.uid or "")
-        tracker = await site.track_trials(name)
+        tracker = await client.track_trials(name)
         feed = self._kept.pop(key)[1] if key in self._kept else Feed(experiment, tracker)
         trials = len(feed)
         for place, (other, (used, older)) in enumerate(reversed(list(self._kept.items())), 1):
@@ -44,9 +44,9 @@ class Feeds:
         return feed
 
 
-class Board:
-    def __init__(self, site: Site, feeds: Feeds, viewer: str = "") -> None:
-        self._site = site
+class DashboardQueries:
+    def __init__(self, client: ExperimentClient, feeds: Feeds, viewer: str = "") -> None:
+        self._client = client
         self._feeds = feeds
         self._viewer = viewer
         self._namespaces: list[str] = []
@@ -54,7 +54,7 @@ class Board:
 
     async def experiments(self) -> View:
         if time.monotonic() >= self._namespaces_expire:
-            self._namespaces = await self._site.namespaces()
+            self._namespaces = await self._client.namespaces()
             self._namespaces_expire = time.monotonic() + _NAMESPACE_SECONDS
         try:
             lists = await asyncio.gather(*map(self._summaries, self._namespaces))
@@ -79,14 +79,14 @@ class Board:
 
     async def trial(self, namespace: str, trial_name: str, log_bytes: int = LOG_BYTES) -> View:
         """A log or curves that cannot be had do not keep the rest from being shown."""
-        site = await self._within(namespace)
-        trial = await site.trial(trial_name)
+        client = await self._within(namespace)
+        trial = await client.trial(trial_name)
         metrics = list(dict.fromkeys([*trial.spec.objective.metric_names, *trial.metrics]))
         no_curves: Curves = {}
         (curves, curves_error), (log, log_error), (files, _) = await asyncio.gather(
-            _or_else(site.curves([trial_name], metrics[:_MAX_OWN_CURVES], _OWN_POINTS), no_curves),
-            _or_else(site.log_tail(trial_name, log_bytes), b""),
-            _or_else(site.files(trial_name), None),
+            _or_else(client.curves([trial_name], metrics[:_MAX_OWN_CURVES], _OWN_POINTS), no_curves),
+            _or_else(client.log_tail(trial_name, log_bytes), b""),
+            _or_else(client.files(trial_name), None),
         )
         return trial_view(trial) | {
             "curves": [[metric, points] for metric, points in curves.get(trial_name, {}).items() if points],
@@ -98,16 +98,16 @@ class Board:
         }
 
     async def _summaries(self, namespace: str) -> list[View]:
-        site = await self._within(namespace)
-        return [experiment_summary(each, namespace) for each in await site.experiments()]
+        client = await self._within(namespace)
+        return [experiment_summary(each, namespace) for each in await client.experiments()]
 
-    async def _within(self, namespace: str) -> Site:
-        return await self._site.within(namespace) if namespace else self._site
+    async def _within(self, namespace: str) -> ExperimentClient:
+        return await self._client.within(namespace) if namespace else self._client
 
     async def _feed(self, namespace: str, name: str) -> tuple[Experiment, Feed]:
-        site = await self._within(namespace)
-        experiment = await site.experiment(name)
-        return experiment, await self._feeds.of(self._viewer, site, namespace, experiment)
+        client = await self._within(namespace)
+        experiment = await client.experiment(name)
+        return experiment, await self._feeds.of(self._viewer, client, namespace, experiment)
 
 
 async def _or_else(work: Awaitable[T], otherwise: T) -> tuple[T, str]:

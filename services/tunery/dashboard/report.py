@@ -8,9 +8,9 @@ import re
 import secrets
 from pathlib import Path
 
-from tunery.backends.client import Site
+from tunery.backends.client import ExperimentClient
 from tunery.dashboard.assets import BASE_POLICY, WEB, read_assets
-from tunery.dashboard.queries import Board, Feeds
+from tunery.dashboard.queries import DashboardQueries, Feeds
 from tunery.dashboard.views import View
 from tunery.errors import InvalidInput, TuneryError
 
@@ -37,12 +37,12 @@ _PAGE = """<!doctype html>
 """
 
 
-async def write_report(site: Site, name: str, path: Path) -> list[str]:
+async def write_report(client: ExperimentClient, name: str, path: Path) -> list[str]:
     """Returns what the user should know of what it lacks."""
     if path.is_dir() or not path.parent.is_dir():
         fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InvalidInput(f"cannot write {path}: {fault}")
-    answers = await _answers(Board(site, Feeds()), name)
+    answers = await _answers(DashboardQueries(client, Feeds()), name)
     try:
         path.write_text(_page(name, answers), encoding="utf-8")
     except OSError as error:
@@ -54,19 +54,19 @@ async def write_report(site: Site, name: str, path: Path) -> list[str]:
     return notices
 
 
-async def _answers(board: Board, name: str) -> View:
-    snapshot = await board.experiment("", name, cursor="", patience=None)
+async def _answers(queries: DashboardQueries, name: str) -> View:
+    snapshot = await queries.experiment("", name, cursor="", patience=None)
     metrics = [aim["metric"] for aim in snapshot["experiment"]["aims"]]
     details = []
     for trial_name in _worth_detail(snapshot):
         try:
-            details.append([trial_name, await board.trial("", trial_name, _LOG_BYTES)])
+            details.append([trial_name, await queries.trial("", trial_name, _LOG_BYTES)])
         except TuneryError as error:
             if error.reason != "NotFound":
                 raise
     return {
         "experiment": snapshot,
-        "importance": [[metric, await board.importance("", name, metric)] for metric in metrics],
+        "importance": [[metric, await queries.importance("", name, metric)] for metric in metrics],
         "trials": details,
     }
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 
 from aiohttp import web
 
-from tunery.backends.client import Site
-from tunery.dashboard.access import Door, Hosts, OwnDoor, ViewersDoor
+from tunery.backends.client import ExperimentClient
+from tunery.dashboard.access import Authenticator, ClusterAuthenticator, Hosts, TokenAuthenticator
 from tunery.dashboard.app import make_app
 from tunery.errors import InvalidInput
 from tunery.rpc.address import Address
@@ -22,7 +22,7 @@ _MAX_HEADER_BYTES = 32 * 1024
 
 
 async def serve_own(
-    site: Site, listen: Address, token: str | None, hosts: Sequence[str], listening: Listening
+    client: ExperimentClient, listen: Address, token: str | None, hosts: Sequence[str], listening: Listening
 ) -> None:
     """Until cancelled."""
     if token is None and not listen.is_loopback:
@@ -31,8 +31,8 @@ async def serve_own(
             "`openssl rand -hex 32`, and give it with --token-file or TUNERY_DASHBOARD_TOKEN"
         )
     allowed = Hosts(listen, hosts)
-    await site.namespaces()  # A cluster that cannot be reached is better told of here than in the browser.
-    await _serve(OwnDoor(site, token), listen, allowed, listening)
+    await client.namespaces()  # A cluster that cannot be reached is better told of here than in the browser.
+    await _serve(TokenAuthenticator(client, token), listen, allowed, listening)
 
 
 async def serve_viewers(
@@ -44,12 +44,14 @@ async def serve_viewers(
 
     allowed = Hosts(listen, hosts)
     async with connect() as own:
-        await _serve(ViewersDoor(Viewers(own, namespace, db_manager).site), listen, allowed, listening)
+        await _serve(
+            ClusterAuthenticator(Viewers(own, namespace, db_manager).client), listen, allowed, listening
+        )
 
 
-async def _serve(door: Door, listen: Address, hosts: Hosts, listening: Listening) -> None:
+async def _serve(authenticator: Authenticator, listen: Address, hosts: Hosts, listening: Listening) -> None:
     runner = web.AppRunner(
-        make_app(door, hosts),
+        make_app(authenticator, hosts),
         access_log=None,
         shutdown_timeout=1,
         max_line_size=_MAX_HEADER_BYTES,

@@ -8,8 +8,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tunery.backends.client import Observer, Site
-from tunery.backends.factory import open_site
+from tunery.backends.client import ExperimentClient, Observer
+from tunery.backends.factory import open_client
 from tunery.backends.submission import choose
 from tunery.display.progress import Progress
 from tunery.sdk.background import wait_for
@@ -44,7 +44,7 @@ class Client:
         context: str | None = None,
     ) -> None:
         self._open = functools.partial(
-            open_site, home=home, db=db, kube=kube, namespace=namespace, context=context
+            open_client, home=home, db=db, kube=kube, namespace=namespace, context=context
         )
 
     def validate(self, manifest: ManifestSource) -> list[str]:
@@ -62,7 +62,7 @@ class Client:
         for warning in loaded.warnings:
             observer.notice(f"warning: {warning}")
         with nullcontext() if quiet or detach else progress.shown():
-            self._do(lambda site: (site.start if detach else site.run)(loaded, experiment, observer))
+            self._do(lambda client: (client.start if detach else client.run)(loaded, experiment, observer))
         return self.result(experiment.metadata.name)
 
     def result(self, name: str) -> Result:
@@ -70,66 +70,66 @@ class Client:
         return self._result(name, {})
 
     def experiments(self) -> list[dict[str, Any]]:
-        return [each.to_dict() for each in self._do(lambda site: site.experiments())]
+        return [each.to_dict() for each in self._do(lambda client: client.experiments())]
 
     def experiment(self, name: str) -> dict[str, Any]:
-        return self._do(lambda site: site.experiment(name)).to_dict()
+        return self._do(lambda client: client.experiment(name)).to_dict()
 
     def trials(self, name: str) -> list[dict[str, Any]]:
-        return [each.to_dict() for each in self._do(lambda site: site.trials(name))]
+        return [each.to_dict() for each in self._do(lambda client: client.trials(name))]
 
     def logs(self, trial: str) -> str:
-        async def read(site: Site) -> bytes:
-            return b"".join([chunk async for chunk in site.log(trial, follow=False)])
+        async def read(client: ExperimentClient) -> bytes:
+            return b"".join([chunk async for chunk in client.log(trial, follow=False)])
 
         return self._do(read).decode(errors="replace")
 
     def metrics(self, trial: str) -> list[dict[str, Any]]:
         """The trial's points, as `{"time", "name", "value"}`; a value that is a number comes as a float."""
 
-        async def read(site: Site) -> list[dict[str, Any]]:
+        async def read(client: ExperimentClient) -> list[dict[str, Any]]:
             return [
-                each._asdict() | {"value": number_or_text(each.value)} async for each in site.points(trial)
+                each._asdict() | {"value": number_or_text(each.value)} async for each in client.points(trial)
             ]
 
         return self._do(read)
 
     def files(self, trial: str) -> str | None:
         """Where the trial's files are: on this machine, its folder."""
-        return self._do(lambda site: site.files(trial))
+        return self._do(lambda client: client.files(trial))
 
     def report(self, name: str, path: str | os.PathLike[str] | None = None) -> Path:
         """Write the dashboard's views to one self-contained HTML file, by default `NAME.html`."""
         from tunery.dashboard.report import write_report
 
         file = Path(path or f"{name}.html")
-        self._do(lambda site: write_report(site, name, file))
+        self._do(lambda client: write_report(client, name, file))
         return file
 
     def pause(self, name: str) -> None:
-        self._do(lambda site: site.set_desired_state(name, "Paused"))
+        self._do(lambda client: client.set_desired_state(name, "Paused"))
 
     def resume(self, name: str) -> None:
-        self._do(lambda site: site.set_desired_state(name, "Running"))
+        self._do(lambda client: client.set_desired_state(name, "Running"))
 
     def stop(self, name: str) -> None:
-        self._do(lambda site: site.set_desired_state(name, "Stopped"))
+        self._do(lambda client: client.set_desired_state(name, "Stopped"))
 
     def delete(self, name: str) -> None:
-        self._do(lambda site: site.delete(name))
+        self._do(lambda client: client.delete(name))
 
     def _result(self, name: str, choices: Mapping[str, Mapping[str, Any]]) -> Result:
-        async def read(site: Site) -> Result:
-            return result_of(await site.experiment(name), await site.trials(name), choices)
+        async def read(client: ExperimentClient) -> Result:
+            return result_of(await client.experiment(name), await client.trials(name), choices)
 
         return self._do(read)
 
-    def _do(self, action: Callable[[Site], Awaitable[T]]) -> T:
+    def _do(self, action: Callable[[ExperimentClient], Awaitable[T]]) -> T:
         async def work() -> T:
-            site = self._open()
+            client = self._open()
             try:
-                return await action(site)
+                return await action(client)
             finally:
-                await site.close()
+                await client.close()
 
         return wait_for(work())

@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.support.mounts import in_own_mounts
 from tests.support.projects import Project, X, until_exists
 from tests.support.waiting import wait_until
-from tunery.backends.local.client import LocalSite
+from tunery.backends.local.client import LocalClient
 from tunery.backends.local.store.home import Home
 
 # The state holds its manifest's path, so it is written in a tmpfs, under a name that any machine could have.
@@ -46,19 +46,19 @@ echo loss=$1.1
 
 async def reading(home):
     """All that a user can ask of each experiment, but for what it waits for."""
-    site, found = LocalSite(Home.at(home)), {}
+    client, found = LocalClient(Home.at(home)), {}
     try:
-        for experiment in await site.experiments():
+        for experiment in await client.experiments():
             document, trials = experiment.to_dict(), []
             conditions = document["status"]["conditions"]
             conditions[:] = [each for each in conditions if each["type"] != "Waiting"]
-            for trial in await site.trials(experiment.metadata.name):
-                points = [list(point) async for point in site.points(trial.name)]
-                log = b"".join([chunk async for chunk in site.log(trial.name, follow=False)]).decode()
+            for trial in await client.trials(experiment.metadata.name):
+                points = [list(point) async for point in client.points(trial.name)]
+                log = b"".join([chunk async for chunk in client.log(trial.name, follow=False)]).decode()
                 trials.append({"trial": trial.to_dict(), "points": points, "log": log})
             found[experiment.metadata.name] = {"experiment": document, "trials": trials}
     finally:
-        await site.close()
+        await client.close()
     return found
 
 

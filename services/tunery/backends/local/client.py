@@ -27,7 +27,7 @@ from tunery_algorithms.faults import did_you_mean
 if TYPE_CHECKING:
     import grpc
 
-    from tunery.backends.local.services.readers import KeptManagers
+    from tunery.backends.local.services.readers import ReaderProcesses
     from tunery.metrics.source import Point
     from tunery.spec.files.manifest import Manifest
 
@@ -45,11 +45,11 @@ class _AlreadyRunning(Refused):
         self.experiment = experiment
 
 
-class LocalSite:
+class LocalClient:
     def __init__(self, home: Home, db: str | None = None) -> None:
         self._home = home
         self._db = db
-        self._managers: KeptManagers | None = None
+        self._managers: ReaderProcesses | None = None
 
     async def start(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
         from tunery.backends.local.detached import detach
@@ -73,10 +73,10 @@ class LocalSite:
         return await self.set_desired_state(name, edited.spec.desired_state or "Running")
 
     async def run(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
-        from tunery.backends.local.controller import Driver
+        from tunery.backends.local.controller import LocalController
 
         async with self._submitted(manifest, experiment, observer) as (folder, state, _):
-            return await Driver(folder, state, self._database(folder, state), observer).run()
+            return await LocalController(folder, state, self._database(folder, state), observer).run()
 
     @asynccontextmanager
     async def _submitted(
@@ -180,19 +180,19 @@ class LocalSite:
             return await read_curves(channel, trial_names, metrics, max_points)
 
     async def _db_manager_of(self, trial_name: str) -> "grpc.aio.Channel":
-        from tunery.backends.local.services.readers import KeptManagers
+        from tunery.backends.local.services.readers import ReaderProcesses
 
         folder = self._home.folder(self._find(trial_name).experiment_name)
         with self._opened(folder.name) as (state, _):
             db_url = self._database(folder, state)
-        self._managers = self._managers or KeptManagers()
+        self._managers = self._managers or ReaderProcesses()
         return await self._managers.channel(folder, db_url)
 
     async def files(self, trial_name: str) -> str | None:
         return str(self._home.folder(self._find(trial_name).experiment_name).trial(trial_name))
 
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
-        from tunery.backends.local.controller import Driver
+        from tunery.backends.local.controller import LocalController
         from tunery.backends.local.detached import detach
         from tunery.controller.rules.experiment_rules import is_settled
 
@@ -207,14 +207,16 @@ class LocalSite:
                         if state == "Running":
                             detach(folder, lock, self._database(folder, file))
                         else:
-                            await Driver(folder, file, self._database(folder, file), Observer()).run()
+                            await LocalController(
+                                folder, file, self._database(folder, file), Observer()
+                            ).run()
                     break
                 if state == "Running" and not current.status.outcome:
                     break
         return await self.experiment(name)
 
     async def delete(self, name: str) -> None:
-        from tunery.backends.local.controller import Driver
+        from tunery.backends.local.controller import LocalController
 
         folder = self._home.folder(name)
         with self._opened(name) as (state, experiment):
@@ -229,12 +231,12 @@ class LocalSite:
             if folder.state.exists():
                 with self._opened(name) as (state, remaining):
                     if remaining.metadata.deletion_timestamp:
-                        await Driver(folder, state, db_url, Observer()).delete()
+                        await LocalController(folder, state, db_url, Observer()).delete()
 
     async def namespaces(self) -> list[str]:
         return [""]
 
-    async def within(self, namespace: str) -> "LocalSite":
+    async def within(self, namespace: str) -> "LocalClient":
         if namespace:
             raise NotFound(f"there is no namespace {namespace}: these are the experiments of one machine")
         return self

@@ -27,7 +27,7 @@ _RECORDING_SECONDS = 2.0
 _DELETE_PATIENCE_SECONDS = 10.0
 
 
-class Driver:
+class LocalController:
     def __init__(self, folder: ExperimentFolder, state: StateFile, db_url: str, observer: Observer) -> None:
         self._folder = folder
         self._state = state

@@ -31,10 +31,10 @@ def detach(folder: ExperimentFolder, lock: int, db_url: str) -> None:
 
 
 async def _drive(folder: ExperimentFolder) -> None:
-    from tunery.backends.local.controller import Driver
+    from tunery.backends.local.controller import LocalController
 
     with closing(StateFile(folder.state)) as state:
-        await Driver(folder, state, os.environ["TUNERY_DB"], Observer()).run()
+        await LocalController(folder, state, os.environ["TUNERY_DB"], Observer()).run()
 
 
 def _main(home: str, name: str, lock: str) -> None:

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.client_options import site_command
+from tunery.cli.client_options import client_command
 from tunery.cli.dashboard_options import DEFAULT_LISTEN, AllowHost, Listen
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
+@client_command
 async def command(
-    site: "Site",
+    client: "ExperimentClient",
     listen: Listen = DEFAULT_LISTEN,
     token_file: Annotated[
         Path | None,
@@ -38,4 +38,4 @@ async def command(
         tell("Open that in a browser. Ctrl-C ends the dashboard, and no experiment.")
 
     token = read_token(token_file, "--token-file", os.environ, "TUNERY_DASHBOARD_TOKEN")
-    await serve_own(site, Address.parse(listen), token, allow_host or [], listening)
+    await serve_own(client, Address.parse(listen), token, allow_host or [], listening)

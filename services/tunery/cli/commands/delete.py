@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from tunery.cli.client_options import ExperimentName, site_command
+from tunery.cli.client_options import ExperimentName, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
-async def command(site: "Site", name: ExperimentName) -> None:
+@client_command
+async def command(client: "ExperimentClient", name: ExperimentName) -> None:
     """Stop an experiment, and delete it with its trials, their points and their files."""
-    await site.delete(name)
+    await client.delete(name)
     print(f"{name} is deleted")

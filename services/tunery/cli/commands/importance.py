@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.client_options import ExperimentName, Json, site_command
+from tunery.cli.client_options import ExperimentName, Json, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
+@client_command
 async def command(
-    site: "Site",
+    client: "ExperimentClient",
     name: ExperimentName,
     metric: Annotated[str | None, typer.Option(help="Another metric than the objective.")] = None,
     as_json: Json = False,
@@ -24,9 +24,9 @@ async def command(
     from tunery.display.text import print_json, printable
     from tunery.results.analysis import parameter_importance
 
-    experiment = await site.experiment(name)
+    experiment = await client.experiment(name)
     metric = metric or experiment.spec.objective.objective_metric_name
-    found = parameter_importance(experiment, await site.trials(name), metric)
+    found = parameter_importance(experiment, await client.trials(name), metric)
     if as_json:
         print_json({"metric": metric, **asdict(found)})
     else:

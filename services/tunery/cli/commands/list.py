@@ -2,19 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from tunery.cli.client_options import Json, site_command
+from tunery.cli.client_options import Json, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
-async def command(site: "Site", as_json: Json = False) -> None:
+@client_command
+async def command(client: "ExperimentClient", as_json: Json = False) -> None:
     """List the experiments."""
     from tunery.display.experiments import experiment_table
     from tunery.display.text import print_json, tell
 
-    experiments = await site.experiments()
+    experiments = await client.experiments()
     if as_json:
         print_json([experiment.to_dict() for experiment in experiments])
     elif experiments:

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.client_options import Json, TrialName, site_command
+from tunery.cli.client_options import Json, TrialName, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
+@client_command
 async def command(
-    site: "Site",
+    client: "ExperimentClient",
     trial: TrialName,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the trial ends.")] = False,
     as_json: Json = False,
@@ -21,7 +21,7 @@ async def command(
     """Print a trial's output."""
     from tunery.display.text import print_json
 
-    chunks = site.log(trial, follow=follow)
+    chunks = client.log(trial, follow=follow)
     if as_json:
         output = b"".join([chunk async for chunk in chunks])
         print_json({"trial": trial, "log": output.decode(errors="replace")})

@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from tunery.cli.client_options import Json, TrialName, site_command
+from tunery.cli.client_options import Json, TrialName, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
-async def command(site: "Site", trial: TrialName, as_json: Json = False) -> None:
+@client_command
+async def command(client: "ExperimentClient", trial: TrialName, as_json: Json = False) -> None:
     """Print a trial's metric points."""
     from tunery.display.text import print_json_list, table
 
-    points = [point async for point in site.points(trial)]
+    points = [point async for point in client.points(trial)]
     if as_json:
         print_json_list(point._asdict() for point in points)
     else:

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.client_options import ExperimentName, site_command
+from tunery.cli.client_options import ExperimentName, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
+@client_command
 async def command(
-    site: "Site",
+    client: "ExperimentClient",
     name: ExperimentName,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default NAME.html.")
@@ -24,4 +24,4 @@ async def command(
     from tunery.display.text import tell
 
     path = output or Path(f"{name}.html")
-    tell("; ".join([f"wrote {path}", *await write_report(site, name, path)]))
+    tell("; ".join([f"wrote {path}", *await write_report(client, name, path)]))

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.client_options import Json, site_command
+from tunery.cli.client_options import Json, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
+@client_command
 async def command(
-    site: "Site",
+    client: "ExperimentClient",
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The manifest, in YAML or JSON.")],
     name: Annotated[str | None, typer.Option(help="Which experiment, if the file holds several.")] = None,
     detach: Annotated[bool, typer.Option("--detach", help="Return at once, and let it run on.")] = False,
@@ -35,10 +35,10 @@ async def command(
     experiment = choose(manifest, name)
     progress = Progress(experiment)
     if detach:
-        experiment = await site.start(manifest, experiment, progress)
+        experiment = await client.start(manifest, experiment, progress)
     else:
         with progress.shown():
-            experiment = await site.run(manifest, experiment, progress)
+            experiment = await client.run(manifest, experiment, progress)
 
     if as_json:
         print_json(experiment.to_dict())
@@ -47,7 +47,7 @@ async def command(
             f"{experiment.metadata.name} runs on by itself; `tunery show {experiment.metadata.name}` says how"
         )
     else:
-        print(f"\n{describe(experiment, await best_files(site, experiment))}", flush=True)
+        print(f"\n{describe(experiment, await best_files(client, experiment))}", flush=True)
     if not detach and experiment.status.outcome == "Failed":
         tell(advice_after(experiment))
         raise typer.Exit(1)

@@ -2,21 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from tunery.cli.client_options import ExperimentName, Json, site_command
+from tunery.cli.client_options import ExperimentName, Json, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
-async def command(site: "Site", name: ExperimentName, as_json: Json = False) -> None:
+@client_command
+async def command(client: "ExperimentClient", name: ExperimentName, as_json: Json = False) -> None:
     """Show an experiment: its state, what it waits for, and its best trial."""
     from tunery.backends.client import best_files
     from tunery.display.experiments import describe
     from tunery.display.text import print_json
 
-    experiment = await site.experiment(name)
+    experiment = await client.experiment(name)
     if as_json:
         print_json(experiment.to_dict())
     else:
-        print(describe(experiment, await best_files(site, experiment)))
+        print(describe(experiment, await best_files(client, experiment)))

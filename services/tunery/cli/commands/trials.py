@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.client_options import ExperimentName, Json, site_command
+from tunery.cli.client_options import ExperimentName, Json, client_command
 
 if TYPE_CHECKING:
-    from tunery.backends.client import Site
+    from tunery.backends.client import ExperimentClient
 
 
-@site_command
+@client_command
 async def command(
-    site: "Site",
+    client: "ExperimentClient",
     name: ExperimentName,
     as_json: Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, with every digit.")] = False,
@@ -26,7 +26,7 @@ async def command(
 
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both")
-    experiment, trials = await site.experiment(name), await site.each_trial(name)
+    experiment, trials = await client.experiment(name), await client.each_trial(name)
     if front:
         trials = iter(pareto_front(trials))
     if as_json:

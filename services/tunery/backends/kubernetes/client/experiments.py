@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from tunery.spec.files.manifest import Manifest
 
 
-class KubernetesSite:
+class KubernetesClient:
     """With no namespace, it is the context's; but a manifest that names one runs there."""
 
     def __init__(self, namespace: str | None, context: str | None, api: Api | None = None) -> None:
@@ -159,10 +159,10 @@ class KubernetesSite:
         api, namespace = await self._where()
         return [namespace] if self._namespace else await readable_namespaces(api, api)
 
-    async def within(self, namespace: str) -> "KubernetesSite":
+    async def within(self, namespace: str) -> "KubernetesClient":
         self._check_in_view(namespace)
         api, _ = await self._where()
-        return KubernetesSite(namespace, self._context, api)
+        return KubernetesClient(namespace, self._context, api)
 
     def _check_in_view(self, namespace: str) -> None:
         if self._namespace and namespace != self._namespace:

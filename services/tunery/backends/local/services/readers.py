@@ -17,7 +17,7 @@ class _Kept(NamedTuple):
     database_file: tuple[int, int] | None
 
 
-class KeptManagers:
+class ReaderProcesses:
     def __init__(self) -> None:
         self._kept: dict[str, _Kept] = {}
         self._turn = asyncio.Lock()
