@@ -35,7 +35,7 @@ async def read(source):
         parse_time(point.time)
         float(point.value)
     assert (await source.read(batch.cursor, final=True)).cursor == batch.cursor
-    source.findings(batch.cursor).first_skip.encode()
+    source.issues(batch.cursor).first_skip.encode()
     "".join(await source.names_seen()).encode()
 
 

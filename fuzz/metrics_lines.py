@@ -54,18 +54,18 @@ def check(data):
             assert storable_names([point.name])
             assert 0 < len(point.value.encode()) < 65_536
             assert "\0" not in point.value
-        LineParser.findings(state).first_skip.encode()
+        LineParser.issues(state).first_skip.encode()
         "".join(parser.names_in(data)).encode()
         parser.restore("")
         assert [point for line in data.splitlines() for point in parser.parse(line, RECEIVED)] == points
         assert parser.state() == state
         if parser is PARSERS[0] and b"report {" not in data and data.count(b"\x1b") == data.count(b"\x1b[1m"):
-            unsieved = [
+            unfiltered = [
                 each
                 for line in data.splitlines()
                 for each in DEFAULT.read(line.decode(errors="replace")).values
             ]
-            assert [(point.name, point.value) for point in points] == unsieved
+            assert [(point.name, point.value) for point in points] == unfiltered
             for point in points:
                 float(point.value)
 

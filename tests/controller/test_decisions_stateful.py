@@ -153,7 +153,10 @@ class Search(RuleBasedStateMachine):
             finite = value if value in FINITE else "unavailable"
             metrics = [ObservedMetric(name="loss", min=finite, max=finite, latest=value)]
             observation = Observation(metrics=metrics) if trial_rules.is_scored(status, workload) else None
-            self.save(index, trial_rules.concluded(trial, workload, observation, trial_rules.Clues(), NOW))
+            self.save(
+                index,
+                trial_rules.concluded(trial, workload, observation, trial_rules.MissingObjectiveHints(), NOW),
+            )
             assert self.trials[index].status.outcome == self.expected_outcome(index)
 
     def running(self):

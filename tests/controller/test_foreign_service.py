@@ -7,7 +7,7 @@ import pytest
 from tests.support import manifests
 from tests.support.manifests import with_template
 from tunery.controller.backend import ExperimentKey
-from tunery.controller.cache import Dossiers
+from tunery.controller.cache import ExperimentCaches
 from tunery.controller.reconcilers.suggester import Suggester
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions, Service
@@ -52,16 +52,16 @@ class OneExperiment:
 async def test_no_trial_is_made_of_a_reply_that_ignored_an_extension(field):
     experiment = manifests.experiment(with_template({"command": ["true"]}, **EXTENSIONS[field]))
     backend = SimpleNamespace(documents=OneExperiment(experiment), open_channel=open_channel)
-    dossiers = Dossiers(backend)
-    dossier = await dossiers.of(experiment)
+    caches = ExperimentCaches(backend)
+    cache = await caches.of(experiment)
     descriptor = api.DESCRIPTOR.services_by_name["Suggestion"]
     service = Service(descriptor, add_SuggestionServicer_to_server, KatibsService())
     async with Server([service], ServerOptions()) as server:
-        dossier.template = experiment.spec.trial_template
-        dossier.addresses = ServiceAddresses(suggestion=str(server.address))
-        await Suggester(backend, dossiers, lambda key: None).reconcile(ExperimentKey.of(experiment))
-        await dossiers.close()
+        cache.template = experiment.spec.trial_template
+        cache.addresses = ServiceAddresses(suggestion=str(server.address))
+        await Suggester(backend, caches, lambda key: None).reconcile(ExperimentKey.of(experiment))
+        await caches.close()
 
     assert len(backend.documents.created) == (not field)
     if field:
-        assert dossier.advice.failure.message.startswith(f"{field}: the service of ")
+        assert cache.service_state.failure.message.startswith(f"{field}: the service of ")

@@ -45,8 +45,8 @@ class Reader:
                 return [point.value for point in self.points]
 
     @property
-    def findings(self):
-        return self.source.findings(self.cursor)
+    def issues(self):
+        return self.source.issues(self.cursor)
 
 
 def append(path, data):

@@ -10,7 +10,7 @@ from tests.support.databases import db_manager_address  # noqa: F401
 from tunery.errors import Refused, TemporaryError
 from tunery.metrics import shipper as shipping
 from tunery.metrics.shipper import Shipper
-from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.source import Batch, CollectionIssues, Point
 from tunery.metrics.sources.factory import open_source
 from tunery.rpc.channel import open_channel
 from tunery_proto.observations_pb2 import PurgeTrialsRequest, ReadPointsRequest
@@ -63,8 +63,8 @@ class Given:
     async def read(self, cursor, *, final):
         return Batch(self._points, str(int(cursor or 0) + 1), caught_up=not self._endless)
 
-    def findings(self, cursor):
-        return Findings()
+    def issues(self, cursor):
+        return CollectionIssues()
 
 
 @pytest.fixture
@@ -78,9 +78,9 @@ async def test_a_new_process_carries_on_from_what_is_stored(trial):
     await trial.shipper().ship(final=False)
     append(trial.path, "loss=2")
     shipper = trial.shipper()
-    findings = await shipper.ship(final=True)
+    issues = await shipper.ship(final=True)
     assert await trial.stored() == ["1", "2"]
-    assert (shipper.shipped, findings.skipped_lines) == (1, 1)
+    assert (shipper.shipped, issues.skipped_lines) == (1, 1)
 
 
 async def test_a_stream_taken_for_new_costs_one_call_and_doubles_nothing_if_it_is_not(trial):
@@ -147,10 +147,10 @@ async def test_a_final_call_stores_everything(trial, monkeypatch):
 
 
 async def test_a_point_that_is_refused_does_not_hold_up_the_others(trial):
-    findings = await trial.shipper(Given("1", "a\0", "2")).ship(final=True)
+    issues = await trial.shipper(Given("1", "a\0", "2")).ship(final=True)
     assert await trial.stored() == ["1", "2"]
-    assert findings.skipped_lines == 1
-    assert "refused a point of loss" in findings.first_skip
+    assert issues.skipped_lines == 1
+    assert "refused a point of loss" in issues.first_skip
 
 
 async def test_a_purged_trial_refuses_points_for_good(trial):

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 import grpc
 
 from tunery.errors import TuneryError
-from tunery.metrics.source import Findings, PointSource
+from tunery.metrics.source import CollectionIssues, PointSource
 from tunery.rpc.channel import open_channel
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ServiceAddresses
@@ -80,7 +80,7 @@ class Phase(Enum):
     """Ended through no fault of its own. The trial is run again, as a new attempt."""
 
 
-class Hold(NamedTuple):
+class WaitReason(NamedTuple):
     """What something is waiting for."""
 
     reason: str
@@ -88,7 +88,7 @@ class Hold(NamedTuple):
     message: str
 
 
-class Feed(NamedTuple):
+class AttemptSource(NamedTuple):
     """A source of points for the controller to carry to the DB manager."""
 
     attempt: int
@@ -107,15 +107,15 @@ class Workload:
     phase: Phase
     attempt: int = 0
     """Above the trial's own if the workload has restarted by itself."""
-    feeds: Sequence[Feed] = ()
+    sources: Sequence[AttemptSource] = ()
     """Oldest attempt first. The same source object is given each time."""
-    hold: Hold | None = None
+    wait_reason: WaitReason | None = None
     message: str = ""
     """Why it failed or was interrupted, in words."""
     exit_code: int | None = None
     last_output: str = ""
     """The last lines of a workload that has ended."""
-    findings: Findings = Findings()  # noqa: RUF009 (it is frozen)
+    issues: CollectionIssues = CollectionIssues()  # noqa: RUF009 (it is frozen)
     """Those of a collector that is not a feed, such as a sidecar."""
     names_seen: Sequence[str] = ()
     """Names that look like metrics, from a collector that is not a feed."""
@@ -165,9 +165,9 @@ class Backend:
     open_channel: Callable[[str], grpc.aio.Channel] = open_channel
 
 
-def hold_for(error: Exception) -> Hold:
+def wait_reason_for(error: Exception) -> WaitReason:
     if isinstance(error, TuneryError):
-        return Hold(error.reason, str(error))
+        return WaitReason(error.reason, str(error))
     if isinstance(error, OSError):
-        return Hold("SystemError", str(error))
-    return Hold("InternalError", f"the controller met {error!r}; its log has the traceback")
+        return WaitReason("SystemError", str(error))
+    return WaitReason("InternalError", f"the controller met {error!r}; its log has the traceback")

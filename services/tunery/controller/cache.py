@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from tunery.controller.backend import Backend, ExperimentKey, Hold
+from tunery.controller.backend import Backend, ExperimentKey, WaitReason
 from tunery.controller.remote import wire
 from tunery.controller.remote.channels import Channels
 from tunery.controller.remote.transport import HistoryTransport
@@ -16,7 +16,7 @@ from tunery_proto import api_pb2 as api
 
 
 @dataclass
-class Advice:
+class ServiceState:
     """What the experiment's services have said since it last started."""
 
     validated: bool = False
@@ -24,12 +24,12 @@ class Advice:
     failure: Verdict | None = None
     settings: dict[str, str] = field(default_factory=dict)
     rules: list[EarlyStoppingRule] = field(default_factory=list)
-    suggestion_hold: Hold | None = None
-    stopping_hold: Hold | None = None
+    suggestion_wait: WaitReason | None = None
+    stopping_wait: WaitReason | None = None
     timeouts: int = 0
 
 
-class Dossier:
+class ExperimentCache:
     def __init__(self, uid: str | None, channels: Channels) -> None:
         self.uid = uid
         self.channels = channels
@@ -37,12 +37,12 @@ class Dossier:
         """Held while trials are counted or created, so that neither sees the other half done."""
         self.loaded = False
         self.ledger = Ledger()
-        self.advice = Advice()
+        self.service_state = ServiceState()
         self.template: TrialTemplate | None = None
         """Set once the experiment has been admitted."""
         self.addresses: ServiceAddresses | None = None
         """Set while the services run and the experiment may grow."""
-        self.dismissed: set[str] = set()
+        self.deleting: set[str] = set()
         """The trials that were woken to delete themselves."""
         self._history: dict[str, bytes] = {}
         self.to_suggestion = HistoryTransport(self._history)
@@ -62,41 +62,41 @@ class Dossier:
         self.ledger.remove(trial_name)
         self._history.pop(trial_name, None)
         self._note(trial_name)
-        self.dismissed.discard(trial_name)
+        self.deleting.discard(trial_name)
 
     def _note(self, trial_name: str) -> None:
         self.to_suggestion.note(trial_name)
         self.to_stopping.note(trial_name)
 
 
-class Dossiers:
+class ExperimentCaches:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._by_key: dict[ExperimentKey, Dossier] = {}
+        self._by_key: dict[ExperimentKey, ExperimentCache] = {}
 
-    def get(self, key: ExperimentKey) -> Dossier | None:
+    def get(self, key: ExperimentKey) -> ExperimentCache | None:
         return self._by_key.get(key)
 
-    async def of(self, experiment: Experiment) -> Dossier:
+    async def of(self, experiment: Experiment) -> ExperimentCache:
         """The experiment's dossier, with all of its stored trials in it."""
         key, uid = ExperimentKey.of(experiment), experiment.metadata.uid
         if key in self._by_key and self._by_key[key].uid != uid:
             await self.drop(key)
         if key not in self._by_key:
-            self._by_key[key] = Dossier(uid, Channels(self._backend.open_channel))
-        dossier = self._by_key[key]
-        if not dossier.loaded:
-            async with dossier.lock:
-                if not dossier.loaded:
+            self._by_key[key] = ExperimentCache(uid, Channels(self._backend.open_channel))
+        cache = self._by_key[key]
+        if not cache.loaded:
+            async with cache.lock:
+                if not cache.loaded:
                     async for trial in self._backend.documents.trials(experiment):
-                        dossier.record(trial)
-                    dossier.loaded = True
-        return dossier
+                        cache.record(trial)
+                    cache.loaded = True
+        return cache
 
     async def drop(self, key: ExperimentKey) -> None:
-        if dossier := self._by_key.pop(key, None):
-            dossier.addresses = None
-            await dossier.channels.close()
+        if cache := self._by_key.pop(key, None):
+            cache.addresses = None
+            await cache.channels.close()
 
     async def close(self) -> None:
         for key in list(self._by_key):

@@ -7,7 +7,7 @@ the next step from there. So the controller may be killed at any instant, and a 
 import asyncio
 
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
-from tunery.controller.cache import Dossiers
+from tunery.controller.cache import ExperimentCaches
 from tunery.controller.queue import KeyedQueue
 from tunery.controller.reconcilers.experiments import ExperimentReconciler
 from tunery.controller.reconcilers.stopper import Stopper
@@ -18,14 +18,14 @@ from tunery.controller.remote.points import PointStore
 
 class Controller:
     def __init__(self, backend: Backend) -> None:
-        dossiers = self._dossiers = Dossiers(backend)
+        caches = self._caches = ExperimentCaches(backend)
         self._points = PointStore(backend)
-        self._trials = KeyedQueue(TrialReconciler(backend, dossiers, self._points, self.wake).reconcile)
+        self._trials = KeyedQueue(TrialReconciler(backend, caches, self._points, self.wake).reconcile)
         self._experiments = KeyedQueue(
-            ExperimentReconciler(backend, dossiers, self.wake, self._seek_advice).reconcile
+            ExperimentReconciler(backend, caches, self.wake, self._ask_services).reconcile
         )
-        self._suggestions = KeyedQueue(Suggester(backend, dossiers, self.wake).reconcile)
-        self._rules = KeyedQueue(Stopper(backend, dossiers, self.wake).reconcile)
+        self._suggestions = KeyedQueue(Suggester(backend, caches, self.wake).reconcile)
+        self._rules = KeyedQueue(Stopper(backend, caches, self.wake).reconcile)
 
     def wake(self, key: ExperimentKey | TrialKey) -> None:
         """Have this object looked at: it is new, changed or gone, or its workload or services are."""
@@ -34,7 +34,7 @@ class Controller:
         else:
             self._experiments.wake(key)
 
-    def _seek_advice(self, key: ExperimentKey) -> None:
+    def _ask_services(self, key: ExperimentKey) -> None:
         self._suggestions.wake(key)
         self._rules.wake(key)
 
@@ -45,5 +45,5 @@ class Controller:
                 for queue in (self._experiments, self._trials, self._suggestions, self._rules):
                     group.create_task(queue.run())
         finally:
-            await self._dossiers.close()
+            await self._caches.close()
             await self._points.close()

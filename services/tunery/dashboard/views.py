@@ -32,7 +32,7 @@ def _span(status: Status) -> View:
 
 def experiment_summary(experiment: Experiment, namespace: str) -> View:
     spec, status = experiment.spec, experiment.status
-    waiting, ending = status.holding("Waiting"), status.holding(status.outcome or "")
+    waiting, ending = status.true_condition("Waiting"), status.true_condition(status.outcome or "")
     best = status.current_optimal_trial
     return {
         "name": experiment.metadata.name,

@@ -10,7 +10,7 @@ from tunery.spec.model.status import UNAVAILABLE, ExperimentStatus
 
 
 def state(experiment: Experiment) -> str:
-    waiting = experiment.status.holding("Waiting")
+    waiting = experiment.status.true_condition("Waiting")
     if experiment.metadata.deletion_timestamp:
         return "Deleting"
     if experiment.spec.desired_state == "Paused" and not experiment.status.outcome:
@@ -86,8 +86,8 @@ def _counts(status: ExperimentStatus) -> str:
 def describe(experiment: Experiment, best_files: str | None) -> str:
     """How it stands, ending with the best parameters."""
     spec, status = experiment.spec, experiment.status
-    ending = status.holding(status.outcome or "")
-    waiting = status.holding("Waiting")
+    ending = status.true_condition(status.outcome or "")
+    waiting = status.true_condition("Waiting")
     services = status.services.to_dict() if status.services else {}
     failed = [*status.metrics_unavailable_trial_list, *status.failed_trial_list]
     facts = {
@@ -146,10 +146,10 @@ def advice_after(experiment: Experiment) -> str:
 
 def acknowledgement(experiment: Experiment) -> str:
     """What came of `pause`, `resume` or `stop`."""
-    from tunery.controller.rules.experiment_rules import is_settled
+    from tunery.controller.rules.experiment_rules import is_finished
 
     name, status = experiment.metadata.name, experiment.status
-    if is_settled(experiment) and (ending := status.holding(status.state)):
+    if is_finished(experiment) and (ending := status.true_condition(status.state)):
         return f"{name} has ended with {done(experiment)} trials done: {ending.message}"
     budget = experiment.spec.max_trial_count
     if budget is not None and status.trials_finished >= budget:

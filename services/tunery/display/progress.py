@@ -43,7 +43,7 @@ class Progress(Observer):
     def experiment_changed(self, experiment: Experiment) -> None:
         self._experiment = experiment
         status, name = experiment.status, experiment.metadata.name
-        if (left_out := status.holding(INCOMPLETE)) and not self._left_out:
+        if (left_out := status.true_condition(INCOMPLETE)) and not self._left_out:
             self._left_out = left_out.message
             self.notice(left_out.message)
         if self._finished_before is None:
@@ -59,7 +59,7 @@ class Progress(Observer):
                 f"with {spec.algorithm.algorithm_name}, {spec.parallel_trial_count} at a time"
             )
             return
-        waiting = status.holding("Waiting")
+        waiting = status.true_condition("Waiting")
         message = waiting.message if waiting and waiting.reason != "Interrupted" else ""
         if message and message != self._waiting and not self._console:
             self._print(f"waiting: {message}")

@@ -48,7 +48,7 @@ def remark(trial: Trial) -> str:
     """What a user should know about the trial besides its state and values; it may have many lines."""
     status = trial.status
     told = ("Waiting", "Failed", "MetricsUnavailable", "Killed", "EarlyStopped")
-    conditions = (status.holding(each) for each in (*told, "MetricsIncomplete", "MetricsSkipped"))
+    conditions = (status.true_condition(each) for each in (*told, "MetricsIncomplete", "MetricsSkipped"))
     return "; ".join([*(condition.message for condition in conditions if condition), *_shortcomings(trial)])
 
 

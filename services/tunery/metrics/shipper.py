@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tunery.errors import InvalidInput
-from tunery.metrics.source import Batch, Findings, PointSource
+from tunery.metrics.source import Batch, CollectionIssues, PointSource
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import calling
 from tunery_proto import api_pb2, observations_pb2
@@ -61,7 +61,7 @@ class Shipper:
         self.caught_up = False
         """Whether the last call stored all that there was."""
 
-    async def ship(self, *, final: bool) -> Findings:
+    async def ship(self, *, final: bool) -> CollectionIssues:
         """Store what is new. `final` says that the writer has ended, and makes the call read to the end."""
         async with self._lock:
             self.caught_up = False
@@ -75,12 +75,12 @@ class Shipper:
                 at_end = await self._read_batch(final=final)
                 self.caught_up = await self._send() and at_end
                 if self.caught_up or (not final and time.monotonic() >= deadline):
-                    return self.findings
+                    return self.issues
                 await asyncio.sleep(0)
 
     @property
-    def findings(self) -> Findings:
-        found = self._source.findings(self._read)
+    def issues(self) -> CollectionIssues:
+        found = self._source.issues(self._read)
         return replace(
             found,
             skipped_lines=found.skipped_lines + self._refused,

@@ -21,7 +21,7 @@ class Batch:
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class CollectionIssues:
     """What a user should know about a source besides its points."""
 
     skipped_lines: int = 0
@@ -41,7 +41,7 @@ class PointSource(Protocol):
     async def read(self, cursor: str, *, final: bool) -> Batch:
         """A bounded batch from `cursor` on ("" is the start). `final` says that the writer has ended."""
 
-    def findings(self, cursor: str) -> Findings:
+    def issues(self, cursor: str) -> CollectionIssues:
         """What was found up to `cursor`."""
 
     async def names_seen(self) -> list[str]:

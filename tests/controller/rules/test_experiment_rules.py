@@ -1,7 +1,7 @@
 import pytest
 
 from tests.controller.documents import NOW, experiment, trial
-from tunery.controller.backend import Hold
+from tunery.controller.backend import WaitReason
 from tunery.controller.rules import conditions
 from tunery.controller.rules import experiment_rules as rules
 from tunery.controller.rules.ledger import Ledger
@@ -77,8 +77,8 @@ def test_a_larger_budget_starts_it_again_but_a_deleted_trial_does_not():
     same, larger = (experiment(max_trial_count=n).model_copy(update={"status": status}) for n in (2, 3))
 
     assert rules.reconsider(same, ledger(1), NOW).outcome == "Succeeded"
-    assert rules.is_settled(same)
-    assert not rules.is_settled(larger)
+    assert rules.is_finished(same)
+    assert not rules.is_finished(larger)
     restarted = rules.reconsider(larger, ledger(1, 2), NOW)
     assert (restarted.outcome, restarted.completion_time) == (None, None)
 
@@ -100,10 +100,13 @@ def test_the_status_does_not_grow_with_the_trials():
 
 def test_a_hold_stands_before_the_current_condition_and_goes_with_the_end():
     running = conditions.enter(ExperimentStatus(), "Running", "", "", NOW)
-    held = conditions.waiting_for(running, Hold("Down", "the database is down"), NOW)
+    held = conditions.waiting_for(running, WaitReason("Down", "the database is down"), NOW)
 
     assert [each.type for each in held.conditions] == ["Waiting", "Running"]
-    assert conditions.waiting_for(held, Hold("Down", "the database is down"), "2031-01-01T00:00:00Z") is held
+    assert (
+        conditions.waiting_for(held, WaitReason("Down", "the database is down"), "2031-01-01T00:00:00Z")
+        is held
+    )
     assert conditions.waiting_for(held, None, NOW) == running
     done = conditions.enter(held, "Succeeded", "", "", NOW)
     assert [(each.type, each.status) for each in done.conditions] == [

@@ -11,7 +11,7 @@ RECEIVED = datetime(2030, 1, 1, tzinfo=UTC)
 
 def parse(lines, name="loss"):
     parser = LineParser(JSON_FILE, [name])
-    return parser.parse(lines.encode(), RECEIVED), LineParser.findings(parser.state())
+    return parser.parse(lines.encode(), RECEIVED), LineParser.issues(parser.state())
 
 
 @pytest.mark.parametrize(
@@ -32,8 +32,8 @@ def parse(lines, name="loss"):
     ],
 )
 def test_values_are_read_by_key(lines, name, values):
-    points, findings = parse(lines, name)
-    assert ([point.value for point in points], findings.skipped_lines) == (values, 0)
+    points, issues = parse(lines, name)
+    assert ([point.value for point in points], issues.skipped_lines) == (values, 0)
 
 
 @pytest.mark.parametrize(
@@ -52,9 +52,9 @@ def test_values_are_read_by_key(lines, name, values):
     ],
 )
 def test_a_bad_line_costs_only_itself(line):
-    points, findings = parse(f'{{"loss": 1}}\n{line}\n{{"loss": 2}}\n')
-    assert ([point.value for point in points], findings.skipped_lines) == (["1", "2"], 1)
-    assert findings.first_skip.isprintable()
+    points, issues = parse(f'{{"loss": 1}}\n{line}\n{{"loss": 2}}\n')
+    assert ([point.value for point in points], issues.skipped_lines) == (["1", "2"], 1)
+    assert issues.first_skip.isprintable()
 
 
 @pytest.mark.parametrize(

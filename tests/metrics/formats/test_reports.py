@@ -11,7 +11,7 @@ from tunery.metrics.formats.prefilter import REPORT_MARKER
 def parse(output, spec=None, names=("loss",)):
     parser = LineParser(spec or collector(), names)
     points = parser.parse(output.encode(), datetime(2030, 1, 1, tzinfo=UTC))
-    return points, LineParser.findings(parser.state())
+    return points, LineParser.issues(parser.state())
 
 
 def pairs(points):
@@ -26,8 +26,8 @@ def pairs(points):
 )
 def test_every_key_is_one_point_in_any_format(spec, names):
     report = REPORT_MARKER + '{"step": 3, "loss": 0.25, "acc": NaN, "cell": "loss=9"}\r\n'
-    points, findings = parse("\n" * 10_000 + report, spec, names)
-    assert (pairs(points), findings.skipped_lines) == (["step=3", "loss=0.25", "acc=nan", "cell=loss=9"], 0)
+    points, issues = parse("\n" * 10_000 + report, spec, names)
+    assert (pairs(points), issues.skipped_lines) == (["step=3", "loss=0.25", "acc=nan", "cell=loss=9"], 0)
 
 
 def test_text_around_reports_is_read_as_usual():
@@ -53,9 +53,9 @@ def test_a_reports_points_have_one_time_and_come_after_earlier_ones():
     ids=["cut off", "no value", "bad names", "too many"],
 )
 def test_what_cannot_be_stored_is_skipped_with_the_reason(report, kept, why):
-    points, findings = parse(REPORT_MARKER + report)
-    assert (len(points), findings.skipped_lines) == (kept, 1)
-    assert why in findings.first_skip
+    points, issues = parse(REPORT_MARKER + report)
+    assert (len(points), issues.skipped_lines) == (kept, 1)
+    assert why in issues.first_skip
 
 
 def test_reported_names_are_seen():

@@ -16,7 +16,7 @@ RECEIVED = datetime(2030, 1, 1, tzinfo=UTC)
 def parse(output, *names, spec=None):
     parser = LineParser(spec or collector(), names or ["loss"])
     points = parser.parse(output.encode() if isinstance(output, str) else output, RECEIVED)
-    return [point.value for point in points], LineParser.findings(parser.state())
+    return [point.value for point in points], LineParser.issues(parser.state())
 
 
 @pytest.mark.parametrize(
@@ -66,8 +66,8 @@ def parse(output, *names, spec=None):
 def test_metrics_are_read_as_people_print_them(output, name, values):
     # Long output, and many metrics, are each searched in a way of their own.
     for text, others in [(output, ""), ("x\n" * 5000 + output, ""), ("x\n" * 5000 + output, "pqrstuv")]:
-        found, findings = parse(text, name, *(letter * 2 for letter in others))
-        assert (found, findings.skipped_lines) == (values, 0)
+        found, issues = parse(text, name, *(letter * 2 for letter in others))
+        assert (found, issues.skipped_lines) == (values, 0)
 
 
 @pytest.mark.parametrize(
@@ -117,10 +117,10 @@ def test_a_number_is_taken_out_of_its_wrapper(wrapped):
     ],
 )
 def test_a_value_that_would_be_a_guess_is_skipped_with_the_reason(value, why):
-    values, findings = parse(f"loss={value} acc=0.9\n", "loss", "acc")
-    assert (values, findings.skipped_lines) == (["0.9"], 1)
-    assert why in findings.first_skip
-    assert findings.first_skip.startswith("the value of loss, `")
+    values, issues = parse(f"loss={value} acc=0.9\n", "loss", "acc")
+    assert (values, issues.skipped_lines) == (["0.9"], 1)
+    assert why in issues.first_skip
+    assert issues.first_skip.startswith("the value of loss, `")
 
 
 @given(
@@ -139,14 +139,14 @@ def test_any_float_in_any_of_pythons_formats_is_read_back(number, style, line):
 
 
 def test_invalid_utf8_costs_only_its_own_line():
-    values, findings = parse(b"loss=1\n\xff\xc0 junk\ncaf\xe9 loss=2\nloss=0.\xff5\nloss=3\n")
-    assert (values, findings.skipped_lines) == (["1", "2", "3"], 2)
-    assert "UTF-8" in findings.first_skip
+    values, issues = parse(b"loss=1\n\xff\xc0 junk\ncaf\xe9 loss=2\nloss=0.\xff5\nloss=3\n")
+    assert (values, issues.skipped_lines) == (["1", "2", "3"], 2)
+    assert "UTF-8" in issues.first_skip
 
 
 def test_a_line_of_megabytes_costs_only_itself():
-    values, findings = parse(b"loss=1\n" + b"x" * MAX_LINE_BYTES + b" loss=2\nloss=3\n")
-    assert (values, findings.skipped_lines) == (["1", "3"], 1)
+    values, issues = parse(b"loss=1\n" + b"x" * MAX_LINE_BYTES + b" loss=2\nloss=3\n")
+    assert (values, issues.skipped_lines) == (["1", "3"], 1)
 
 
 def test_utf16_is_named_as_the_cause():
@@ -186,14 +186,14 @@ class TestMetricsFormat:
         assert parse("loss " + "a" * 500_000, spec=patterns(r"((?:a+)+)=(\d)"))[0] == []
 
     def test_the_searches_on_one_line_are_bounded(self):
-        _, findings = parse("loss " + "a" * 5000, spec=patterns(r"(a*b|a)()"))
-        assert "more than 1,000 times" in findings.first_skip
+        _, issues = parse("loss " + "a" * 5000, spec=patterns(r"(a*b|a)()"))
+        assert "more than 1,000 times" in issues.first_skip
 
     @pytest.mark.parametrize(("value", "why"), [("", "empty"), ("1,5", "comma"), ("a\0b", "NUL")])
     def test_a_value_that_cannot_be_stored_is_skipped(self, value, why):
-        values, findings = parse(f"loss={value}\nloss=.5", spec=patterns(r"(\w+)=(.*)"))
+        values, issues = parse(f"loss={value}\nloss=.5", spec=patterns(r"(\w+)=(.*)"))
         assert values == ["0.5"]
-        assert why in findings.first_skip
+        assert why in issues.first_skip
 
     @pytest.mark.parametrize("pattern", [r"(\w+)=(?=\d)(\d)", r"(\w+)=\d"])
     def test_an_unusable_pattern_is_refused(self, pattern):

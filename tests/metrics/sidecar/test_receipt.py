@@ -1,18 +1,18 @@
 import pytest
 
 from tunery.metrics.sidecar.receipt import Receipt
-from tunery.metrics.source import Findings
+from tunery.metrics.source import CollectionIssues
 
 
 @pytest.mark.parametrize("attempt", [None, 0, 3])
 def test_a_receipt_is_read_back_from_its_termination_message(attempt):
-    receipt = Receipt(True, "", attempt, Findings(2, "why", "gap", "note"), ["точность"])
+    receipt = Receipt(True, "", attempt, CollectionIssues(2, "why", "gap", "note"), ["точность"])
     assert Receipt.parse(receipt.termination_message()) == receipt
 
 
 def test_a_long_receipt_is_cut_to_what_the_kubelet_keeps():
     words = '"я' * 5000
-    receipt = Receipt(False, words, 0, Findings(1, words, words, words), ["я" * 255] * 30)
+    receipt = Receipt(False, words, 0, CollectionIssues(1, words, words, words), ["я" * 255] * 30)
     message = receipt.termination_message()
     assert len(message.encode()) <= 4096
     assert words.startswith(Receipt.parse(message).error)

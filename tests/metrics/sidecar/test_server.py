@@ -62,7 +62,7 @@ async def test_it_collects_as_the_trial_runs_survives_a_kill_and_drains_on_sigte
         append(pod.path, "acc=0.9 loss=3")
         receipt = pod.terminate(sidecar)
     assert await pod.stored() == ["1", "2", "3"]
-    assert (receipt.stored, receipt.attempt, receipt.findings.skipped_lines) == (True, 0, 1)
+    assert (receipt.stored, receipt.attempt, receipt.issues.skipped_lines) == (True, 0, 1)
     assert receipt.names_seen == ["loss", "acc"]
 
 

@@ -31,7 +31,7 @@ def numbers(start, stop):
 
 async def test_a_file_may_appear_late(reader, path):
     assert await reader.read() == []
-    assert reader.findings.note == f"the trial never wrote {path}"
+    assert reader.issues.note == f"the trial never wrote {path}"
     append(path, lines(1))
     assert await reader.read() == ["1"]
 
@@ -59,7 +59,7 @@ async def test_chunk_boundaries_change_nothing(tmp_path_factory, cuts, restartin
         append(path, OUTPUT[start:end])
         await reader.read()
     assert await reader.read(final=True) == ["1e-05", "0.9", "0.25", "1234.5", "12", "nan"]
-    assert reader.findings.skipped_lines == 2
+    assert reader.issues.skipped_lines == 2
 
 
 async def test_a_line_of_megabytes_is_counted_once_however_it_arrives(reader, path):
@@ -69,7 +69,7 @@ async def test_a_line_of_megabytes_is_counted_once_however_it_arrives(reader, pa
         await reader.read()
     append(path, " loss=2\n" + "y" * 500_000 + " " + lines(3))
     assert await reader.read() == ["1", "3"]
-    assert (reader.findings.skipped_lines, reader.findings.first_skip) == (1, "a line is longer than 1 MiB")
+    assert (reader.issues.skipped_lines, reader.issues.first_skip) == (1, "a line is longer than 1 MiB")
 
 
 async def test_a_batch_is_bounded(reader, path):
@@ -86,7 +86,7 @@ async def test_a_renamed_files_unread_tail_comes_before_the_new_file(reader, pat
     path.rename(path.with_name("old"))
     append(path, lines(4))
     assert await reader.read() == ["1", "2", "3", "4"]
-    assert reader.findings.gap == ""
+    assert reader.issues.gap == ""
 
 
 async def test_a_renamed_file_is_followed_until_the_new_one_is_begun(reader, path):
@@ -118,7 +118,7 @@ async def test_pythons_rotating_handler_loses_and_doubles_nothing(reader, path, 
             await reader.read()
     handler.close()
     assert await reader.read(final=True) == numbers(0, 50)
-    assert reader.findings.gap == ""
+    assert reader.issues.gap == ""
 
 
 @pytest.mark.parametrize("suffix", [".1", ".old"])
@@ -187,7 +187,7 @@ async def test_a_deleted_file_is_read_to_its_end(path):
     path.unlink()
     append(path, lines(3))
     assert await reader.read() == ["1", "2", "3"]
-    assert reader.findings.gap == ""
+    assert reader.issues.gap == ""
 
 
 @pytest.mark.parametrize("replaced", [True, False])
@@ -198,7 +198,7 @@ async def test_a_file_that_vanished_while_nobody_followed_it_is_reported(path, r
     path.with_name("new").write_text(lines(3))
     path.with_name("new").replace(path) if replaced else path.unlink()
     assert await reader.read(final=True) == (["1", "3"] if replaced else ["1"])
-    assert str(path) in reader.findings.gap
+    assert str(path) in reader.issues.gap
 
 
 async def test_other_files_in_the_folder_are_left_alone(reader, path):
@@ -212,7 +212,7 @@ async def test_other_files_in_the_folder_are_left_alone(reader, path):
 async def test_a_path_that_is_no_file_ends_with_the_cause(reader, path, make):
     make(path)
     assert await reader.read(final=True) == []
-    assert reader.findings.note == f"cannot read {path}: not a regular file"
+    assert reader.issues.note == f"cannot read {path}: not a regular file"
     assert await reader.source.names_seen() == []
 
 
@@ -225,4 +225,4 @@ async def test_the_advice_fits_the_format(path):
     reader = Reader(JSON_FILE, ["loss"], path=path)
     append(path, lines(1))
     await reader.read()
-    assert reader.findings.note == 'write lines such as `{"loss": 0.93}`'
+    assert reader.issues.note == 'write lines such as `{"loss": 0.93}`'

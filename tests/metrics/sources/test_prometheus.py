@@ -136,7 +136,7 @@ async def test_a_full_buffer_is_reported(exporter, monkeypatch):
     for value in (1, 2, 3):
         await exporter.show(f"loss {value}\n")
     assert await reader.read(final=True) == ["2", "3"]
-    assert "oldest were dropped" in reader.findings.gap
+    assert "oldest were dropped" in reader.issues.gap
 
 
 async def test_the_specs_path_and_headers_are_sent(exporter):
@@ -150,14 +150,14 @@ async def test_a_bad_answer_gives_no_point_and_is_explained(exporter, status, mi
     exporter.page, exporter.status, exporter.missing_bytes = b"loss 0.", status, missing
     reader = scraped(exporter)
     assert await reader.read(final=True) == []
-    assert cause in reader.findings.note
+    assert cause in reader.issues.note
 
 
 async def test_a_port_that_never_answered_is_explained():
     port = free_port()
     reader = Reader(collector("PrometheusMetric"), ["loss"], port=port)
     assert await reader.read(final=True) == []
-    assert f"nothing answered at http://localhost:{port}/metrics" in reader.findings.note
+    assert f"nothing answered at http://localhost:{port}/metrics" in reader.issues.note
 
 
 async def test_scraping_stops_when_the_source_is_dropped(exporter):

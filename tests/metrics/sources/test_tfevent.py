@@ -45,7 +45,7 @@ def record(tag, value, wall_time=1e9):
 async def test_real_writers_files_are_read(writer, name, values):
     reader = events(EVENTS / writer, name)
     assert await reader.read(final=True) == values
-    assert reader.findings.skipped_lines == 0
+    assert reader.issues.skipped_lines == 0
     assert {point.name for point in reader.points} <= {name}
 
 
@@ -60,7 +60,7 @@ async def test_a_tensor_of_any_numeric_type_is_read(dtype):
 async def test_a_summary_that_is_no_number_is_skipped_and_not_offered(writer):
     reader = events(EVENTS / writer, "weights")
     assert await reader.read(final=True) == []
-    assert reader.findings.first_skip == "the summary `weights` is not a single number"
+    assert reader.issues.first_skip == "the summary `weights` is not a single number"
     names = await reader.source.names_seen()
     assert names[:3] == ["test/accuracy", "train/accuracy", "train/val/loss"]
     assert not [name for name in names if "weights" in name or "notes" in name]
@@ -70,14 +70,14 @@ async def test_a_summary_that_is_no_number_is_skipped_and_not_offered(writer):
 async def test_a_half_written_record_waits(tmp_path, restarting):
     reader = events(tmp_path / "late", "accuracy", restarting=restarting)
     await reader.read()
-    assert "no event file" in reader.findings.note
+    assert "no event file" in reader.issues.note
     (tmp_path / "late").mkdir()
     data = (EVENTS / "pytorch" / "test" / FILE).read_bytes()
     for start in range(0, len(data), 5):
         append(tmp_path / "late" / FILE, data[start : start + 5])
         await reader.read()
     assert await reader.read(final=True) == TEST
-    assert reader.findings.skipped_lines == 0
+    assert reader.issues.skipped_lines == 0
 
 
 async def test_a_record_that_is_never_finished_is_counted_once(tmp_path):
@@ -85,8 +85,8 @@ async def test_a_record_that_is_never_finished_is_counted_once(tmp_path):
     reader = events(tmp_path, "a", restarting=True)
     await reader.read(final=True)
     assert await reader.read(final=True) == ["1.0"]
-    assert reader.findings.skipped_lines == 1
-    assert "close the writer" in reader.findings.first_skip
+    assert reader.issues.skipped_lines == 1
+    assert "close the writer" in reader.issues.first_skip
 
 
 @pytest.mark.parametrize("position", [0, 9, -6], ids=["length", "length's checksum", "value"])
@@ -96,7 +96,7 @@ async def test_damage_costs_only_its_own_record(tmp_path, position):
     append(tmp_path / FILE, record("a", 1) + damaged + record("a", 3))
     reader = events(tmp_path, "a")
     assert await reader.read() == ["1.0", "3.0"]
-    assert reader.findings.skipped_lines == 1
+    assert reader.issues.skipped_lines == 1
 
 
 async def test_a_point_has_its_events_time_if_that_is_a_time(tmp_path):
@@ -142,4 +142,4 @@ async def test_the_cursor_stays_within_its_limit_and_files_past_it_are_reported(
         append(tmp_path / f"events.out.tfevents.{index}", record("a", 1))
     reader = events(tmp_path, "a")
     assert len(await reader.read()) == tfevent.MAX_FILES
-    assert "more than 1,500 event files" in reader.findings.gap
+    assert "more than 1,500 event files" in reader.issues.gap

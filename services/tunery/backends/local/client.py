@@ -194,14 +194,14 @@ class LocalClient:
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
         from tunery.backends.local.controller import LocalController
         from tunery.backends.local.detached import detach
-        from tunery.controller.rules.experiment_rules import is_settled
+        from tunery.controller.rules.experiment_rules import is_finished
 
         folder = self._home.folder(name)
         with self._opened(name) as (file, experiment):
             spec = experiment.spec.model_copy(update={"desired_state": None if state == "Running" else state})
             file.put_experiment(experiment.model_copy(update={"spec": spec}))
             # A run that holds the lock sees the edit. If there is none, or it exits first, we take over.
-            while state != "Paused" and (current := file.experiment()) and not is_settled(current):
+            while state != "Paused" and (current := file.experiment()) and not is_finished(current):
                 if (lock := await _lock(folder)) is not None:
                     with os.fdopen(lock, "w"):
                         if state == "Running":

@@ -14,7 +14,7 @@ from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.trials.workloads import LocalWorkloads
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
 from tunery.controller.loop import Controller
-from tunery.controller.rules.experiment_rules import is_settled
+from tunery.controller.rules.experiment_rules import is_finished
 from tunery.errors import PermanentError, TemporaryError
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import PLAIN
@@ -48,7 +48,7 @@ class LocalController:
     async def run(self) -> Experiment:
         """Drive it to its end. If cancelled, stop its trials first; if cancelled again, kill them."""
         await self._drive(
-            lambda experiment: not experiment.metadata.deletion_timestamp and is_settled(experiment)
+            lambda experiment: not experiment.metadata.deletion_timestamp and is_finished(experiment)
         )
         if self._documents.current is None:
             raise PermanentError(f"the experiment {self._key.name} was deleted while it ran")
@@ -60,7 +60,7 @@ class LocalController:
 
         def give_up_if_stuck(experiment: Experiment) -> bool:
             nonlocal unhindered
-            if not (waiting := experiment.status.holding("Waiting")):
+            if not (waiting := experiment.status.true_condition("Waiting")):
                 unhindered = time.monotonic()
             elif time.monotonic() - unhindered > _DELETE_PATIENCE_SECONDS:
                 raise TemporaryError(

@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 
-from tunery.controller.backend import Backend, ExperimentKey, TrialKey, hold_for
-from tunery.controller.cache import Advice, Dossier, Dossiers
+from tunery.controller.backend import Backend, ExperimentKey, TrialKey, wait_reason_for
+from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
 from tunery.controller.reconcilers.warm_start import warmed
 from tunery.controller.rules import conditions, experiment_rules
 from tunery.controller.rules.experiment_rules import Verdict
@@ -28,72 +28,74 @@ class ExperimentReconciler:
     def __init__(
         self,
         backend: Backend,
-        dossiers: Dossiers,
+        caches: ExperimentCaches,
         wake_trial: Callable[[TrialKey], None],
-        seek_advice: Callable[[ExperimentKey], None],
+        ask_services: Callable[[ExperimentKey], None],
     ) -> None:
         self._backend = backend
         self._documents = backend.documents
-        self._dossiers = dossiers
+        self._caches = caches
         self._wake_trial = wake_trial
-        self._seek_advice = seek_advice
+        self._ask_services = ask_services
 
     async def reconcile(self, key: ExperimentKey) -> float | None:
         experiment = await self._documents.experiment(key)
         if experiment is None:
-            await self._dossiers.drop(key)
+            await self._caches.drop(key)
             return None
-        taken_up = self._dossiers.get(key) is None
-        dossier = await self._dossiers.of(experiment)
+        taken_up = self._caches.get(key) is None
+        cache = await self._caches.of(experiment)
         if taken_up:
-            self._wake_active_trials(key, dossier)
-        async with dossier.lock:
+            self._wake_active_trials(key, cache)
+        async with cache.lock:
             try:
-                return await self._reconcile(key, dossier)
+                return await self._reconcile(key, cache)
             except Conflict:
                 raise
             except Exception as error:
-                dossier.addresses = None
+                cache.addresses = None
                 with suppress(TuneryError):
                     if experiment := await self._documents.experiment(key):
-                        status = await self._tallied(experiment, dossier)
+                        status = await self._tallied(experiment, cache)
                         await self._save(
-                            experiment, conditions.waiting_for(status, hold_for(error), now_text())
+                            experiment, conditions.waiting_for(status, wait_reason_for(error), now_text())
                         )
                 raise
 
-    async def _reconcile(self, key: ExperimentKey, dossier: Dossier) -> float | None:
+    async def _reconcile(self, key: ExperimentKey, cache: ExperimentCache) -> float | None:
         experiment = await self._documents.experiment(key)
-        if experiment is None or experiment.metadata.uid != dossier.uid:
+        if experiment is None or experiment.metadata.uid != cache.uid:
             return None
         if experiment.metadata.deletion_timestamp:
-            await self._delete(experiment, dossier)
+            await self._delete(experiment, cache)
             return None
         if experiment.status.outcome:
-            status = experiment_rules.reconsider(experiment, dossier.ledger, now_text())
+            status = experiment_rules.reconsider(experiment, cache.ledger, now_text())
             experiment = await self._save(experiment, status)
         if not experiment.status.outcome:
-            experiment = await self._advance(experiment, dossier)
+            experiment = await self._advance(experiment, cache)
         if experiment.status.outcome:
-            await self._wind_down(experiment, dossier)
+            await self._wind_down(experiment, cache)
             return None
         return experiment_rules.seconds_left(experiment, now_text())
 
-    async def _advance(self, experiment: Experiment, dossier: Dossier) -> Experiment:
+    async def _advance(self, experiment: Experiment, cache: ExperimentCache) -> Experiment:
         status = experiment_rules.begin(experiment, secrets.randbits(31), now_text())
         experiment = await self._save(experiment, status)
-        advice, ledger = dossier.advice, dossier.ledger
+        service_state, ledger = cache.service_state, cache.ledger
         try:
-            dossier.template = dossier.template or (await self._admit(experiment)).spec.trial_template
+            cache.template = cache.template or (await self._admit(experiment)).spec.trial_template
             experiment = await self._save(experiment, await warmed(experiment, self._documents))
-            verdict = advice.failure or experiment_rules.verdict(
-                experiment, ledger, now_text(), exhausted=advice.exhausted
+            verdict = service_state.failure or experiment_rules.verdict(
+                experiment, ledger, now_text(), exhausted=service_state.exhausted
             )
-            dossier.addresses = None if verdict else await self._backend.services.ensure(experiment)
+            cache.addresses = None if verdict else await self._backend.services.ensure(experiment)
         except InvalidInput as error:
             verdict = Verdict("Failed", "ExperimentInvalid", str(error))
 
-        status = experiment_rules.with_settings(await self._tallied(experiment, dossier), advice.settings)
+        status = experiment_rules.with_settings(
+            await self._tallied(experiment, cache), service_state.settings
+        )
         if verdict:
             log.info(
                 "experiment ended", extra={"experiment": experiment.metadata.name, "why": verdict.message}
@@ -102,11 +104,11 @@ class ExperimentReconciler:
                 experiment.model_copy(update={"status": status}), verdict, now_text()
             )
             return await self._save(experiment, status)
-        hold = advice.suggestion_hold or ledger.hold() or advice.stopping_hold
-        hold = experiment_rules.pause(experiment.spec, ledger) or hold
-        status = conditions.waiting_for(status, hold, now_text())
-        experiment = await self._save(experiment, status.model_copy(update={"services": dossier.addresses}))
-        self._seek_advice(ExperimentKey.of(experiment))
+        wait_reason = service_state.suggestion_wait or ledger.wait_reason() or service_state.stopping_wait
+        wait_reason = experiment_rules.pause(experiment.spec, ledger) or wait_reason
+        status = conditions.waiting_for(status, wait_reason, now_text())
+        experiment = await self._save(experiment, status.model_copy(update={"services": cache.addresses}))
+        self._ask_services(ExperimentKey.of(experiment))
         return experiment
 
     async def _admit(self, experiment: Experiment) -> Experiment:
@@ -116,41 +118,43 @@ class ExperimentReconciler:
             raise InvalidDocument(faults)
         return experiment
 
-    async def _wind_down(self, experiment: Experiment, dossier: Dossier) -> None:
+    async def _wind_down(self, experiment: Experiment, cache: ExperimentCache) -> None:
         """A trial stops itself when it sees that its experiment has ended."""
-        dossier.addresses, dossier.template, dossier.advice = None, None, Advice()
-        status = await self._tallied(experiment, dossier)
-        status = conditions.waiting_for(status, dossier.ledger.hold(), now_text())
+        cache.addresses, cache.template, cache.service_state = None, None, ServiceState()
+        status = await self._tallied(experiment, cache)
+        status = conditions.waiting_for(status, cache.ledger.wait_reason(), now_text())
         experiment = await self._save(experiment, status.model_copy(update={"services": None}))
-        self._wake_active_trials(ExperimentKey.of(experiment), dossier)
-        await dossier.channels.close()
+        self._wake_active_trials(ExperimentKey.of(experiment), cache)
+        await cache.channels.close()
         await self._backend.services.release(experiment)
 
-    async def _delete(self, experiment: Experiment, dossier: Dossier) -> None:
-        key, ledger = ExperimentKey.of(experiment), dossier.ledger
-        dossier.addresses = None
+    async def _delete(self, experiment: Experiment, cache: ExperimentCache) -> None:
+        key, ledger = ExperimentKey.of(experiment), cache.ledger
+        cache.addresses = None
         for name in dict.fromkeys([*ledger.active_names(), *ledger.oldest(_DELETED_AT_ONCE)]):
             trial = await self._documents.trial(TrialKey(key, name))
             if trial and not trial.metadata.deletion_timestamp:
                 await self._documents.delete_trial(trial)
-            if name not in dossier.dismissed:
-                dossier.dismissed.add(name)
+            if name not in cache.deleting:
+                cache.deleting.add(name)
                 self._wake_trial(TrialKey(key, name))
         if len(ledger):
-            await self._save(experiment, conditions.waiting_for(experiment.status, ledger.hold(), now_text()))
+            await self._save(
+                experiment, conditions.waiting_for(experiment.status, ledger.wait_reason(), now_text())
+            )
             return
         await self._backend.services.release(experiment)
         await self._documents.forget_experiment(experiment)
-        await self._dossiers.drop(key)
+        await self._caches.drop(key)
 
-    def _wake_active_trials(self, key: ExperimentKey, dossier: Dossier) -> None:
-        for name in dossier.ledger.active_names():
+    def _wake_active_trials(self, key: ExperimentKey, cache: ExperimentCache) -> None:
+        for name in cache.ledger.active_names():
             self._wake_trial(TrialKey(key, name))
 
-    async def _tallied(self, experiment: Experiment, dossier: Dossier) -> ExperimentStatus:
-        rank = dossier.ledger.best
+    async def _tallied(self, experiment: Experiment, cache: ExperimentCache) -> ExperimentStatus:
+        rank = cache.ledger.best
         best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank[2]))
-        return experiment_rules.tallied(experiment, dossier.ledger, best, now_text())
+        return experiment_rules.tallied(experiment, cache.ledger, best, now_text())
 
     async def _save(self, experiment: Experiment, status: ExperimentStatus) -> Experiment:
         if status == experiment.status:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from tunery.controller.backend import Backend, ExperimentKey, Hold, hold_for
-from tunery.controller.cache import Advice, Dossiers
+from tunery.controller.backend import Backend, ExperimentKey, WaitReason, wait_reason_for
+from tunery.controller.cache import ExperimentCaches, ServiceState
 from tunery.controller.remote import wire
 from tunery.errors import TemporaryError
 from tunery.rpc.channel import CALL_TIMEOUT
@@ -14,16 +14,18 @@ _POLLS_BETWEEN_REFRESHES = 4
 
 
 class Stopper:
-    def __init__(self, backend: Backend, dossiers: Dossiers, wake: Callable[[ExperimentKey], None]) -> None:
+    def __init__(
+        self, backend: Backend, caches: ExperimentCaches, wake: Callable[[ExperimentKey], None]
+    ) -> None:
         self._backend = backend
-        self._dossiers = dossiers
+        self._caches = caches
         self._wake = wake
 
     async def reconcile(self, key: ExperimentKey) -> float | None:
-        dossier = self._dossiers.get(key)
-        if not (dossier and dossier.addresses and dossier.addresses.early_stopping and dossier.ledger.active):
+        cache = self._caches.get(key)
+        if not (cache and cache.addresses and cache.addresses.early_stopping and cache.ledger.active):
             return None
-        addresses, advice = dossier.addresses, dossier.advice
+        addresses, service_state = cache.addresses, cache.service_state
         experiment = await self._backend.documents.experiment(key)
         if experiment is None:
             return None
@@ -33,23 +35,25 @@ class Stopper:
             accepts_sufficient_rules=True,
         )
         try:
-            channel = await dossier.channels.to("stopping", addresses.early_stopping or "")
+            channel = await cache.channels.to("stopping", addresses.early_stopping or "")
             with calling("the early-stopping service", reason="EarlyStoppingUnavailable"):
-                reply = await dossier.to_stopping.rules(channel, request, CALL_TIMEOUT)
+                reply = await cache.to_stopping.rules(channel, request, CALL_TIMEOUT)
             try:
-                advice.rules = [wire.rule_document(rule) for rule in reply.early_stopping_rules]
+                service_state.rules = [wire.rule_document(rule) for rule in reply.early_stopping_rules]
             except ValueError:
                 raise TemporaryError(
                     "the early-stopping service sent a rule that cannot be applied"
                 ) from None
         except Exception as error:
-            self._hold(key, advice, hold_for(error))
+            self._set_wait_reason(key, service_state, wait_reason_for(error))
             raise
-        self._hold(key, advice, None)
+        self._set_wait_reason(key, service_state, None)
         # Rules may depend on the curves of running trials too.
         return self._backend.poll_seconds * _POLLS_BETWEEN_REFRESHES
 
-    def _hold(self, key: ExperimentKey, advice: Advice, hold: Hold | None) -> None:
-        if advice.stopping_hold != hold:
-            advice.stopping_hold = hold
+    def _set_wait_reason(
+        self, key: ExperimentKey, service_state: ServiceState, wait_reason: WaitReason | None
+    ) -> None:
+        if service_state.stopping_wait != wait_reason:
+            service_state.stopping_wait = wait_reason
             self._wake(key)

@@ -9,8 +9,8 @@ from contextlib import AbstractContextManager, suppress
 
 import grpc
 
-from tunery.controller.backend import Backend, ExperimentKey, Hold, TrialKey, hold_for
-from tunery.controller.cache import Advice, Dossier, Dossiers
+from tunery.controller.backend import Backend, ExperimentKey, TrialKey, WaitReason, wait_reason_for
+from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
 from tunery.controller.remote import wire
 from tunery.controller.remote.transport import HistoryTransport
 from tunery.controller.rules import experiment_rules, trial_rules
@@ -41,129 +41,132 @@ def _calling() -> AbstractContextManager[None]:
 
 class Suggester:
     def __init__(
-        self, backend: Backend, dossiers: Dossiers, wake: Callable[[ExperimentKey | TrialKey], None]
+        self, backend: Backend, caches: ExperimentCaches, wake: Callable[[ExperimentKey | TrialKey], None]
     ) -> None:
         self._documents = backend.documents
-        self._dossiers = dossiers
+        self._caches = caches
         self._wake = wake
 
     async def reconcile(self, key: ExperimentKey) -> float | None:
-        dossier = self._dossiers.get(key)
-        if dossier is None:
+        cache = self._caches.get(key)
+        if cache is None:
             return None
-        advice = dossier.advice
-        experiment = await self._growing(key, dossier)
-        if experiment is None or advice.exhausted or advice.failure:
-            self._hold(key, advice, None)
+        service_state = cache.service_state
+        experiment = await self._growing(key, cache)
+        if experiment is None or service_state.exhausted or service_state.failure:
+            self._set_wait_reason(key, service_state, None)
             return None
-        slow = Hold("SuggestionSlow", "the suggestion service is still working on the next trials")
+        slow = WaitReason("SuggestionSlow", "the suggestion service is still working on the next trials")
         timer = asyncio.get_running_loop().call_later(
-            _SLOW_SECONDS, lambda: self._hold(key, advice, advice.suggestion_hold or slow)
+            _SLOW_SECONDS,
+            lambda: self._set_wait_reason(key, service_state, service_state.suggestion_wait or slow),
         )
         try:
-            hold = await self._grow(key, experiment, dossier, advice)
+            wait_reason = await self._grow(key, experiment, cache, service_state)
         except InvalidInput as error:
-            advice.failure = Verdict("Failed", "ExperimentInvalid", str(error))
+            service_state.failure = Verdict("Failed", "ExperimentInvalid", str(error))
             self._wake(key)
             return None
         except Conflict:
             raise
         except Exception as error:
-            self._hold(key, advice, hold_for(error))
+            self._set_wait_reason(key, service_state, wait_reason_for(error))
             raise
         finally:
             timer.cancel()
-        self._hold(key, advice, hold)
-        return _ASK_AGAIN_SECONDS if hold else None
+        self._set_wait_reason(key, service_state, wait_reason)
+        return _ASK_AGAIN_SECONDS if wait_reason else None
 
-    def _hold(self, key: ExperimentKey, advice: Advice, hold: Hold | None) -> None:
-        if advice.suggestion_hold != hold:
-            advice.suggestion_hold = hold
+    def _set_wait_reason(
+        self, key: ExperimentKey, service_state: ServiceState, wait_reason: WaitReason | None
+    ) -> None:
+        if service_state.suggestion_wait != wait_reason:
+            service_state.suggestion_wait = wait_reason
             self._wake(key)
 
-    async def _growing(self, key: ExperimentKey, dossier: Dossier) -> Experiment | None:
+    async def _growing(self, key: ExperimentKey, cache: ExperimentCache) -> Experiment | None:
         """The experiment with its admitted template, if it has room for a trial right now."""
         experiment = await self._documents.experiment(key)
-        if experiment is None or not dossier.addresses or experiment.metadata.deletion_timestamp:
+        if experiment is None or not cache.addresses or experiment.metadata.deletion_timestamp:
             return None
-        spec, ledger = experiment.spec, dossier.ledger
+        spec, ledger = experiment.spec, cache.ledger
         if not experiment_rules.room(spec, ledger) or experiment_rules.verdict(
             experiment, ledger, now_text()
         ):
             return None
         return experiment.model_copy(
             update={
-                "spec": spec.model_copy(update={"trial_template": dossier.template}),
-                "status": experiment_rules.with_settings(experiment.status, dossier.advice.settings),
+                "spec": spec.model_copy(update={"trial_template": cache.template}),
+                "status": experiment_rules.with_settings(experiment.status, cache.service_state.settings),
             }
         )
 
     async def _grow(
-        self, key: ExperimentKey, experiment: Experiment, dossier: Dossier, advice: Advice
-    ) -> Hold | None:
-        addresses = dossier.addresses
+        self, key: ExperimentKey, experiment: Experiment, cache: ExperimentCache, service_state: ServiceState
+    ) -> WaitReason | None:
+        addresses = cache.addresses
         if not addresses or not addresses.suggestion:
             return None
-        channel = await dossier.channels.to("suggestion", addresses.suggestion)
+        channel = await cache.channels.to("suggestion", addresses.suggestion)
         message = wire.experiment_message(experiment)
-        if not advice.validated:
+        if not service_state.validated:
             await _validate_algorithm(channel, message)
             if addresses.early_stopping:
                 await _validate_stopping(
-                    await dossier.channels.to("stopping", addresses.early_stopping), message
+                    await cache.channels.to("stopping", addresses.early_stopping), message
                 )
-            advice.validated = True
+            service_state.validated = True
 
-        count = min(experiment_rules.room(experiment.spec, dossier.ledger), _MAX_BATCH)
-        first = experiment_rules.next_index(experiment.status, dossier.ledger)
+        count = min(experiment_rules.room(experiment.spec, cache.ledger), _MAX_BATCH)
+        first = experiment_rules.next_index(experiment.status, cache.ledger)
         request = api.GetSuggestionsRequest(
             experiment=message,
             current_request_number=count,
             total_request_number=first + count,
             accepts_fewer=True,
         )
-        reply = await _ask(dossier.to_suggestion, channel, request, advice)
+        reply = await _ask(cache.to_suggestion, channel, request, service_state)
         _check_honoured(experiment, reply)
 
-        async with dossier.lock:
-            advice.settings |= {each.name: each.value for each in reply.algorithm.algorithm_settings}
+        async with cache.lock:
+            service_state.settings |= {each.name: each.value for each in reply.algorithm.algorithm_settings}
             for index, suggested in enumerate(reply.parameter_assignments[:count], first):
-                current = await self._growing(key, dossier)
+                current = await self._growing(key, cache)
                 if current is None:
                     return None
-                await self._create(current, dossier, index, suggested)
+                await self._create(current, cache, index, suggested)
         if len(reply.parameter_assignments) >= count:
             return None
         if reply.shortfall.exhausted:
-            advice.exhausted = True
+            service_state.exhausted = True
             self._wake(key)
             return None
         cause = reply.shortfall.message or "the suggestion service has no more points for now"
-        return Hold("SuggestionPending", cause)
+        return WaitReason("SuggestionPending", cause)
 
     async def _create(
-        self, experiment: Experiment, dossier: Dossier, index: int, suggested: Suggested
+        self, experiment: Experiment, cache: ExperimentCache, index: int, suggested: Suggested
     ) -> None:
         name = suggested.trial_name or experiment_rules.trial_name(experiment, index)
-        if name in dossier.ledger:
+        if name in cache.ledger:
             raise InvalidInput(f"the suggestion service gave a second trial the name {name}")
         spec = render_trial_spec(experiment, name, {each.name: each.value for each in suggested.assignments})
-        advised = {
+        suggested_fields = {
             "labels": dict(suggested.labels) or None,
-            "early_stopping_rules": dossier.advice.rules or None,
+            "early_stopping_rules": cache.service_state.rules or None,
         }
         labels = {EXPERIMENT_LABEL: experiment.metadata.name, INDEX_LABEL: str(index)}
         trial = Trial(
             metadata=Metadata(
                 name=name, namespace=experiment.metadata.namespace, labels=experiment.metadata.labels | labels
             ),
-            spec=spec.model_copy(update=advised),
+            spec=spec.model_copy(update=suggested_fields),
             status=trial_rules.created(now_text()),
         )
         trial = await self._documents.create_trial(experiment, trial)
         # Its reconciler may have been quicker, and then knows better.
-        if name not in dossier.ledger:
-            dossier.record(trial)
+        if name not in cache.ledger:
+            cache.record(trial)
         self._wake(TrialKey.of(trial))
         self._wake(ExperimentKey.of(experiment))
 
@@ -191,15 +194,18 @@ async def _validate_stopping(channel: grpc.aio.Channel, experiment: api.Experime
 
 
 async def _ask(
-    transport: HistoryTransport, channel: grpc.aio.Channel, request: api.GetSuggestionsRequest, advice: Advice
+    transport: HistoryTransport,
+    channel: grpc.aio.Channel,
+    request: api.GetSuggestionsRequest,
+    service_state: ServiceState,
 ) -> api.GetSuggestionsReply:
     """Each call that runs out of time doubles the next one's, so that a slow algorithm does get through."""
-    timeout = CALL_TIMEOUT * 2 ** min(advice.timeouts, _MAX_TIMEOUT_DOUBLINGS)
+    timeout = CALL_TIMEOUT * 2 ** min(service_state.timeouts, _MAX_TIMEOUT_DOUBLINGS)
     try:
         with _calling():
             return await transport.suggestions(channel, request, timeout)
     except TemporaryError as error:
         cause = error.__cause__
         if isinstance(cause, grpc.RpcError) and cause.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-            advice.timeouts += 1
+            service_state.timeouts += 1
         raise

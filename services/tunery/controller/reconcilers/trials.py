@@ -4,8 +4,16 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from tunery.controller.backend import Backend, ExperimentKey, Hold, Phase, TrialKey, Workload, hold_for
-from tunery.controller.cache import Dossier, Dossiers
+from tunery.controller.backend import (
+    Backend,
+    ExperimentKey,
+    Phase,
+    TrialKey,
+    WaitReason,
+    Workload,
+    wait_reason_for,
+)
+from tunery.controller.cache import ExperimentCache, ExperimentCaches
 from tunery.controller.remote.collection import Collection
 from tunery.controller.remote.points import PointStore
 from tunery.controller.rules import conditions, trial_rules
@@ -21,12 +29,16 @@ log = logging.getLogger(__name__)
 
 class TrialReconciler:
     def __init__(
-        self, backend: Backend, dossiers: Dossiers, points: PointStore, wake: Callable[[ExperimentKey], None]
+        self,
+        backend: Backend,
+        caches: ExperimentCaches,
+        points: PointStore,
+        wake: Callable[[ExperimentKey], None],
     ) -> None:
         self._backend = backend
         self._documents = backend.documents
         self._workloads = backend.workloads
-        self._dossiers = dossiers
+        self._caches = caches
         self._points = points
         self._wake = wake
         self._collections: dict[TrialKey, Collection] = {}
@@ -40,30 +52,30 @@ class TrialReconciler:
             with suppress(TuneryError):
                 trial = await self._documents.trial(key)
                 if trial and (trial.metadata.deletion_timestamp or not trial.status.outcome):
-                    await self._hold(trial, hold_for(error))
+                    await self._set_wait_reason(trial, wait_reason_for(error))
             raise
 
     async def _reconcile(self, key: TrialKey) -> float | None:
         experiment = await self._documents.experiment(key.experiment)
-        dossier = await self._dossiers.of(experiment) if experiment else None
+        cache = await self._caches.of(experiment) if experiment else None
         trial = await self._documents.trial(key)
         if trial is None:
             self._forget(key)
             return None
         if trial.metadata.deletion_timestamp:
             return await self._delete(trial)
-        if experiment is None or dossier is None or experiment.metadata.deletion_timestamp:
+        if experiment is None or cache is None or experiment.metadata.deletion_timestamp:
             return None
         self._record(trial)
         if not trial.status.outcome:
-            trial = await self._advance(experiment, dossier, trial)
+            trial = await self._advance(experiment, cache, trial)
         if not trial.status.outcome:
             return self._backend.poll_seconds
         self._collections.pop(key, None)
         await self._workloads.release(trial)
         return None
 
-    async def _advance(self, experiment: Experiment, dossier: Dossier, trial: Trial) -> Trial:
+    async def _advance(self, experiment: Experiment, cache: ExperimentCache, trial: Trial) -> Trial:
         key = TrialKey.of(trial)
         if key not in self._collections:
             self._collections[key] = Collection(self._points, trial.name)
@@ -81,24 +93,26 @@ class TrialReconciler:
             if workload.phase is Phase.RUNNING and not trial.status.stop:
                 # It has had no time to write anything, so the first reading is left to the next look.
                 status = trial_rules.observed(trial.status, workload, now_text())
-                return await self._save(trial, conditions.waiting_for(status, workload.hold, now_text()))
+                return await self._save(
+                    trial, conditions.waiting_for(status, workload.wait_reason, now_text())
+                )
         trial = await self._save(trial, trial_rules.observed(trial.status, workload, now_text()))
 
         step = trial_rules.next_step(experiment, trial.status, workload)
         if step is Step.STOP:
             await self._workloads.stop(trial)
-        findings = await collection.ship(workload, trial.status.attempt)
-        status = trial_rules.with_findings(trial.status, findings, now_text())
+        issues = await collection.ship(workload, trial.status.attempt)
+        status = trial_rules.with_collection_issues(trial.status, issues, now_text())
         if step is Step.CONCLUDE:
-            return await self._conclude(trial, status, workload, findings.note)
+            return await self._conclude(trial, status, workload, issues.note)
 
         cause = None
         if step is Step.FOLLOW and workload.phase is Phase.RUNNING:
             await collection.probe(trial)
-            if dossier.advice.rules:
-                cause = await collection.cause_to_stop(trial, dossier.advice.rules)
+            if cache.service_state.rules:
+                cause = await collection.cause_to_stop(trial, cache.service_state.rules)
         # Only after every call that can fail, or an outage would clear and set the condition by turns.
-        trial = await self._save(trial, conditions.waiting_for(status, workload.hold, now_text()))
+        trial = await self._save(trial, conditions.waiting_for(status, workload.wait_reason, now_text()))
         # It may have ended while its points were read, and then there is nothing left to save.
         if cause and (await self._workloads.inspect(trial)).phase is Phase.RUNNING:
             trial = await self._decide_to_stop(trial, trial_rules.stopped_early(cause))
@@ -123,13 +137,13 @@ class TrialReconciler:
         if trial_rules.is_scored(status, workload):
             observation, names = await self._points.observation(trial)
             if trial_rules.objective_value(trial, observation) == UNAVAILABLE:
-                for feed in workload.feeds:
-                    names += await feed.source.names_seen()
+                for attempt_source in workload.sources:
+                    names += await attempt_source.source.names_seen()
                 names += workload.names_seen
         ended = trial.model_copy(update={"status": status})
-        clues = trial_rules.Clues(list(dict.fromkeys(names)), note)
+        hints = trial_rules.MissingObjectiveHints(list(dict.fromkeys(names)), note)
         trial = await self._save(
-            trial, trial_rules.concluded(ended, workload, observation, clues, now_text())
+            trial, trial_rules.concluded(ended, workload, observation, hints, now_text())
         )
         log.info("trial ended", extra={"trial": trial.name, "outcome": trial.status.outcome})
         return trial
@@ -139,7 +153,7 @@ class TrialReconciler:
             workload = await self._workloads.inspect(trial)
             if workload.phase in (Phase.PENDING, Phase.RUNNING):
                 await self._workloads.stop(trial)
-                await self._hold(trial, workload.hold)
+                await self._set_wait_reason(trial, workload.wait_reason)
                 return self._backend.poll_seconds
         try:
             await self._points.purge(trial.name)
@@ -157,8 +171,8 @@ class TrialReconciler:
         self._forget(TrialKey.of(trial))
         return None
 
-    async def _hold(self, trial: Trial, hold: Hold | None) -> None:
-        await self._save(trial, conditions.waiting_for(trial.status, hold, now_text()))
+    async def _set_wait_reason(self, trial: Trial, wait_reason: WaitReason | None) -> None:
+        await self._save(trial, conditions.waiting_for(trial.status, wait_reason, now_text()))
 
     async def _save(self, trial: Trial, status: TrialStatus) -> Trial:
         if status != trial.status:
@@ -168,12 +182,12 @@ class TrialReconciler:
 
     def _record(self, trial: Trial) -> None:
         key = TrialKey.of(trial).experiment
-        dossier = self._dossiers.get(key)
-        if dossier and dossier.record(trial):
+        cache = self._caches.get(key)
+        if cache and cache.record(trial):
             self._wake(key)
 
     def _forget(self, key: TrialKey) -> None:
         self._collections.pop(key, None)
-        if dossier := self._dossiers.get(key.experiment):
-            dossier.remove(key.name)
+        if cache := self._caches.get(key.experiment):
+            cache.remove(key.name)
             self._wake(key.experiment)

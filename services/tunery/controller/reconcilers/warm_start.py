@@ -1,6 +1,6 @@
 """Copies the results that an experiment starts from, once: their source is then free to change or go."""
 
-from tunery.controller.backend import Documents, ExperimentKey, Hold
+from tunery.controller.backend import Documents, ExperimentKey, WaitReason
 from tunery.controller.rules import conditions
 from tunery.errors import InvalidInput
 from tunery.spec.model.experiment import Experiment
@@ -26,5 +26,5 @@ async def warmed(experiment: Experiment, documents: Documents) -> ExperimentStat
             f"{PATH}.experiment: there is no experiment {name} in the namespace {key.namespace}"
         )
     experiment, note = with_copied_results(experiment, [trial async for trial in documents.trials(source)])
-    remark = Hold("ResultsLeftOut", note) if note else None
+    remark = WaitReason("ResultsLeftOut", note) if note else None
     return conditions.remark(experiment.status, INCOMPLETE, remark, now_text())

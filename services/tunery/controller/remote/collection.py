@@ -3,11 +3,11 @@
 import time
 from collections.abc import Sequence
 
-from tunery.controller.backend import Feed, Workload
+from tunery.controller.backend import AttemptSource, Workload
 from tunery.controller.remote.points import PointStore
 from tunery.errors import InvalidInput, Refused
 from tunery.metrics.shipper import Shipper
-from tunery.metrics.source import Findings
+from tunery.metrics.source import CollectionIssues
 from tunery.spec.model.trial import EarlyStoppingRule, Trial
 from tunery_algorithms.stopping.rules import Rule, why_stop
 
@@ -35,33 +35,37 @@ class Collection:
         await self.begin(attempt)
         self._started_here = attempt
 
-    async def ship(self, workload: Workload, attempt: int) -> Findings:
+    async def ship(self, workload: Workload, attempt: int) -> CollectionIssues:
         """Store what is new. The findings are those of the current attempt."""
-        found = [workload.findings]
-        for feed in workload.feeds:
-            findings = await self._ship(feed)
-            if feed.attempt >= attempt:
-                found.append(findings)
+        found = [workload.issues]
+        for attempt_source in workload.sources:
+            issues = await self._ship(attempt_source)
+            if attempt_source.attempt >= attempt:
+                found.append(issues)
         await self.begin(attempt)
-        return Findings(
+        return CollectionIssues(
             skipped_lines=sum(each.skipped_lines for each in found),
             first_skip=next((each.first_skip for each in found if each.first_skip), ""),
             note=next((each.note for each in found if each.note), ""),
             gap="; ".join(each.gap for each in found if each.gap),
         )
 
-    async def _ship(self, feed: Feed) -> Findings:
+    async def _ship(self, attempt_source: AttemptSource) -> CollectionIssues:
         stub = await self._store.stub()
-        key = feed.attempt, feed.source.name
+        key = attempt_source.attempt, attempt_source.source.name
         if key not in self._shippers:
             self._shippers[key] = Shipper(
-                stub, self._trial_name, feed.attempt, feed.source, new=feed.attempt == self._started_here
+                stub,
+                self._trial_name,
+                attempt_source.attempt,
+                attempt_source.source,
+                new=attempt_source.attempt == self._started_here,
             )
         self._shippers[key].stub = stub
         try:
-            return await self._shippers[key].ship(final=feed.complete)
+            return await self._shippers[key].ship(final=attempt_source.complete)
         except (InvalidInput, Refused) as error:
-            return Findings(gap=f"some points could not be stored: {error}")
+            return CollectionIssues(gap=f"some points could not be stored: {error}")
 
     async def probe(self, trial: Trial) -> None:
         """Raises if a trial that pushes its points would have to wait, since it cannot say so itself."""

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from tunery.controller.backend import Hold
+from tunery.controller.backend import WaitReason
 from tunery.spec.model.status import OUTCOMES, Condition, Status
 
 S = TypeVar("S", bound=Status)
@@ -37,10 +37,10 @@ def enter(status: S, state: str, reason: str, message: str, now: str) -> S:
     return status.model_copy(update=update)
 
 
-def remark(status: S, condition_type: str, hold: Hold | None, now: str) -> S:
+def remark(status: S, condition_type: str, wait_reason: WaitReason | None, now: str) -> S:
     """Set a condition that stands beside the current one, or remove it."""
-    old = status.holding(condition_type)
-    new = hold and _condition(condition_type, hold.reason, hold.message, now)
+    old = status.true_condition(condition_type)
+    new = wait_reason and _condition(condition_type, wait_reason.reason, wait_reason.message, now)
     if (old and (old.reason, old.message)) == (new and (new.reason, new.message)):
         return status
     conditions = [condition for condition in status.conditions if condition.type != condition_type]
@@ -51,5 +51,5 @@ def remark(status: S, condition_type: str, hold: Hold | None, now: str) -> S:
     return status.model_copy(update={"conditions": conditions})
 
 
-def waiting_for(status: S, hold: Hold | None, now: str) -> S:
-    return remark(status, WAITING, hold, now)
+def waiting_for(status: S, wait_reason: WaitReason | None, now: str) -> S:
+    return remark(status, WAITING, wait_reason, now)

@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from tunery.controller.backend import Hold
+from tunery.controller.backend import WaitReason
 from tunery.controller.rules import conditions
 from tunery.controller.rules.ledger import Ledger
 from tunery.spec.model import durations
@@ -120,11 +120,11 @@ def _clocked(status: ExperimentStatus, now: str, *, idle: bool) -> ExperimentSta
     return status.model_copy(update={"idle_since": None, "idle_seconds": seconds})
 
 
-def pause(spec: ExperimentSpec, ledger: Ledger) -> Hold | None:
+def pause(spec: ExperimentSpec, ledger: Ledger) -> WaitReason | None:
     if spec.desired_state != "Paused":
         return None
     running = f", apart from {_trials(ledger.active)} under way" if ledger.active else ""
-    return Hold("Paused", f"it is paused{running}; `tunery resume` takes it up again")
+    return WaitReason("Paused", f"it is paused{running}; `tunery resume` takes it up again")
 
 
 def _trials(count: int) -> str:
@@ -153,7 +153,7 @@ def trial_name(experiment: Experiment, index: int) -> str:
 def begin(experiment: Experiment, fresh_seed: int, now: str) -> ExperimentStatus:
     """The status of an unfinished experiment that the controller has taken up."""
     status = experiment.status
-    if not status.holding("Created"):
+    if not status.true_condition("Created"):
         status = conditions.enter(status, "Created", "ExperimentCreated", "the experiment is recorded", now)
     status = _clocked(status, now, idle=experiment.spec.desired_state == "Paused")
     seeded = any(each.name == "random_state" for each in experiment.spec.algorithm.algorithm_settings)
@@ -189,7 +189,7 @@ def _budget(spec: ExperimentSpec) -> Budget:
 
 def _budget_under_katib(experiment: Experiment) -> Budget:
     """Katib does not record the budget that an experiment ended under, but a spent one equals its trials."""
-    budget, succeeded = _budget(experiment.spec), experiment.status.holding("Succeeded")
+    budget, succeeded = _budget(experiment.spec), experiment.status.true_condition("Succeeded")
     if succeeded and succeeded.reason == "ExperimentMaxTrialsReached":
         return budget.model_copy(update={"max_trial_count": experiment.status.trials})
     return budget
@@ -237,7 +237,7 @@ def _front(objective: Objective, ledger: Ledger) -> ParetoFront:
     return ParetoFront(size=size, capped=len(trials) < size, trials=trials)
 
 
-def is_settled(experiment: Experiment) -> bool:
+def is_finished(experiment: Experiment) -> bool:
     """It has ended under its present budget, and none of its trials is left running."""
     status = experiment.status
     ended = status.outcome is not None and status.final_budget in (None, _budget(experiment.spec))

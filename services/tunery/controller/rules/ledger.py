@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from tunery.controller.backend import Hold
+from tunery.controller.backend import WaitReason
 from tunery.controller.rules.conditions import WAITING
 from tunery.controller.rules.front import Front, Member
 from tunery.spec.model.objective import Objective
@@ -58,7 +58,7 @@ class Ledger:
         self._entries: dict[str, _Entry] = {}
         self._by_state: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._ranks: list[Rank] = []
-        self._holds: dict[str, Hold] = {}
+        self._wait_reasons: dict[str, WaitReason] = {}
         self.infeasible = 0
         self.front = Front()
         """Empty unless there are several objectives."""
@@ -83,9 +83,9 @@ class Ledger:
             infeasible=bool(trial.broken_constraints),
             member=Member(losses, trial.index, name) if losses else None,
         )
-        waiting = trial.status.holding(WAITING)
-        hold = waiting and Hold(waiting.reason, waiting.message)
-        if self._entries.get(name) == entry and self._holds.get(name) == hold:
+        waiting = trial.status.true_condition(WAITING)
+        wait_reason = waiting and WaitReason(waiting.reason, waiting.message)
+        if self._entries.get(name) == entry and self._wait_reasons.get(name) == wait_reason:
             return False
         self.remove(name)
         self._entries[name] = entry
@@ -95,8 +95,8 @@ class Ledger:
         self.infeasible += entry.infeasible
         if entry.member:
             self.front.add(entry.member)
-        if hold:
-            self._holds[name] = hold
+        if wait_reason:
+            self._wait_reasons[name] = wait_reason
         self.next_index = max(self.next_index, entry.index + 1)
         return True
 
@@ -108,7 +108,7 @@ class Ledger:
                 del self._ranks[bisect.bisect_left(self._ranks, entry.rank)]
             self.infeasible -= entry.infeasible
             self.front.remove(name)
-            self._holds.pop(name, None)
+            self._wait_reasons.pop(name, None)
 
     def count(self, *states: str) -> int:
         return sum(len(self._by_state[state]) for state in states)
@@ -145,11 +145,11 @@ class Ledger:
             return self._entries[members[0].name].rank
         return self._ranks[0] if self._ranks else None
 
-    def hold(self) -> Hold | None:
+    def wait_reason(self) -> WaitReason | None:
         """What the oldest waiting trial waits for, said for the experiment."""
-        if not self._holds:
+        if not self._wait_reasons:
             return None
-        name = min(self._holds, key=lambda name: (self._entries[name].index, name))
-        reason, message = self._holds[name]
-        others = f" (and {len(self._holds) - 1} more)" if len(self._holds) > 1 else ""
-        return Hold(reason, f"trial {name}{others}: {message}")
+        name = min(self._wait_reasons, key=lambda name: (self._entries[name].index, name))
+        reason, message = self._wait_reasons[name]
+        others = f" (and {len(self._wait_reasons) - 1} more)" if len(self._wait_reasons) > 1 else ""
+        return WaitReason(reason, f"trial {name}{others}: {message}")

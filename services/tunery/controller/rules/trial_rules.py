@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tunery.controller.backend import Hold, Phase, Workload
+from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.controller.rules import conditions
 from tunery.controller.rules.ledger import loss_from
 from tunery.metrics.missing_objective import missing_objective
-from tunery.metrics.source import Findings
+from tunery.metrics.source import CollectionIssues
 from tunery.spec.model import durations
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import UNAVAILABLE, Observation, Stop, TrialStatus
@@ -26,7 +26,7 @@ class Step(Enum):
     """Store the rest of its points, then record how it ended."""
 
 
-class Clues(NamedTuple):
+class MissingObjectiveHints(NamedTuple):
     """What may explain an objective that never came."""
 
     names_seen: Sequence[str] = ()
@@ -101,13 +101,13 @@ def run_again(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
     return conditions.enter(fresh, "Created", reason, f"{workload.message}; it runs again", now)
 
 
-def with_findings(status: TrialStatus, findings: Findings, now: str) -> TrialStatus:
-    if findings.gap:
-        status = conditions.remark(status, "MetricsIncomplete", Hold("OutputLost", findings.gap), now)
-    if findings.skipped_lines:
-        message = f"{findings.skipped_lines} skipped; the first: {findings.first_skip}"
-        status = conditions.remark(status, "MetricsSkipped", Hold("LinesSkipped", message), now)
-        status = status.model_copy(update={"skipped_lines": findings.skipped_lines})
+def with_collection_issues(status: TrialStatus, issues: CollectionIssues, now: str) -> TrialStatus:
+    if issues.gap:
+        status = conditions.remark(status, "MetricsIncomplete", WaitReason("OutputLost", issues.gap), now)
+    if issues.skipped_lines:
+        message = f"{issues.skipped_lines} skipped; the first: {issues.first_skip}"
+        status = conditions.remark(status, "MetricsSkipped", WaitReason("LinesSkipped", message), now)
+        status = status.model_copy(update={"skipped_lines": issues.skipped_lines})
     return status
 
 
@@ -121,10 +121,10 @@ def objective_value(trial: Trial, observation: Observation) -> str:
 
 
 def concluded(
-    trial: Trial, workload: Workload, observation: Observation | None, clues: Clues, now: str
+    trial: Trial, workload: Workload, observation: Observation | None, hints: MissingObjectiveHints, now: str
 ) -> TrialStatus:
     """The final status. `observation` is given if the trial `is_scored`."""
-    ending = trial.status.stop or _ending(trial, workload, observation, clues)
+    ending = trial.status.stop or _ending(trial, workload, observation, hints)
     status = conditions.enter(trial.status, ending.outcome, ending.reason, ending.message, now)
     # The workload may have ended long before a restarted controller learns of it.
     ended_at = workload.ended_at or now
@@ -138,7 +138,9 @@ def concluded(
     )
 
 
-def _ending(trial: Trial, workload: Workload, observation: Observation | None, clues: Clues) -> Stop:
+def _ending(
+    trial: Trial, workload: Workload, observation: Observation | None, hints: MissingObjectiveHints
+) -> Stop:
     name = trial.spec.objective.objective_metric_name
     if observation is None:
         if workload.phase is Phase.ABSENT:
@@ -148,8 +150,8 @@ def _ending(trial: Trial, workload: Workload, observation: Observation | None, c
         return Stop(outcome="Failed", reason="TrialFailed", message=workload.message + output)
     value = objective_value(trial, observation)
     if value == UNAVAILABLE:
-        note = clues.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.collector.kind, "")
-        message = missing_objective(name, clues.names_seen, note)
+        note = hints.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.collector.kind, "")
+        message = missing_objective(name, hints.names_seen, note)
         return Stop(outcome="MetricsUnavailable", reason="MetricsUnavailable", message=message)
     remark = ", which cannot be the best" if loss_from(value, trial.spec.objective) is None else ""
     return Stop(outcome="Succeeded", reason="TrialSucceeded", message=f"{name} is {value}{remark}")

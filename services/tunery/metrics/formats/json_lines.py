@@ -21,7 +21,7 @@ _NAME_DEPTH = 4
 
 class JsonFormat:
     # A broken line is counted whether or not it names a metric, and a key may be written in escapes.
-    sieve = None
+    prefilter = None
 
     def __init__(self, metric_names: Sequence[str]) -> None:
         self._names = list(dict.fromkeys(metric_names))

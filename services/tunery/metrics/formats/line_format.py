@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Protocol
 
-from tunery.metrics.formats.prefilter import Sieve
+from tunery.metrics.formats.prefilter import LinePrefilter
 from tunery.metrics.formats.values import Unreadable, check_storable
 
 MAX_NAMES_SEEN = 200
@@ -36,7 +36,7 @@ class Reading:
 
 class LineFormat(Protocol):
     @property
-    def sieve(self) -> Sieve | None:
+    def prefilter(self) -> LinePrefilter | None:
         """None if every line needs reading."""
 
     def read(self, line: str) -> Reading: ...

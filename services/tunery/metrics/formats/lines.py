@@ -9,7 +9,7 @@ from tunery.metrics.formats.json_lines import JsonFormat
 from tunery.metrics.formats.line_format import MAX_NAMES_SEEN, LineFormat, Reading, storable_names
 from tunery.metrics.formats.reports import split_reports
 from tunery.metrics.formats.text import DefaultFormat, PatternFormat
-from tunery.metrics.source import Findings, Point
+from tunery.metrics.source import CollectionIssues, Point
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import format_time
 
@@ -86,9 +86,9 @@ class LineParser:
         self._skipped, self._first_skip, self._clocks = json.loads(state) if state else (0, "", {})
 
     @staticmethod
-    def findings(state: str) -> Findings:
+    def issues(state: str) -> CollectionIssues:
         skipped, first_skip, _ = json.loads(state) if state else (0, "", {})
-        return Findings(skipped, first_skip)
+        return CollectionIssues(skipped, first_skip)
 
     def _skip(self, why: str) -> None:
         self._skipped += 1
@@ -113,13 +113,13 @@ class LineParser:
         return self._last_stamp[1]
 
     def _worth_reading(self, lines: bytes) -> Iterator[bytes]:
-        sieve = self._format.sieve
-        if sieve and len(lines) <= MAX_LINE_BYTES and _is_utf8(lines):
-            yield from sieve.lines_of(lines)
+        prefilter = self._format.prefilter
+        if prefilter and len(lines) <= MAX_LINE_BYTES and _is_utf8(lines):
+            yield from prefilter.lines_of(lines)
             return
         for line in lines.splitlines():
-            if sieve and len(line) <= MAX_LINE_BYTES and _is_utf8(line):
-                yield from sieve.lines_of(line)
+            if prefilter and len(line) <= MAX_LINE_BYTES and _is_utf8(line):
+                yield from prefilter.lines_of(line)
             else:
                 yield line
 

@@ -22,7 +22,7 @@ _COMMONEST_FIRST = b" e0tarinos1lc2dp.3-45m/u6789hg_fbwkvyxzjq"
 _MIN_GATE_BYTES = 4
 
 
-class Sieve:
+class LinePrefilter:
     """With `assigned`, a name counts only before a separator, and not as the end of a longer name.
 
     RE2 searches faster than `re` or `bytes.find`, but each call costs more. So it is the gate that rules

@@ -10,7 +10,7 @@ import re2
 
 from tunery.errors import InvalidInput
 from tunery.metrics.formats.line_format import Reading, read_time
-from tunery.metrics.formats.prefilter import COLOUR_CODE, Sieve
+from tunery.metrics.formats.prefilter import COLOUR_CODE, LinePrefilter
 from tunery.metrics.formats.values import Unreadable, read_number, read_value
 
 MAX_MATCHES = 1000
@@ -39,7 +39,7 @@ _ANY_ASSIGNMENT = _assignment(_ANY_NAME)
 
 class DefaultFormat:
     def __init__(self, metric_names: Sequence[str]) -> None:
-        self.sieve = Sieve(metric_names, assigned=True)
+        self.prefilter = LinePrefilter(metric_names, assigned=True)
         self._assignment = _assignment("|".join(map(re.escape, metric_names)) or "(?!)")
 
     def read(self, line: str) -> Reading:
@@ -76,7 +76,7 @@ class PatternFormat:
     """Go's regular expressions: group 1 is the name, and group 2 the value."""
 
     def __init__(self, metric_names: Sequence[str], patterns: Sequence[str]) -> None:
-        self.sieve = Sieve(metric_names, assigned=False)
+        self.prefilter = LinePrefilter(metric_names, assigned=False)
         self._wanted = frozenset(metric_names)
         self._patterns = [_compile(pattern) for pattern in patterns]
 

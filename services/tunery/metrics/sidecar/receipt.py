@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from google.protobuf import json_format
 
-from tunery.metrics.source import Findings
+from tunery.metrics.source import CollectionIssues
 from tunery_proto.sidecar_pb2 import DrainReply
 
 MAX_MESSAGE_BYTES = 2000
@@ -17,7 +17,7 @@ class Receipt:
     stored: bool
     error: str = ""
     attempt: int | None = None
-    findings: Findings = field(default_factory=Findings)
+    issues: CollectionIssues = field(default_factory=CollectionIssues)
     names_seen: list[str] = field(default_factory=list)
 
     @classmethod
@@ -40,19 +40,19 @@ class Receipt:
 
     @classmethod
     def from_reply(cls, reply: DrainReply) -> "Receipt":
-        findings = Findings(reply.skipped_lines, reply.first_skip, reply.gap, reply.note)
+        issues = CollectionIssues(reply.skipped_lines, reply.first_skip, reply.gap, reply.note)
         attempt = reply.attempt if reply.HasField("attempt") else None
-        return cls(reply.stored, reply.error, attempt, findings, list(reply.names_seen))
+        return cls(reply.stored, reply.error, attempt, issues, list(reply.names_seen))
 
     def to_reply(self) -> DrainReply:
         return DrainReply(
             stored=self.stored,
             error=self.error,
             attempt=self.attempt,
-            skipped_lines=self.findings.skipped_lines,
-            first_skip=self.findings.first_skip,
-            gap=self.findings.gap,
-            note=self.findings.note,
+            skipped_lines=self.issues.skipped_lines,
+            first_skip=self.issues.first_skip,
+            gap=self.issues.gap,
+            note=self.issues.note,
             names_seen=self.names_seen,
         )
 

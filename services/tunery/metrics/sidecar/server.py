@@ -15,7 +15,7 @@ from tunery.metrics.missing_objective import closest_first
 from tunery.metrics.shipper import Shipper
 from tunery.metrics.sidecar.attempts import claim_attempt
 from tunery.metrics.sidecar.receipt import Receipt
-from tunery.metrics.source import Findings, PointSource
+from tunery.metrics.source import CollectionIssues, PointSource
 from tunery.metrics.sources.factory import open_source
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
@@ -100,11 +100,11 @@ class Collector:
         except TuneryError as error:
             self._log(error)
             failure = error
-        findings = self._shipper.findings if self._shipper else Findings()
+        issues = self._shipper.issues if self._shipper else CollectionIssues()
         if failure:
-            return Receipt(False, str(failure), self._attempt, findings), isinstance(failure, TemporaryError)
+            return Receipt(False, str(failure), self._attempt, issues), isinstance(failure, TemporaryError)
         names = closest_first(self._options.metric_names[0], await self._source.names_seen())
-        return Receipt(True, "", self._attempt, findings, names[:_NAMES_IN_RECEIPT]), False
+        return Receipt(True, "", self._attempt, issues, names[:_NAMES_IN_RECEIPT]), False
 
     async def _ship(self, source: PointSource, *, final: bool) -> Shipper:
         if not self._shipper:

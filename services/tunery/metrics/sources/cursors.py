@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Self
 
-from tunery.metrics.source import Findings
+from tunery.metrics.source import CollectionIssues
 
 
 @dataclass(slots=True)
@@ -27,8 +27,8 @@ class Cursor:
         self.skipped += 1
         self.first_skip = self.first_skip or why
 
-    def findings(self, note: str) -> Findings:
-        return Findings(self.skipped, self.first_skip, self.gap, note)
+    def issues(self, note: str) -> CollectionIssues:
+        return CollectionIssues(self.skipped, self.first_skip, self.gap, note)
 
 
 def digest(text: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tunery.metrics.formats.lines import MAX_LINE_BYTES, LineParser
-from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.source import Batch, CollectionIssues, Point
 from tunery.metrics.sources import rotation
 from tunery.metrics.sources.open_files import OpenFile, is_lasting, unreadable
 from tunery.metrics.sources.rotation import Mark
@@ -63,9 +63,9 @@ class FileSource:
     async def read(self, cursor: str, *, final: bool) -> Batch:
         return await asyncio.to_thread(self._read, cursor, final)
 
-    def findings(self, cursor: str) -> Findings:
+    def issues(self, cursor: str) -> CollectionIssues:
         at = _Cursor.decode(cursor)
-        return replace(LineParser.findings(at.parser), gap=at.gap, note=self._note)
+        return replace(LineParser.issues(at.parser), gap=at.gap, note=self._note)
 
     async def names_seen(self) -> list[str]:
         return await asyncio.to_thread(self._names_seen)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tunery.errors import TemporaryError
 from tunery.metrics.formats.prometheus import PageReader, Value, names_on
-from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.source import Batch, CollectionIssues, Point
 from tunery.metrics.sources.cursors import Cursor, digest
 from tunery.metrics.sources.scraping import Endpoint
 from tunery.timestamps import format_time, now
@@ -131,13 +131,13 @@ class PrometheusSource:
         points = _take(at, changes)
         return Batch(points, cursor if at.encode() == before else at.encode(), caught_up)
 
-    def findings(self, cursor: str) -> Findings:
+    def issues(self, cursor: str) -> CollectionIssues:
         linger = "keep it served for a second after the last value is set"
         if self._scraper.page is None:
             note = f"{self._scraper.failure or f'nothing answered at {self._url}'}; {linger}"
         else:
             note = f"export it at {self._url}, and {linger}"
-        return _Cursor.decode(cursor).findings(note)
+        return _Cursor.decode(cursor).issues(note)
 
     async def names_seen(self) -> list[str]:
         return await asyncio.to_thread(names_on, self._scraper.page or "")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tunery.metrics.formats.line_format import MAX_NAMES_SEEN, quote, storable_names
 from tunery.metrics.formats.tfevent import decode_event
-from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.source import Batch, CollectionIssues, Point
 from tunery.metrics.sources.cursors import Cursor, digest
 from tunery.metrics.sources.open_files import OpenFile, is_lasting, unreadable
 from tunery.metrics.sources.tfrecord import Record, read_record
@@ -67,8 +67,8 @@ class EventSource:
     async def read(self, cursor: str, *, final: bool) -> Batch:
         return await asyncio.to_thread(self._read, cursor, final)
 
-    def findings(self, cursor: str) -> Findings:
-        return _Cursor.decode(cursor).findings(self._note)
+    def issues(self, cursor: str) -> CollectionIssues:
+        return _Cursor.decode(cursor).issues(self._note)
 
     async def names_seen(self) -> list[str]:
         with suppress(OSError):

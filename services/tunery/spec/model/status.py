@@ -45,7 +45,7 @@ class Status(Record):
         description="The current state goes last. A true Waiting condition says what holds things up.",
     )
 
-    def holding(self, condition_type: str) -> Condition | None:
+    def true_condition(self, condition_type: str) -> Condition | None:
         """The condition of this type, if it is true."""
         for condition in self.conditions:
             if condition.type == condition_type and condition.status == "True":
@@ -61,7 +61,7 @@ class Status(Record):
     @property
     def state(self) -> str:
         """The outcome; before that, Running or Created."""
-        return self.outcome or ("Running" if self.holding("Running") else "Created")
+        return self.outcome or ("Running" if self.true_condition("Running") else "Created")
 
 
 class ObservedMetric(Record):

@@ -96,7 +96,7 @@ class Follower:
         self._kubelet.hang_up()
         while not await self.read(final=True):
             pass
-        return self.source.findings(self.cursor).gap
+        return self.source.issues(self.cursor).gap
 
 
 @pytest.fixture
@@ -217,11 +217,13 @@ async def test_points_that_wait_are_bounded_and_none_is_lost_or_doubled(kubelet,
 @given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from(["a", "b", ""])), min_size=1), st.data())
 def test_any_line_is_found_again_under_any_chunking(lines, data):
     log = b"".join(stamped(second, f"{text}\n") for second, text in lines)
-    whole = Splitter().feed(log)
+    whole = Splitter().attempt_source(log)
     stored = data.draw(st.integers(0, len(whole) - 1))
     place = whole[stored].place
     cuts = sorted(data.draw(st.sets(st.integers(0, len(log)))))
     splitter, seeker = Splitter(), Seeker(place)
     chunks = (log[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
-    assert [line for chunk in chunks for line in seeker.after(splitter.feed(chunk))] == whole[stored + 1 :]
+    assert [line for chunk in chunks for line in seeker.after(splitter.attempt_source(chunk))] == whole[
+        stored + 1 :
+    ]
     assert not seeker.missed

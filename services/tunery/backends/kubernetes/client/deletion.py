@@ -18,7 +18,7 @@ async def delete_experiment(api: Api, stored: Object) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while (left := await api.find(EXPERIMENTS, namespace, name)) and left["metadata"]["uid"] == uid:
         if time.monotonic() > deadline:
-            waiting = as_experiment(left).status.holding("Waiting")
+            waiting = as_experiment(left).status.true_condition("Waiting")
             cause = waiting.message if waiting else "it goes on as long as Tunery's controller runs"
             raise TemporaryError(f"the deletion of {name} has begun, but is not done: {cause}")
         await asyncio.sleep(_POLL_SECONDS)

@@ -8,7 +8,7 @@ from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.kubernetes.client.reading import as_experiment, trials_of
 from tunery.backends.kubernetes.objects.parsing import read_trial
-from tunery.controller.rules.experiment_rules import is_settled
+from tunery.controller.rules.experiment_rules import is_finished
 from tunery.errors import PermanentError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus
@@ -35,7 +35,7 @@ async def follow(
             changes.put_nowait(after | {"kind": TRIALS.kind})
 
     def has_ended(experiment: Experiment) -> bool:
-        return is_settled(experiment) and experiment.status != stale
+        return is_finished(experiment) and experiment.status != stale
 
     def tell_of(trial: Trial) -> None:
         if trial.status.outcome and trial.name not in told:

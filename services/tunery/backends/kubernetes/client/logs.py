@@ -65,8 +65,8 @@ async def _primary_pod(api: Api, namespace: str, trial: Trial) -> Pod | None:
     pods = [
         Pod(trim_pod(each)) for each in await api.items(PODS, namespace, labels=f"{TRIAL_LABEL}={trial.name}")
     ]
-    choice = choose(trial, pods, None)
-    return next((pod for pod in pods if choice and pod.uid == choice.uid), None)
+    record = choose(trial, pods, None)
+    return next((pod for pod in pods if record and pod.uid == record.uid), None)
 
 
 def _latest_run(trial: Trial, pod: Pod) -> str:

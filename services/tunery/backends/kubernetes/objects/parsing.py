@@ -56,7 +56,7 @@ def admission(found: Object) -> str:
 
 def is_invalid(status: ExperimentStatus) -> bool:
     """It failed for its spec alone, before anything ran."""
-    failed = status.holding("Failed")
+    failed = status.true_condition("Failed")
     return bool(failed and failed.reason == "ExperimentInvalid" and not status.trials)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tunery.backends.excerpt import describe_exit
 from tunery.backends.kubernetes.api.resources import Object
-from tunery.controller.backend import Hold
+from tunery.controller.backend import WaitReason
 
 HALT = {"activeDeadlineSeconds": 1}
 """In a pod's spec, it has the kubelet stop the containers and keep their logs."""
@@ -133,24 +133,24 @@ class Pod(NamedTuple):
     def _statuses(self) -> list[Object]:
         return [*self.raw["status"]["initContainerStatuses"], *self.raw["status"]["containerStatuses"]]
 
-    def obstacle(self) -> Hold | None:
+    def obstacle(self) -> WaitReason | None:
         """What keeps it from running. The message goes on from the pod's name."""
         if unscheduled := condition(self.raw, "PodScheduled", "False"):
             why = unscheduled.get("message", "").partition(" preemption: ")[0]
-            return Hold(unscheduled.get("reason", "Unschedulable"), f"cannot be scheduled: {why}")
+            return WaitReason(unscheduled.get("reason", "Unschedulable"), f"cannot be scheduled: {why}")
         for name in (each["name"] for each in self._statuses):
             waiting = self.state(name, "waiting") or {}
             reason, said = waiting.get("reason", ""), waiting.get("message", "")
             if reason in _PULL_FAULTS:
                 image = self.container(name).get("image")
-                return Hold("ImagePullFailed", f"cannot pull the image {image}: {said or reason}")
+                return WaitReason("ImagePullFailed", f"cannot pull the image {image}: {said or reason}")
             if reason in ("CrashLoopBackOff", "RunContainerError") and (crash := self.crash(name)):
                 return crash
             if reason and reason not in _ORDINARY_WAITS:
-                return Hold(reason, f"cannot start its container {name}: {said or reason}")
+                return WaitReason(reason, f"cannot start its container {name}: {said or reason}")
         return None
 
-    def crash(self, container: str) -> Hold | None:
+    def crash(self, container: str) -> WaitReason | None:
         """How the container last failed, if it ever did."""
         ended = self.last_exit(container)
         if not ended or not ended["exitCode"]:
@@ -159,11 +159,13 @@ class Pod(NamedTuple):
         if ended.get("reason") == "OOMKilled":
             limit = self.container(container).get("memoryLimit")
             bound = f" at its limit of {limit}" if limit else ""
-            return Hold("OOMKilled", f"ran out of memory: its container {container} was OOM-killed{bound}")
+            return WaitReason(
+                "OOMKilled", f"ran out of memory: its container {container} was OOM-killed{bound}"
+            )
         if ended.get("reason") in ("StartError", "ContainerCannotRun"):
-            return Hold("StartError", f"cannot start its container {container}: {said}")
+            return WaitReason("StartError", f"cannot start its container {container}: {said}")
         words = f"failed: its container {container} ended with {describe_exit(ended['exitCode'])}"
-        return Hold("ContainerFailed", f"{words}: {said}" if said else words)
+        return WaitReason("ContainerFailed", f"{words}: {said}" if said else words)
 
     def failure(self, primary: str) -> str:
         """Why it failed, going on from its name; empty if nothing in it did."""

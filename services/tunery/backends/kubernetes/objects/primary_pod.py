@@ -18,7 +18,7 @@ def is_superseded(workload: Object, trial: Trial) -> bool:
     return not trial.status.launched and (started_for or "0") != str(trial.status.attempt)
 
 
-class Choice(NamedTuple):
+class PrimaryPodRecord(NamedTuple):
     """Kept on the workload: pods get deleted, so counting them would not give the same number twice."""
 
     uid: str
@@ -42,7 +42,7 @@ def primary_container(trial: Trial, pod: Pod) -> str:
     return trial.spec.primary_container_name or pod.raw["spec"]["containers"][0]["name"]
 
 
-def choose(trial: Trial, pods: list[Pod], recorded: Choice | None) -> Choice | None:
+def choose(trial: Trial, pods: list[Pod], recorded: PrimaryPodRecord | None) -> PrimaryPodRecord | None:
     """The recorded pod stays the primary one until it has failed or gone, and another has taken its place."""
     wanted = primary_labels(trial).items()
     candidates = [
@@ -62,7 +62,7 @@ def choose(trial: Trial, pods: list[Pod], recorded: Choice | None) -> Choice | N
     candidates.sort(key=lambda pod: (pod.created, not _is_lost(pod), pod.name))
     for missed, pod in enumerate(candidates):
         if not _is_lost(pod) or pod is candidates[-1]:
-            return Choice(pod.uid, pod.created, attempt + missed)
+            return PrimaryPodRecord(pod.uid, pod.created, attempt + missed)
     return recorded
 
 

@@ -8,7 +8,7 @@ from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import EVENTS, Object
 from tunery.backends.kubernetes.objects.pods import Pod, pick
-from tunery.controller.backend import Hold
+from tunery.controller.backend import WaitReason
 from tunery.errors import TuneryError
 from tunery.spec.model.status import Status
 from tunery.timestamps import now_text
@@ -33,7 +33,7 @@ class Recorder:
     def announce(self, subject: Object, before: Status, after: Status) -> None:
         """Record each condition that has become true, or true for another reason."""
         for condition in after.conditions:
-            was = before.holding(condition.type)
+            was = before.true_condition(condition.type)
             is_new = condition.status == "True" and (was is None or was.reason != condition.reason)
             if is_new and condition.type != "Created" and condition.reason not in _ORDINARY_WAITS:
                 self.record(subject, condition.reason, condition.message, warning=condition.type not in _GOOD)
@@ -77,24 +77,26 @@ class Obstacles:
             fields="type=Warning",
         )
 
-    def of(self, subject: Object, since: str = "") -> Hold | None:
+    def of(self, subject: Object, since: str = "") -> WaitReason | None:
         """The newest one about this object."""
         events = self.informer.group(subject["metadata"]["namespace"], subject["metadata"]["uid"])
         latest = max(events, key=lambda event: event["time"], default=None)
-        return Hold(latest["reason"], latest["message"]) if latest and latest["time"] >= since else None
+        return WaitReason(latest["reason"], latest["message"]) if latest and latest["time"] >= since else None
 
-    def before(self, pod: Pod) -> Hold | None:
+    def before(self, pod: Pod) -> WaitReason | None:
         """What keeps a pod from running. The message goes on from the pod's name."""
         if pod.has_ended or pod.is_deleted:
             return None
         event = self.of(pod.raw) if pod.phase == "Pending" else None
-        return pod.obstacle() or (event and Hold(event.reason, f"cannot start: {event.message}"))
+        return pod.obstacle() or (event and WaitReason(event.reason, f"cannot start: {event.message}"))
 
 
-def refused_pod(message: str) -> Hold:
+def refused_pod(message: str) -> WaitReason:
     """From the API's refusal of a pod, without the name that is new at each try."""
     cause = message.rpartition(" is forbidden: ")[2]
-    return Hold("QuotaExceeded" if " quota: " in f" {cause}" else "PodRefused", f"cannot be created: {cause}")
+    return WaitReason(
+        "QuotaExceeded" if " quota: " in f" {cause}" else "PodRefused", f"cannot be created: {cause}"
+    )
 
 
 def _trim(event: Object) -> Object | None:

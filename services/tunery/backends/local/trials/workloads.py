@@ -20,7 +20,7 @@ from tunery.backends.local.trials.admission import names_port
 from tunery.backends.local.trials.gpus import claim_gpus, gpus_wanted, visible_gpus
 from tunery.backends.local.trials.sharing import free_port, sharing_environment
 from tunery.backends.local.trials.supervisor import Attempt, Record
-from tunery.controller.backend import Feed, Hold, Phase, TrialKey, Workload
+from tunery.controller.backend import AttemptSource, Phase, TrialKey, WaitReason, Workload
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.metrics.source import PointSource
 from tunery.metrics.sources.factory import open_source
@@ -29,7 +29,7 @@ from tunery.spec.model.trial import PARENT_LABEL, Trial
 from tunery.suggestion.checkpoints import copy_checkpoint
 from tunery.timestamps import format_time
 
-_NO_FREE_GPU = Hold("NoFreeGPU", "the GPUs that it needs are in use by other trials")
+_NO_FREE_GPU = WaitReason("NoFreeGPU", "the GPUs that it needs are in use by other trials")
 
 
 class LocalWorkloads:
@@ -124,21 +124,21 @@ class LocalWorkloads:
     async def inspect(self, trial: Trial) -> Workload:
         record, attempt = self._attempt(trial).look(), trial.status.attempt
         if record.pid is None and not record.running:
-            return Workload(Phase.ABSENT, hold=_NO_FREE_GPU if gpus_wanted(trial.spec) else None)
+            return Workload(Phase.ABSENT, wait_reason=_NO_FREE_GPU if gpus_wanted(trial.spec) else None)
         source = self._source(trial, record)
-        feeds = [Feed(attempt, source, complete=not record.running)] if source else []
+        sources = [AttemptSource(attempt, source, complete=not record.running)] if source else []
         if record.running:
             self._watched[trial.name] = attempt
             if record.db_manager and _pushes(trial):
                 # A DB manager that does not start is reported elsewhere, and must not hinder a stop.
                 with suppress(TemporaryError):
                     await self._services.relays.cover(record.db_manager)
-            return Workload(Phase.RUNNING, attempt, feeds)
+            return Workload(Phase.RUNNING, attempt, sources)
         phase, message = self._ending(trial, record)
         return Workload(
             phase,
             attempt,
-            feeds,
+            sources,
             message=message,
             exit_code=record.exit_status,
             last_output=last_lines(self._folder.output(trial.name)) if phase is Phase.FAILED else "",

@@ -4,10 +4,10 @@ import pytest
 
 from tests.support.cluster_trials import container, job, one_trial
 from tests.support.kubernetes_objects import RUNNING, TIME, exited, experiment_and_trial, pod
-from tunery.backends.kubernetes.objects.primary_pod import Choice, choose
+from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, choose
 from tunery.backends.kubernetes.operator.workloads.collectors import Reporters
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
-from tunery.backends.kubernetes.operator.workloads.workload_status import Scene, ending
+from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot, ending
 from tunery.controller.backend import Phase, Workload
 from tunery.metrics.sidecar.receipt import Receipt
 from tunery.spec.model.status import TrialStatus
@@ -16,26 +16,26 @@ LATER = {"creationTimestamp": "2030-01-01T00:00:09Z"}
 DELETED = {"deletionTimestamp": TIME}
 
 
-def scene(primary, *conditions, **job_spec):
+def snapshot(primary, *conditions, **job_spec):
     _, trial = experiment_and_trial(one_trial("search", job(container("true"), **job_spec)))
     status = {"conditions": [each | {"status": "True"} for each in conditions]}
-    return Scene(trial, trial.spec.run_spec | {"status": status}, [primary], primary)
+    return WorkloadSnapshot(trial, trial.spec.run_spec | {"status": status}, [primary], primary)
 
 
 def test_a_one_pod_job_ends_with_its_primary_container():
-    assert ending(scene(pod(states={"main": exited(0), "proxy": RUNNING}))).phase is Phase.SUCCEEDED
-    assert ending(scene(pod(states={"main": exited(2), "proxy": RUNNING}))).exit_code == 2
-    assert ending(scene(pod(states={"main": RUNNING, "proxy": exited(0)}))) is None
+    assert ending(snapshot(pod(states={"main": exited(0), "proxy": RUNNING}))).phase is Phase.SUCCEEDED
+    assert ending(snapshot(pod(states={"main": exited(2), "proxy": RUNNING}))).exit_code == 2
+    assert ending(snapshot(pod(states={"main": RUNNING, "proxy": exited(0)}))) is None
 
 
 def test_a_failure_is_not_final_while_the_job_may_retry():
-    assert ending(scene(pod(phase="Failed", states={"main": exited(1)}), backoffLimit=2)) is None
+    assert ending(snapshot(pod(phase="Failed", states={"main": exited(1)}), backoffLimit=2)) is None
 
 
 def test_a_job_of_several_pods_ends_only_with_its_conditions():
     done = pod(phase="Succeeded", states={"main": exited(0)})
-    assert ending(scene(done, completions=2)) is None
-    assert ending(scene(done, {"type": "Complete"}, completions=2)).phase is Phase.SUCCEEDED
+    assert ending(snapshot(done, completions=2)) is None
+    assert ending(snapshot(done, {"type": "Complete"}, completions=2)).phase is Phase.SUCCEEDED
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_job_of_several_pods_ends_only_with_its_conditions():
     ],
 )
 def test_a_clean_exit_on_eviction_is_no_success(disruption):
-    assert ending(scene(pod(states={"main": exited(0)}, **disruption))) is None
+    assert ending(snapshot(pod(states={"main": exited(0)}, **disruption))) is None
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_clean_exit_on_eviction_is_no_success(disruption):
 )
 def test_a_failure_is_told_by_its_cause(primary, reason, words):
     failed = {"type": "Failed", "reason": reason, "message": "its own words"}
-    assert words in ending(scene(primary, failed)).message
+    assert words in ending(snapshot(primary, failed)).message
 
 
 @pytest.mark.parametrize(
@@ -73,14 +73,14 @@ def test_a_failure_is_told_by_its_cause(primary, reason, words):
 )
 def test_an_eviction_is_not_the_trials_fault_unless_it_keeps_filling_its_node(reason, attempt, phase):
     target = {"type": "DisruptionTarget", "status": "True", "reason": reason}
-    evicted = scene(pod(phase="Failed", conditions=[target]), {"type": "Failed"})
+    evicted = snapshot(pod(phase="Failed", conditions=[target]), {"type": "Failed"})
     trial = evicted.trial.model_copy(update={"status": TrialStatus(attempt=attempt)})
     assert ending(replace(evicted, trial=trial)).phase is phase
 
 
 class TestAttempts:
-    trial = scene(pod()).trial
-    first = Choice("a", TIME, 0)
+    trial = snapshot(pod()).trial
+    first = PrimaryPodRecord("a", TIME, 0)
 
     def test_the_primary_pod_stays_so_while_it_lives(self):
         assert choose(self.trial, [pod("a"), pod("b", metadata=LATER)], self.first) == self.first
@@ -106,13 +106,13 @@ class TestAttempts:
     ],
 )
 async def test_a_sidecar_that_ended_undrained_is_a_gap(ended, gap):
-    done = scene(pod(phase="Succeeded", states={"main": exited(0), SIDECAR: ended}))
+    done = snapshot(pod(phase="Succeeded", states={"main": exited(0), SIDECAR: ended}))
     result = await Reporters().settled(done, Workload(Phase.SUCCEEDED))
     assert result.phase is Phase.SUCCEEDED
-    assert gap in result.findings.gap
-    assert bool(gap) == bool(result.findings.gap)
+    assert gap in result.issues.gap
+    assert bool(gap) == bool(result.issues.gap)
 
 
 async def test_a_trial_that_katib_started_waits_for_katibs_collector():
-    collecting = scene(pod(states={"main": exited(0), "metrics-logger-and-collector": RUNNING}))
+    collecting = snapshot(pod(states={"main": exited(0), "metrics-logger-and-collector": RUNNING}))
     assert (await Reporters().settled(collecting, Workload(Phase.SUCCEEDED))).phase is Phase.RUNNING

@@ -8,7 +8,7 @@ from tunery.backends.kubernetes.api.http import Api, Query
 from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.objects.pods import Pod
 from tunery.backends.kubernetes.operator.logs.source import ContainerRun, End, LogSource
-from tunery.controller.backend import Feed, Hold
+from tunery.controller.backend import AttemptSource, WaitReason
 from tunery.errors import TuneryError
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.sources.factory import advice
@@ -56,12 +56,12 @@ class TrialLogs:
             if not source.has_ended or how is End.GONE:
                 source.end(how)
 
-    def feeds(self) -> list[Feed]:
-        return [Feed(attempt, source, source.has_ended) for attempt, source in self._sources.items()]
+    def sources(self) -> list[AttemptSource]:
+        return [AttemptSource(attempt, source, source.has_ended) for attempt, source in self._sources.items()]
 
-    def hold(self) -> Hold | None:
+    def wait_reason(self) -> WaitReason | None:
         trouble = next((source.trouble for source in self._sources.values() if source.trouble), "")
-        return Hold("LogUnreadable", trouble) if trouble else None
+        return WaitReason("LogUnreadable", trouble) if trouble else None
 
     async def last_output(self, pod: Pod, container: str) -> str:
         with suppress(TimeoutError, TuneryError):

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from tunery.backends.kubernetes.operator.logs.lines import Line, Place
 from tunery.metrics.formats.lines import LineParser
-from tunery.metrics.source import Batch, Findings, Point
+from tunery.metrics.source import Batch, CollectionIssues, Point
 
 _BATCH_POINTS = 2000
 _MAX_WAITING_BATCHES = 25
@@ -31,9 +31,9 @@ class LogPoints:
         self._batches: deque[Batch] = deque()
 
     @staticmethod
-    def findings(cursor: str) -> Findings:
+    def issues(cursor: str) -> CollectionIssues:
         _, _, gap, state = json.loads(cursor) if cursor else (0, None, "", "")
-        return replace(LineParser.findings(state), gap=gap)
+        return replace(LineParser.issues(state), gap=gap)
 
     @property
     def is_full(self) -> bool:

@@ -14,7 +14,7 @@ from tunery.backends.kubernetes.operator.logs.lines import Line, Seeker, Splitte
 from tunery.backends.kubernetes.operator.logs.points import LogPoints, Sample
 from tunery.errors import PermanentError, TemporaryError, TuneryError
 from tunery.metrics.formats.lines import LineParser
-from tunery.metrics.source import Batch, Findings
+from tunery.metrics.source import Batch, CollectionIssues
 from tunery.timestamps import now
 
 _PAUSE = 1.0
@@ -113,8 +113,8 @@ class LogSource:
             await self._wait_for_news()
         return self._points.take(caught_up=True)
 
-    def findings(self, cursor: str) -> Findings:
-        return replace(LogPoints.findings(cursor), note=self._advice)
+    def issues(self, cursor: str) -> CollectionIssues:
+        return replace(LogPoints.issues(cursor), note=self._advice)
 
     async def names_seen(self) -> list[str]:
         return self._parser.names_in(self._sample.head + b"\n" + self._sample.tail)
@@ -168,7 +168,7 @@ class LogSource:
             ):
                 self._deadline = deadline if follow else None
                 async for chunk in chunks:
-                    if not await self._take(seeker.after(splitter.feed(chunk)), seeker, asked_at):
+                    if not await self._take(seeker.after(splitter.attempt_source(chunk)), seeker, asked_at):
                         return False
                     heard_at = time.monotonic()
                     if self._end in (End.EXITED, End.GONE):

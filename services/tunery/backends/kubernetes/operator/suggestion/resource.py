@@ -9,14 +9,14 @@ from tunery.backends.kubernetes.api.overlay import overlay
 from tunery.backends.kubernetes.api.resources import SUGGESTIONS, Object
 from tunery.backends.kubernetes.objects.naming import service_metadata
 from tunery.backends.kubernetes.objects.pods import condition, pick
-from tunery.controller.backend import Hold
+from tunery.controller.backend import WaitReason
 from tunery.errors import TuneryError
 from tunery.spec.model.experiment import Experiment
 from tunery.timestamps import now_text
 
 log = logging.getLogger(__name__)
 
-_RUNNING = Hold("SuggestionRunning", "the suggestion service is running")
+_RUNNING = WaitReason("SuggestionRunning", "the suggestion service is running")
 _STATUS = ("conditions", "suggestionCount", "startTime", "completionTime")
 
 
@@ -25,31 +25,34 @@ class SuggestionObjects:
         self._api = api
         self.informer = Informer(api, SUGGESTIONS, namespaces, trim=_trim)
 
-    async def running(self, experiment: Experiment, hold: Hold | None) -> None:
-        ready = Hold("DeploymentReady", "the suggestion pod is ready")
-        states = [("DeploymentReady", not hold, hold or ready), ("Running", not hold, hold or _RUNNING)]
+    async def running(self, experiment: Experiment, wait_reason: WaitReason | None) -> None:
+        ready = WaitReason("DeploymentReady", "the suggestion pod is ready")
+        states = [
+            ("DeploymentReady", not wait_reason, wait_reason or ready),
+            ("Running", not wait_reason, wait_reason or _RUNNING),
+        ]
         await self._show(experiment, states)
 
     async def ended(self, experiment: Experiment) -> None:
         found = self.informer.get(experiment.metadata.namespace or "", experiment.metadata.name)
         if found and not (condition(found, "Succeeded") or condition(found, "Failed")):
-            over = Hold("SuggestionSucceeded", "the experiment has ended")
+            over = WaitReason("SuggestionSucceeded", "the experiment has ended")
             await self._show(
                 experiment,
                 [("DeploymentReady", False, over), ("Running", False, over), ("Succeeded", True, over)],
             )
 
-    async def _show(self, experiment: Experiment, states: list[tuple[str, bool, Hold]]) -> None:
+    async def _show(self, experiment: Experiment, states: list[tuple[str, bool, WaitReason]]) -> None:
         try:
             await self._write(
-                experiment, [("Created", True, Hold("SuggestionCreated", "it is recorded")), *states]
+                experiment, [("Created", True, WaitReason("SuggestionCreated", "it is recorded")), *states]
             )
         except TuneryError as error:
             log.info(
                 "a Suggestion is out of date", extra={"object": experiment.metadata.name, "cause": str(error)}
             )
 
-    async def _write(self, experiment: Experiment, states: list[tuple[str, bool, Hold]]) -> None:
+    async def _write(self, experiment: Experiment, states: list[tuple[str, bool, WaitReason]]) -> None:
         namespace, name = experiment.metadata.namespace or "", experiment.metadata.name
         count = experiment.status.suggestion_count
         found = self.informer.get(namespace, name)
@@ -83,7 +86,7 @@ class SuggestionObjects:
             )
 
 
-def _condition(found: Object, condition_type: str, holds: bool, why: Hold, now: str) -> Object:
+def _condition(found: Object, condition_type: str, holds: bool, why: WaitReason, now: str) -> Object:
     stated = {"type": condition_type, "status": str(holds), "reason": why.reason, "message": why.message}
     old = condition(found, condition_type, str(holds)) or {}
     if stated.items() <= old.items():

@@ -28,7 +28,7 @@ from tunery.backends.kubernetes.operator.suggestion.pod import (
 )
 from tunery.backends.kubernetes.operator.suggestion.resource import SuggestionObjects
 from tunery.backends.kubernetes.operator.volume import ensure_claim
-from tunery.controller.backend import ExperimentKey, Hold
+from tunery.controller.backend import ExperimentKey, WaitReason
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ServiceAddresses
@@ -84,10 +84,10 @@ class ClusterServices:
             # The template may be edited again, so an experiment that has got somewhere is not failed for it.
             raise TemporaryError(str(error), reason="SuggestionInvalid") from None
         service = await self._have(self._services, pod.service())
-        hold = self._hold(deployment)
-        await self._objects.running(experiment, hold)
-        if hold:
-            raise TemporaryError(hold.message, reason=hold.reason)
+        wait_reason = self._hold(deployment)
+        await self._objects.running(experiment, wait_reason)
+        if wait_reason:
+            raise TemporaryError(wait_reason.message, reason=wait_reason.reason)
         host = f"{service['metadata']['name']}.{experiment.metadata.namespace}.svc"
         return ServiceAddresses(
             suggestion=f"{host}:{PORTS[SUGGESTION]}",
@@ -146,16 +146,18 @@ class ClusterServices:
             informer.resource, metadata["namespace"], metadata["name"], uid=metadata["uid"]
         )
 
-    def _hold(self, deployment: Object) -> Hold | None:
+    def _hold(self, deployment: Object) -> WaitReason | None:
         if deployment.get("status", {}).get("readyReplicas"):
             return None
         cause = self._cause(deployment)
         if cause is None:
-            return Hold("SuggestionStarting", "the suggestion pod is starting")
+            return WaitReason("SuggestionStarting", "the suggestion pod is starting")
         way_out = f"; {_WAYS_OUT[cause.reason]}" if cause.reason in _WAYS_OUT else ""
-        return Hold(f"Suggestion{cause.reason}", f"the suggestion pod {cause.message.rstrip('.')}{way_out}")
+        return WaitReason(
+            f"Suggestion{cause.reason}", f"the suggestion pod {cause.message.rstrip('.')}{way_out}"
+        )
 
-    def _cause(self, deployment: Object) -> Hold | None:
+    def _cause(self, deployment: Object) -> WaitReason | None:
         for found in self._pods.group(deployment["metadata"]["namespace"], _experiment_of(deployment)):
             pod = Pod(found)
             is_current = label(found, REVISION_LABEL) == label(deployment, REVISION_LABEL)
@@ -166,7 +168,7 @@ class ClusterServices:
         if refusal := condition(deployment, "ReplicaFailure"):
             return refused_pod(refusal.get("message", ""))
         if not deployment["spec"].get("replicas"):
-            return Hold(
+            return WaitReason(
                 "ScaledDown",
                 f"is not running: its Deployment {deployment['metadata']['name']} has 0 replicas",
             )

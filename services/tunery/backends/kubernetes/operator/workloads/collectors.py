@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tunery.backends.kubernetes.objects.pods import Pod
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
-from tunery.backends.kubernetes.operator.workloads.workload_status import Scene
-from tunery.controller.backend import Hold, Phase, Workload
+from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
+from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.errors import TuneryError
 from tunery.metrics.sidecar.drain import SIDECAR_PORT, drain
 from tunery.metrics.sidecar.receipt import Receipt
@@ -42,18 +42,18 @@ class Reporters:
         self._unreachable = ""
         return receipt
 
-    async def settled(self, scene: Scene, result: Workload) -> Workload:
+    async def settled(self, snapshot: WorkloadSnapshot, result: Workload) -> Workload:
         """The result once they are done; until then, a workload that still runs."""
-        pod = scene.primary
-        if pod is None or not pod.status_of(scene.container).get("containerID"):
+        pod = snapshot.primary
+        if pod is None or not pod.status_of(snapshot.container).get("containerID"):
             return result
         self._waiting_since = self._waiting_since or time.monotonic()
-        is_present = any(each.uid == pod.uid for each in scene.pods) and not pod.has_ended
+        is_present = any(each.uid == pod.uid for each in snapshot.pods) and not pod.has_ended
         if pod.container(SIDECAR):
-            return await self._after_sidecar(scene, pod, result, is_present=is_present)
-        custom = scene.trial.spec.metrics_collector.collector.custom_collector or {}
+            return await self._after_sidecar(snapshot, pod, result, is_present=is_present)
+        custom = snapshot.trial.spec.metrics_collector.collector.custom_collector or {}
         for name in filter(pod.container, (custom.get("name", ""), *_KATIB_COLLECTORS)):
-            if name == scene.container or result.phase is not Phase.SUCCEEDED:
+            if name == snapshot.container or result.phase is not Phase.SUCCEEDED:
                 continue
             if crash := pod.crash(name):
                 return with_gap(result, f"pod {pod.name} {crash.message}")
@@ -63,17 +63,19 @@ class Reporters:
                 return self._waiting("CollectorRunning", f"its collector {name} has not exited yet")
         return result
 
-    async def _after_sidecar(self, scene: Scene, pod: Pod, result: Workload, *, is_present: bool) -> Workload:
+    async def _after_sidecar(
+        self, snapshot: WorkloadSnapshot, pod: Pod, result: Workload, *, is_present: bool
+    ) -> Workload:
         ended = pod.state(SIDECAR, "terminated")
         last_words = Receipt.parse(ended.get("message", "")) if ended else None
         receipt = self._receipt or last_words
         # While its pod lives, a sidecar that has ended undrained is started again.
         if is_present and not (receipt and receipt.stored):
-            receipt = await self.drain(pod, final=scene.exit is not None)
+            receipt = await self.drain(pod, final=snapshot.exit is not None)
             if receipt and not receipt.stored:
                 self._waiting_since = time.monotonic()
                 message = f"its sidecar cannot store the last points: {receipt.error}"
-                return Workload(Phase.RUNNING, hold=Hold("DBManagerUnavailable", message))
+                return Workload(Phase.RUNNING, wait_reason=WaitReason("DBManagerUnavailable", message))
             if receipt is None and self._waited() < _PATIENCE_SECONDS:
                 cause = self._unreachable or "it is not running"
                 return self._waiting(
@@ -85,7 +87,7 @@ class Reporters:
             return with_gap(result, f"the sidecar did not confirm that it had stored every point{cause}")
         self._receipt = receipt
         result = replace(
-            result, attempt=receipt.attempt or 0, findings=receipt.findings, names_seen=receipt.names_seen
+            result, attempt=receipt.attempt or 0, issues=receipt.issues, names_seen=receipt.names_seen
         )
         if receipt.stored:
             return result
@@ -96,9 +98,10 @@ class Reporters:
 
     def _waiting(self, reason: str, message: str) -> Workload:
         return Workload(
-            Phase.RUNNING, hold=Hold(reason, message) if self._waited() > _USUAL_SECONDS else None
+            Phase.RUNNING,
+            wait_reason=WaitReason(reason, message) if self._waited() > _USUAL_SECONDS else None,
         )
 
 
 def with_gap(result: Workload, gap: str) -> Workload:
-    return replace(result, findings=replace(result.findings, gap=gap))
+    return replace(result, issues=replace(result.issues, gap=gap))

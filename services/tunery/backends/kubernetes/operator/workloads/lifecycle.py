@@ -9,7 +9,7 @@ from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import TRIAL_LABEL, Object, label, owners
 from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.objects.pods import Pod
-from tunery.backends.kubernetes.objects.primary_pod import Choice, choose, is_superseded
+from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, choose, is_superseded
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
 from tunery.backends.kubernetes.operator.events import Obstacles
@@ -21,9 +21,9 @@ from tunery.backends.kubernetes.operator.workloads.collectors import Reporters, 
 from tunery.backends.kubernetes.operator.workloads.kinds import KindMissing, WorkloadKinds
 from tunery.backends.kubernetes.operator.workloads.manifest import identifying_labels, workload_manifest
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS, primary_labels
-from tunery.backends.kubernetes.operator.workloads.termination import Ender
+from tunery.backends.kubernetes.operator.workloads.termination import Terminator
 from tunery.backends.kubernetes.operator.workloads.trial_pods import TrialPods
-from tunery.backends.kubernetes.operator.workloads.workload_status import Scene
+from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
 from tunery.controller.backend import Phase, Workload
 from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
 from tunery.spec.checks.validation import check_experiment, check_for_cluster
@@ -61,7 +61,7 @@ class ClusterWorkloads:
         self._background = background
         self._wake = wake
         self._kinds = WorkloadKinds(api, config, background, self._on_change)
-        self._ender = Ender(api)
+        self._terminator = Terminator(api)
         self._tracked: dict[tuple[str, str], _Tracked] = {}
         self.pods = TrialPods(api, config.watch_namespaces, background, self._on_change)
 
@@ -91,7 +91,9 @@ class ClusterWorkloads:
         informer = await self._kinds.informer(trial.spec.run_spec)
         earlier = _if_owned(informer.get(*_key(trial)), trial)
         if earlier and is_superseded(earlier, trial):
-            await self._ender.delete(Scene(trial, earlier, await self.pods.of(earlier), None), informer)
+            await self._terminator.delete(
+                WorkloadSnapshot(trial, earlier, await self.pods.of(earlier), None), informer
+            )
             raise TemporaryError("the workload of its last attempt is being deleted", reason="Restarting")
         if checkpoint_folder(experiment):
             await ensure_claim(self._api, self._config, experiment)
@@ -117,62 +119,64 @@ class ClusterWorkloads:
             workload = await self._ask_for(trial, informer)
         if informer is None or workload is None:
             tracked.logs.end(End.GONE)
-            return replace(tracked.result or Workload(Phase.ABSENT), feeds=tracked.logs.feeds())
+            return replace(tracked.result or Workload(Phase.ABSENT), sources=tracked.logs.sources())
 
         await self.pods.adopt(workload, informer.resource)
-        scene, attempt = await self._look(trial, informer, workload, tracked)
-        if tracked.result is None and workload_status.ending(scene) and not scene.exit:
+        snapshot, attempt = await self._look(trial, informer, workload, tracked)
+        if tracked.result is None and workload_status.ending(snapshot) and not snapshot.exit:
             await self.pods.refresh(workload, informer.resource)
-            scene, attempt = await self._look(trial, informer, workload, tracked)
-        tracked.result = tracked.result or workload_status.ending(scene)
+            snapshot, attempt = await self._look(trial, informer, workload, tracked)
+        tracked.result = tracked.result or workload_status.ending(snapshot)
         if tracked.result:
-            state = await self._result(scene, tracked, tracked.result)
+            state = await self._result(snapshot, tracked, tracked.result)
         else:
-            state = workload_status.progress(scene, self._obstacles, now())
-            state = replace(state, hold=state.hold or tracked.logs.hold())
-            if scene.failed_in_a_live_pod:
-                await self._ender.halt_pod(scene)
-        return replace(state, attempt=max(state.attempt, attempt), feeds=tracked.logs.feeds())
+            state = workload_status.progress(snapshot, self._obstacles, now())
+            state = replace(state, wait_reason=state.wait_reason or tracked.logs.wait_reason())
+            if snapshot.failed_in_a_live_pod:
+                await self._terminator.halt_pod(snapshot)
+        return replace(state, attempt=max(state.attempt, attempt), sources=tracked.logs.sources())
 
     async def _look(
         self, trial: Trial, informer: Informer, workload: Object, tracked: _Tracked
-    ) -> tuple[Scene, int]:
+    ) -> tuple[WorkloadSnapshot, int]:
         """The scene, and its attempt. Begins to follow a primary container that has started."""
         pods = await self.pods.of(workload)
-        recorded = Choice.recorded_on(workload)
-        choice = recorded if tracked.result else choose(trial, pods, recorded)
-        if choice and choice != recorded:
+        recorded = PrimaryPodRecord.recorded_on(workload)
+        record = recorded if tracked.result else choose(trial, pods, recorded)
+        if record and record != recorded:
             try:
-                patched = await self._api.patch(informer.resource, *_key(trial), choice.as_patch())
+                patched = await self._api.patch(informer.resource, *_key(trial), record.as_patch())
             except NotFound:
                 raise Conflict(f"the workload of {trial.name} has been deleted") from None
             informer.wrote(patched)
             workload.update(metadata=patched["metadata"])
             tracked.primary = None
-        present = next((pod for pod in pods if choice and pod.uid == choice.uid), None)
+        present = next((pod for pod in pods if record and pod.uid == record.uid), None)
         tracked.primary = present or tracked.primary
-        scene = Scene(trial, workload, pods, tracked.primary)
-        if choice is None or present is None:
+        snapshot = WorkloadSnapshot(trial, workload, pods, tracked.primary)
+        if record is None or present is None:
             tracked.logs.end(End.GONE)
-            return scene, 0
-        attempt = choice.first_attempt + present.status_of(scene.container).get("restartCount", 0)
+            return snapshot, 0
+        attempt = record.first_attempt + present.status_of(snapshot.container).get("restartCount", 0)
         kind = trial.spec.metrics_collector.collector.kind
         if kind == "StdOut":
-            tracked.logs.follow(trial, present, scene.container, attempt)
-            return scene, attempt
+            tracked.logs.follow(trial, present, snapshot.container, attempt)
+            return snapshot, attempt
         # A sidecar claims its attempt itself. For those that push, an attempt that is opened after its end
         # would hold none of its points.
-        return scene, 0 if kind in SIDECAR_KINDS or scene.exit else attempt
+        return snapshot, 0 if kind in SIDECAR_KINDS or snapshot.exit else attempt
 
-    async def _result(self, scene: Scene, tracked: _Tracked, result: Workload) -> Workload:
+    async def _result(self, snapshot: WorkloadSnapshot, tracked: _Tracked, result: Workload) -> Workload:
         tracked.logs.end(End.ABANDONED)
-        if scene.primary is None:
-            return with_gap(result, _no_primary(scene)) if result.phase is Phase.SUCCEEDED else result
-        result = await tracked.reporters.settled(scene, result)
+        if snapshot.primary is None:
+            return with_gap(result, _no_primary(snapshot)) if result.phase is Phase.SUCCEEDED else result
+        result = await tracked.reporters.settled(snapshot, result)
         if tracked.reporters.sidecar_is_out_of_reach:
-            await self._ender.halt_pod(scene)
+            await self._terminator.halt_pod(snapshot)
         if result.phase is Phase.FAILED:
-            return replace(result, last_output=await tracked.logs.last_output(scene.primary, scene.container))
+            return replace(
+                result, last_output=await tracked.logs.last_output(snapshot.primary, snapshot.container)
+            )
         return result
 
     async def stop(self, trial: Trial) -> None:
@@ -180,11 +184,18 @@ class ClusterWorkloads:
         tracked = self._tracked.get(_key(trial))
         if informer is None or workload is None:
             return
-        scene = Scene(trial, workload, await self.pods.of(workload), tracked.primary if tracked else None)
+        snapshot = WorkloadSnapshot(
+            trial, workload, await self.pods.of(workload), tracked.primary if tracked else None
+        )
         is_wanted = not trial.metadata.deletion_timestamp
-        if is_wanted and tracked and scene.primary and not (scene.is_deleted or scene.primary.is_halted):
-            await tracked.reporters.drain(scene.primary, final=scene.exit is not None)
-        await self._ender.end(scene, informer, keep=trial.spec.retain_run and is_wanted)
+        if (
+            is_wanted
+            and tracked
+            and snapshot.primary
+            and not (snapshot.is_deleted or snapshot.primary.is_halted)
+        ):
+            await tracked.reporters.drain(snapshot.primary, final=snapshot.exit is not None)
+        await self._terminator.end(snapshot, informer, keep=trial.spec.retain_run and is_wanted)
 
     async def release(self, trial: Trial) -> None:
         await self._finish(trial, keep=trial.spec.retain_run)
@@ -201,8 +212,12 @@ class ClusterWorkloads:
         self.forget(*_key(trial))
         informer, workload = await self._find(trial)
         if informer and workload:
-            scene = Scene(trial, workload, await self.pods.of(workload), None)
-            await (self._ender.retain(scene, informer) if keep else self._ender.delete(scene, informer))
+            snapshot = WorkloadSnapshot(trial, workload, await self.pods.of(workload), None)
+            await (
+                self._terminator.retain(snapshot, informer)
+                if keep
+                else self._terminator.delete(snapshot, informer)
+            )
 
     async def _find(self, trial: Trial) -> tuple[Informer | None, Object | None]:
         """No workload can exist of a kind that is not listed, or not installed."""
@@ -235,13 +250,13 @@ def _if_owned(workload: Object | None, trial: Trial) -> Object | None:
     return workload if is_owned else None
 
 
-def _no_primary(scene: Scene) -> str:
-    if Choice.recorded_on(scene.workload):
+def _no_primary(snapshot: WorkloadSnapshot) -> str:
+    if PrimaryPodRecord.recorded_on(snapshot.workload):
         return "its primary pod was deleted before its points had been collected"
-    if not scene.pods:
-        return f"no pod of its {scene.kind} was found: they are gone, or we may not get their owners"
-    labels = ",".join(f"{name}={value}" for name, value in primary_labels(scene.trial).items())
+    if not snapshot.pods:
+        return f"no pod of its {snapshot.kind} was found: they are gone, or we may not get their owners"
+    labels = ",".join(f"{name}={value}" for name, value in primary_labels(snapshot.trial).items())
     return (
-        f"no pod of its {scene.kind} has the container {scene.trial.spec.primary_container_name}"
+        f"no pod of its {snapshot.kind} has the container {snapshot.trial.spec.primary_container_name}"
         f"{f' and the labels {labels}' if labels else ''}: check primaryContainerName and primaryPodLabels"
     )

@@ -9,60 +9,64 @@ from tunery.backends.kubernetes.api.resources import PODS, Object
 from tunery.backends.kubernetes.objects.pods import HALT, Pod
 from tunery.backends.kubernetes.operator.workloads.manifest import clean_up_patch
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
-from tunery.backends.kubernetes.operator.workloads.workload_status import Scene
+from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
 from tunery.errors import NotFound
 from tunery.spec.model.workload_kinds import mapping_at, pod_templates
 
 _USUAL_GRACE_SECONDS = 30
 
 
-class Ender:
+class Terminator:
     def __init__(self, api: Api) -> None:
         self._api = api
 
-    async def end(self, scene: Scene, informer: Informer, *, keep: bool) -> None:
+    async def end(self, snapshot: WorkloadSnapshot, informer: Informer, *, keep: bool) -> None:
         """Stop a workload that has no result yet. Only a Job with one running pod can be kept."""
-        has_begun = scene.primary and (scene.primary.phase == "Running" or scene.primary.is_halted)
-        if keep and has_begun and _can_be_halted(scene):
-            await self._halt(scene, informer)
+        has_begun = snapshot.primary and (snapshot.primary.phase == "Running" or snapshot.primary.is_halted)
+        if keep and has_begun and _can_be_halted(snapshot):
+            await self._halt(snapshot, informer)
         else:
-            await self.delete(scene, informer)
+            await self.delete(snapshot, informer)
 
-    async def retain(self, scene: Scene, informer: Informer) -> None:
+    async def retain(self, snapshot: WorkloadSnapshot, informer: Informer) -> None:
         """A container that never exits would hold the pod's resources for as long as the Job is kept."""
-        if scene.is_one_pod_job and any(pod.running_containers() for pod in scene.pods):
-            await (self._halt(scene, informer) if _can_be_halted(scene) else self.delete(scene, informer))
-        patch = clean_up_patch(scene.trial)
-        if overlay(scene.workload, patch) != scene.workload:
-            await self._patch(scene, informer, patch)
+        if snapshot.is_one_pod_job and any(pod.running_containers() for pod in snapshot.pods):
+            await (
+                self._halt(snapshot, informer)
+                if _can_be_halted(snapshot)
+                else self.delete(snapshot, informer)
+            )
+        patch = clean_up_patch(snapshot.trial)
+        if overlay(snapshot.workload, patch) != snapshot.workload:
+            await self._patch(snapshot, informer, patch)
 
-    async def delete(self, scene: Scene, informer: Informer) -> None:
+    async def delete(self, snapshot: WorkloadSnapshot, informer: Informer) -> None:
         """In the foreground, so that the workload is there for as long as any of its pods is."""
-        if scene.is_deleted:
+        if snapshot.is_deleted:
             return
-        metadata = scene.workload["metadata"]
+        metadata = snapshot.workload["metadata"]
         namespace, name = metadata["namespace"], metadata["name"]
         kept = await self._api.delete(
             informer.resource, namespace, name, uid=metadata["uid"], propagation="Foreground"
         )
         if kept:
             informer.wrote(kept)
-        if not _states_grace_period(scene):
+        if not _states_grace_period(snapshot):
             # The longer period that was set for the sidecar's sake is not for the trial to use up.
-            for pod in scene.pods:
+            for pod in snapshot.pods:
                 if pod.container(SIDECAR) and pod.running_containers():
                     await self._api.delete(
                         PODS, namespace, pod.name, uid=pod.uid, grace_seconds=_USUAL_GRACE_SECONDS
                     )
 
-    async def halt_pod(self, scene: Scene) -> None:
-        if scene.primary and scene.is_one_pod_job:
-            await self._halt_pod(scene.primary)
+    async def halt_pod(self, snapshot: WorkloadSnapshot) -> None:
+        if snapshot.primary and snapshot.is_one_pod_job:
+            await self._halt_pod(snapshot.primary)
 
-    async def _halt(self, scene: Scene, informer: Informer) -> None:
-        if scene.spec.get("backoffLimit") != 0:
-            await self._patch(scene, informer, {"spec": {"backoffLimit": 0}})
-        for pod in scene.pods:
+    async def _halt(self, snapshot: WorkloadSnapshot, informer: Informer) -> None:
+        if snapshot.spec.get("backoffLimit") != 0:
+            await self._patch(snapshot, informer, {"spec": {"backoffLimit": 0}})
+        for pod in snapshot.pods:
             await self._halt_pod(pod)
 
     async def _halt_pod(self, pod: Pod) -> None:
@@ -70,19 +74,19 @@ class Ender:
             with suppress(NotFound):
                 await self._api.patch(PODS, pod.raw["metadata"]["namespace"], pod.name, {"spec": HALT})
 
-    async def _patch(self, scene: Scene, informer: Informer, patch: Object) -> None:
-        metadata = scene.workload["metadata"]
+    async def _patch(self, snapshot: WorkloadSnapshot, informer: Informer, patch: Object) -> None:
+        metadata = snapshot.workload["metadata"]
         with suppress(NotFound):
             informer.wrote(
                 await self._api.patch(informer.resource, metadata["namespace"], metadata["name"], patch)
             )
 
 
-def _can_be_halted(scene: Scene) -> bool:
+def _can_be_halted(snapshot: WorkloadSnapshot) -> bool:
     """With these fields, the Job could replace a halted pod whatever its backoffLimit."""
-    return scene.is_one_pod_job and not {"podFailurePolicy", "backoffLimitPerIndex"} & scene.spec.keys()
+    return snapshot.is_one_pod_job and not {"podFailurePolicy", "backoffLimitPerIndex"} & snapshot.spec.keys()
 
 
-def _states_grace_period(scene: Scene) -> bool:
-    templates = pod_templates(scene.trial.spec.run_spec)
+def _states_grace_period(snapshot: WorkloadSnapshot) -> bool:
+    templates = pod_templates(snapshot.trial.spec.run_spec)
     return any("terminationGracePeriodSeconds" in mapping_at(each.template, "spec") for each in templates)

@@ -7,7 +7,7 @@ from tunery.backends.kubernetes.api.resources import Object
 from tunery.backends.kubernetes.objects.pods import Pod, condition
 from tunery.backends.kubernetes.objects.primary_pod import primary_container
 from tunery.backends.kubernetes.operator.events import Obstacles, refused_pod
-from tunery.controller.backend import Hold, Phase, Workload
+from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.spec.model.trial import Trial
 from tunery.spec.model.workload_kinds import is_job, mapping_at
 from tunery.spec.template.gjson import matches
@@ -18,7 +18,7 @@ _MAX_PRESSURE_EVICTIONS = 3
 
 
 @dataclass(frozen=True)
-class Scene:
+class WorkloadSnapshot:
     trial: Trial
     workload: Object
     pods: list[Pod]
@@ -64,101 +64,115 @@ class Scene:
         )
 
 
-def ending(scene: Scene) -> Workload | None:
+def ending(snapshot: WorkloadSnapshot) -> Workload | None:
     """The result, if there is one. Collectors may still be at work."""
-    spec, ended = scene.trial.spec, scene.exit or {}
-    undisturbed = scene.primary is not None and not scene.primary.is_disrupted
-    job_failed = is_job(spec.run_spec) and condition(scene.workload, "Failed")
-    last_try = scene.spec.get("backoffLimit") == 0 and "podFailurePolicy" not in scene.spec
-    if scene.is_one_pod_job and undisturbed and ended.get("exitCode") == 0:
+    spec, ended = snapshot.trial.spec, snapshot.exit or {}
+    undisturbed = snapshot.primary is not None and not snapshot.primary.is_disrupted
+    job_failed = is_job(spec.run_spec) and condition(snapshot.workload, "Failed")
+    last_try = snapshot.spec.get("backoffLimit") == 0 and "podFailurePolicy" not in snapshot.spec
+    if snapshot.is_one_pod_job and undisturbed and ended.get("exitCode") == 0:
         phase = Phase.SUCCEEDED
-    elif job_failed or _holds(spec.failure_condition, scene) or (last_try and scene.failed_in_a_live_pod):
-        phase = Phase.INTERRUPTED if _was_evicted(scene) else Phase.FAILED
-    elif _holds(spec.success_condition, scene):
+    elif (
+        job_failed or _holds(spec.failure_condition, snapshot) or (last_try and snapshot.failed_in_a_live_pod)
+    ):
+        phase = Phase.INTERRUPTED if _was_evicted(snapshot) else Phase.FAILED
+    elif _holds(spec.success_condition, snapshot):
         phase = Phase.SUCCEEDED
     else:
         return None
     return Workload(
         phase,
-        message="" if phase is Phase.SUCCEEDED else _why_failed(scene),
+        message="" if phase is Phase.SUCCEEDED else _why_failed(snapshot),
         exit_code=ended.get("exitCode"),
-        ended_at=ended.get("finishedAt") if scene.is_one_pod_job and undisturbed else None,
+        ended_at=ended.get("finishedAt") if snapshot.is_one_pod_job and undisturbed else None,
     )
 
 
-def _was_evicted(scene: Scene) -> bool:
+def _was_evicted(snapshot: WorkloadSnapshot) -> bool:
     """A pod that breaks its own limits is evicted without this condition."""
     pods = (
-        [scene.primary]
-        if scene.primary and scene.is_one_pod_job
-        else [*filter(None, [scene.primary]), *scene.pods]
+        [snapshot.primary]
+        if snapshot.primary and snapshot.is_one_pod_job
+        else [*filter(None, [snapshot.primary]), *snapshot.pods]
     )
     reasons = {found.get("reason") for pod in pods if (found := condition(pod.raw, "DisruptionTarget"))}
-    if scene.trial.status.attempt >= _MAX_PRESSURE_EVICTIONS:
+    if snapshot.trial.status.attempt >= _MAX_PRESSURE_EVICTIONS:
         # It may itself be what fills the node, and would then be run for ever.
         reasons.discard("TerminationByKubelet")
     return bool(reasons)
 
 
-def _holds(path: str | None, scene: Scene) -> bool:
-    return bool(path) and matches(path or "", scene.workload)
+def _holds(path: str | None, snapshot: WorkloadSnapshot) -> bool:
+    return bool(path) and matches(path or "", snapshot.workload)
 
 
-def _why_failed(scene: Scene) -> str:
-    pods = [*filter(None, [scene.primary]), *scene.pods]
-    failures = (f"pod {pod.name} {why}" for pod in pods if (why := pod.failure(scene.container)))
+def _why_failed(snapshot: WorkloadSnapshot) -> str:
+    pods = [*filter(None, [snapshot.primary]), *snapshot.pods]
+    failures = (f"pod {pod.name} {why}" for pod in pods if (why := pod.failure(snapshot.container)))
     in_a_pod = next(failures, "")
     stated = (
-        condition(scene.workload, "Failed")
-        or condition(scene.workload, "Succeeded", "False")
-        or mapping_at(scene.workload, "status")
+        condition(snapshot.workload, "Failed")
+        or condition(snapshot.workload, "Succeeded", "False")
+        or mapping_at(snapshot.workload, "status")
     )
     if in_a_pod and (stated.get("reason") == "BackoffLimitExceeded" or not stated.get("message")):
         return in_a_pod
     cause = stated.get("message") or "its failureCondition matches"
-    return "; ".join(filter(None, (f"the {scene.kind} failed: {cause}", in_a_pod)))
+    return "; ".join(filter(None, (f"the {snapshot.kind} failed: {cause}", in_a_pod)))
 
 
-def progress(scene: Scene, obstacles: Obstacles, now: datetime) -> Workload:
+def progress(snapshot: WorkloadSnapshot, obstacles: Obstacles, now: datetime) -> Workload:
     """Of a workload that has no result yet."""
-    if _is_suspended(scene) and not scene.is_deleted:
-        queue = scene.workload["metadata"].get("labels", {}).get("kueue.x-k8s.io/queue-name")
+    if _is_suspended(snapshot) and not snapshot.is_deleted:
+        queue = snapshot.workload["metadata"].get("labels", {}).get("kueue.x-k8s.io/queue-name")
         state = f"waits in the queue {queue}" if queue else "is suspended"
-        return Workload(Phase.PENDING, hold=Hold("WorkloadSuspended", f"its {scene.kind} {state}"))
-    primary = scene.primary
-    began = primary and (primary.state(scene.container, "running") or primary.last_exit(scene.container))
-    return Workload(Phase.RUNNING if began else Phase.PENDING, hold=_hold(scene, obstacles, now))
+        return Workload(
+            Phase.PENDING, wait_reason=WaitReason("WorkloadSuspended", f"its {snapshot.kind} {state}")
+        )
+    primary = snapshot.primary
+    began = primary and (
+        primary.state(snapshot.container, "running") or primary.last_exit(snapshot.container)
+    )
+    return Workload(Phase.RUNNING if began else Phase.PENDING, wait_reason=_hold(snapshot, obstacles, now))
 
 
-def _is_suspended(scene: Scene) -> bool:
-    spec = scene.spec
+def _is_suspended(snapshot: WorkloadSnapshot) -> bool:
+    spec = snapshot.spec
     waits = spec.get("status") in ("PipelineRunPending", "TaskRunPending")
     return bool(waits or spec.get("suspend") or mapping_at(spec, "runPolicy").get("suspend"))
 
 
-def _hold(scene: Scene, obstacles: Obstacles, now: datetime) -> Hold | None:
+def _hold(snapshot: WorkloadSnapshot, obstacles: Obstacles, now: datetime) -> WaitReason | None:
     def long_ago(time: str | None) -> bool:
         return bool(time) and now - parse_time(time or "") > _USUAL_DELAY
 
-    metadata, kind = scene.workload["metadata"], scene.kind
-    if scene.is_deleted:
-        stuck = Hold("WorkloadTerminating", f"its {kind} is being deleted, and its pods have not ended yet")
+    metadata, kind = snapshot.workload["metadata"], snapshot.kind
+    if snapshot.is_deleted:
+        stuck = WaitReason(
+            "WorkloadTerminating", f"its {kind} is being deleted, and its pods have not ended yet"
+        )
         return stuck if long_ago(metadata["deletionTimestamp"]) else None
-    for pod in scene.pods:
+    for pod in snapshot.pods:
         if obstacle := obstacles.before(pod):
-            return Hold(obstacle.reason, f"pod {pod.name} {obstacle.message}")
-    live = [pod for pod in scene.pods if not pod.has_ended]
+            return WaitReason(obstacle.reason, f"pod {pod.name} {obstacle.message}")
+    live = [pod for pod in snapshot.pods if not pod.has_ended]
     # A refusal that is older than the newest pod has been overcome.
-    refusal = obstacles.of(scene.workload, since=max((pod.created for pod in scene.pods), default=""))
-    if refusal and not (live and scene.is_one_pod_job):
+    refusal = obstacles.of(snapshot.workload, since=max((pod.created for pod in snapshot.pods), default=""))
+    if refusal and not (live and snapshot.is_one_pod_job):
         reason, message = refused_pod(refusal.message)
-        return Hold(reason, f"a pod of its {kind} {message}")
+        return WaitReason(reason, f"a pod of its {kind} {message}")
     if live:
         return None
-    if scene.primary is None and not scene.pods:
-        absent = Hold("NoPods", f"its {kind} has no pod yet: is the operator of that kind running?")
+    if snapshot.primary is None and not snapshot.pods:
+        absent = WaitReason("NoPods", f"its {kind} has no pod yet: is the operator of that kind running?")
         return absent if long_ago(metadata["creationTimestamp"]) else None
-    if scene.primary and scene.spec.get("backoffLimit") and (why := scene.primary.failure(scene.container)):
-        return Hold("Retrying", f"pod {scene.primary.name} {why}; the Job's backoffLimit may allow another")
+    if (
+        snapshot.primary
+        and snapshot.spec.get("backoffLimit")
+        and (why := snapshot.primary.failure(snapshot.container))
+    ):
+        return WaitReason(
+            "Retrying", f"pod {snapshot.primary.name} {why}; the Job's backoffLimit may allow another"
+        )
     unjudged = f"its pods have ended, but its {kind} matches neither successCondition nor failureCondition"
-    return Hold("NoVerdict", unjudged) if long_ago((scene.exit or {}).get("finishedAt")) else None
+    return WaitReason("NoVerdict", unjudged) if long_ago((snapshot.exit or {}).get("finishedAt")) else None
