@@ -55,7 +55,7 @@ class AlgorithmDefinition:
 
 
 @dataclass(frozen=True, slots=True)
-class AimDefinition:
+class ObjectiveTermDefinition:
     type: str
     """minimize or maximize."""
     metric: str
@@ -101,7 +101,7 @@ class SearchDefinition:
     max_trials: int = 0
     seed: int | None = None
     """Used where the settings hold no `random_state`."""
-    additional_objectives: tuple[AimDefinition, ...] = ()
+    additional_objectives: tuple[ObjectiveTermDefinition, ...] = ()
     constraints: tuple[ConstraintDefinition, ...] = ()
     conditions: tuple[ConditionDefinition, ...] = ()
     initial_points: tuple[Pairs, ...] = ()
@@ -109,8 +109,11 @@ class SearchDefinition:
     """Empty while its source has not been read."""
 
     @property
-    def aims(self) -> tuple[AimDefinition, ...]:
-        return (AimDefinition(self.objective_type, self.objective_metric), *self.additional_objectives)
+    def terms(self) -> tuple[ObjectiveTermDefinition, ...]:
+        return (
+            ObjectiveTermDefinition(self.objective_type, self.objective_metric),
+            *self.additional_objectives,
+        )
 
     @property
     def has_tradeoffs(self) -> bool:

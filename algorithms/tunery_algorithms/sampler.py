@@ -133,4 +133,4 @@ class Sampler(Algorithm[S]):
         if index < len(stated):
             return (stated[index].completed(self.space, rng) for _ in range(_DRAWS))
         offered = self.candidates(index - len(stated), rng, tuple(pending)) if self.space.free else ()
-        return map(self.space.settled, offered)
+        return map(self.space.canonical, offered)

@@ -88,13 +88,13 @@ def objective_faults(definition: SearchDefinition) -> Iterator[Fault]:
         yield Fault("spec.objective.type", f"needs minimize or maximize, got {found}")
     if not definition.objective_metric:
         yield Fault("spec.objective.objectiveMetricName", "is empty; name the metric to optimize")
-    metrics = [aim.metric for aim in definition.aims]
-    for position, aim in enumerate(definition.additional_objectives):
+    metrics = [term.metric for term in definition.terms]
+    for position, term in enumerate(definition.additional_objectives):
         path = f"spec.objective.additionalObjectives[{position}]"
-        if aim.type not in ("minimize", "maximize") or not aim.metric:
+        if term.type not in ("minimize", "maximize") or not term.metric:
             yield Fault(path, "needs a metric, and minimize or maximize")
-        elif aim.metric in metrics[: position + 1]:
-            yield Fault(f"{path}.metricName", f"{aim.metric} is an objective already; remove one")
+        elif term.metric in metrics[: position + 1]:
+            yield Fault(f"{path}.metricName", f"{term.metric} is an objective already; remove one")
     for position, constraint in enumerate(definition.constraints):
         path = f"spec.objective.constraints[{position}]"
         limits = [each for each in (constraint.min, constraint.max) if each is not None]

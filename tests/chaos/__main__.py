@@ -62,7 +62,7 @@ def run(options, scratch, server, disks):
                 with (folder / "faults").open("a") as log:
                     print(f"at line {experiment.lines()} of the diary: {fault}", file=log)
             experiment.wait()
-            faults.mend_all()
+            faults.repair_all()
             found = tally.judge(folder.name, experiment.evidence())
         print(f"{folder.name}: {len(planned)} faults to go", *found, sep="\n  ", file=sys.stderr)
         shutil.move(home, folder / "home")

@@ -36,26 +36,26 @@ class LocalFaults:
         if not victims:
             return False
         victim = victims[int(fault.pick * len(victims))]
-        mend = self._fill(victim) if verb == "fill" else self._strike(fault.kind, victim)
+        repair = self._fill(victim) if verb == "fill" else self._strike(fault.kind, victim)
         # A controller that is frozen cannot say anything.
         if fault.lasting and fault.kind != "freeze controller":
-            self.mend_all()
+            self.repair_all()
             self._round.wait(lambda: not self._round.silence.reason, seconds=10)
             self._round.wait(lambda: self._round.silence.reason)
-        self._pending[part] = time.monotonic() + fault.seconds, mend
+        self._pending[part] = time.monotonic() + fault.seconds, repair
         return True
 
-    def mend_all(self):
+    def repair_all(self):
         while self._pending:
-            _, (_, mend) = self._pending.popitem()
-            mend()
+            _, (_, repair) = self._pending.popitem()
+            repair()
         self._tick()
 
     def _tick(self):
-        for part, (due, mend) in list(self._pending.items()):
+        for part, (due, repair) in list(self._pending.items()):
             if time.monotonic() >= due:
                 del self._pending[part]
-                mend()
+                repair()
         for disk in self._disks.values():
             if disk.is_full:
                 disk.fill()

@@ -153,8 +153,8 @@ def test_a_mended_manifest_replaces_an_experiment_that_was_refused(release, name
     assert failed.returncode == 1
     assert "does not create Deployment.apps" in failed.stdout + failed.stderr
 
-    mended = kube_json(namespace, "run", written(tmp_path / "a.yaml", experiment()), "--detach")
-    assert not mended["status"]["conditions"]
+    fixed = kube_json(namespace, "run", written(tmp_path / "a.yaml", experiment()), "--detach")
+    assert not fixed["status"]["conditions"]
     assert "command" in namespace.get("experiment", "search")["spec"]["trialTemplate"]
 
 

@@ -9,12 +9,12 @@ from functools import cached_property, lru_cache
 from operator import attrgetter
 
 from tunery_algorithms.definition import (
-    AimDefinition,
     ConstraintDefinition,
     EarlierDefinition,
+    ObjectiveTermDefinition,
     SearchDefinition,
 )
-from tunery_algorithms.scoring.ranking import Score, score_of, standings
+from tunery_algorithms.scoring.ranking import Score, ranks, score_of
 from tunery_algorithms.space import Point, Space
 from tunery_algorithms.space.dimensions import finite_number
 
@@ -91,7 +91,7 @@ class History:
         records = earlier + records
         self._sources = records
         if definition.has_tradeoffs:
-            records = _placed(records, definition.aims, definition.constraints)
+            records = _placed(records, definition.terms, definition.constraints)
         self._taught = records
         self.records: Sequence[Record] = tuple(records[len(earlier) :])
 
@@ -165,12 +165,14 @@ def _as_trial(earlier: EarlierDefinition) -> Trial:
 
 
 def _placed(
-    records: list[Record], aims: tuple[AimDefinition, ...], constraints: tuple[ConstraintDefinition, ...]
+    records: list[Record],
+    terms: tuple[ObjectiveTermDefinition, ...],
+    constraints: tuple[ConstraintDefinition, ...],
 ) -> list[Record]:
     scores = [
-        None if each.loss is None else score_of(each.trial.metrics, aims, constraints) for each in records
+        None if each.loss is None else score_of(each.trial.metrics, terms, constraints) for each in records
     ]
-    places = iter(standings([each for each in scores if each]))
+    places = iter(ranks([each for each in scores if each]))
     return [
         Record(record.trial, record.point, next(places) if score else None, record.order, score)
         for record, score in zip(records, scores, strict=True)

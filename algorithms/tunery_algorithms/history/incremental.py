@@ -29,7 +29,7 @@ class _InOrder(Generic[T]):
             del self._orders[position], self.values[position]
 
 
-class KeptHistory(History):
+class IncrementalHistory(History):
     """Always equal to the History of its trials, whose names must differ.
 
     Not for a search with trade-offs: there each new result may change the loss of every other.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tunery_algorithms.importance.boosting import Answers, Floats, Tree, boosted
 from tunery_algorithms.space import Space
-from tunery_algorithms.space.arrays import settled_rows
+from tunery_algorithms.space.arrays import canonical_rows
 
 FEWEST_RESULTS = 8
 
@@ -111,7 +111,7 @@ def _total_effects(
 ) -> Floats:
     """Jansen's estimate: the mean squared change when one parameter alone is drawn afresh."""
     first, second = generator.random((2, _SAMPLES, len(space.free)))
-    rows = settled_rows(space, first)
+    rows = canonical_rows(space, first)
     answers = questions.answers(rows)
     before = [tree.predict(answers) for tree in trees]
     axes_of = [set(questions.axes[list(tree.questions)].tolist()) for tree in trees]
@@ -119,7 +119,7 @@ def _total_effects(
     for axis in range(len(effects)):
         redrawn = first.copy()
         redrawn[:, axis] = second[:, axis]
-        redrawn = settled_rows(space, redrawn)
+        redrawn = canonical_rows(space, redrawn)
         # A parameter also acts through those that it switches on and off.
         moved = set(np.flatnonzero((redrawn != rows).any(axis=0)).tolist())
         questions.answer_again(answers, redrawn, moved)

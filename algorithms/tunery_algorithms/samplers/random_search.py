@@ -17,7 +17,7 @@ class RandomSearch(Sampler[SamplerSettings]):
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterator[Point]:
         size = self.space.size
-        even = not self.space.gates and all(each.uniform for each in self.space.free)
+        even = not self.space.activations and all(each.uniform for each in self.space.free)
         if size and even and not self.settings.allow_duplicates:
             # Two indices then differ even if the request for one lacks the other's trial.
             yield self.space.point_at(_shuffled(index % size, size, self.search.seed))

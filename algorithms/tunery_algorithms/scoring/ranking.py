@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tunery_algorithms.definition import AimDefinition, ConstraintDefinition
+from tunery_algorithms.definition import ConstraintDefinition, ObjectiveTermDefinition
 from tunery_algorithms.scoring.pareto import Losses, front_positions, weightiest_positions
 from tunery_algorithms.space.dimensions import finite_number
 
@@ -24,14 +24,16 @@ class Score:
 
 
 def score_of(
-    metrics: Mapping[str, str], aims: Sequence[AimDefinition], constraints: Sequence[ConstraintDefinition]
+    metrics: Mapping[str, str],
+    terms: Sequence[ObjectiveTermDefinition],
+    constraints: Sequence[ConstraintDefinition],
 ) -> Score | None:
     """None unless every objective is a finite number."""
     losses = []
-    for aim in aims:
-        if (value := finite_number(metrics.get(aim.metric, ""))) is None:
+    for term in terms:
+        if (value := finite_number(metrics.get(term.metric, ""))) is None:
             return None
-        losses.append(-value if aim.type == "maximize" else value)
+        losses.append(-value if term.type == "maximize" else value)
     excesses = []
     for constraint in constraints:
         value = finite_number(metrics.get(constraint.metric, ""))
@@ -46,7 +48,7 @@ def is_feasible(metrics: Mapping[str, str], constraints: Sequence[ConstraintDefi
     return score is not None and not score.violation
 
 
-def standings(scores: Sequence[Score]) -> list[float]:
+def ranks(scores: Sequence[Score]) -> list[float]:
     """Each one's place, from 0: the feasible front by front, then the others by how far they are off."""
     violations = [each.violation for each in scores]
     feasible = [position for position, violation in enumerate(violations) if not violation]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
-from tunery_algorithms.space.activation import Gate, Numbering, within
+from tunery_algorithms.space.activation import Activation, Numbering, within
 from tunery_algorithms.space.dimensions import Coordinate, Dimension
 
 Point = tuple[Coordinate, ...]
@@ -13,36 +13,42 @@ Point = tuple[Coordinate, ...]
 class Space:
     """An inactive dimension rests at its median, so points that differ only there are equal."""
 
-    def __init__(self, dimensions: Sequence[Dimension], gates: Sequence[Gate] = ()) -> None:
+    def __init__(self, dimensions: Sequence[Dimension], activations: Sequence[Activation] = ()) -> None:
         """A dimension is the child of at most one gate, which comes after that of its parent."""
         self.dimensions = tuple(dimensions)
-        self.gates = tuple(gates)
+        self.activations = tuple(activations)
         self.free = tuple(each for each in dimensions if each.size != 1)
         """The dimensions that are not constants: the axes of the unit cube."""
-        self._numbering = Numbering(dimensions, gates) if all(each.size for each in dimensions) else None
+        self._numbering = (
+            Numbering(dimensions, activations) if all(each.size for each in dimensions) else None
+        )
         self.size = self._numbering.size if self._numbering else None
         """How many points there are; None if any dimension is continuous."""
-        self._resting = {gate.child: dimensions[gate.child].from_unit(0.5) for gate in gates}
+        self._inactive_values = {
+            activation.child: dimensions[activation.child].from_unit(0.5) for activation in activations
+        }
 
     def inactive(self, point: Sequence[Coordinate]) -> set[int]:
         """The positions of the dimensions whose condition does not hold."""
         closed: set[int] = set()
-        for gate in self.gates:
-            if gate.parent in closed or not within(point[gate.parent], gate.spans):
-                closed.add(gate.child)
+        for activation in self.activations:
+            if activation.parent in closed or not within(point[activation.parent], activation.spans):
+                closed.add(activation.child)
         return closed
 
-    def settled(self, point: Point) -> Point:
+    def canonical(self, point: Point) -> Point:
         """The point with its inactive dimensions at rest. Those that this class returns are so already."""
-        if not self.gates:
+        if not self.activations:
             return point
         closed = self.inactive(point)
-        return tuple(self._resting[axis] if axis in closed else each for axis, each in enumerate(point))
+        return tuple(
+            self._inactive_values[axis] if axis in closed else each for axis, each in enumerate(point)
+        )
 
     def from_unit(self, quantiles: Iterable[float]) -> Point:
         """The point at this place in the unit cube, which has an axis for each free dimension."""
         given = iter(quantiles)
-        return self.settled(
+        return self.canonical(
             tuple(0 if each.size == 1 else each.from_unit(float(next(given))) for each in self.dimensions)
         )
 
@@ -58,7 +64,7 @@ class Space:
         """A finite space's point of this number, counted with the last dimension fastest, and round again."""
         if self._numbering is None:
             raise ValueError("the points of a continuous space cannot be counted")
-        positions = self._resting | self._numbering.positions(number)
+        positions = self._inactive_values | self._numbering.positions(number)
         return tuple(positions[axis] for axis in range(len(self.dimensions)))
 
     def assignments(self, point: Point) -> dict[str, str]:
@@ -70,12 +76,12 @@ class Space:
     def parse(self, assignments: Mapping[str, str]) -> Point | None:
         """The point that was assigned; None if it lies outside the space. Other names are ignored."""
         point, unreadable = self._read(assignments)
-        return None if unreadable else self.settled(point)
+        return None if unreadable else self.canonical(point)
 
     def outside(self, assignments: Mapping[str, str]) -> str | None:
         """The name of an active parameter that has no value here, or one that it cannot take."""
         _, unreadable = self._read(assignments)
-        unreadable -= {gate.child for gate in self.gates if gate.parent in unreadable}
+        unreadable -= {activation.child for activation in self.activations if activation.parent in unreadable}
         return self.dimensions[min(unreadable)].name if unreadable else None
 
     def _read(self, assignments: Mapping[str, str]) -> tuple[Point, set[int]]:

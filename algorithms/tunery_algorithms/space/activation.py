@@ -21,7 +21,7 @@ def overlap(first: Spans, second: Spans) -> Spans:
 
 
 @dataclass(frozen=True, slots=True)
-class Gate:
+class Activation:
     """The child is active while the parent is, and lies within the spans. Both are a space's positions."""
 
     child: int
@@ -32,30 +32,33 @@ class Gate:
 class Numbering:
     """Numbers the points of a space whose dimensions are all finite, with the last one fastest."""
 
-    def __init__(self, dimensions: Sequence[Dimension], gates: Sequence[Gate]) -> None:
+    def __init__(self, dimensions: Sequence[Dimension], activations: Sequence[Activation]) -> None:
         self._sizes = [each.size or 0 for each in dimensions]
         self._stretches: dict[int, list[tuple[int, int, list[int]]]] = {}
         """Of a parent: the first position, the length and the children of each run with the same children."""
         self._counts = list(self._sizes)
-        for parent in dict.fromkeys(gate.parent for gate in reversed(gates)):
-            self._count(parent, gates)
-        self._roots = sorted(set(range(len(dimensions))) - {gate.child for gate in gates})
+        for parent in dict.fromkeys(activation.parent for activation in reversed(activations)):
+            self._count(parent, activations)
+        self._roots = sorted(set(range(len(dimensions))) - {activation.child for activation in activations})
         self.size = self._combinations(self._roots)
 
     def positions(self, number: int) -> dict[int, int]:
         """The position in each active dimension. Numbers beyond the last go round again."""
         return dict(self._unfolded(self._roots, number))
 
-    def _count(self, parent: int, gates: Sequence[Gate]) -> None:
+    def _count(self, parent: int, activations: Sequence[Activation]) -> None:
         if parent in self._stretches:
             return
-        own = sorted((gate for gate in gates if gate.parent == parent), key=lambda gate: gate.child)
-        for gate in own:
-            if any(other.parent == gate.child for other in gates):
-                self._count(gate.child, gates)
-        ends = {int(end) for gate in own for low, high in gate.spans for end in (low, high + 1)}
+        own = sorted(
+            (activation for activation in activations if activation.parent == parent),
+            key=lambda activation: activation.child,
+        )
+        for activation in own:
+            if any(other.parent == activation.child for other in activations):
+                self._count(activation.child, activations)
+        ends = {int(end) for activation in own for low, high in activation.spans for end in (low, high + 1)}
         self._stretches[parent] = [
-            (start, stop - start, [gate.child for gate in own if within(start, gate.spans)])
+            (start, stop - start, [activation.child for activation in own if within(start, activation.spans)])
             for start, stop in pairwise(sorted(ends | {0, self._sizes[parent]}))
         ]
         self._counts[parent] = sum(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tunery_algorithms.definition import ConditionDefinition
 from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
 from tunery_algorithms.space import Space
-from tunery_algorithms.space.activation import Gate, Spans
+from tunery_algorithms.space.activation import Activation, Spans
 from tunery_algorithms.space.dimensions import Dimension, Listed, Range, finite_number
 
 _PATH = "spec.parameterConditions"
@@ -15,27 +15,29 @@ _DEEPEST = 32
 def with_conditions(space: Space, conditions: Sequence[ConditionDefinition]) -> Space:
     """Raises InvalidSearch with every fault."""
     faults: list[Fault] = []
-    gates: dict[int, Gate] = {}
+    activations: dict[int, Activation] = {}
     places: dict[int, str] = {}
     for position, condition in enumerate(conditions):
         path = f"{_PATH}[{position}]"
         try:
-            gate = _gate(space, condition, path)
+            activation = _activation(space, condition, path)
         except InvalidSearch as invalid:
             faults += invalid.faults
             continue
-        if gates.setdefault(gate.child, gate) is not gate:
+        if activations.setdefault(activation.child, activation) is not activation:
             message = f"{condition.parameter} has a condition already; for two, make one's `when` conditional"
             faults.append(Fault(f"{path}.parameter", message))
-        places.setdefault(gate.child, path)
-    depths = {child: _depth(child, gates) for child in gates}
-    for child in (each for each in gates if depths[each] > _DEEPEST):
+        places.setdefault(activation.child, path)
+    depths = {child: _depth(child, activations) for child in activations}
+    for child in (each for each in activations if depths[each] > _DEEPEST):
         name = space.dimensions[child].name
         message = f"the conditions above {name} form a circle, or more than {_DEEPEST} levels; remove one"
         faults.append(Fault(f"{places[child]}.when", message))
     if faults:
         raise InvalidSearch(faults)
-    return Space(space.dimensions, sorted(gates.values(), key=lambda gate: depths[gate.child]))
+    return Space(
+        space.dimensions, sorted(activations.values(), key=lambda activation: depths[activation.child])
+    )
 
 
 def axis_of(space: Space, name: str, path: str) -> int:
@@ -59,20 +61,20 @@ def not_a_value(dimension: Dimension, text: str) -> str:
     return f"{dimension.name} cannot be {text[:60]!r}{takes}"
 
 
-def _depth(axis: int, gates: dict[int, Gate]) -> int:
+def _depth(axis: int, activations: dict[int, Activation]) -> int:
     depth = 0
-    while axis in gates and depth <= _DEEPEST:
-        axis, depth = gates[axis].parent, depth + 1
+    while axis in activations and depth <= _DEEPEST:
+        axis, depth = activations[axis].parent, depth + 1
     return depth
 
 
-def _gate(space: Space, condition: ConditionDefinition, path: str) -> Gate:
+def _activation(space: Space, condition: ConditionDefinition, path: str) -> Activation:
     child = axis_of(space, condition.parameter, f"{path}.parameter")
     parent = axis_of(space, condition.when, f"{path}.when")
     if bool(condition.values) == bool(condition.min or condition.max):
         raise _refusal(path, f"say when {condition.parameter} is active with either `in`, or min and max")
     read = _listed_spans if condition.values else _bounded_spans
-    return Gate(child, parent, read(space.dimensions[parent], condition, path))
+    return Activation(child, parent, read(space.dimensions[parent], condition, path))
 
 
 def _listed_spans(parent: Dimension, condition: ConditionDefinition, path: str) -> Spans:

@@ -24,7 +24,7 @@ class InitialPoint:
                 (low, high), dimension = rng.choice(spans), space.dimensions[axis]
                 drawn = dimension.from_unit(rng.uniform(dimension.cell(low)[0], dimension.cell(high)[1]))
                 point[axis] = min(max(drawn, low), high)
-        return space.settled(tuple(point))
+        return space.canonical(tuple(point))
 
 
 def parse_initial_points(space: Space, points: Sequence[Pairs], *, distinct: bool) -> list[InitialPoint]:
@@ -55,11 +55,15 @@ def _parse(space: Space, pairs: Pairs, path: str) -> InitialPoint:
         if (coordinate := space.dimensions[axis].parse(text)) is None:
             raise InvalidSearch([Fault(f"{path}.{name}", not_a_value(space.dimensions[axis], text))])
         bounds[axis] = ((coordinate, coordinate),)
-    for gate in reversed(space.gates):
-        if gate.child in bounds:
-            bounds[gate.parent] = overlap(bounds.get(gate.parent, gate.spans), gate.spans)
-            if not bounds[gate.parent]:
-                child, parent = (space.dimensions[axis].name for axis in (gate.child, gate.parent))
+    for activation in reversed(space.activations):
+        if activation.child in bounds:
+            bounds[activation.parent] = overlap(
+                bounds.get(activation.parent, activation.spans), activation.spans
+            )
+            if not bounds[activation.parent]:
+                child, parent = (
+                    space.dimensions[axis].name for axis in (activation.child, activation.parent)
+                )
                 message = f"{child} is not active with the {parent} that this point needs; leave one out"
                 raise InvalidSearch([Fault(path, message)])
     return InitialPoint(bounds)

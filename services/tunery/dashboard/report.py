@@ -56,7 +56,7 @@ async def write_report(client: ExperimentClient, name: str, path: Path) -> list[
 
 async def _answers(queries: DashboardQueries, name: str) -> View:
     snapshot = await queries.experiment("", name, cursor="", patience=None)
-    metrics = [aim["metric"] for aim in snapshot["experiment"]["aims"]]
+    metrics = [term["metric"] for term in snapshot["experiment"]["aims"]]
     details = []
     for trial_name in _worth_detail(snapshot):
         try:

@@ -42,7 +42,8 @@ def experiment_summary(experiment: Experiment, namespace: str) -> View:
         "ending": ending.message if ending else "",
         "algorithm": spec.algorithm.algorithm_name,
         "aims": [
-            {"metric": aim.metric_name, "type": aim.type, "goal": aim.goal} for aim in spec.objective.aims
+            {"metric": term.metric_name, "type": term.type, "goal": term.goal}
+            for term in spec.objective.terms
         ],
         "best": best.best_trial_name if best else "",
         "bestValue": best_metrics(experiment).get(spec.objective.objective_metric_name, "")[:_MAX_CELL],

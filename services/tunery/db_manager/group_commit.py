@@ -55,7 +55,7 @@ class GroupCommit:
             await self._gather()
             if group := self._next_group():
                 started = time.monotonic()
-                await self._settle(group)
+                await self._commit_group(group)
                 crowded = len(group) + len(self._waiting) >= _CROWD
                 self._patience = min(2 * (time.monotonic() - started), _MAX_PATIENCE) if crowded else 0
 
@@ -80,15 +80,15 @@ class GroupCommit:
             group.append(self._waiting.popleft())
         return group
 
-    async def _settle(self, group: list[_Waiting]) -> None:
+    async def _commit_group(self, group: list[_Waiting]) -> None:
         try:
             outcomes = await self._commit([write for write, _ in group])
         except Exception as error:
             # After a temporary error the commit may have happened, so trying again could double points.
             # Any other was rolled back, and may be the fault of one call alone.
             if len(group) > 1 and not isinstance(error, TemporaryError):
-                await self._settle(group[: len(group) // 2])
-                await self._settle(group[len(group) // 2 :])
+                await self._commit_group(group[: len(group) // 2])
+                await self._commit_group(group[len(group) // 2 :])
                 return
             outcomes = [error] * len(group)
         for (_, future), outcome in zip(group, outcomes, strict=True):

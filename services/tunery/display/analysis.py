@@ -18,7 +18,7 @@ def front_table(experiment: Experiment) -> str:
     front = experiment.status.pareto_front
     if not front or not front.trials:
         return ""
-    rows = [["TRIAL", *(aim.metric_name for aim in experiment.spec.objective.aims)]]
+    rows = [["TRIAL", *(term.metric_name for term in experiment.spec.objective.terms)]]
     rows += [[trial.name, *(brief(each.value) for each in trial.objectives)] for trial in front.trials]
     part = f"{len(front.trials)} of " * front.capped
     command = f"tunery trials {experiment.metadata.name} --front"

@@ -54,10 +54,10 @@ def experiment_table(experiments: Sequence[Experiment]) -> str:
     return table([("NAME", "STATE", "ALGORITHM", "TRIALS", "BEST", "TIME"), *rows])
 
 
-def aims(experiment: Experiment) -> str:
+def terms(experiment: Experiment) -> str:
     return "; ".join(
-        f"{aim.type} {aim.metric_name}" + ("" if aim.goal is None else f", goal {aim.goal:g}")
-        for aim in experiment.spec.objective.aims
+        f"{term.type} {term.metric_name}" + ("" if term.goal is None else f", goal {term.goal:g}")
+        for term in experiment.spec.objective.terms
     )
 
 
@@ -94,7 +94,7 @@ def describe(experiment: Experiment, best_files: str | None) -> str:
         "Experiment": experiment.metadata.name,
         "State": state(experiment) + (f": {ending.message}" if ending else ""),
         "Waiting": waiting.message if waiting else "",
-        "Objective": aims(experiment),
+        "Objective": terms(experiment),
         "Constraints": ", ".join(map(str, spec.objective.constraints or ())),
         "Warm start": _warm_start(experiment),
         "Algorithm": spec.algorithm.algorithm_name + (f", seed {status.seed}" * (status.seed is not None)),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tunery.backends.client import Observer
 from tunery.controller.rules.front import Front, Member
 from tunery.controller.rules.ledger import loss_from, loss_of
-from tunery.display.experiments import aims, best_so_far, done
+from tunery.display.experiments import best_so_far, done, terms
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import first_line, remark
 from tunery.spec.model.experiment import Experiment
@@ -55,7 +55,7 @@ class Progress(Observer):
             self._print(
                 f"{name}: resuming with {done(self._experiment)} trials done"
                 if status.trials
-                else f"{name}: {aims(experiment)} "
+                else f"{name}: {terms(experiment)} "
                 f"with {spec.algorithm.algorithm_name}, {spec.parallel_trial_count} at a time"
             )
             return
@@ -151,8 +151,8 @@ class Progress(Observer):
 def _listed_front(experiment: Experiment) -> Iterator[Member]:
     front, objective = experiment.status.pareto_front, experiment.spec.objective
     for trial in front.trials if front else ():
-        values = zip(objective.aims, trial.objectives, strict=False)
-        yield Member(tuple(aim.loss(float(each.value)) for aim, each in values), -1, trial.name)
+        values = zip(objective.terms, trial.objectives, strict=False)
+        yield Member(tuple(term.loss(float(each.value)) for term, each in values), -1, trial.name)
 
 
 def _best_loss(experiment: Experiment) -> float | None:

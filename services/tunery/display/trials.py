@@ -58,9 +58,9 @@ def _shortcomings(trial: Trial) -> Iterator[str]:
     for constraint in trial.broken_constraints:
         reported = constraint.metric_name in trial.metrics
         yield f"infeasible: needs {constraint}" + ("" if reported else ", which it did not report")
-    for aim in objective.aims[1:] if trial.has_result else ():
-        if finite_number(trial.metrics.get(aim.metric_name, "")) is None:
-            yield f"it has no number for the objective {aim.metric_name}"
+    for term in objective.terms[1:] if trial.has_result else ():
+        if finite_number(trial.metrics.get(term.metric_name, "")) is None:
+            yield f"it has no number for the objective {term.metric_name}"
 
 
 def first_line(message: str) -> str:

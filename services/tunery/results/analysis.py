@@ -46,8 +46,8 @@ def importance_among(
     space = search_space(experiment)
     if not space.free:
         raise InvalidInput(f"{name} has no parameter that varies, so none can be important")
-    aim = next((each for each in objective.aims if each.metric_name == metric), None)
-    sign = aim.loss(1) if aim else -1 if objective.strategy(metric) == "max" else 1
+    term = next((each for each in objective.terms if each.metric_name == metric), None)
+    sign = term.loss(1) if term else -1 if objective.strategy(metric) == "max" else 1
     units, losses, reported = [], [], set(objective.metric_names)
     for parameters, metrics in results:
         reported.update(metrics)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tunery.errors import InvalidInput
 from tunery.sdk import extensions
-from tunery.sdk.space import Space
+from tunery.sdk.space import DeclaredSpace
 from tunery.spec.checks.validation import check_experiment
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.parse import parse_experiment
@@ -20,15 +20,15 @@ def objective(
     minimize: Metrics, maximize: Metrics, constraints: extensions.Constraints | None, goal: Goal = None
 ) -> dict[str, Any]:
     """The metrics to maximize come first. A lone goal is that of the first."""
-    aims: list[dict[str, Any]] = [
+    terms: list[dict[str, Any]] = [
         {"type": direction, "metricName": name}
         for direction, names in (("maximize", maximize), ("minimize", minimize))
         for name in (names if isinstance(names, list | tuple) else [] if names is None else [names])
     ]
-    if not aims or not all(isinstance(aim["metricName"], str) for aim in aims):
+    if not terms or not all(isinstance(term["metricName"], str) for term in terms):
         raise InvalidInput('name the metric in one of minimize="loss" and maximize="accuracy"')
-    goals = dict(goal) if isinstance(goal, Mapping) else {str(aims[0]["metricName"]): goal}
-    first, *others = (aim | {"goal": goals.pop(str(aim["metricName"]), None)} for aim in aims)
+    goals = dict(goal) if isinstance(goal, Mapping) else {str(terms[0]["metricName"]): goal}
+    first, *others = (term | {"goal": goals.pop(str(term["metricName"]), None)} for term in terms)
     if goals:
         raise InvalidInput(f"goal: {', '.join(goals)} is neither minimized nor maximized")
     return {
@@ -41,7 +41,7 @@ def objective(
 
 
 def start(
-    space: Space,
+    space: DeclaredSpace,
     conditions: extensions.Conditions | None,
     initial_points: Iterable[extensions.Params] | None,
     warm_start: extensions.WarmStart | None,
@@ -60,7 +60,7 @@ def algorithm(name: str, settings: Mapping[str, object] | None, seed: int | None
 
 
 def checked_experiment(
-    name: str, space: Space, spec: Mapping[str, Any], warm_start: extensions.WarmStart | None = None
+    name: str, space: DeclaredSpace, spec: Mapping[str, Any], warm_start: extensions.WarmStart | None = None
 ) -> tuple[dict[str, Any], Experiment]:
     """The manifest and its meaning. Fields that are None are left out."""
     stated = {key: value for key, value in spec.items() if value is not None}

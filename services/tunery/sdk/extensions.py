@@ -7,7 +7,7 @@ from typing import Any
 
 from tunery.errors import InvalidInput
 from tunery.sdk.results import Result
-from tunery.sdk.space import Space
+from tunery.sdk.space import DeclaredSpace
 from tunery.spec.files.results_csv import with_csv_results
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.search.warm_start import Candidate, Selection, select
@@ -37,7 +37,7 @@ def constraint_fields(constraints: Constraints | None) -> list[dict[str, Any]]:
     return fields
 
 
-def condition_fields(space: Space, conditions: Conditions | None) -> list[dict[str, Any]]:
+def condition_fields(space: DeclaredSpace, conditions: Conditions | None) -> list[dict[str, Any]]:
     example = '{"momentum": {"optimizer": ["sgd"]}}, or (low, high) in place of the list'
     _expect(isinstance(conditions, Mapping | None), "conditions", example, conditions)
     fields = []
@@ -56,13 +56,13 @@ def condition_fields(space: Space, conditions: Conditions | None) -> list[dict[s
     return fields
 
 
-def point_fields(space: Space, points: Iterable[Params] | None) -> list[dict[str, str]]:
+def point_fields(space: DeclaredSpace, points: Iterable[Params] | None) -> list[dict[str, str]]:
     listed = list(points or ())
     _expect(all(isinstance(each, Mapping) for each in listed), "initial_points", '[{"lr": 0.01}]', points)
     return [_texts(space, point) for point in listed]
 
 
-def _texts(space: Space, params: Params) -> dict[str, str]:
+def _texts(space: DeclaredSpace, params: Params) -> dict[str, str]:
     return {name: space.text(name, value) for name, value in params.items()}
 
 
@@ -75,7 +75,7 @@ def warm_start_field(source: WarmStart | None) -> dict[str, Any] | None:
     return {"experiment": source} if isinstance(source, str) else {"csv": "warm_start"}
 
 
-def read_results(experiment: Experiment, space: Space, source: WarmStart | None) -> Selection:
+def read_results(experiment: Experiment, space: DeclaredSpace, source: WarmStart | None) -> Selection:
     if source is None or isinstance(source, str | os.PathLike):
         experiment, note = with_csv_results(experiment, Path())
         warm_start = experiment.spec.warm_start

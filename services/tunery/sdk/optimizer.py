@@ -12,7 +12,7 @@ from tunery.results.analysis import importance_among
 from tunery.sdk import arguments
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.results import Result, TrialResult, python_params
-from tunery.sdk.space import Dimension, Space
+from tunery.sdk.space import DeclaredSpace, Dimension
 from tunery.spec.search.definition import search_definition
 from tunery.spec.search.warm_start import source_to_copy
 from tunery.timestamps import now
@@ -49,7 +49,7 @@ class Optimizer:
         settings: Mapping[str, object] | None = None,
         seed: int | None = None,
     ) -> None:
-        self._space = Space(space)
+        self._space = DeclaredSpace(space)
         spec = {
             "objective": arguments.objective(minimize, maximize, constraints),
             **arguments.start(self._space, conditions, initial_points, warm_start),
@@ -122,7 +122,7 @@ class Optimizer:
             trials = list(self._trials.values())
         definition = self._search.definition
         scores = (
-            (each.name, score_of(each.metrics, definition.aims, definition.constraints)) for each in trials
+            (each.name, score_of(each.metrics, definition.terms, definition.constraints)) for each in trials
         )
         feasible = [(name, score.losses) for name, score in scores if score and not score.violation]
         front = [feasible[each][0] for each in front_positions([losses for _, losses in feasible])]

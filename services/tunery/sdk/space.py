@@ -63,7 +63,7 @@ def choice(values: Iterable[Any], *, ordered: bool | None = None) -> Choice:
 Dimension = Range | Choice | list[Any] | range
 
 
-class Space:
+class DeclaredSpace:
     """A space as a manifest's `parameters`, and the way back from a trial's text to the user's objects."""
 
     def __init__(self, dimensions: Mapping[str, Dimension]) -> None:

@@ -17,7 +17,7 @@ from tunery.sdk.client import Client
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.fingerprint import fingerprint
 from tunery.sdk.results import Result, TuningFailed
-from tunery.sdk.space import Dimension, Space
+from tunery.sdk.space import DeclaredSpace, Dimension
 
 _TRACEBACK = "Traceback (most recent call last):"
 
@@ -68,7 +68,7 @@ def tune(
         raise InvalidInput(
             'a trial imported a module that calls tune: put that under if __name__ == "__main__"'
         )
-    parsed, objective = Space(space), arguments.objective(minimize, maximize, constraints, goal)
+    parsed, objective = DeclaredSpace(space), arguments.objective(minimize, maximize, constraints, goal)
     start = arguments.start(parsed, conditions, initial_points, warm_start)
     _check_signature(function, space, conditions or ())
     name = name or _fresh_name(function)

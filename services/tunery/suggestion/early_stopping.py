@@ -11,7 +11,7 @@ from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
 from tunery.suggestion.curves import CurveReader
-from tunery.suggestion.history_cache import HeldHistories, HeldHistory
+from tunery.suggestion.history_cache import CachedTrials, HistoryCache
 from tunery.suggestion.katib_trials import KatibTrials
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import CACHED_TRIALS, State, Trial
@@ -38,7 +38,7 @@ class EarlyStoppingServicer:
         return await self.reply_to(request, None)
 
     async def reply_to(
-        self, request: api.GetEarlyStoppingRulesRequest, held: HeldHistory | None
+        self, request: api.GetEarlyStoppingRulesRequest, held: CachedTrials | None
     ) -> api.GetEarlyStoppingRulesReply:
         """`held` stands in for the request's trials."""
         stopper = _read_stopper(request.experiment.spec)
@@ -113,7 +113,7 @@ class EarlyStoppingServicer:
 class IncrementalEarlyStoppingServicer:
     def __init__(self, whole: EarlyStoppingServicer) -> None:
         self._whole = whole
-        self._held = HeldHistories()
+        self._held = HistoryCache()
 
     async def GetEarlyStoppingRules(
         self, envelope: own.IncrementalRulesRequest, _: object

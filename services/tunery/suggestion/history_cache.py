@@ -9,7 +9,7 @@ from tunery.errors import InvalidInput, Overloaded
 from tunery.suggestion import wire
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.history import History, Trial
-from tunery_algorithms.history.incremental import KeptHistory
+from tunery_algorithms.history.incremental import IncrementalHistory
 from tunery_proto import api_pb2 as api
 from tunery_proto.incremental_pb2 import HistoryChange
 
@@ -26,12 +26,12 @@ Request = TypeVar("Request", api.GetSuggestionsRequest, api.GetEarlyStoppingRule
 Reply = TypeVar("Reply")
 
 
-class HeldHistory:
+class CachedTrials:
     def __init__(self) -> None:
         self._trials: dict[str, Trial] = {}
         self._sizes: dict[str, int] = {}
         self.size = 0
-        self._read: tuple[Search[Any], KeptHistory] | None = None
+        self._read: tuple[Search[Any], IncrementalHistory] | None = None
 
     @property
     def trials(self) -> Collection[Trial]:
@@ -43,7 +43,7 @@ class HeldHistory:
             return self._read[1]
         if definition.has_tradeoffs:
             return History(definition, space, self.trials)
-        self._read = search, KeptHistory(definition, space, self.trials)
+        self._read = search, IncrementalHistory(definition, space, self.trials)
         return self._read[1]
 
     def apply(self, change: HistoryChange) -> str:
@@ -72,15 +72,15 @@ class HeldHistory:
                 self._read[1].remove(trial)
 
 
-class HeldHistories:
+class HistoryCache:
     def __init__(self) -> None:
-        self._by_digest: dict[str, HeldHistory] = {}
+        self._by_digest: dict[str, CachedTrials] = {}
 
     async def answer(
         self,
         change: HistoryChange,
         request: Request | None,
-        reply_to: Callable[[Request, HeldHistory], Awaitable[Reply]],
+        reply_to: Callable[[Request, CachedTrials], Awaitable[Reply]],
     ) -> tuple[str, Reply | None]:
         """The digest after the change, empty if its base is not held; and the reply to the request.
 
@@ -89,7 +89,7 @@ class HeldHistories:
         """
         if request and request.trials:
             raise InvalidInput("request.trials: must be empty; put the trials in change.trials")
-        held = self._by_digest.pop(change.base, None) if change.base else HeldHistory()
+        held = self._by_digest.pop(change.base, None) if change.base else CachedTrials()
         if held is None:
             return "", None
         if len(change.trials) + len(change.removed) > _TRIALS_ON_THE_LOOP:
@@ -100,7 +100,7 @@ class HeldHistories:
         self._keep(digest, held)
         return digest, reply
 
-    def _keep(self, digest: str, latest: HeldHistory) -> None:
+    def _keep(self, digest: str, latest: CachedTrials) -> None:
         others = self._by_digest
         others.pop(digest, None)
         size = sum(each.size for each in others.values())

@@ -11,7 +11,7 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
-from tunery.suggestion.history_cache import HeldHistories, HeldHistory
+from tunery.suggestion.history_cache import CachedTrials, HistoryCache
 from tunery_algorithms.algorithm import Batch, Search
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.registry import load_algorithm
@@ -43,7 +43,7 @@ class SuggestionServicer:
         return await self.reply_to(request, None)
 
     async def reply_to(
-        self, request: api.GetSuggestionsRequest, held: HeldHistory | None
+        self, request: api.GetSuggestionsRequest, held: CachedTrials | None
     ) -> api.GetSuggestionsReply:
         """`held` stands in for the request's trials."""
         abandoned = threading.Event()
@@ -74,7 +74,7 @@ class SuggestionServicer:
             return parse_search(definition)
 
     def _suggest(
-        self, request: api.GetSuggestionsRequest, held: HeldHistory | None, abandoned: Callable[[], bool]
+        self, request: api.GetSuggestionsRequest, held: CachedTrials | None, abandoned: Callable[[], bool]
     ) -> api.GetSuggestionsReply:
         search = self._parse(request.experiment)
         trials = held.read_against(search) if held else wire.read_trials(request.trials)
@@ -94,7 +94,7 @@ class SuggestionServicer:
 class IncrementalSuggestionServicer:
     def __init__(self, whole: SuggestionServicer) -> None:
         self._whole = whole
-        self._held = HeldHistories()
+        self._held = HistoryCache()
 
     async def GetSuggestions(
         self, envelope: own.IncrementalSuggestionsRequest, _: object

@@ -9,12 +9,12 @@ from tunery.errors import InvalidInput
 from tunery.timestamps import parse_time
 from tunery_algorithms.algorithm import Reply
 from tunery_algorithms.definition import (
-    AimDefinition,
     AlgorithmDefinition,
     ConditionDefinition,
     ConstraintDefinition,
     EarlierDefinition,
     NasDefinition,
+    ObjectiveTermDefinition,
     OperationDefinition,
     Pairs,
     ParameterDefinition,
@@ -67,7 +67,7 @@ def read_experiment(experiment: api.Experiment) -> SearchDefinition:
         max_trials=max(spec.max_trial_count, 0),
         seed=spec.seed if spec.HasField("seed") else None,
         additional_objectives=tuple(
-            AimDefinition(_OBJECTIVE_TYPES.get(each.type, ""), each.metric_name)
+            ObjectiveTermDefinition(_OBJECTIVE_TYPES.get(each.type, ""), each.metric_name)
             for each in spec.objective.additional_objectives
         ),
         constraints=read_constraints(spec.objective),

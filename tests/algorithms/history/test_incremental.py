@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from tests.support.suggestions import METRIC, experiment, integer
 from tunery.suggestion.wire import read_experiment
 from tunery_algorithms.history import History, State, Trial
-from tunery_algorithms.history.incremental import KeptHistory
+from tunery_algorithms.history.incremental import IncrementalHistory
 from tunery_algorithms.search import parse_search
 
 
@@ -30,7 +30,7 @@ def view(history):
 def test_it_equals_the_history_of_its_trials_after_every_change():
     search = parse_search(read_experiment(experiment("random", [integer("n", 1, 8)], maximize=True)))
     rng, trials = random.Random(1), {}
-    kept = KeptHistory(search.definition, search.space, ())
+    kept = IncrementalHistory(search.definition, search.space, ())
     for _ in range(500):
         trial = any_trial(rng)
         if trial.name in trials:

@@ -3,9 +3,9 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tunery_algorithms.definition import AimDefinition, ConstraintDefinition
+from tunery_algorithms.definition import ConstraintDefinition, ObjectiveTermDefinition
 from tunery_algorithms.scoring.pareto import front_positions, spread_positions
-from tunery_algorithms.scoring.ranking import Score, score_of, standings
+from tunery_algorithms.scoring.ranking import Score, ranks, score_of
 
 VALUES = st.sampled_from([0.0, 1.0, 2.0, 3.0, -1e308, 1e308])
 VECTORS = st.integers(1, 4).flatmap(lambda width: st.lists(st.tuples(*[VALUES] * width), max_size=25))
@@ -24,7 +24,7 @@ def test_the_front_is_what_nothing_beats_with_the_first_of_equals(vectors):
 @given(VECTORS)
 def test_no_result_stands_ahead_of_one_that_beats_it(vectors):
     vectors = list(dict.fromkeys(vectors))
-    places = dict(zip(vectors, standings([Score(each, ()) for each in vectors]), strict=True))
+    places = dict(zip(vectors, ranks([Score(each, ()) for each in vectors]), strict=True))
     assert sorted(places.values()) == list(range(len(vectors)))
     assert all(places[one] < places[other] for one in vectors for other in vectors if beats(one, other))
 
@@ -36,9 +36,9 @@ def test_a_spread_has_the_ends_and_passes_over_a_crowd():
 
 
 def test_the_feasible_come_first_then_the_nearly_feasible_and_last_those_that_did_not_say():
-    aims, limits = [AimDefinition("maximize", "accuracy")], [ConstraintDefinition("ms", max=20)]
+    terms, limits = [ObjectiveTermDefinition("maximize", "accuracy")], [ConstraintDefinition("ms", max=20)]
     results = [("0.99", "nan"), ("0.9", "40"), ("0.5", "21"), ("0.1", "20"), ("0.2", "3")]
-    scores = [score_of({"accuracy": accuracy, "ms": ms}, aims, limits) for accuracy, ms in results]
+    scores = [score_of({"accuracy": accuracy, "ms": ms}, terms, limits) for accuracy, ms in results]
     assert [each.violation for each in scores] == [math.inf, 1, 0.05, 0, 0]
-    assert standings(scores) == [4, 3, 2, 1, 0]
-    assert score_of({"accuracy": "inf", "ms": "1"}, aims, limits) is None
+    assert ranks(scores) == [4, 3, 2, 1, 0]
+    assert score_of({"accuracy": "inf", "ms": "1"}, terms, limits) is None

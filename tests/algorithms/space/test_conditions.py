@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tunery_algorithms.definition import ConditionDefinition as Condition
 from tunery_algorithms.definition import ParameterDefinition as Parameter
 from tunery_algorithms.faults import InvalidSearch
-from tunery_algorithms.space.arrays import settled_rows
+from tunery_algorithms.space.arrays import canonical_rows
 from tunery_algorithms.space.conditions import with_conditions
 from tunery_algorithms.space.initial_points import parse_initial_points
 from tunery_algorithms.space.parsing import parse_space
@@ -69,8 +69,8 @@ def test_a_finite_space_counts_each_distinct_point_once(forest):
 @given(forests().map(lambda forest: forest[0]) | st.just(NESTED))
 def test_many_rows_come_to_rest_where_single_points_do(space):
     rows = np.random.default_rng(0).random((30, len(space.free)))
-    for row, settled in zip(rows, settled_rows(space, rows), strict=True):
-        raw = [each.from_unit(value) for each, value in zip(space.free, settled, strict=True)]
+    for row, canonical in zip(rows, canonical_rows(space, rows), strict=True):
+        raw = [each.from_unit(value) for each, value in zip(space.free, canonical, strict=True)]
         point = zip(space.dimensions, space.from_unit(row), strict=True)
         assert raw == [coordinate for each, coordinate in point if each in space.free]
 

@@ -87,6 +87,6 @@ def test_a_failed_trial_is_retried_and_only_its_last_attempt_is_scored(project):
     script = "echo >> runs; n=$(wc -l < runs); echo loss=$n; [ $n -eq 3 ]"
     project.write(script, maxTrialCount=2, parallelTrialCount=1, maxTrialRetries=2).run()
 
-    mended, hopeless = project.trials()
-    assert (state(mended), mended["status"]["retries"], project.values(mended)) == ("Succeeded", 2, ["3"])
+    fixed, hopeless = project.trials()
+    assert (state(fixed), fixed["status"]["retries"], project.values(fixed)) == ("Succeeded", 2, ["3"])
     assert (state(hopeless), len(project.lines("runs"))) == ("Failed", 6)

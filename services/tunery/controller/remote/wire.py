@@ -47,8 +47,8 @@ def experiment_message(experiment: Experiment) -> api.Experiment:
 
 
 def _add_extensions(message: api.ExperimentSpec, search: SearchDefinition) -> None:
-    for aim in search.additional_objectives:
-        message.objective.additional_objectives.add(type=aim.type.upper(), metric_name=aim.metric)
+    for term in search.additional_objectives:
+        message.objective.additional_objectives.add(type=term.type.upper(), metric_name=term.metric)
     for limit in search.constraints:
         message.objective.constraints.add(metric_name=limit.metric, min=limit.min, max=limit.max)
     for condition in search.conditions:

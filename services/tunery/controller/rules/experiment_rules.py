@@ -69,17 +69,17 @@ def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool
 
 def _goals_reached(objective: Objective, ledger: Ledger) -> str | None:
     """Says so if one feasible trial has reached every goal that is stated."""
-    goals = [(axis, aim, aim.goal) for axis, aim in enumerate(objective.aims) if aim.goal is not None]
+    goals = [(axis, term, term.goal) for axis, term in enumerate(objective.terms) if term.goal is not None]
     if not goals or not ledger.best:
         return None
     for losses in [each.losses for each in ledger.front.members] or [(ledger.best[0],)]:
-        if all(losses[axis] <= aim.loss(goal) for axis, aim, goal in goals):
-            return " and ".join(f"{aim.metric_name} reached the goal of {goal:g}" for _, aim, goal in goals)
+        if all(losses[axis] <= term.loss(goal) for axis, term, goal in goals):
+            return " and ".join(f"{term.metric_name} reached the goal of {goal:g}" for _, term, goal in goals)
     return None
 
 
 def _lack(objective: Objective, ledger: Ledger) -> str:
-    usable = f"a usable value of {' and '.join(aim.metric_name for aim in objective.aims)}"
+    usable = f"a usable value of {' and '.join(term.metric_name for term in objective.terms)}"
     if ledger.infeasible:
         return f"no trial gave {usable} with {' and '.join(map(str, objective.constraints or ()))}"
     return f"no trial gave {usable}"
@@ -227,8 +227,8 @@ def _front(objective: Objective, ledger: Ledger) -> ParetoFront:
         FrontTrial(
             name=member.name,
             objectives=[
-                NamedValue(name=aim.metric_name, value=repr(aim.loss(loss)).removesuffix(".0"))
-                for aim, loss in zip(objective.aims, member.losses, strict=True)
+                NamedValue(name=term.metric_name, value=repr(term.loss(loss)).removesuffix(".0"))
+                for term, loss in zip(objective.terms, member.losses, strict=True)
             ],
         )
         for member in ledger.front.listed

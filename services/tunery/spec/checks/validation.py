@@ -92,11 +92,11 @@ def _name_faults(experiment: Experiment) -> Iterator[Fault]:
     name, namespace = experiment.metadata.name, experiment.metadata.namespace
     algorithm = experiment.spec.algorithm.algorithm_name
     if not (_DNS_LABEL.fullmatch(name) and name[0].isalpha()):
-        mended = re.sub(r"[^a-z0-9]+", "-", name[:50].lower()).lstrip("-0123456789").rstrip("-")
+        fixed = re.sub(r"[^a-z0-9]+", "-", name[:50].lower()).lstrip("-0123456789").rstrip("-")
         yield Fault(
             "metadata.name",
             f"{shown(name)} must be lower-case letters, digits and hyphens, from a letter to a letter or "
-            f"digit, as in {mended or 'my-search'}",
+            f"digit, as in {fixed or 'my-search'}",
         )
     room = _LONGEST_NAME - 1 - max(_TRIAL_SUFFIX, len(algorithm))
     if room < 1:

@@ -10,7 +10,7 @@ from tunery.spec.checks.validation import check_experiment
 from tunery.spec.checks.warnings import advise
 from tunery.spec.files.config_map import CONFIG_MAP_PATH, with_template_text
 from tunery.spec.files.decoding import decode
-from tunery.spec.files.partial_parse import salvage
+from tunery.spec.files.partial_parse import parse_partially
 from tunery.spec.files.results_csv import with_csv_results
 from tunery.spec.files.yaml_reader import read_documents
 from tunery.spec.files.yaml_tree import LinedList, LinedMapping, line_of
@@ -200,12 +200,12 @@ class _Loader:
             )
 
     def _experiment(self, document: LinedMapping) -> None:
-        salvaged = salvage(_as_the_user_wrote_it(document))
-        self.problems += _placed(document, salvaged.faults)
-        if (experiment := salvaged.experiment) is None:
+        parsed = parse_partially(_as_the_user_wrote_it(document))
+        self.problems += _placed(document, parsed.faults)
+        if (experiment := parsed.experiment) is None:
             return
         faults, warnings = self._check(experiment)
-        if not faults and not salvaged.faults:
+        if not faults and not parsed.faults:
             try:
                 experiment, note = with_csv_results(experiment, self._folder)
                 warnings += [Fault("spec.warmStart.csv", note)] if note else []
@@ -216,7 +216,7 @@ class _Loader:
             message = f"the Experiment on line {self._lines[identity]} has the same name: rename one"
             faults.append(Fault("metadata.name", message))
         self._lines[identity] = document.line
-        self.problems += _placed(document, filter(salvaged.trusts, faults[: 10 * MAX_PROBLEMS]))
+        self.problems += _placed(document, filter(parsed.trusts, faults[: 10 * MAX_PROBLEMS]))
         self.warnings += _placed(document, warnings[:MAX_PROBLEMS])
         self.manifest.experiments.append(experiment)
 

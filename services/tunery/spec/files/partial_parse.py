@@ -36,7 +36,7 @@ _CONSEQUENCES = (
 
 
 @dataclass
-class Salvaged:
+class PartialParse:
     experiment: Experiment | None = None
     """Fit only to be checked, if there are faults."""
     faults: list[Fault] = field(default_factory=list)
@@ -57,8 +57,8 @@ def _within(path: str, outer: str) -> bool:
     return path.startswith(outer) and path[len(outer) : len(outer) + 1] in ("", ".", "[")
 
 
-def salvage(document: Mapping[str, Any]) -> Salvaged:
-    result = Salvaged()
+def parse_partially(document: Mapping[str, Any]) -> PartialParse:
+    result = PartialParse()
     data = _copy(document)
     replaced: list[str] = []
     for _ in range(_ROUNDS):

@@ -106,5 +106,7 @@ class MetricsCollectorSpec(Section):
         if source.filter and not source.filter.metrics_format:
             settled["filter"] = None
         source = source.model_copy(update=settled)
-        self._settle(source=source if source.file_system_path or source.http_get or source.filter else None)
+        self._set_derived(
+            source=source if source.file_system_path or source.http_get or source.filter else None
+        )
         return self

@@ -38,7 +38,7 @@ class Section(Document):
         if not isinstance(data, dict):
             return data
         known = field_names(cls)
-        return cls._mended(
+        return cls._fixed(
             {
                 key: value
                 for key, value in data.items()
@@ -52,11 +52,11 @@ class Section(Document):
         return False
 
     @classmethod
-    def _mended(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def _fixed(cls, data: dict[str, Any]) -> dict[str, Any]:
         """A section's chance to move what was written in another accepted form."""
         return data
 
-    def _settle(self, **values: object) -> None:
+    def _set_derived(self, **values: object) -> None:
         """For validators only: fills in what depends on other fields."""
         self.__dict__.update(values)
 

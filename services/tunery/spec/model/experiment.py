@@ -48,7 +48,7 @@ class FeasibleSpace(Section):
     )
 
     @classmethod
-    def _mended(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def _fixed(cls, data: dict[str, Any]) -> dict[str, Any]:
         # Katib's client puts a categorical list under `distribution`, and turns it into Python's
         # spelling of a list when it later edits the experiment.
         misplaced = data.get("distribution")
@@ -75,7 +75,7 @@ class Parameter(Section):
         if distribution in (None, "uniform"):
             distribution = "uniform" if self.parameter_type in ("double", "int") else None
         settled = {"distribution": distribution, "values": space.values or None}
-        self._settle(feasible_space=space.model_copy(update=settled))
+        self._set_derived(feasible_space=space.model_copy(update=settled))
         return self
 
 
@@ -184,7 +184,7 @@ class TrialTemplate(Section):
 
     @model_validator(mode="after")
     def _with_the_defaults_of_its_kind(self) -> Self:
-        self._settle(
+        self._set_derived(
             env=self.env or None,
             resources=self.resources or None,
             trial_parameters=self.trial_parameters or None,
@@ -193,7 +193,7 @@ class TrialTemplate(Section):
         if workload := self.trial_spec:
             success, failure = workload_kinds.default_conditions(workload)
             labels = workload_kinds.primary_pod_labels(workload, self.primary_pod_labels)
-            self._settle(
+            self._set_derived(
                 success_condition=self.success_condition or success,
                 failure_condition=self.failure_condition or failure,
                 primary_pod_labels=labels,

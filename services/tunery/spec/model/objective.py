@@ -22,7 +22,7 @@ class MetricStrategy(Section):
     )
 
 
-class Aim(Section):
+class ObjectiveTerm(Section):
     """One of the metrics that are optimised."""
 
     type: _SpeltDirection = Field(description="Whether lower or higher values are better.")
@@ -58,7 +58,7 @@ class Objective(Section):
     type: _SpeltDirection = Field(description="Whether lower or higher values are better.")
     objective_metric_name: Name = Field(description="The metric to optimise, as the trial reports it.")
     goal: Real | None = Field(default=None, description="The experiment ends once a trial reaches this.")
-    additional_objectives: list[Aim] | None = Field(
+    additional_objectives: list[ObjectiveTerm] | None = Field(
         default=None,
         max_length=MAX_OBJECTIVES - 1,
         description="More metrics to optimise. The status then holds the Pareto front.",
@@ -80,25 +80,25 @@ class Objective(Section):
 
     @model_validator(mode="after")
     def _with_every_strategy(self) -> Self:
-        self._settle(
+        self._set_derived(
             additional_objectives=self.additional_objectives or None, constraints=self.constraints or None
         )
         stated = {each.name for each in self.metric_strategies}
         if missing := [name for name in self.metric_names if name not in stated]:
             defaults = [MetricStrategy(name=name, value=self._default_strategy(name)) for name in missing]
-            self._settle(metric_strategies=[*self.metric_strategies, *defaults])
+            self._set_derived(metric_strategies=[*self.metric_strategies, *defaults])
         return self
 
     def _default_strategy(self, metric_name: str) -> Strategy:
-        direction = next((aim.type for aim in self.aims if aim.metric_name == metric_name), None)
+        direction = next((term.type for term in self.terms if term.metric_name == metric_name), None)
         if direction is None and metric_name in self.judged_metric_names:
             return "latest"
         return "min" if (direction or self.type) == "minimize" else "max"
 
     @property
-    def aims(self) -> tuple[Aim, ...]:
+    def terms(self) -> tuple[ObjectiveTerm, ...]:
         """Every objective, the first one first."""
-        first = _aim(self.type, self.objective_metric_name, self.goal)
+        first = _term(self.type, self.objective_metric_name, self.goal)
         return (first, *(self.additional_objectives or ()))
 
     @property
@@ -121,6 +121,6 @@ class Objective(Section):
 
 
 @lru_cache(maxsize=256)
-def _aim(direction: Direction, metric_name: str, goal: float | None) -> Aim:
+def _term(direction: Direction, metric_name: str, goal: float | None) -> ObjectiveTerm:
     """Every trial is judged by it, and making one takes longer than that."""
-    return Aim(type=direction, metric_name=metric_name, goal=goal)
+    return ObjectiveTerm(type=direction, metric_name=metric_name, goal=goal)

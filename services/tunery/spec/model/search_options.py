@@ -31,7 +31,7 @@ class ParameterCondition(Section):
         return field == "otherwise"
 
     @classmethod
-    def _mended(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def _fixed(cls, data: dict[str, Any]) -> dict[str, Any]:
         if isinstance(data.get("in"), str | int | float):
             data["in"] = [data["in"]]
         return data

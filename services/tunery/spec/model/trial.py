@@ -101,9 +101,9 @@ class Trial(Document):
         if not self.has_result or self.broken_constraints:
             return None
         metrics, losses = self.metrics, []
-        for aim in self.spec.objective.aims:
-            value = finite_number(metrics.get(aim.metric_name, ""))
+        for term in self.spec.objective.terms:
+            value = finite_number(metrics.get(term.metric_name, ""))
             if value is None:
                 return None
-            losses.append(aim.loss(value))
+            losses.append(term.loss(value))
         return tuple(losses)

@@ -2,12 +2,12 @@
 
 from tunery.spec.model.experiment import Algorithm, Experiment, NasConfig, Parameter
 from tunery_algorithms.definition import (
-    AimDefinition,
     AlgorithmDefinition,
     ConditionDefinition,
     ConstraintDefinition,
     EarlierDefinition,
     NasDefinition,
+    ObjectiveTermDefinition,
     OperationDefinition,
     ParameterDefinition,
     SearchDefinition,
@@ -30,7 +30,7 @@ def search_definition(experiment: Experiment) -> SearchDefinition:
         max_trials=spec.max_trial_count or 0,
         seed=experiment.status.seed,
         additional_objectives=tuple(
-            AimDefinition(each.type, each.metric_name) for each in spec.objective.aims[1:]
+            ObjectiveTermDefinition(each.type, each.metric_name) for each in spec.objective.terms[1:]
         ),
         constraints=tuple(
             ConstraintDefinition(each.metric_name, each.min, each.max)

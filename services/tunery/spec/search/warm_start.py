@@ -12,7 +12,7 @@ from tunery.spec.model.search_options import EarlierResult
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.definition import search_definition, search_space
 from tunery_algorithms.faults import Fault, InvalidSearch
-from tunery_algorithms.scoring.ranking import score_of, standings
+from tunery_algorithms.scoring.ranking import ranks, score_of
 from tunery_algorithms.space import Space
 from tunery_algorithms.space.conditions import axis_of, not_a_value
 from tunery_algorithms.space.dimensions import finite_number
@@ -68,8 +68,8 @@ def _size(results: Sequence[Candidate]) -> int:
 def _within_limits(experiment: Experiment, results: list[Candidate]) -> list[Candidate]:
     """Half are the best ones, and half an even sample of the others, in the order given."""
     definition = search_definition(experiment)
-    scores = (score_of(metrics, definition.aims, definition.constraints) for _, metrics in results)
-    order = sorted(range(len(results)), key=standings(list(filter(None, scores))).__getitem__)
+    scores = (score_of(metrics, definition.terms, definition.constraints) for _, metrics in results)
+    order = sorted(range(len(results)), key=ranks(list(filter(None, scores))).__getitem__)
     count = min(len(results), MAX_EARLIER_RESULTS)
     while True:
         best, others = order[: (count + 1) // 2], order[(count + 1) // 2 :]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tunery_algorithms.space import Point, Space
-from tunery_algorithms.space.arrays import settled_rows
+from tunery_algorithms.space.arrays import canonical_rows
 from tunery_algorithms.space.dimensions import Dimension
 
 Array = NDArray[np.float64]
@@ -46,7 +46,7 @@ class Cube:
             tops, middles = _cells(dimension, dimension.size)
             tabled = column <= tops[-1]
             column[tabled] = middles[tops.searchsorted(column[tabled])]
-        return settled_rows(self._space, snapped)
+        return canonical_rows(self._space, snapped)
 
 
 @lru_cache(maxsize=256)

@@ -42,7 +42,7 @@ class Reporters:
         self._unreachable = ""
         return receipt
 
-    async def settled(self, snapshot: WorkloadSnapshot, result: Workload) -> Workload:
+    async def await_points(self, snapshot: WorkloadSnapshot, result: Workload) -> Workload:
         """The result once they are done; until then, a workload that still runs."""
         pod = snapshot.primary
         if pod is None or not pod.status_of(snapshot.container).get("containerID"):

@@ -170,7 +170,7 @@ class ClusterWorkloads:
         tracked.logs.end(End.ABANDONED)
         if snapshot.primary is None:
             return with_gap(result, _no_primary(snapshot)) if result.phase is Phase.SUCCEEDED else result
-        result = await tracked.reporters.settled(snapshot, result)
+        result = await tracked.reporters.await_points(snapshot, result)
         if tracked.reporters.sidecar_is_out_of_reach:
             await self._terminator.halt_pod(snapshot)
         if result.phase is Phase.FAILED:
