@@ -70,8 +70,8 @@ def _best_first(vectors: Sequence[Losses]) -> list[int]:
         first = weightiest_positions([vectors[position] for position in front], _ORDERED_BY_FRONT)
         order += dict.fromkeys([*(front[each] for each in first), *front])
         left = sorted(set(left) - set(front))
-    ranks = dict.fromkeys(left, 0)
+    rank_sums = dict.fromkeys(left, 0)
     for column in zip(*vectors, strict=True):
         for rank, position in enumerate(sorted(left, key=column.__getitem__)):
-            ranks[position] += rank
-    return order + sorted(left, key=ranks.__getitem__)
+            rank_sums[position] += rank
+    return order + sorted(left, key=rank_sums.__getitem__)

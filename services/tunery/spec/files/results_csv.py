@@ -87,7 +87,7 @@ class _Table:
 
         (_, self._header), *self._rows = rows_from_header(content, score)
         header = _Header(self._header, names)
-        optional = {space.dimensions[gate.child].name for gate in space.gates}
+        optional = {space.dimensions[activation.child].name for activation in space.activations}
         optional.update((spec.warm_start and spec.warm_start.defaults) or ())
         self._positions: dict[tuple[str, str], int] = {}
         for kind, name in wanted:

@@ -27,7 +27,7 @@ class PrimaryPodRecord(NamedTuple):
     """Each restart of the container within the pod is one more."""
 
     @classmethod
-    def recorded_on(cls, workload: Object) -> "Choice | None":
+    def recorded_on(cls, workload: Object) -> "PrimaryPodRecord | None":
         try:
             uid, created, first_attempt = json.loads(workload["metadata"]["annotations"][_ANNOTATION])
             return cls(str(uid), str(created), int(first_attempt))
