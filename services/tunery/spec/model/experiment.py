@@ -313,3 +313,9 @@ class Experiment(Document):
     metadata: Metadata = Field(description="Its name and labels.")
     spec: ExperimentSpec = Field(description="What to search, and how.")
     status: ExperimentStatus = Field(default_factory=ExperimentStatus, description="How far it has come.")
+
+    @property
+    def checkpoint_dir(self) -> str | None:
+        """Where a trial expects its parent's checkpoint, under an algorithm that hands checkpoints on."""
+        settings = self.spec.algorithm.algorithm_settings
+        return next((each.value for each in settings if each.name == "suggestion_trial_dir"), None)

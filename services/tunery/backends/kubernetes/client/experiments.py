@@ -14,7 +14,6 @@ from tunery.backends.kubernetes.api.resources import EXPERIMENTS
 from tunery.backends.kubernetes.client import reading
 from tunery.backends.kubernetes.client.deletion import delete_experiment
 from tunery.backends.kubernetes.objects.naming import service_name
-from tunery.backends.kubernetes.operator.volume import checkpoint_folder
 from tunery.errors import NotFound
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
@@ -134,7 +133,7 @@ class KubernetesClient:
 
     async def files(self, trial_name: str) -> str | None:
         experiment = await self.experiment((await self.trial(trial_name)).experiment_name)
-        if checkpoint_folder(experiment) is None:
+        if experiment.checkpoint_dir is None:
             return None
         return f"{experiment.metadata.name}/{trial_name} on the volume claim {service_name(experiment)}"
 

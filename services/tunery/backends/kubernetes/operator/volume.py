@@ -13,12 +13,6 @@ VOLUME_ROOT = "/opt/katib/data"
 _DEFAULT_CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
 
 
-def checkpoint_folder(experiment: Experiment) -> str | None:
-    """Where a trial expects its parent's checkpoint."""
-    settings = experiment.spec.algorithm.algorithm_settings
-    return next((each.value for each in settings if each.name == "suggestion_trial_dir"), None)
-
-
 def claim_volume(experiment: Experiment) -> Object:
     return {"name": "suggestion-volume", "persistentVolumeClaim": {"claimName": service_name(experiment)}}
 

@@ -91,7 +91,7 @@ def _unmoved_paths(experiment: Experiment, spec: TrialSpec) -> list[str]:
     texts = container.container_texts(spec)
     paths = {
         "TUNERY_METRICS_PATH": container.stated_metrics_path(spec.metrics_collector),
-        "TUNERY_CHECKPOINT_DIR": container.checkpoint_path(experiment),
+        "TUNERY_CHECKPOINT_DIR": experiment.checkpoint_dir,
     }
     return [
         f"on this machine each trial has its own {path}, but the command does not name it: "

@@ -39,11 +39,6 @@ def inherited_environment() -> dict[str, str]:
     return env
 
 
-def checkpoint_path(experiment: Experiment) -> str | None:
-    settings = experiment.spec.algorithm.algorithm_settings
-    return next((each.value for each in settings if each.name == "suggestion_trial_dir"), None)
-
-
 def grace_seconds(spec: TrialSpec) -> float:
     stated = pod_spec(spec).get("terminationGracePeriodSeconds")
     return float(stated) if isinstance(stated, int | float) else _DEFAULT_GRACE_SECONDS
@@ -145,7 +140,7 @@ def _moves(
             moves |= file_moves(stated, folder.metrics(trial.name), container_texts(trial.spec))
         else:
             moves[stated] = folder.metrics(trial.name)
-    if stated := checkpoint_path(experiment):
+    if stated := experiment.checkpoint_dir:
         moves[stated] = folder.checkpoint(trial.name)
         variables["TUNERY_CHECKPOINT_DIR"] = str(moves[stated])
     return moves, variables

@@ -105,7 +105,7 @@ class LocalWorkloads:
             staging.rename(earlier)
         if container.stated_metrics_path(trial.spec.metrics_collector):
             folder.metrics(name).mkdir(exist_ok=True)
-        if container.checkpoint_path(experiment):
+        if experiment.checkpoint_dir:
             if parent := (trial.spec.labels or {}).get(PARENT_LABEL):
                 await asyncio.to_thread(copy_checkpoint, folder.checkpoint(parent), folder.checkpoint(name))
             folder.checkpoint(name).mkdir(exist_ok=True)

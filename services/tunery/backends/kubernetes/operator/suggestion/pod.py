@@ -14,7 +14,7 @@ from tunery.backends.kubernetes.operator.own_containers import (
     own_container,
     restricted,
 )
-from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
+from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, claim_volume
 from tunery.errors import InvalidInput
 from tunery.rpc.health import KATIB_PROBE_NAME
 from tunery.spec.model.experiment import Experiment
@@ -50,7 +50,7 @@ class SuggestionPod:
     @property
     def needs_volume(self) -> bool:
         """Our own services keep no state."""
-        wants_one = self._experiment.spec.resume_policy == "FromVolume" or checkpoint_folder(self._experiment)
+        wants_one = self._experiment.spec.resume_policy == "FromVolume" or self._experiment.checkpoint_dir
         return bool(wants_one) and self._is_foreign(SUGGESTION)
 
     def deployment(self) -> Object:

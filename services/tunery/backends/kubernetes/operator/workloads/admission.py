@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, label
 from tunery.backends.kubernetes.operator.config import OperatorConfig
-from tunery.backends.kubernetes.operator.volume import checkpoint_folder
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS, metrics_folder
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.spec.files.config_map import CONFIG_MAP_PATH, with_template_text
@@ -52,7 +51,7 @@ def pod_faults(experiment: Experiment, workload: Object) -> Iterator[str]:
             "spec.metricsCollectorSpec.source.fileSystemPath.path: its folder is shared with the collector, "
             "and / cannot be; use one such as /var/log/katib"
         )
-    if checkpoint_folder(experiment) and not pod_templates(workload):
+    if experiment.checkpoint_dir and not pod_templates(workload):
         yield (
             f"spec.trialTemplate.trialSpec.kind: a {workload.get('kind')} has no pod template to mount "
             "suggestion_trial_dir in; use a Job or a kind with replica specs"

@@ -9,18 +9,23 @@ from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import TRIAL_LABEL, Object, label, owners
 from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.objects.pods import Pod
-from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, choose, is_superseded
+from tunery.backends.kubernetes.objects.primary_pod import (
+    PrimaryPodRecord,
+    choose,
+    is_superseded,
+    primary_labels,
+)
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
 from tunery.backends.kubernetes.operator.events import Obstacles
 from tunery.backends.kubernetes.operator.logs.attempts import TrialLogs
 from tunery.backends.kubernetes.operator.logs.source import End
-from tunery.backends.kubernetes.operator.volume import checkpoint_folder, ensure_claim
+from tunery.backends.kubernetes.operator.volume import ensure_claim
 from tunery.backends.kubernetes.operator.workloads import admission, workload_status
 from tunery.backends.kubernetes.operator.workloads.collectors import Reporters, with_gap
 from tunery.backends.kubernetes.operator.workloads.kinds import KindMissing, WorkloadKinds
 from tunery.backends.kubernetes.operator.workloads.manifest import identifying_labels, workload_manifest
-from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS, primary_labels
+from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS
 from tunery.backends.kubernetes.operator.workloads.termination import Terminator
 from tunery.backends.kubernetes.operator.workloads.trial_pods import TrialPods
 from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
@@ -95,7 +100,7 @@ class ClusterWorkloads:
                 WorkloadSnapshot(trial, earlier, await self.pods.of(earlier), None), informer
             )
             raise TemporaryError("the workload of its last attempt is being deleted", reason="Restarting")
-        if checkpoint_folder(experiment):
+        if experiment.checkpoint_dir:
             await ensure_claim(self._api, self._config, experiment)
         manifest = workload_manifest(self._config, experiment, trial)
         try:

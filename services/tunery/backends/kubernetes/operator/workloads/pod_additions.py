@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from tunery.backends.kubernetes.api.overlay import overlay
 from tunery.backends.kubernetes.api.resources import Object
+from tunery.backends.kubernetes.objects.primary_pod import primary_labels
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.own_containers import (
     NON_ROOT_ID,
@@ -13,7 +14,7 @@ from tunery.backends.kubernetes.operator.own_containers import (
     literal,
     own_container,
 )
-from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, checkpoint_folder, claim_volume
+from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, claim_volume
 from tunery.metrics.sidecar.drain import SIDECAR_PORT
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.experiment import Experiment
@@ -60,7 +61,7 @@ class PrimaryPod:
             _append(self._spec, "initContainers", self._sidecar())
 
     def add_checkpoint(self, experiment: Experiment) -> None:
-        folder = checkpoint_folder(experiment)
+        folder = experiment.checkpoint_dir
         if folder is None:
             return
         volume = claim_volume(experiment)
@@ -140,13 +141,6 @@ class PrimaryPod:
         mount = {"name": _METRICS_VOLUME, "mountPath": folder}
         _mount(self._primary, mount)
         return mount
-
-
-def primary_labels(trial: Trial) -> dict[str, str]:
-    """What a pod must carry to be the primary one."""
-    is_indexed = (trial.spec.run_spec.get("spec") or {}).get("completionMode") == "Indexed"
-    first = {"batch.kubernetes.io/job-completion-index": "0"} if is_indexed else {}
-    return trial.spec.primary_pod_labels or first
 
 
 def _append(parent: Object, field: str, item: Object) -> None:
