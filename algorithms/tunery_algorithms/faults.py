@@ -1,4 +1,4 @@
-"""What is wrong with a search, said so that the user can mend it."""
+"""What is wrong with a search, said so that the user can fix it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,12 +21,3 @@ class InvalidSearch(ValueError):
     def __init__(self, faults: Iterable[Fault]) -> None:
         self.faults = tuple(faults)
         super().__init__("; ".join(map(str, self.faults)))
-
-
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """` (did you mean X?)` for the known word closest to this one, or nothing if none is close."""
-    import difflib
-
-    by_folded = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(word.casefold(), by_folded, n=1)
-    return f" (did you mean {by_folded[close[0]]}?)" if close else ""

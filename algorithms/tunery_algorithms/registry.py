@@ -5,7 +5,8 @@ from functools import cache
 from typing import Any
 
 from tunery_algorithms.algorithm import Algorithm
-from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.faults import Fault, InvalidSearch
+from tunery_algorithms.text import did_you_mean
 
 ENTRY_POINT_GROUP = "tunery.algorithms"
 

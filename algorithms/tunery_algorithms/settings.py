@@ -6,7 +6,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tunery_algorithms.definition import AlgorithmDefinition
-from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.faults import Fault, InvalidSearch
+from tunery_algorithms.text import did_you_mean
 
 ALGORITHM_PATH = "spec.algorithm"
 

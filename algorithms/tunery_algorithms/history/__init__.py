@@ -16,7 +16,7 @@ from tunery_algorithms.definition import (
 )
 from tunery_algorithms.scoring.ranking import Score, ranks, score_of
 from tunery_algorithms.space import Point, Space
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import finite_number
 
 CACHED_TRIALS = 16384
 """Every request repeats the whole history, so what was read of a trial is kept, for this many."""

@@ -16,12 +16,12 @@ from pydantic import Field
 
 from tunery_algorithms.algorithm import Algorithm, Batch, Proposal, Reply, Search
 from tunery_algorithms.definition import Extension
-from tunery_algorithms.faults import Fault, did_you_mean
+from tunery_algorithms.faults import Fault
 from tunery_algorithms.history import State
 from tunery_algorithms.sampler import untried_point
 from tunery_algorithms.settings import SeededSettings, carried, setting_fault
 from tunery_algorithms.space import Point
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import did_you_mean, finite_number
 
 _MOST_RUNGS = 64
 _MOST_REMEMBERED = 128

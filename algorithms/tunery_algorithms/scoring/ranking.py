@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tunery_algorithms.definition import ConstraintDefinition, ObjectiveTermDefinition
 from tunery_algorithms.scoring.pareto import Losses, front_positions, weightiest_positions
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import finite_number
 
 _ORDERED_BY_FRONT = 64
 

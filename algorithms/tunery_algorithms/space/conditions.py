@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from tunery_algorithms.definition import ConditionDefinition
-from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.space import Space
 from tunery_algorithms.space.activation import Activation, Spans
-from tunery_algorithms.space.dimensions import Dimension, Listed, Range, finite_number
+from tunery_algorithms.space.dimensions import Dimension, Listed, Range
+from tunery_algorithms.text import did_you_mean, finite_number
 
 _PATH = "spec.parameterConditions"
 _DEEPEST = 32

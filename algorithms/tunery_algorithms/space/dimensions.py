@@ -14,6 +14,8 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING
 
+from tunery_algorithms.text import finite_number
+
 if TYPE_CHECKING:
     from statistics import NormalDist
 
@@ -22,15 +24,6 @@ Coordinate = float
 
 _TAIL = math.erfc(3 / math.sqrt(2)) / 2
 """The mass of a normal distribution beyond three deviations, on one side."""
-
-
-def finite_number(text: str) -> float | None:
-    """The number that the text spells, unless it is infinite or not a number at all."""
-    try:
-        value = float(text)
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
 
 
 def _clip(value: float, low: float, high: float) -> float:

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
 from tunery_algorithms.definition import ParameterDefinition
-from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.space import Space
 from tunery_algorithms.space.dimensions import Continuous, Dimension, Listed, Stepped
+from tunery_algorithms.text import did_you_mean
 
 _TYPES = ("double", "int", "discrete", "categorical")
 _DISTRIBUTIONS = ("uniform", "logUniform", "normal", "logNormal")

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from tunery_algorithms.definition import AlgorithmDefinition
-from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.stopping.asha import Asha
 from tunery_algorithms.stopping.medianstop import MedianStop
 from tunery_algorithms.stopping.stopper import Stopper
+from tunery_algorithms.text import did_you_mean
 
 STOPPERS: Mapping[str, type[Stopper[Any]]] = {"medianstop": MedianStop, "asha": Asha}
 

@@ -8,15 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tunery.db_manager.databases.interface import Rows
-
-
-def _number(text: str) -> float | None:
-    try:
-        value = float(text)
-    except ValueError:
-        return None
-    # Python alone reads 1_000 and other scripts' digits as numbers.
-    return value if math.isfinite(value) and text.isascii() and "_" not in text else None
+from tunery_algorithms.text import finite_number
 
 
 @dataclass
@@ -38,7 +30,7 @@ class Summary:
             totals = self.metrics.get(name) or self.metrics.setdefault(name, MetricTotals())
             totals.count += 1
             totals.latest = text
-            if (value := _number(text)) is not None:
+            if (value := finite_number(text)) is not None:
                 if value < totals.lowest:
                     totals.lowest, totals.min = value, text
                 if value > totals.highest:
@@ -63,7 +55,7 @@ class Curve:
 
     def add(self, rows: Rows) -> None:
         for position, (time, _, text, _) in enumerate(rows, self._seen):
-            if (value := _number(text)) is None:
+            if (value := finite_number(text)) is None:
                 continue
             sample = Sample(position, time, value)
             self._ends[1:] = [sample]

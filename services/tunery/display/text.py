@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from tunery.spec.model.status import Status
 from tunery.timestamps import now, parse_time
+from tunery_algorithms.text import any_number
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MAX_CELL = 40
@@ -21,11 +22,8 @@ def printable(text: str) -> str:
 
 def brief(value: str) -> str:
     """A value for a glance: a long fraction is rounded, and long text is cut."""
-    if len(value) > 8 and "." in value:
-        try:
-            return f"{float(value):.6g}"
-        except ValueError:
-            pass
+    if len(value) > 8 and "." in value and (number := any_number(value)) is not None:
+        return f"{number:.6g}"
     value = " ".join(value.split())
     return value if len(value) <= _MAX_CELL else f"{value[: _MAX_CELL - 3]}..."
 

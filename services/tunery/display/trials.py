@@ -1,7 +1,6 @@
 """Trials as text."""
 
 import csv
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, TextIO
@@ -10,7 +9,7 @@ from tunery.display.text import brief, elapsed, table
 from tunery.results.analysis import pareto_front
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import finite_number
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -105,9 +104,4 @@ def _inert(cell: str) -> str:
     """A spreadsheet runs a cell that begins like a formula. An apostrophe makes it text."""
     if not cell.startswith(_FORMULA_STARTS) and not cell.lstrip().startswith(_FORMULA_STARTS):
         return cell
-    try:
-        if math.isfinite(float(cell)) and "_" not in cell:
-            return cell
-    except ValueError:
-        pass
-    return f"'{cell}"
+    return f"'{cell}" if finite_number(cell) is None else cell

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from tunery.metrics.formats.line_format import quote
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import finite_number
 
 _NAMES_SHOWN = 8
 

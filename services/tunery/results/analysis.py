@@ -8,9 +8,8 @@ from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.definition import search_space
 from tunery.spec.search.warm_start import Candidate
-from tunery_algorithms.faults import did_you_mean
 from tunery_algorithms.scoring.pareto import front_positions
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import did_you_mean, finite_number
 
 if TYPE_CHECKING:
     from tunery_algorithms.importance import Importance

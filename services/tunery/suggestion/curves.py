@@ -1,6 +1,5 @@
 """Read the start of trials' curves from a DB manager, be it ours or Katib's."""
 
-import math
 from collections.abc import Iterable
 
 import grpc
@@ -8,6 +7,7 @@ import grpc
 from tunery.errors import Unsupported
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import calling
+from tunery_algorithms.text import number_or_nan
 from tunery_proto import api_pb2 as api
 from tunery_proto import api_pb2_grpc, observations_pb2, observations_pb2_grpc
 
@@ -41,10 +41,4 @@ class CurveReader:
 
 
 def _numbers(points: Iterable[api.MetricLog]) -> list[float]:
-    values = []
-    for point in points:
-        try:
-            values.append(float(point.metric.value))
-        except ValueError:
-            values.append(math.nan)
-    return values
+    return [number_or_nan(point.metric.value) for point in points]

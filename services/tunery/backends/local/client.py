@@ -22,7 +22,7 @@ from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Condition
 from tunery.spec.model.trial import Trial
 from tunery.timestamps import now_text
-from tunery_algorithms.faults import did_you_mean
+from tunery_algorithms.text import did_you_mean
 
 if TYPE_CHECKING:
     import grpc

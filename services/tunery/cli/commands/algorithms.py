@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """List the search and early-stopping algorithms, with their settings and defaults."""
     from tunery_algorithms.catalog import catalog
-    from tunery_algorithms.faults import did_you_mean
+    from tunery_algorithms.text import did_you_mean
 
     known = list(catalog())
     entries = [each for each in known if name in (None, each.name)]

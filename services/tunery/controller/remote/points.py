@@ -1,7 +1,6 @@
 """The controller's calls to the DB manager."""
 
 import asyncio
-import math
 import time
 from typing import TYPE_CHECKING
 
@@ -13,6 +12,7 @@ from tunery.metrics.shipper import calling_db_manager
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.spec.model.status import UNAVAILABLE, Observation, ObservedMetric
 from tunery.spec.model.trial import Trial
+from tunery_algorithms.text import number_or_nan
 from tunery_proto import observations_pb2 as pb
 from tunery_proto.observations_pb2_grpc import ObservationsStub
 
@@ -79,7 +79,7 @@ class PointStore:
         stub = await self.stub()
         with calling_db_manager():
             pages = stub.ReadPoints(request, timeout=CALL_TIMEOUT)
-            return [_number(point.metric.value) async for page in pages for point in page.points]
+            return [number_or_nan(point.metric.value) async for page in pages for point in page.points]
 
     async def purge(self, trial_name: str) -> None:
         """Delete a trial's points. Trials that wait here together share one call, and its failure."""
@@ -104,13 +104,6 @@ class PointStore:
 
     async def close(self) -> None:
         await self._channels.close()
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
 
 
 def _shortened(text: str, limit: int = 8192) -> str:

@@ -19,7 +19,8 @@ from tunery.spec.template.placeholders import (
     texts,
     trial_detail,
 )
-from tunery_algorithms.faults import Fault, did_you_mean
+from tunery_algorithms.faults import Fault
+from tunery_algorithms.text import did_you_mean
 
 _ALMOST_A_PLACEHOLDER = re.compile(
     r"(?i)[$({]{1,3} ?\.?tr[ia]{2}l_?(param|spec)\w{0,9}\.[\w.\[\]-]{0,80} ?[)}]{0,2}"

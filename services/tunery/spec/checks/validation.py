@@ -12,12 +12,13 @@ from tunery.spec.model.scalars import refuse_decimal_comma, shown
 from tunery.spec.search.definition import algorithm_definition, search_definition
 from tunery.spec.search.warm_start import warm_start_faults
 from tunery_algorithms.definition import SearchDefinition
-from tunery_algorithms.faults import Fault, InvalidSearch, did_you_mean
+from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.search import check_search, objective_faults
 from tunery_algorithms.space.conditions import with_conditions
 from tunery_algorithms.space.initial_points import parse_initial_points
 from tunery_algorithms.space.parsing import parse_space
 from tunery_algorithms.stopping.registry import check_stopping
+from tunery_algorithms.text import did_you_mean
 
 _LONGEST_NAME = 63
 _TRIAL_SUFFIX = 8

@@ -11,7 +11,8 @@ from tunery.spec.model.limits import MAX_PROBLEMS
 from tunery.spec.model.scalars import shown
 from tunery.spec.template.containers import SHORT_FORM_CONTAINER, short_form_fields
 from tunery.spec.template.placeholders import PLACEHOLDER
-from tunery_algorithms.faults import Fault, did_you_mean
+from tunery_algorithms.faults import Fault
+from tunery_algorithms.text import did_you_mean
 
 PATH = "spec.trialTemplate"
 _WORKLOAD = f"{PATH}.trialSpec"

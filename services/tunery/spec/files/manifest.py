@@ -20,7 +20,8 @@ from tunery.spec.model.limits import MAX_BYTES, MAX_DOCUMENTS, MAX_PROBLEMS, MAX
 from tunery.spec.model.problems import InvalidDocument, InvalidManifest, Problem, Unreadable
 from tunery.spec.model.scalars import is_null, shown
 from tunery.spec.model.workload_kinds import mapping_at
-from tunery_algorithms.faults import Fault, did_you_mean
+from tunery_algorithms.faults import Fault
+from tunery_algorithms.text import did_you_mean
 
 _SERVER_METADATA = frozenset(
     {

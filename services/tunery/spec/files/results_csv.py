@@ -10,8 +10,9 @@ from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.search.definition import search_space
 from tunery.spec.search.warm_start import PATH, Candidate, select
-from tunery_algorithms.faults import Fault, did_you_mean
-from tunery_algorithms.space.dimensions import Dimension, Listed, finite_number
+from tunery_algorithms.faults import Fault
+from tunery_algorithms.space.dimensions import Dimension, Listed
+from tunery_algorithms.text import did_you_mean, finite_number
 
 _MOST_BYTES = 64 << 20
 _WITHOUT_RESULT = ("created", "running", "failed", "killed", "metricsunavailable")

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from tunery.spec.model.document import Section
 from tunery.spec.model.limits import MAX_CONSTRAINTS, MAX_METRICS, MAX_OBJECTIVES
 from tunery.spec.model.scalars import Name, Real, any_spelling
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import finite_number
 
 Strategy = Literal["min", "max", "latest"]
 Direction = Literal["minimize", "maximize"]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from tunery.spec.model.limits import MAX_COUNT
-from tunery_algorithms.faults import did_you_mean
+from tunery_algorithms.text import did_you_mean
 
 _NUMBER = re.compile(r"[-+]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})([eE][-+]?\d{1,4})?", re.ASCII)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d[\d.]*,\d[\d,.]*([eE][-+]?\d+)?", re.ASCII)

@@ -8,7 +8,7 @@ from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.document import Document, Metadata
 from tunery.spec.model.objective import Constraint, Objective
 from tunery.spec.model.status import UNAVAILABLE, NamedValue, TrialStatus
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import finite_number
 
 EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
 INDEX_LABEL = "tunery/index"

@@ -15,7 +15,7 @@ from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.scoring.ranking import ranks, score_of
 from tunery_algorithms.space import Space
 from tunery_algorithms.space.conditions import axis_of, not_a_value
-from tunery_algorithms.space.dimensions import finite_number
+from tunery_algorithms.text import finite_number
 
 PATH = "spec.warmStart"
 INCOMPLETE = "WarmStartIncomplete"

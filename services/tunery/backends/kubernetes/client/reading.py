@@ -9,7 +9,7 @@ from tunery.backends.kubernetes.objects.parsing import read_experiment, read_spe
 from tunery.errors import NotFound
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
-from tunery_algorithms.faults import did_you_mean
+from tunery_algorithms.text import did_you_mean
 
 
 def not_installed(api: Api) -> NotFound:
