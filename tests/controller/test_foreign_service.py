@@ -8,6 +8,7 @@ from tests.support import manifests
 from tests.support.manifests import with_template
 from tunery.controller.backend import ExperimentKey
 from tunery.controller.cache import ExperimentCaches
+from tunery.controller.clock import Clock
 from tunery.controller.reconcilers.suggester import Suggester
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions, Service
@@ -51,7 +52,7 @@ class OneExperiment:
 @pytest.mark.parametrize("field", EXTENSIONS)
 async def test_no_trial_is_made_of_a_reply_that_ignored_an_extension(field):
     experiment = manifests.experiment(with_template({"command": ["true"]}, **EXTENSIONS[field]))
-    backend = SimpleNamespace(documents=OneExperiment(experiment), open_channel=open_channel)
+    backend = SimpleNamespace(documents=OneExperiment(experiment), open_channel=open_channel, clock=Clock())
     caches = ExperimentCaches(backend)
     cache = await caches.of(experiment)
     descriptor = api.DESCRIPTOR.services_by_name["Suggestion"]

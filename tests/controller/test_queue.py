@@ -2,13 +2,14 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from tests.support.waiting import eventually
+from tunery.controller.clock import Clock
 from tunery.controller.queue import KeyedQueue
 from tunery.errors import TemporaryError
 
 
 @asynccontextmanager
 async def running(handler):
-    queue = KeyedQueue(handler)
+    queue = KeyedQueue(handler, Clock())
     task = asyncio.create_task(queue.run())
     try:
         yield queue

@@ -6,12 +6,13 @@ A PermanentError fails the object. The backend calls `Controller.wake` whenever 
 """
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 import grpc
 
+from tunery.controller.clock import Clock
 from tunery.errors import TuneryError
 from tunery.metrics.source import CollectionIssues, PointSource
 from tunery.rpc.channel import open_channel
@@ -163,6 +164,7 @@ class Backend:
     purge_patience_seconds: float | None = None
     """How long a deletion waits for the DB manager before it leaves the points behind. None is for ever."""
     open_channel: Callable[[str], grpc.aio.Channel] = open_channel
+    clock: Clock = field(default_factory=Clock)
 
 
 def wait_reason_for(error: Exception) -> WaitReason:

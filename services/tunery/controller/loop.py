@@ -19,13 +19,14 @@ from tunery.controller.remote.points import PointStore
 class Controller:
     def __init__(self, backend: Backend) -> None:
         caches = self._caches = ExperimentCaches(backend)
+        clock = backend.clock
         self._points = PointStore(backend)
-        self._trials = KeyedQueue(TrialReconciler(backend, caches, self._points, self.wake).reconcile)
+        self._trials = KeyedQueue(TrialReconciler(backend, caches, self._points, self.wake).reconcile, clock)
         self._experiments = KeyedQueue(
-            ExperimentReconciler(backend, caches, self.wake, self._ask_services).reconcile
+            ExperimentReconciler(backend, caches, self.wake, self._ask_services).reconcile, clock
         )
-        self._suggestions = KeyedQueue(Suggester(backend, caches, self.wake).reconcile)
-        self._rules = KeyedQueue(Stopper(backend, caches, self.wake).reconcile)
+        self._suggestions = KeyedQueue(Suggester(backend, caches, self.wake).reconcile, clock)
+        self._rules = KeyedQueue(Stopper(backend, caches, self.wake).reconcile, clock)
 
     def wake(self, key: ExperimentKey | TrialKey) -> None:
         """Have this object looked at: it is new, changed or gone, or its workload or services are."""

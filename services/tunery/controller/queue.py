@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Generic, TypeVar
 
+from tunery.controller.clock import Clock, Timer
 from tunery.errors import Conflict, TemporaryError
 
 log = logging.getLogger(__name__)
@@ -22,11 +23,12 @@ class KeyedQueue(Generic[K]):
     One that raises is called again with backoff, and stops no other key.
     """
 
-    def __init__(self, handler: Callable[[K], Awaitable[float | None]]) -> None:
+    def __init__(self, handler: Callable[[K], Awaitable[float | None]], clock: Clock) -> None:
         self._handler = handler
+        self._clock = clock
         self._woken: dict[K, None] = {}
         self._workers: dict[K, asyncio.Task[None]] = {}
-        self._timers: dict[K, asyncio.TimerHandle] = {}
+        self._timers: dict[K, Timer] = {}
         self._failures: dict[K, int] = {}
         self._running = False
 
@@ -45,7 +47,7 @@ class KeyedQueue(Generic[K]):
             await asyncio.Future()
         finally:
             self._running = False
-            pending: list[asyncio.Task[None] | asyncio.TimerHandle] = [*self._timers.values()]
+            pending: list[asyncio.Task[None] | Timer] = [*self._timers.values()]
             for each in (*pending, *self._workers.values()):
                 each.cancel()
             await asyncio.gather(*self._workers.values(), return_exceptions=True)
@@ -60,7 +62,7 @@ class KeyedQueue(Generic[K]):
             delay = await self._handle(key)
         del self._workers[key]
         if delay is not None and self._running:
-            self._timers[key] = asyncio.get_running_loop().call_later(delay, self.wake, key)
+            self._timers[key] = self._clock.call_later(delay, lambda: self.wake(key))
 
     async def _handle(self, key: K) -> float | None:
         try:
@@ -82,5 +84,5 @@ class KeyedQueue(Generic[K]):
         backoff = min(_FIRST_BACKOFF * 2.0 ** min(failures - 1, 16), _MAX_BACKOFF)
         # A wake cuts the backoff short, but not to nothing: recording a failure may itself cause a wake.
         rest = min(backoff, _MAX_REST)
-        await asyncio.sleep(rest)
+        await self._clock.sleep(rest)
         return backoff - rest

@@ -1,7 +1,6 @@
 """Brings an experiment's status and services up to date each time it is woken."""
 
 import logging
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -15,7 +14,6 @@ from tunery.spec.checks.validation import check_experiment
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.model.status import ExperimentStatus
-from tunery.timestamps import now_text
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +32,7 @@ class ExperimentReconciler:
     ) -> None:
         self._backend = backend
         self._documents = backend.documents
+        self._clock = backend.clock
         self._caches = caches
         self._wake_trial = wake_trial
         self._ask_services = ask_services
@@ -58,7 +57,8 @@ class ExperimentReconciler:
                     if experiment := await self._documents.experiment(key):
                         status = await self._tallied(experiment, cache)
                         await self._save(
-                            experiment, conditions.waiting_for(status, wait_reason_for(error), now_text())
+                            experiment,
+                            conditions.waiting_for(status, wait_reason_for(error), self._clock.now()),
                         )
                 raise
 
@@ -70,24 +70,26 @@ class ExperimentReconciler:
             await self._delete(experiment, cache)
             return None
         if experiment.status.outcome:
-            status = experiment_rules.reconsider(experiment, cache.ledger, now_text())
+            status = experiment_rules.reconsider(experiment, cache.ledger, self._clock.now())
             experiment = await self._save(experiment, status)
         if not experiment.status.outcome:
             experiment = await self._advance(experiment, cache)
         if experiment.status.outcome:
             await self._wind_down(experiment, cache)
             return None
-        return experiment_rules.seconds_left(experiment, now_text())
+        return experiment_rules.seconds_left(experiment, self._clock.now())
 
     async def _advance(self, experiment: Experiment, cache: ExperimentCache) -> Experiment:
-        status = experiment_rules.begin(experiment, secrets.randbits(31), now_text())
+        status = experiment_rules.begin(experiment, self._clock.fresh_seed(), self._clock.now())
         experiment = await self._save(experiment, status)
         service_state, ledger = cache.service_state, cache.ledger
         try:
             cache.template = cache.template or (await self._admit(experiment)).spec.trial_template
-            experiment = await self._save(experiment, await warmed(experiment, self._documents))
+            experiment = await self._save(
+                experiment, await warmed(experiment, self._documents, self._clock.now())
+            )
             verdict = service_state.failure or experiment_rules.verdict(
-                experiment, ledger, now_text(), exhausted=service_state.exhausted
+                experiment, ledger, self._clock.now(), exhausted=service_state.exhausted
             )
             cache.addresses = None if verdict else await self._backend.services.ensure(experiment)
         except InvalidInput as error:
@@ -101,12 +103,12 @@ class ExperimentReconciler:
                 "experiment ended", extra={"experiment": experiment.metadata.name, "why": verdict.message}
             )
             status = experiment_rules.end(
-                experiment.model_copy(update={"status": status}), verdict, now_text()
+                experiment.model_copy(update={"status": status}), verdict, self._clock.now()
             )
             return await self._save(experiment, status)
         wait_reason = service_state.suggestion_wait or ledger.wait_reason() or service_state.stopping_wait
         wait_reason = experiment_rules.pause(experiment.spec, ledger) or wait_reason
-        status = conditions.waiting_for(status, wait_reason, now_text())
+        status = conditions.waiting_for(status, wait_reason, self._clock.now())
         experiment = await self._save(experiment, status.model_copy(update={"services": cache.addresses}))
         self._ask_services(ExperimentKey.of(experiment))
         return experiment
@@ -122,7 +124,7 @@ class ExperimentReconciler:
         """A trial stops itself when it sees that its experiment has ended."""
         cache.addresses, cache.template, cache.service_state = None, None, ServiceState()
         status = await self._tallied(experiment, cache)
-        status = conditions.waiting_for(status, cache.ledger.wait_reason(), now_text())
+        status = conditions.waiting_for(status, cache.ledger.wait_reason(), self._clock.now())
         experiment = await self._save(experiment, status.model_copy(update={"services": None}))
         self._wake_active_trials(ExperimentKey.of(experiment), cache)
         await cache.channels.close()
@@ -140,7 +142,7 @@ class ExperimentReconciler:
                 self._wake_trial(TrialKey(key, name))
         if len(ledger):
             await self._save(
-                experiment, conditions.waiting_for(experiment.status, ledger.wait_reason(), now_text())
+                experiment, conditions.waiting_for(experiment.status, ledger.wait_reason(), self._clock.now())
             )
             return
         await self._backend.services.release(experiment)
@@ -154,7 +156,7 @@ class ExperimentReconciler:
     async def _tallied(self, experiment: Experiment, cache: ExperimentCache) -> ExperimentStatus:
         rank = cache.ledger.best
         best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank[2]))
-        return experiment_rules.tallied(experiment, cache.ledger, best, now_text())
+        return experiment_rules.tallied(experiment, cache.ledger, best, self._clock.now())
 
     async def _save(self, experiment: Experiment, status: ExperimentStatus) -> Experiment:
         if status == experiment.status:

@@ -3,7 +3,6 @@
 It runs beside the experiment's reconciler, so that a slow algorithm holds up nothing but the next trials.
 """
 
-import asyncio
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 
@@ -23,7 +22,6 @@ from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, INDEX_LABEL, Trial
 from tunery.spec.search.definition import search_definition
 from tunery.spec.template.render import render_trial_spec
-from tunery.timestamps import now_text
 from tunery_proto import api_pb2 as api
 from tunery_proto.api_pb2_grpc import EarlyStoppingStub, SuggestionStub
 
@@ -44,6 +42,7 @@ class Suggester:
         self, backend: Backend, caches: ExperimentCaches, wake: Callable[[ExperimentKey | TrialKey], None]
     ) -> None:
         self._documents = backend.documents
+        self._clock = backend.clock
         self._caches = caches
         self._wake = wake
 
@@ -57,7 +56,7 @@ class Suggester:
             self._set_wait_reason(key, service_state, None)
             return None
         slow = WaitReason("SuggestionSlow", "the suggestion service is still working on the next trials")
-        timer = asyncio.get_running_loop().call_later(
+        timer = self._clock.call_later(
             _SLOW_SECONDS,
             lambda: self._set_wait_reason(key, service_state, service_state.suggestion_wait or slow),
         )
@@ -91,7 +90,7 @@ class Suggester:
             return None
         spec, ledger = experiment.spec, cache.ledger
         if not experiment_rules.room(spec, ledger) or experiment_rules.verdict(
-            experiment, ledger, now_text()
+            experiment, ledger, self._clock.now()
         ):
             return None
         return experiment.model_copy(
@@ -161,7 +160,7 @@ class Suggester:
                 name=name, namespace=experiment.metadata.namespace, labels=experiment.metadata.labels | labels
             ),
             spec=spec.model_copy(update=suggested_fields),
-            status=trial_rules.created(now_text()),
+            status=trial_rules.created(self._clock.now()),
         )
         trial = await self._documents.create_trial(experiment, trial)
         # Its reconciler may have been quicker, and then knows better.

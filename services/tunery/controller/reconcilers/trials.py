@@ -22,7 +22,7 @@ from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import UNAVAILABLE, Stop, TrialStatus
 from tunery.spec.model.trial import Trial
-from tunery.timestamps import now_text, seconds_between
+from tunery.timestamps import seconds_between
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ class TrialReconciler:
     ) -> None:
         self._backend = backend
         self._documents = backend.documents
+        self._clock = backend.clock
         self._workloads = backend.workloads
         self._caches = caches
         self._points = points
@@ -78,31 +79,31 @@ class TrialReconciler:
     async def _advance(self, experiment: Experiment, cache: ExperimentCache, trial: Trial) -> Trial:
         key = TrialKey.of(trial)
         if key not in self._collections:
-            self._collections[key] = Collection(self._points, trial.name)
+            self._collections[key] = Collection(self._points, trial.name, self._clock)
         collection = self._collections[key]
 
         workload = await self._workloads.inspect(trial)
-        if stop := trial_rules.reason_to_stop(experiment, trial.status, workload, now_text()):
+        if stop := trial_rules.reason_to_stop(experiment, trial.status, workload, self._clock.now()):
             trial = await self._decide_to_stop(trial, stop)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.RUN_AGAIN:
-            trial = await self._save(trial, trial_rules.run_again(trial.status, workload, now_text()))
+            trial = await self._save(trial, trial_rules.run_again(trial.status, workload, self._clock.now()))
             workload = await self._workloads.inspect(trial)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.START:
             trial = await self._start(experiment, trial, collection)
             workload = await self._workloads.inspect(trial)
             if workload.phase is Phase.RUNNING and not trial.status.stop:
                 # It has had no time to write anything, so the first reading is left to the next look.
-                status = trial_rules.observed(trial.status, workload, now_text())
+                status = trial_rules.observed(trial.status, workload, self._clock.now())
                 return await self._save(
-                    trial, conditions.waiting_for(status, workload.wait_reason, now_text())
+                    trial, conditions.waiting_for(status, workload.wait_reason, self._clock.now())
                 )
-        trial = await self._save(trial, trial_rules.observed(trial.status, workload, now_text()))
+        trial = await self._save(trial, trial_rules.observed(trial.status, workload, self._clock.now()))
 
         step = trial_rules.next_step(experiment, trial.status, workload)
         if step is Step.STOP:
             await self._workloads.stop(trial)
         issues = await collection.ship(workload, trial.status.attempt)
-        status = trial_rules.with_collection_issues(trial.status, issues, now_text())
+        status = trial_rules.with_collection_issues(trial.status, issues, self._clock.now())
         if step is Step.CONCLUDE:
             return await self._conclude(trial, status, workload, issues.note)
 
@@ -112,7 +113,9 @@ class TrialReconciler:
             if cache.service_state.rules:
                 cause = await collection.cause_to_stop(trial, cache.service_state.rules)
         # Only after every call that can fail, or an outage would clear and set the condition by turns.
-        trial = await self._save(trial, conditions.waiting_for(status, workload.wait_reason, now_text()))
+        trial = await self._save(
+            trial, conditions.waiting_for(status, workload.wait_reason, self._clock.now())
+        )
         # It may have ended while its points were read, and then there is nothing left to save.
         if cause and (await self._workloads.inspect(trial)).phase is Phase.RUNNING:
             trial = await self._decide_to_stop(trial, trial_rules.stopped_early(cause))
@@ -143,7 +146,7 @@ class TrialReconciler:
         ended = trial.model_copy(update={"status": status})
         hints = trial_rules.MissingObjectiveHints(list(dict.fromkeys(names)), note)
         trial = await self._save(
-            trial, trial_rules.concluded(ended, workload, observation, hints, now_text())
+            trial, trial_rules.concluded(ended, workload, observation, hints, self._clock.now())
         )
         log.info("trial ended", extra={"trial": trial.name, "outcome": trial.status.outcome})
         return trial
@@ -161,7 +164,7 @@ class TrialReconciler:
             patience = self._backend.purge_patience_seconds
             if (
                 patience is None
-                or seconds_between(trial.metadata.deletion_timestamp or "", now_text()) < patience
+                or seconds_between(trial.metadata.deletion_timestamp or "", self._clock.now()) < patience
             ):
                 raise
             self._points.give_up_purging(trial.name)
@@ -172,7 +175,7 @@ class TrialReconciler:
         return None
 
     async def _set_wait_reason(self, trial: Trial, wait_reason: WaitReason | None) -> None:
-        await self._save(trial, conditions.waiting_for(trial.status, wait_reason, now_text()))
+        await self._save(trial, conditions.waiting_for(trial.status, wait_reason, self._clock.now()))
 
     async def _save(self, trial: Trial, status: TrialStatus) -> Trial:
         if status != trial.status:

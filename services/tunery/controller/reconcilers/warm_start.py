@@ -6,10 +6,9 @@ from tunery.errors import InvalidInput
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus
 from tunery.spec.search.warm_start import INCOMPLETE, PATH, source_to_copy, with_copied_results
-from tunery.timestamps import now_text
 
 
-async def warmed(experiment: Experiment, documents: Documents) -> ExperimentStatus:
+async def warmed(experiment: Experiment, documents: Documents, now: str) -> ExperimentStatus:
     """The status with the copy in it. Raises InvalidInput if there is nothing to start from."""
     warm_start = experiment.spec.warm_start
     if warm_start and warm_start.csv and warm_start.results is None:
@@ -27,4 +26,4 @@ async def warmed(experiment: Experiment, documents: Documents) -> ExperimentStat
         )
     experiment, note = with_copied_results(experiment, [trial async for trial in documents.trials(source)])
     remark = WaitReason("ResultsLeftOut", note) if note else None
-    return conditions.remark(experiment.status, INCOMPLETE, remark, now_text())
+    return conditions.remark(experiment.status, INCOMPLETE, remark, now)

@@ -1,9 +1,9 @@
 """Carries one trial's points to the DB manager, and judges them by the early-stopping rules."""
 
-import time
 from collections.abc import Sequence
 
 from tunery.controller.backend import AttemptSource, Workload
+from tunery.controller.clock import Clock
 from tunery.controller.remote.points import PointStore
 from tunery.errors import InvalidInput, Refused
 from tunery.metrics.shipper import Shipper
@@ -15,14 +15,15 @@ _PROBE_SECONDS = 5.0
 
 
 class Collection:
-    def __init__(self, store: PointStore, trial_name: str) -> None:
+    def __init__(self, store: PointStore, trial_name: str, clock: Clock) -> None:
         self._store = store
+        self._clock = clock
         self._trial_name = trial_name
         self._shippers: dict[tuple[int, str], Shipper] = {}
         self._attempt = 0
         self._started_here: int | None = None
         self._curves: dict[str, list[float]] = {}
-        self._reached_at = time.monotonic()
+        self._reached_at = self._clock.monotonic()
 
     async def begin(self, attempt: int) -> None:
         """Set the points of earlier attempts aside."""
@@ -70,10 +71,10 @@ class Collection:
     async def probe(self, trial: Trial) -> None:
         """Raises if a trial that pushes its points would have to wait, since it cannot say so itself."""
         pushes = trial.spec.metrics_collector.collector.kind == "Push"
-        if pushes and time.monotonic() - self._reached_at > _PROBE_SECONDS:
+        if pushes and self._clock.monotonic() - self._reached_at > _PROBE_SECONDS:
             name = trial.spec.objective.objective_metric_name
             await self._store.values(self._trial_name, name, offset=0, limit=1)
-            self._reached_at = time.monotonic()
+            self._reached_at = self._clock.monotonic()
 
     async def cause_to_stop(self, trial: Trial, rules: Sequence[EarlyStoppingRule]) -> str | None:
         """Why the rules stop the trial, if they do. They see stored points, wherever those came from."""

@@ -1,7 +1,6 @@
 """The controller's calls to the DB manager."""
 
 import asyncio
-import time
 from typing import TYPE_CHECKING
 
 from tunery.controller.backend import Backend
@@ -28,6 +27,7 @@ _MAX_OTHER_LENGTH = 200
 class PointStore:
     def __init__(self, backend: Backend) -> None:
         self._services = backend.services
+        self._clock = backend.clock
         self._channels = Channels(backend.open_channel)
         self._stub: tuple[str, ObservationsAsyncStub] | None = None
         self._to_purge: set[str] = set()
@@ -87,7 +87,10 @@ class PointStore:
         async with self._purging:
             if trial_name not in self._to_purge:
                 return
-            if self._purge_failure and time.monotonic() - self._purge_failure[0] < _SHARED_FAILURE_SECONDS:
+            if (
+                self._purge_failure
+                and self._clock.monotonic() - self._purge_failure[0] < _SHARED_FAILURE_SECONDS
+            ):
                 raise self._purge_failure[1].with_traceback(None)
             names = sorted(self._to_purge)
             try:
@@ -95,7 +98,7 @@ class PointStore:
                 with calling_db_manager():
                     await stub.PurgeTrials(pb.PurgeTrialsRequest(trial_names=names), timeout=CALL_TIMEOUT)
             except TemporaryError as error:
-                self._purge_failure = time.monotonic(), error
+                self._purge_failure = self._clock.monotonic(), error
                 raise
             self._to_purge.difference_update(names)
 
