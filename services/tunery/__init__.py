@@ -7,10 +7,10 @@ if TYPE_CHECKING:
     from tunery.errors import InvalidInput, NotFound, PermanentError, Refused, TemporaryError, TuneryError
     from tunery.sdk.client import Client
     from tunery.sdk.optimizer import Optimizer, Suggestion
-    from tunery.sdk.reporting import report
     from tunery.sdk.results import Result, TrialResult, TuningFailed
     from tunery.sdk.space import choice, integer, log_normal, log_uniform, normal, uniform
     from tunery.sdk.tuning import tune
+    from tunery.trial.reporting import report
 
 __all__ = [
     "Client",
@@ -41,10 +41,10 @@ _MODULES = {
     "errors": ("InvalidInput", "NotFound", "PermanentError", "Refused", "TemporaryError", "TuneryError"),
     "sdk.client": ("Client",),
     "sdk.optimizer": ("Optimizer", "Suggestion"),
-    "sdk.reporting": ("report",),
     "sdk.results": ("Result", "TrialResult", "TuningFailed"),
     "sdk.space": ("choice", "integer", "log_normal", "log_uniform", "normal", "uniform"),
     "sdk.tuning": ("tune",),
+    "trial.reporting": ("report",),
 }
 
 if not TYPE_CHECKING:

@@ -2,10 +2,8 @@
 
 import json
 import shutil
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,13 +17,6 @@ def before(project):
     """The trials of a search that was interrupted in its third. Its folder is now the project's."""
     shutil.copytree(STORED / "local", project.folder, dirs_exist_ok=True)
     (project.folder / "home").rename(project.home)
-    with closing(sqlite3.connect(project.home / "experiments/halfway/state.db")) as state, state:
-        for table in ("experiment", "trials"):
-            for paths in (
-                ("/opt/example/venv/bin/python", sys.executable),
-                ("/opt/example/project", str(project.folder)),
-            ):
-                state.execute(f"UPDATE {table} SET document = replace(document, ?, ?)", paths)
     return json.loads((project.folder / "trials.json").read_text())
 
 

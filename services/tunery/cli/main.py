@@ -39,7 +39,7 @@ def _group(package: ModuleType, words: list[str]) -> typer.Typer:
         if found[name].ispkg:
             app.add_typer(_group(module, words[1:]), name=name)
         else:
-            app.command(name)(module.command)
+            app.command(name, hidden=getattr(module, "HIDDEN", False))(module.command)
     return app
 
 

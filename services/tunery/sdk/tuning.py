@@ -4,18 +4,18 @@ import inspect
 import os
 import re
 import secrets
-import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from tunery.backends.local.store.home import Home
 from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
-from tunery.sdk import arguments, pack_pickle, pack_source
+from tunery.sdk import arguments
 from tunery.sdk.client import Client
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
-from tunery.sdk.fingerprint import fingerprint
+from tunery.sdk.function.template import function_template
 from tunery.sdk.results import Result, TuningFailed
 from tunery.sdk.space import DeclaredSpace, Dimension
 
@@ -64,24 +64,15 @@ def tune(
     Raises TuningFailed, with the function's traceback, if the experiment fails: by default once a third of
     the trials have, and at least three.
     """
-    if "TUNERY_COLLECTOR" in os.environ and sys.argv[0].endswith(os.path.join("sdk", "worker.py")):
-        raise InvalidInput(
-            'a trial imported a module that calls tune: put that under if __name__ == "__main__"'
-        )
     parsed, objective = DeclaredSpace(space), arguments.objective(minimize, maximize, constraints, goal)
     start = arguments.start(parsed, conditions, initial_points, warm_start)
     _check_signature(function, space, conditions or ())
     name = name or _fresh_name(function)
-    metric, code = objective["objectiveMetricName"], fingerprint(function)
-    packed = Home.at(home).folder(name).path / f"function-{code}.pickle"
-    # Behind `env`, a path with a space in it is not taken for a command line.
-    template: dict[str, Any] = {"command": ["env", sys.executable, "-m", "tunery.sdk.worker", str(packed)]}
-    if kube:
-        template = {
-            "command": ["python3", "-u", "-c", pack_source.BOOTSTRAP],
-            "image": image or f"python:{sys.version_info.major}.{sys.version_info.minor}",
-            "env": {pack_source.VARIABLE: pack_source.as_variable(function, parsed.choices, metric)},
-        }
+    client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
+    metric = objective["objectiveMetricName"]
+    template, files = function_template(
+        function, parsed.choices, metric, name=name, client=client, home=home, kube=kube, image=image
+    )
     if gpus:
         template["resources"] = {"limits": {"nvidia.com/gpu": gpus}}
     fields = {
@@ -102,12 +93,10 @@ def tune(
     }
     document, _ = arguments.checked_experiment(name, parsed, _merged(fields, spec or {}), warm_start)
 
-    client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
     _clear_a_false_start(client, name)
-    if not kube:
-        content = pack_pickle.pack(function, parsed.choices, metric)
+    for file_name, content in files.items():
         Home.at(home).create()
-        pack_pickle.write_whole(packed, content)
+        _write_whole(Home.at(home).folder(name).path / file_name, content)
     try:
         client.run(document, quiet=quiet)
     except Refused as error:
@@ -123,6 +112,14 @@ def tune(
     if result.state == "Failed":
         raise TuningFailed(f"{name} failed: {result.message}{_first_failure(client, result)}", result)
     return result
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    """A trial may be reading the old file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{os.getpid()}")
+    partial.write_bytes(content)
+    partial.replace(path)
 
 
 def _check_signature(

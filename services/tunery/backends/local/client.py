@@ -8,6 +8,7 @@ import os
 import uuid
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tunery.backends.client import Curves, DesiredState, Observer, TrialTracker
@@ -194,6 +195,7 @@ class LocalClient:
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
         from tunery.backends.local.controller import LocalController
         from tunery.backends.local.detached import detach
+        from tunery.backends.local.trials.function import check_function_loads
         from tunery.controller.rules.experiment_rules import is_finished
 
         folder = self._home.folder(name)
@@ -205,6 +207,9 @@ class LocalClient:
                 if (lock := await _lock(folder)) is not None:
                     with os.fdopen(lock, "w"):
                         if state == "Running":
+                            file.migrate()
+                            workdir = Path(file.placement().workdir)
+                            check_function_loads(file.experiment() or current, folder, workdir)
                             detach(folder, lock, self._database(folder, file))
                         else:
                             await LocalController(

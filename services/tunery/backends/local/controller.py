@@ -29,6 +29,7 @@ _DELETE_PATIENCE_SECONDS = 10.0
 
 class LocalController:
     def __init__(self, folder: ExperimentFolder, state: StateFile, db_url: str, observer: Observer) -> None:
+        state.migrate()
         self._folder = folder
         self._state = state
         self._observer = observer

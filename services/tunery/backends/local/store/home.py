@@ -3,6 +3,7 @@
 HOME/metrics.db                     the points of all experiments, unless --db says otherwise
 HOME/locks/NAME                     held by the process that drives the experiment
 HOME/experiments/NAME/state.db      the experiment and its trials
+HOME/experiments/NAME/*.pickle      the function, if `tune` began the experiment
 HOME/experiments/NAME/*.log         the services' logs
 HOME/experiments/NAME/attempts/     what each attempt's supervisor recorded
 HOME/experiments/NAME/trials/TRIAL/ the trial's own folder, with output.log

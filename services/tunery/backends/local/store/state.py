@@ -11,7 +11,7 @@ from tunery.errors import PermanentError, Refused, TemporaryError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # A document and its status are kept apart, because another process may edit the one while the controller
 # writes the other.
@@ -56,7 +56,7 @@ def _joined(document: str, status: str) -> str:
 
 class StateFile:
     def __init__(self, path: Path, *, create: bool = False) -> None:
-        """`create` is for the holder of the experiment's lock."""
+        """`create` is for the holder of the experiment's lock. Without it, an old format stays as it is."""
         self._path = path
         self._trials_are_durable = False
         with self._guarded():
@@ -71,6 +71,21 @@ class StateFile:
                 self._db.executescript(_SCHEMA)
                 self._version = FORMAT_VERSION
             self._db.execute("PRAGMA synchronous = NORMAL")
+        if create:
+            self.migrate()
+
+    def migrate(self) -> None:
+        """For the holder of the experiment's lock, before it starts a trial."""
+        from tunery.backends.local.store.migrations import to_format_2
+
+        if self._query("PRAGMA user_version")[0][0] == 1:
+            with self._durable(), self._guarded(), self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                replaced = to_format_2(self._db, self._path.parent)
+                self._db.execute("PRAGMA user_version = 2")
+            for path in replaced:
+                path.unlink(missing_ok=True)
+        self._version = FORMAT_VERSION
 
     def close(self) -> None:
         self._db.close()
@@ -150,9 +165,14 @@ class StateFile:
             return self._db.execute(sql, values).fetchall()
 
     def _write_durably(self, sql: str, values: Sequence[object]) -> None:
+        with self._durable():
+            self._query(sql, values)
+
+    @contextmanager
+    def _durable(self) -> Iterator[None]:
         self._query("PRAGMA synchronous = FULL")
         try:
-            self._query(sql, values)
+            yield
         finally:
             self._query("PRAGMA synchronous = NORMAL")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tunery.backends.local.store.home import ExperimentFolder
+from tunery.backends.local.trials import function
 from tunery.backends.local.trials.relocation import file_moves, port_pattern, relocate
 from tunery.backends.local.trials.supervisor import Command
 from tunery.errors import InvalidInput
@@ -114,7 +115,7 @@ def local_command(
             stated[entry["name"]] = expand_references(str(entry.get("value", "")), ours | taken | stated)
     argv = localised([expand_references(word, ours | taken | stated) for word in _argv(container)])
     moved = {name: localised([value])[0] for name, value in stated.items()}
-    command = Command(argv, {**env, **own, **taken, **moved}, workdir)
+    command = Command(function.resolved(argv, folder), {**env, **own, **taken, **moved}, workdir)
     _check_runnable(command)
     return command
 

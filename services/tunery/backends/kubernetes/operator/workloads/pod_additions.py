@@ -76,12 +76,7 @@ class PrimaryPod:
         words = (f"{VOLUME_ROOT}/{experiment.metadata.name}", self._trial.name, parent)
         copier = self._helper(
             "tunery-checkpoint",
-            [
-                "python",
-                "-m",
-                "tunery.backends.kubernetes.operator.workloads.copy_checkpoint",
-                *map(literal, words),
-            ],
+            ["tunery", "copy-checkpoint", "--", *map(literal, words)],
             volumeMounts=[{"name": volume["name"], "mountPath": VOLUME_ROOT}],
             terminationMessagePolicy="FallbackToLogsOnError",
         )

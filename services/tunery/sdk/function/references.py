@@ -9,13 +9,17 @@ from contextlib import suppress
 from typing import Any
 
 
-def _global_names(code: types.CodeType) -> Iterator[str]:
-    yield from (
-        each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")
-    )
+def nested_code(code: types.CodeType) -> Iterator[types.CodeType]:
+    """It, and then the code of everything that is defined in it."""
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _global_names(constant)
+            yield from nested_code(constant)
+
+
+def _global_names(code: types.CodeType) -> Iterator[str]:
+    instructions = (each for inner in nested_code(code) for each in dis.get_instructions(inner))
+    return (each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
 
 
 def outer_values(function: types.FunctionType) -> dict[str, Any]:
@@ -30,8 +34,7 @@ def outer_values(function: types.FunctionType) -> dict[str, Any]:
 
 def attribute_names(code: types.CodeType) -> set[str]:
     """Every name that the code looks up, on a module or elsewhere."""
-    nested = (each for each in code.co_consts if isinstance(each, types.CodeType))
-    return set(code.co_names).union(*map(attribute_names, nested))
+    return {name for each in nested_code(code) for name in each.co_names}
 
 
 def is_installed(module_name: str) -> bool:

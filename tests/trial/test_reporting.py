@@ -15,9 +15,9 @@ from tunery.errors import TemporaryError
 from tunery.metrics.formats import reports
 from tunery.metrics.formats.prefilter import REPORT_MARKER
 from tunery.rpc.channel import blocking_method
-from tunery.sdk import pushing
-from tunery.sdk.pushing import encode_request
-from tunery.sdk.reporting import MARKER, RETURNED
+from tunery.trial import pushing
+from tunery.trial.pushing import encode_request
+from tunery.trial.reporting import MARKER, RETURNED
 from tunery_proto import api_pb2
 
 

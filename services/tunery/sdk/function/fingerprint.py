@@ -7,10 +7,14 @@ import functools
 import hashlib
 import inspect
 import pathlib
+import sys
 import types
 from collections.abc import Collection, Iterable, Mapping
 
-from tunery.sdk.references import attribute_names, is_installed, outer_values
+from tunery.sdk.function.public_names import public_call
+from tunery.sdk.function.references import attribute_names, is_installed, outer_values
+from tunery.sdk.function.syntax import SourceFiles
+from tunery.sdk.space import Choice, Range
 
 _MAX_SETTINGS = 100
 """A collection with more items is taken for data."""
@@ -21,15 +25,25 @@ def fingerprint(function: object) -> str:
     """Differs when the function's code does, or the user's own code and the settings that it uses.
 
     Comments and line numbers do not count, nor does data: that may be large, and may be loaded afresh.
+    It is stored, so it must stay the same under another version of Python or Tunery.
     """
-    return hashlib.sha256(repr(_Reducer().essence(function)).encode()).hexdigest()[:16]
+    return Reducer().digest(function)
 
 
-class _Reducer:
+class Reducer:
+    """Reduces a function to plain values."""
+
+    # Which characters `repr` escapes depends on the version of Python.
+    _text = staticmethod(ascii)
+
     def __init__(self) -> None:
         # The objects are held so that none of their ids can be used again.
         self._seen: dict[int, object] = {}
         self._depth = 0
+        self._sources = SourceFiles()
+
+    def digest(self, function: object) -> str:
+        return hashlib.sha256(self._text(self.essence(function)).encode()).hexdigest()[:16]
 
     def essence(self, value: object) -> object:
         if value is None or isinstance(value, int | float | str | bytes | range | pathlib.PurePath):
@@ -46,7 +60,9 @@ class _Reducer:
 
     def _of_compound(self, value: object) -> object:
         if isinstance(value, types.CodeType):
-            return value.co_code, value.co_names, self._each(value.co_consts)
+            return self._of_code(value)
+        if isinstance(value, Range | Choice):
+            return self._of_dimension(value)
         if isinstance(value, tuple | list | set | frozenset | Mapping):
             return self._of_collection(value)
         if isinstance(value, functools.partial):
@@ -64,6 +80,13 @@ class _Reducer:
             return self._once(value) and self._each((type(value), _fields(value)))
         return type(value).__qualname__
 
+    def _of_code(self, code: types.CodeType) -> object:
+        return self._sources.describe(code)
+
+    def _of_dimension(self, value: Range | Choice) -> object:
+        name, arguments = public_call(value)
+        return name, self._each(self._in_order(arguments))
+
     def _of_collection(self, value: Collection[object]) -> object:
         if len(value) > _MAX_SETTINGS:
             return "data"
@@ -75,15 +98,24 @@ class _Reducer:
 
     def _of_definition(self, value: types.FunctionType | type) -> object:
         if isinstance(value, type):
-            # Python keeps its own books in a class, such as its first line, and pickling adds to them.
-            members = [(name, each) for name, each in vars(value).items() if name[0] != "_" or callable(each)]
-            return self._each((value.__bases__, *members))
+            return self._each((value.__bases__, *self._members(value)))
         used = outer_values(value)
         for name, module in list(used.items()):
             if isinstance(module, types.ModuleType) and not is_installed(module.__name__):
                 names = sorted(attribute_names(value.__code__) & vars(module).keys())
                 used[name] = {each: vars(module)[each] for each in names}
-        return self._each((value.__code__, value.__defaults__, value.__kwdefaults__, *used.items()))
+        return self._each((value.__code__, value.__defaults__, value.__kwdefaults__, *self._in_order(used)))
+
+    def _members(self, value: type) -> list[tuple[str, object]]:
+        """What the user wrote. The methods that Python generates from fields differ between its versions."""
+        members = [(name, each) for name, each in vars(value).items() if _is_written(name, each)]
+        for field in dataclasses.fields(value) if dataclasses.is_dataclass(value) else ():
+            defaults = (field.default, field.default_factory)
+            members.append((field.name, [each for each in defaults if each is not dataclasses.MISSING]))
+        return members + list(vars(value).get("_field_defaults", {}).items())
+
+    def _in_order(self, used: dict[str, object]) -> list[tuple[str, object]]:
+        return [(name, used[name]) for name in sorted(used)]
 
     def _each(self, values: Iterable[object]) -> list[object]:
         return [self.essence(each) for each in values]
@@ -92,6 +124,21 @@ class _Reducer:
         is_new = id(value) not in self._seen
         self._seen[id(value)] = value
         return is_new
+
+
+def _is_written(name: str, member: object) -> bool:
+    if not name.startswith("_"):
+        return True
+    if not callable(member) or not name.endswith("_"):
+        return callable(member)
+    function = inspect.unwrap(member)
+    return (
+        isinstance(function, types.FunctionType)
+        and function.__module__ in sys.modules
+        and not is_installed(function.__module__)
+        and not function.__code__.co_qualname.startswith("__create_fn__")
+        and not name.startswith("__annotate")
+    )
 
 
 def _holds_settings(value: object) -> bool:

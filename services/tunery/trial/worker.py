@@ -1,19 +1,17 @@
 """Runs the function that `tune` was given, inside a trial.
 
-This file's text travels to clusters with that of `reporting`: it imports only the standard library.
+This file's text is sent to clusters with that of `reporting`.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import pickle
 import sys
 import traceback
-import types
 from collections.abc import Callable, Mapping
 
-from tunery.sdk.reporting import RETURNED, report, reported
+from .reporting import RETURNED, report, reported
 
 
 def call(
@@ -38,21 +36,3 @@ def call(
             report({name: value, RETURNED + name: value} if name in reported else {name: value})
         except TypeError:
             print(f"a returned {type(value).__name__} is not a metric, and is left out", file=sys.stderr)
-
-
-def _main(path: str) -> None:
-    import linecache
-
-    with open(path, "rb") as file:
-        sys.path[:], sources = pickle.load(file)
-        linecache.cache.update(sources)
-        unpickler = pickle.Unpickler(file)
-        arguments, from_main = unpickler.load(), unpickler.load()
-    # Saving a model, or handing work to a pool, looks the script's classes and functions up there.
-    script = sys.modules["__main__"] = types.ModuleType("__main__")
-    vars(script).update(from_main)
-    call(*arguments)
-
-
-if __name__ == "__main__":
-    _main(sys.argv[1])

@@ -8,24 +8,28 @@ import sys
 import textwrap
 import types
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from importlib.resources import files
 from typing import Any
 
 from tunery.errors import InvalidInput
-from tunery.sdk import reporting, worker
-from tunery.sdk.references import is_installed, outer_values
+from tunery.sdk.function.public_names import is_ours, public_name
+from tunery.sdk.function.references import is_installed, outer_values
+from tunery.sdk.function.syntax import canonical
 
 VARIABLE = "TUNERY_FUNCTION"
 
 # Holds no `$`, which Kubernetes would expand.
 BOOTSTRAP = f"""\
-import base64, json, linecache, os, sys, types, zlib
+import base64, importlib.machinery, importlib.util, json, linecache, os, sys, zlib
 for name, text in json.loads(zlib.decompress(base64.b64decode(os.environ.pop("{VARIABLE}")))):
-    module = sys.modules[name] = types.ModuleType(name)
+    module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
     module.__file__ = name + ".py"
     linecache.cache[module.__file__] = (len(text), None, text.splitlines(True), module.__file__)
     exec(compile(text, module.__file__, "exec"), module.__dict__)
 """
+# The files of `tunery.trial` that go along, under a package name that leaves the image its own Tunery.
+_RUNTIME = {"reporting": "reporting.py", "pushing": "in_image.py", "worker": "worker.py"}
 _MAX_BYTES = 60_000
 _WAY_OUT = "move it inside the function, or install it in the image and import it there"
 
@@ -33,18 +37,17 @@ _WAY_OUT = "move it inside the function, or install it in the image and import i
 def as_variable(
     function: Callable[..., object], choices: Mapping[str, Mapping[str, object]], objective: str
 ) -> str:
-    """What BOOTSTRAP runs. Raises InvalidInput, with the reason, for what cannot travel."""
+    """What BOOTSTRAP runs. Raises InvalidInput, with the reason, for what cannot be sent."""
     source = _Source()
     name = getattr(function, "__name__", "function")
     source.bind(name, function)
     for parameter, values in choices.items():
         if not _is_literal(values):
             raise _refusal(f"the choices of {parameter}", "are not plain values", "name them in text")
-    call = f"__import__('sys').modules['tunery.sdk.worker'].call({name}, {dict(choices)!r}, {objective!r})"
+    call = f"__import__('sys').modules['_tunery.worker'].call({name}, {dict(choices)!r}, {objective!r})"
     modules = [
-        ("tunery.sdk.reporting", inspect.getsource(reporting)),
-        ("tunery", "import sys\nreport = sys.modules['tunery.sdk.reporting'].report"),
-        ("tunery.sdk.worker", inspect.getsource(worker)),
+        ("_tunery", ""),
+        *((f"_tunery.{each}", (files("tunery.trial") / file).read_text()) for each, file in _RUNTIME.items()),
         ("tuned", "\n".join(["from __future__ import annotations", *source.statements, call])),
     ]
     packed = base64.b64encode(zlib.compress(json.dumps(modules).encode())).decode()
@@ -53,8 +56,33 @@ def as_variable(
     return packed
 
 
+def is_same_function(stored: str, packed: str) -> bool:
+    """Whether two variables, of any release, hold the same code and values of the user's."""
+    try:
+        return _users_part(stored) == _users_part(packed)
+    except (ValueError, LookupError, TypeError, AttributeError, SyntaxError, zlib.error):
+        return False  # Something other than `tune` has set that variable.
+
+
+def _users_part(packed: str) -> tuple[object, list[str]]:
+    """The function's name and the statements, whose order follows the bytecode and so does not count."""
+    text = dict(json.loads(zlib.decompress(base64.b64decode(packed))))["tuned"]
+    *statements, call = ast.parse(text).body
+    bindings, definition = [], None
+    for each in statements:
+        if isinstance(each, ast.ImportFrom) and is_ours(each.module):
+            each.module = "tunery"
+        if isinstance(each, ast.FunctionDef | ast.ClassDef):
+            definition = each
+        # An expression imports a sub-module, which depends on what the caller has loaded.
+        elif not isinstance(each, ast.Expr):
+            bindings.append(ascii(canonical([definition, each])))
+            definition = None
+    return canonical(vars(call)["value"].args[0]), sorted(bindings)
+
+
 def _refusal(what: str, why: str, way_out: str) -> InvalidInput:
-    return InvalidInput(f"the function cannot travel to a cluster: {what} {why}; {way_out}")
+    return InvalidInput(f"the function cannot be sent to a cluster: {what} {why}; {way_out}")
 
 
 def _is_literal(value: object) -> bool:
@@ -80,6 +108,8 @@ class _Source:
         origin, qualified = getattr(value, "__module__", None) or "", getattr(value, "__qualname__", "")
         if isinstance(value, types.ModuleType):
             self._import(name, value)
+        elif public := public_name(value):
+            self.statements.append(f"from tunery import {public} as {name}")
         elif is_installed(origin) and getattr(sys.modules.get(origin), qualified, None) is value:
             self.statements.append(f"from {origin} import {qualified} as {name}")
         elif not is_installed(origin) and isinstance(inspect.unwrap(value), types.FunctionType | type):
@@ -118,7 +148,19 @@ class _Source:
         for each, outer in used.items():
             if each != "__class__":
                 self.bind(each, outer)
+        self.statements += [f"__import__({each!r})" for each in sorted({*_submodules(definition, used)})]
         self.statements += [text, f"{name} = {definition.name}"]
+
+
+def _submodules(definition: ast.AST, used: Mapping[str, object]) -> Iterator[str]:
+    """Those that it reaches through their package, as in `PIL.Image`. Importing the package may not do."""
+    for node in ast.walk(definition):
+        if isinstance(node, ast.Attribute):
+            first, _, rest = ast.unparse(node).partition(".")
+            package = used.get(first)
+            name = f"{package.__name__}.{rest}" if isinstance(package, types.ModuleType) else ""
+            if name in sys.modules and not is_ours(name):
+                yield name
 
 
 def _names_at_definition(node: ast.AST) -> list[str]:

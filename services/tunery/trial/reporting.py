@@ -1,6 +1,6 @@
 """Reports metrics from inside a trial.
 
-This file's text travels to clusters, into images that have no Tunery: it imports only the standard library.
+This file's text is sent to clusters, where it runs under another package's name and on Python 3.9.
 """
 
 from __future__ import annotations
@@ -47,7 +47,7 @@ def report(metrics: dict[str, object] | None = None, /, *, step: int | None = No
         with open(os.environ["TUNERY_METRICS_PATH"], "ab", buffering=0) as file:
             file.write(line)
     else:
-        from tunery.sdk.pushing import push
+        from .pushing import push
 
         push({name: str(value) for name, value in values.items()})
 

@@ -14,8 +14,8 @@ import pytest
 import tunery
 from tests.support import waiting
 from tunery import report
-from tunery.sdk import pack_source
-from tunery.sdk.reporting import MARKER
+from tunery.sdk.function import pack_source
+from tunery.trial.reporting import MARKER
 
 SCALES = {"big": 100}
 DATA = np.zeros(3)

@@ -5,7 +5,7 @@ import types
 import numpy as np
 import pytest
 
-from tunery.sdk.fingerprint import fingerprint
+from tunery.sdk.function.fingerprint import fingerprint
 
 USE = "\ndef f(x): return used"
 

@@ -1,0 +1,89 @@
+"""The trial template that calls a function, and the files that it needs."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tunery import trial
+from tunery.backends.local.store.home import Home
+from tunery.backends.local.store.migrations import stored_function_id
+from tunery.errors import InvalidInput, NotFound
+from tunery.sdk.client import Client
+from tunery.sdk.function import pack_pickle, pack_source
+from tunery.sdk.function.fingerprint import fingerprint
+from tunery.sdk.function.migrations import bytecode_fingerprint
+from tunery.trial import function_file
+
+
+class FunctionTemplate(NamedTuple):
+    template: dict[str, Any]
+    files: dict[str, bytes]
+    """For the experiment's folder, by name. They replace those of an earlier call."""
+
+
+def function_template(
+    function: Callable[..., object],
+    choices: Mapping[str, Mapping[str, object]],
+    objective: str,
+    *,
+    name: str,
+    client: Client,
+    home: str | os.PathLike[str] | None,
+    kube: bool,
+    image: str | None,
+) -> FunctionTemplate:
+    """Writes nothing. If the experiment exists with the same function, the template is the one that it has.
+
+    So a template differs from the stored one only where the user has changed something, whichever release
+    of Tunery or Python began the experiment.
+    """
+    if Path(sys.argv[0]) == Path(trial.__file__).with_name("__main__.py"):
+        raise InvalidInput(
+            'a trial imported a module that calls tune: put that under if __name__ == "__main__"'
+        )
+    if kube:
+        packed = pack_source.as_variable(function, choices, objective)
+        return FunctionTemplate(_for_cluster(packed, image, _stored_template(client, name)), {})
+    current = fingerprint(function)
+    content = pack_pickle.pack(function, choices, objective, current)
+    function_id = stored_function_id(_stored_template(client, name).get("command") or [])
+    if not function_id or not _is_stored(function, current, function_id, Home.at(home).folder(name).path):
+        function_id = current
+    return FunctionTemplate(
+        {"command": [function_file.COMMAND, function_id]}, {function_file.file_name(function_id): content}
+    )
+
+
+def _stored_template(client: Client, name: str) -> dict[str, Any]:
+    with suppress(NotFound):
+        stored = client.experiment(name)
+        status = stored["status"]
+        failed = any(each["type"] == "Failed" and each["status"] == "True" for each in status["conditions"])
+        # A template that failed without one result may be the cause, and is not worth keeping.
+        if not failed or status["trialsSucceeded"] or status["trialsEarlyStopped"]:
+            return dict(stored["spec"]["trialTemplate"])
+    return {}
+
+
+def _is_stored(function: object, current: str, function_id: str, folder: Path) -> bool:
+    """A function's id is its first fingerprint. Its file has the latest."""
+    if function_id == current:
+        return True
+    with suppress(FileNotFoundError):
+        if latest := function_file.read_header(folder / function_file.file_name(function_id))["fingerprint"]:
+            return latest == current
+    return function_id == bytecode_fingerprint(function)
+
+
+def _for_cluster(packed: str, image: str | None, stored: Mapping[str, Any]) -> dict[str, Any]:
+    command, default_image = ["python3", "-u", "-c", pack_source.BOOTSTRAP], f"python:{function_file.PYTHON}"
+    earlier = (stored.get("env") or {}).get(pack_source.VARIABLE)
+    if earlier and pack_source.is_same_function(earlier, packed):
+        command, packed = stored["command"], earlier
+        if re.fullmatch(r"python:3\.\d+", stored.get("image") or ""):
+            default_image = stored["image"]
+    return {"command": command, "image": image or default_image, "env": {pack_source.VARIABLE: packed}}

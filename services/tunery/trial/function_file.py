@@ -1,0 +1,64 @@
+"""The file that holds a tuned function, in the folder of a local experiment.
+
+It is three pickles: the header, the arguments of `worker.call`, and the script's own functions and classes
+by name. The last two share their objects.
+"""
+
+import linecache
+import os
+import pickle
+import re
+import sys
+import types
+from typing import Any, TypedDict
+
+COMMAND = "tunery-function"
+"""A trial's command is this word and the function's id. The backend resolves both as the trial starts."""
+
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+
+_STANDARD_LIBRARY = re.compile(r"/python3(\d+t?\.zip|\.\d+t?(/lib-dynload)?)$")
+
+
+class Header(TypedDict):
+    python: str
+    """The version whose bytecode the file holds."""
+    fingerprint: str | None
+    """None in a file that was migrated, until `tune` writes it again."""
+    path: list[str]
+    cells: dict[str, Any]
+    """A notebook's cells as `linecache` holds them, so that a traceback can quote them."""
+
+
+def file_name(function_id: str) -> str:
+    return f"tuned-{function_id}.pickle"
+
+
+def read_header(path: str | os.PathLike[str]) -> Header:
+    with open(path, "rb") as file:
+        header: Header = pickle.load(file)
+    return header
+
+
+def import_path(stored: list[str], own: list[str]) -> list[str]:
+    """The script's path with this interpreter's standard library in it, and then the rest of its own."""
+    library = [each for each in own if _STANDARD_LIBRARY.search(each)]
+    folders = [new for each in stored for new in (library if _STANDARD_LIBRARY.search(each) else [each])]
+    return list(dict.fromkeys([*folders, *own]))
+
+
+def load(path: str) -> tuple[Any, ...]:
+    """Make this process stand in for the script, and return the arguments of `worker.call`."""
+    with open(path, "rb") as file:
+        header: Header = pickle.load(file)
+        # Another version's bytecode would crash the interpreter, or compute something else.
+        if header["python"] != PYTHON:
+            sys.exit(f"the function was stored by Python {header['python']}, and this is Python {PYTHON}")
+        sys.path[:] = import_path(header["path"], sys.path)
+        linecache.cache.update(header["cells"])
+        unpickler = pickle.Unpickler(file)
+        arguments, from_main = unpickler.load(), unpickler.load()
+    # Saving a model, or handing work to a pool, looks the script's classes and functions up there.
+    script = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(script).update(from_main)
+    return tuple(arguments)

@@ -1,0 +1,31 @@
+"""Gives an image `tunery.report`, whether or not it has Tunery.
+
+This file's text is sent to clusters in place of that of `pushing`, which needs gRPC.
+"""
+
+from __future__ import annotations
+
+import sys
+import types
+from collections.abc import Mapping
+
+from .reporting import report
+
+# The image's Tunery may be of any release, so only its public name is used.
+try:
+    from tunery import report as _installed
+except ImportError:
+    sys.modules["tunery"] = types.ModuleType("tunery")
+    _has_tunery = False
+else:
+    _has_tunery = True
+vars(sys.modules["tunery"])["report"] = report
+
+
+def push(values: Mapping[str, str]) -> None:
+    if not _has_tunery:
+        sys.exit(
+            "the image has no Tunery, without which a function can report only to the collectors StdOut "
+            "and File: install it in the image, or choose one of those"
+        )
+    _installed(dict(values))
