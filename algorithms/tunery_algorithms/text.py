@@ -6,6 +6,7 @@ spaces of other scripts, are text: Python alone would read them, and Katib's con
 """
 
 import math
+import re
 from collections.abc import Iterable
 
 
@@ -32,6 +33,11 @@ def number_or_nan(text: str) -> float:
     """For a curve, in which every point keeps its place."""
     value = any_number(text)
     return math.nan if value is None else value
+
+
+def listed_number(text: str) -> float | None:
+    """For a value in a parameter's list. People write those, and a manifest may group digits with `_`."""
+    return finite_number(re.sub(r"(?<=\d)_(?=\d)", "", text) if "_" in text else text)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tunery_algorithms.text import any_number, finite_number, number_or_nan
+from tunery_algorithms.text import any_number, finite_number, listed_number, number_or_nan
 
 _GRAMMAR = re.compile(r"\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)\s*", re.ASCII | re.I)
 _PIECES = [*"019.eE+-_, \t\n\0\x1c\u00a0\u0661\uff11\u2212x", "inf", "Infinity", "NaN"]
@@ -31,6 +31,16 @@ def test_anything_else_is_text(text):
     assert any_number(text) is None
     assert finite_number(text) is None
     assert math.isnan(number_or_nan(text))
+
+
+def test_a_parameters_list_may_group_digits():
+    assert [listed_number(each) for each in ("1_000", "0.5", "1__0", "_1", "inf")] == [
+        1000,
+        0.5,
+        None,
+        None,
+        None,
+    ]
 
 
 @given(st.lists(st.sampled_from(_PIECES), max_size=6).map("".join) | st.floats().map(repr) | st.text())

@@ -204,7 +204,8 @@ class Search(RuleBasedStateMachine):
 
     @invariant()
     def the_best_is_the_earliest_lowest_finite_result(self):
-        assert self.ledger.best == min(self.results(), default=None)
+        best = self.ledger.best
+        assert (best and (*best.losses, best.number, best.name)) == min(self.results(), default=None)
 
     def teardown(self):
         """From any state, an experiment that is not paused comes to its end, with nothing left running."""

@@ -200,6 +200,18 @@ def test_the_front_leaves_out_beaten_and_infeasible_trials(page, runs, url):
     expect(column(page, "metric loss")).to_have_text(["0.2", "0.4"])
 
 
+def test_a_trial_that_lacks_an_objective_is_not_the_best_so_far(page, runs, url):
+    speed = {"type": "minimize", "metricName": "time"}
+    objective = {"type": "minimize", "objectiveMetricName": "loss", "additionalObjectives": [speed]}
+    script = "[ $1 = 0.1 ] && echo loss=0 || echo loss=0.123456789 time=$1"
+    points = [{"x": x} for x in ("0.1", "0.3", "0.2")]
+    runs.write(script, name="lacking", objective=objective, initialPoints=points).run()
+    page.goto(f"{url}#/lacking")
+    expect(page.get_by_label("The best is 0.12346")).to_be_visible()
+    expect(column(page, "parameter x")).to_have_text(["0.2", "0.3", "0.1"])
+    expect(column(page, "metric loss")).to_have_text(["0.12346", "0.12346", "0"])
+
+
 def test_a_trial_of_an_architecture_search_shows_its_network(page, runs, url):
     sizes = {"name": "size", "parameterType": "categorical", "feasibleSpace": {"list": ["3", "5"]}}
     config = {

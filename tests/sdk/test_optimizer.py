@@ -56,3 +56,19 @@ def test_it_repeats_nothing_ends_with_the_space_and_never_takes_nan_for_the_best
 def test_a_mistake_is_told_in_pythons_terms(space, options, message):
     with pytest.raises(tunery.TuneryError, match=message):
         tunery.Optimizer(space, **options)
+
+
+def test_a_metric_that_is_not_judged_may_be_text():
+    optimizer = tunery.Optimizer({"x": [1, 2]}, minimize="loss", algorithm="random")
+    optimizer.tell(optimizer.ask(), {"loss": "1", "note": "ok"})
+    assert optimizer.best.metrics == {"loss": 1.0, "note": "ok"}
+
+
+@pytest.mark.parametrize("result", ["low", {"loss": None}, {"loss": 10**400}, {"loss": 1, "model": object()}])
+def test_a_result_that_is_no_number_is_refused_and_can_be_told_again(result):
+    optimizer = tunery.Optimizer({"x": [1, 2]}, minimize="loss", algorithm="random")
+    suggestion = optimizer.ask()
+    with pytest.raises(tunery.TuneryError, match=r"^(loss|model) is .*: give a number"):
+        optimizer.tell(suggestion, result)
+    optimizer.tell(suggestion, 0.5)
+    assert optimizer.best.metrics == {"loss": 0.5}

@@ -14,9 +14,9 @@ from tunery_algorithms.definition import (
     ObjectiveTermDefinition,
     SearchDefinition,
 )
-from tunery_algorithms.scoring.ranking import Score, ranks, score_of
+from tunery_algorithms.scoring.ranking import ranks
+from tunery_algorithms.scoring.score import Score, loss_of, score_of
 from tunery_algorithms.space import Point, Space
-from tunery_algorithms.text import finite_number
 
 CACHED_TRIALS = 16384
 """Every request repeats the whole history, so what was read of a trial is kept, for this many."""
@@ -45,7 +45,7 @@ class Trial:
     started: datetime | None = None
     finished: datetime | None = None
     # Kept with the trial, since a cache of any fixed size is useless to a history that is one trial longer.
-    _read: "tuple[tuple[Space, str, bool], Record] | None" = field(default=None, init=False, repr=False)
+    _read: "tuple[tuple[Space, str, str], Record] | None" = field(default=None, init=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,7 +81,7 @@ class History:
     """The records by time of completion, then of start, then by name: the order sent does not matter."""
 
     def __init__(self, definition: SearchDefinition, space: Space, trials: Iterable[Trial]) -> None:
-        question = space, definition.objective_metric, definition.objective_type == "maximize"
+        question = space, definition.objective_metric, definition.objective_type
         self._question = question
         records = [read_record(trial, question) for trial in trials]
         if len({record.trial.name for record in records}) < len(records):
@@ -137,8 +137,8 @@ class History:
         return frozenset([each.point for each in self.records if each.point is not None])
 
 
-def read_record(trial: Trial, question: tuple[Space, str, bool]) -> Record:
-    """The question is a space, the objective's metric, and whether that is maximized."""
+def read_record(trial: Trial, question: tuple[Space, str, str]) -> Record:
+    """The question is a space, the objective's metric, and its direction."""
     read = trial._read
     if read is None or read[0] != question:
         read = question, _record(trial, *question)
@@ -146,12 +146,10 @@ def read_record(trial: Trial, question: tuple[Space, str, bool]) -> Record:
     return read[1]
 
 
-def _record(trial: Trial, space: Space, metric: str, maximize: bool) -> Record:
+def _record(trial: Trial, space: Space, metric: str, direction: str) -> Record:
     loss = None
     if trial.state in (State.SUCCEEDED, State.EARLY_STOPPED):
-        loss = finite_number(trial.metrics.get(metric, ""))
-    if loss is not None and maximize:
-        loss = -loss
+        loss = loss_of(trial.metrics.get(metric, ""), direction)
     finished, started = (time.timestamp() if time else math.inf for time in (trial.finished, trial.started))
     point = space.parse(trial.assignments)
     result = None if point is None or loss is None else Result(point, space.to_unit(point), loss, trial)

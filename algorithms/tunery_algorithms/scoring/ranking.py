@@ -1,51 +1,11 @@
-"""One order for results that have constraints or several objectives, for algorithms that need only that."""
+"""One number for each result with constraints or several objectives, for algorithms to learn from."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from tunery_algorithms.definition import ConstraintDefinition, ObjectiveTermDefinition
 from tunery_algorithms.scoring.pareto import Losses, front_positions, weightiest_positions
-from tunery_algorithms.text import finite_number
+from tunery_algorithms.scoring.score import Score
 
 _ORDERED_BY_FRONT = 64
-
-
-@dataclass(frozen=True, slots=True)
-class Score:
-    losses: Losses
-    excesses: tuple[float, ...]
-    """How far it is beyond each limit, relative to that limit. Infinite where the metric is not a number."""
-
-    @property
-    def violation(self) -> float:
-        """0 if it is feasible."""
-        return sum(each for each in self.excesses if each > 0)
-
-
-def score_of(
-    metrics: Mapping[str, str],
-    terms: Sequence[ObjectiveTermDefinition],
-    constraints: Sequence[ConstraintDefinition],
-) -> Score | None:
-    """None unless every objective is a finite number."""
-    losses = []
-    for term in terms:
-        if (value := finite_number(metrics.get(term.metric, ""))) is None:
-            return None
-        losses.append(-value if term.type == "maximize" else value)
-    excesses = []
-    for constraint in constraints:
-        value = finite_number(metrics.get(constraint.metric, ""))
-        for sign, limit in ((-1, constraint.min), (1, constraint.max)):
-            if limit is not None:
-                excesses.append(math.inf if value is None else sign * (value - limit) / (abs(limit) or 1))
-    return Score(tuple(losses), tuple(excesses))
-
-
-def is_feasible(metrics: Mapping[str, str], constraints: Sequence[ConstraintDefinition]) -> bool:
-    score = score_of(metrics, (), constraints)
-    return score is not None and not score.violation
 
 
 def ranks(scores: Sequence[Score]) -> list[float]:

@@ -7,7 +7,7 @@ from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.space import Space
 from tunery_algorithms.space.activation import Activation, Spans
 from tunery_algorithms.space.dimensions import Dimension, Listed, Range
-from tunery_algorithms.text import did_you_mean, finite_number
+from tunery_algorithms.text import did_you_mean, finite_number, listed_number
 
 _PATH = "spec.parameterConditions"
 _DEEPEST = 32
@@ -103,7 +103,7 @@ def _bounded_spans(parent: Dimension, condition: ConditionDefinition, path: str)
         if first <= last and parent.number(first) <= high and parent.number(last) >= low:
             spans = ((first, last),)
     elif isinstance(parent, Listed):
-        numbers = [number for text in parent.values if (number := finite_number(text)) is not None]
+        numbers = [number for text in parent.values if (number := listed_number(text)) is not None]
         if len(numbers) < parent.size:
             raise _refusal(path, f"the values of {parent.name} are not all numbers; list them under `in`")
         spans = tuple((at, at) for at, number in enumerate(numbers) if low <= number <= high)

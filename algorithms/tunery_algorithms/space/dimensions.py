@@ -14,7 +14,7 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING
 
-from tunery_algorithms.text import finite_number
+from tunery_algorithms.text import finite_number, listed_number
 
 if TYPE_CHECKING:
     from statistics import NormalDist
@@ -212,7 +212,7 @@ class Listed(Dimension):
 
     def __init__(self, name: str, values: Sequence[str], *, ordered: bool) -> None:
         distinct = list(dict.fromkeys(values))
-        numbers = {text: number for text in distinct if (number := finite_number(text)) is not None}
+        numbers = {text: number for text in distinct if (number := listed_number(text)) is not None}
         if ordered and len(numbers) == len(distinct):
             distinct.sort(key=numbers.__getitem__)
         self.name = name
@@ -235,4 +235,4 @@ class Listed(Dimension):
 
     def parse(self, text: str) -> Coordinate | None:
         position = self._by_text.get(text)
-        return self._by_number.get(finite_number(text)) if position is None else position
+        return self._by_number.get(listed_number(text)) if position is None else position

@@ -1,29 +1,20 @@
 """One experiment's trials, kept current, so that a page is sent only the rows that it lacks."""
 
 import asyncio
+import heapq
 import secrets
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from tunery.backends.client import TrialTracker
 from tunery.dashboard.views import Columns, View, trial_row
 from tunery.display.analysis import importance_basis
 from tunery.errors import InvalidInput
-from tunery.results.analysis import importance_among
+from tunery.results.importance import parameter_importance
+from tunery.results.scoring import TrialSummary, summarize
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
-from tunery.spec.search.warm_start import Candidate
-from tunery_algorithms.scoring.pareto import front_positions
-
-
-class _Result(NamedTuple):
-    """What importance and the front need of a trial, which is a small part of it."""
-
-    position: int
-    name: str
-    values: Candidate
-    losses: tuple[float, ...] | None
+from tunery_algorithms.scoring.front import Front
 
 
 class Feed:
@@ -36,7 +27,7 @@ class Feed:
         self._revision = 0
         self._rows: dict[str, tuple[int, View | None]] = {}
         """With the revision at which each last changed. None for a trial that is gone."""
-        self._results: dict[str, _Result] = {}
+        self._results: dict[str, TrialSummary] = {}
         self._front: list[str] | None = None
         self._importance: dict[str, tuple[int, View]] = {}
         self._reading: asyncio.Task[None] | None = None
@@ -76,9 +67,9 @@ class Feed:
             count = len(self._results)
             counted, view = self._importance.get(metric, (-1, {}))
             if not counted <= count <= counted * 1.05:
-                results = [each.values for each in sorted(self._results.values())]
+                results = list(self._results.values())
                 try:
-                    found = await asyncio.to_thread(importance_among, self._experiment, results, metric)
+                    found = await asyncio.to_thread(parameter_importance, self._experiment, results, metric)
                 except InvalidInput as error:
                     return {"error": str(error)}
                 view = {"shares": list(found.shares.items()), "basis": importance_basis(found, metric)}
@@ -102,20 +93,25 @@ class Feed:
 
     def _take(self, name: str, trial: Trial | None) -> None:
         self._revision += 1
-        row = trial_row(trial, self._parameters, self._metrics) if trial else None
-        self._rows[name] = self._revision, row
-        if (earlier := self._results.pop(name, None)) and earlier.losses:
+        if (earlier := self._results.pop(name, None)) and earlier.rank:
             self._front = None
-        if trial and trial.has_result:
-            losses = trial.losses if self._experiment.spec.objective.additional_objectives else None
-            self._results[name] = _Result(trial.index, name, (trial.parameters, trial.metrics), losses)
-            if losses:
+        row = None
+        if trial:
+            summary = summarize(trial)
+            row = trial_row(trial, summary, self._parameters, self._metrics)
+            if summary.has_result:
+                self._results[name] = summary
+            if summary.rank:
                 self._front = None
+        self._rows[name] = self._revision, row
+
+    def best_first(self, count: int) -> list[str]:
+        """The names of so many of the best trials."""
+        ranks = (each.rank for each in self._results.values() if each.rank)
+        return [each.name for each in heapq.nsmallest(count, ranks)]
 
     def _pareto_front(self) -> list[str]:
-        if self._front is None:
-            scored = sorted(
-                (each.position, each.name, each.losses) for each in self._results.values() if each.losses
-            )
-            self._front = [scored[at][1] for at in front_positions([losses for *_, losses in scored])]
-        return self._front
+        """The pages show a front only if there are several objectives."""
+        if self._front is None and self._experiment.spec.objective.additional_objectives:
+            self._front = Front(each.rank for each in self._results.values()).names
+        return self._front or []

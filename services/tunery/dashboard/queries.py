@@ -69,6 +69,11 @@ class DashboardQueries:
         experiment, feed = await self._feed(namespace, name)
         return {"experiment": experiment_view(experiment, namespace), **await feed.since(cursor, patience)}
 
+    async def best_trials(self, namespace: str, name: str, count: int) -> list[str]:
+        """Of the trials that `experiment` last gave."""
+        _, feed = await self._feed(namespace, name)
+        return feed.best_first(count)
+
     async def importance(self, namespace: str, name: str, metric: str) -> View:
         _, feed = await self._feed(namespace, name)
         return await feed.importance(metric)

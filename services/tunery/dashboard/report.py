@@ -15,6 +15,7 @@ from tunery.dashboard.views import View
 from tunery.errors import InvalidInput, TuneryError
 
 MAX_DETAILED_TRIALS = 200
+_SHARE = MAX_DETAILED_TRIALS // 4
 _LOG_BYTES = 8 * 1024
 _IMPORT = re.compile(r'(?<=from ")\.\.?/[\w./-]+\.js(?=")')
 
@@ -58,7 +59,7 @@ async def _answers(queries: DashboardQueries, name: str) -> View:
     snapshot = await queries.experiment("", name, cursor="", patience=None)
     metrics = [term["metric"] for term in snapshot["experiment"]["aims"]]
     details = []
-    for trial_name in _worth_detail(snapshot):
+    for trial_name in _worth_detail(snapshot, await queries.best_trials("", name, _SHARE)):
         try:
             details.append([trial_name, await queries.trial("", trial_name, _LOG_BYTES)])
         except TuneryError as error:
@@ -71,20 +72,11 @@ async def _answers(queries: DashboardQueries, name: str) -> View:
     }
 
 
-def _worth_detail(snapshot: View) -> list[str]:
+def _worth_detail(snapshot: View, best: list[str]) -> list[str]:
     """The best trials, some of the front and of the failures, and an even spread of the rest."""
     rows, experiment = snapshot["rows"], snapshot["experiment"]
-    sign = 1 if experiment["aims"][0]["type"] == "minimize" else -1
-    ranked = []
-    for row in rows:
-        try:
-            ranked.append((sign * float(row["metrics"][0]), row["name"]))
-        except (TypeError, ValueError):
-            continue
-    share = MAX_DETAILED_TRIALS // 4
-    best = [name for _, name in sorted(pair for pair in ranked if pair[0] == pair[0])[:share]]
-    failed = [row["name"] for row in rows if row["state"] in ("Failed", "MetricsUnavailable")][-share:]
-    chosen = dict.fromkeys(filter(None, [experiment["best"], *best, *snapshot["front"][:share], *failed]))
+    failed = [row["name"] for row in rows if row["state"] in ("Failed", "MetricsUnavailable")][-_SHARE:]
+    chosen = dict.fromkeys(filter(None, [experiment["best"], *best, *snapshot["front"][:_SHARE], *failed]))
     rest = [row["name"] for row in rows if row["name"] not in chosen]
     room = min(MAX_DETAILED_TRIALS - len(chosen), len(rest))
     return [*chosen, *(rest[at * len(rest) // room] for at in range(room))]

@@ -3,16 +3,22 @@
 Names that users chose are never keys, since JavaScript gives some keys a meaning of their own.
 """
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 from tunery.dashboard.networks import layer_choices, network_of
-from tunery.display.experiments import best_metrics, state
+from tunery.display.experiments import state
 from tunery.display.trials import first_line, remark
+from tunery.results.scoring import TrialSummary, broken_constraints
+from tunery.results.status import best_metrics
 from tunery.spec.model.experiment import Experiment, Parameter
 from tunery.spec.model.search_options import ParameterCondition
 from tunery.spec.model.status import Status
 from tunery.spec.model.trial import Trial
 from tunery.timestamps import parse_time
+from tunery_algorithms.space.dimensions import Listed
+from tunery_algorithms.text import finite_number
 
 View = dict[str, Any]
 
@@ -34,6 +40,7 @@ def experiment_summary(experiment: Experiment, namespace: str) -> View:
     spec, status = experiment.spec, experiment.status
     waiting, ending = status.true_condition("Waiting"), status.true_condition(status.outcome or "")
     best = status.current_optimal_trial
+    best_value = best_metrics(experiment).get(spec.objective.objective_metric_name, "")
     return {
         "name": experiment.metadata.name,
         "namespace": namespace,
@@ -46,7 +53,8 @@ def experiment_summary(experiment: Experiment, namespace: str) -> View:
             for term in spec.objective.terms
         ],
         "best": best.best_trial_name if best else "",
-        "bestValue": best_metrics(experiment).get(spec.objective.objective_metric_name, "")[:_MAX_CELL],
+        "bestValue": best_value[:_MAX_CELL],
+        "bestNumber": finite_number(best_value),
         "budget": spec.max_trial_count,
         "counts": {
             "Succeeded": status.trials_succeeded,
@@ -70,14 +78,14 @@ def _when(condition: ParameterCondition) -> str:
 
 
 def _declared(parameter: Parameter, conditions: list[ParameterCondition]) -> View:
-    space = parameter.feasible_space
+    space, ordered = parameter.feasible_space, parameter.parameter_type == "discrete"
     needs = " and ".join(_when(each) for each in conditions if each.parameter == parameter.name)
     return {
         "name": parameter.name,
         "type": parameter.parameter_type,
-        "min": space.min,
-        "max": space.max,
-        "values": space.values,
+        "min": finite_number(space.min or ""),
+        "max": finite_number(space.max or ""),
+        "values": space.values and Listed(parameter.name, space.values, ordered=ordered).values,
         "log": space.distribution in ("logUniform", "logNormal"),
         "condition": needs and f"when {needs}",
     }
@@ -99,20 +107,31 @@ class Columns:
     def __init__(self, names: list[str]) -> None:
         self.names = dict.fromkeys(names)
 
-    def cells(self, values: dict[str, str]) -> list[str | None]:
+    def cells(self, values: Mapping[str, str]) -> list[str | None]:
         self.names.update(dict.fromkeys(values))
         return [values[name][:_MAX_CELL] if name in values else None for name in self.names]
 
+    def numbers(self, values: Mapping[str, str]) -> list[float | None]:
+        """What is plotted for each of the cells. The pages read no number from text."""
+        return [finite_number(values[name]) if name in values else None for name in self.names]
 
-def trial_row(trial: Trial, parameters: Columns, metrics: Columns) -> View:
+
+def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns) -> View:
+    """`rank` holds the losses of a trial that may be the best. Unlike a place, no later trial changes it."""
+    shown, rank = layer_choices(trial) or summary.parameters, summary.rank
     row = {
         "name": trial.name,
         "index": trial.index,
         "state": trial.status.state,
-        "parameters": parameters.cells(layer_choices(trial) or trial.parameters),
-        "metrics": metrics.cells(trial.metrics),
+        "parameters": parameters.cells(shown),
+        "parameterNumbers": parameters.numbers(shown),
+        "metrics": metrics.cells(summary.metrics),
+        "metricNumbers": metrics.numbers(summary.metrics),
+        "hasResult": summary.has_result or None,
+        # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
+        "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
         "note": first_line(remark(trial))[:_MAX_CELL],
-        "infeasible": bool(trial.broken_constraints) or None,
+        "infeasible": bool(broken_constraints(trial)) or None,
         **_span(trial.status),
     }
     return {key: value for key, value in row.items() if value not in (None, "")}

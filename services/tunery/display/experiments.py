@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from tunery.display.analysis import front_table
 from tunery.display.text import brief, elapsed, printable, table
+from tunery.results.status import best_metrics
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.status import UNAVAILABLE, ExperimentStatus
+from tunery.spec.model.status import ExperimentStatus
 
 
 def state(experiment: Experiment) -> str:
@@ -23,14 +24,6 @@ def state(experiment: Experiment) -> str:
 def done(experiment: Experiment) -> str:
     finished, budget = experiment.status.trials_finished, experiment.spec.max_trial_count
     return f"{finished}/{budget}" if budget is not None else str(finished)
-
-
-def best_metrics(experiment: Experiment) -> dict[str, str]:
-    best, objective = experiment.status.current_optimal_trial, experiment.spec.objective
-    if not best:
-        return {}
-    values = {each.name: best.observation.value(each.name, objective) for each in best.observation.metrics}
-    return {name: value for name, value in values.items() if value != UNAVAILABLE}
 
 
 def best_so_far(experiment: Experiment) -> str:

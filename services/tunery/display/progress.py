@@ -8,14 +8,15 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.client import Observer
-from tunery.controller.rules.front import Front, Member
-from tunery.controller.rules.ledger import loss_from, loss_of
 from tunery.display.experiments import best_so_far, done, terms
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import first_line, remark
+from tunery.results.scoring import trial_rank
+from tunery.results.status import recorded_front
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.warm_start import INCOMPLETE
+from tunery_algorithms.scoring.front import Front
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -31,7 +32,6 @@ class Progress(Observer):
         self._last_finish = self._began
         self._finished_before: int | None = None
         self._finished_now = 0
-        self._best_loss: float | None = None
         self._front = Front()
         self._waiting = ""
         self._left_out = ""
@@ -48,8 +48,7 @@ class Progress(Observer):
             self.notice(left_out.message)
         if self._finished_before is None:
             self._finished_before = max(status.trials_finished - self._finished_now, 0)
-            self._best_loss = _best_loss(experiment)
-            for member in _listed_front(experiment):
+            for member in recorded_front(experiment).members:
                 self._front.add(member)
             spec = self._experiment.spec
             self._print(
@@ -84,15 +83,12 @@ class Progress(Observer):
             self._print(textwrap.indent(shown, "    "), "dim")
 
     def _merit(self, trial: Trial) -> str:
-        if (loss := loss_of(trial)) is None:
+        if (rank := trial_rank(trial)) is None:
             return ""
-        if trial.spec.objective.additional_objectives and trial.losses:
-            self._front.add(member := Member(trial.losses, trial.index, trial.name))
-            return "(on the front)" * (member in self._front.members)
-        if self._best_loss is not None and loss >= self._best_loss:
+        self._front.add(rank)
+        if rank not in self._front.members:
             return ""
-        self._best_loss = loss
-        return "(best so far)"
+        return "(on the front)" if trial.spec.objective.additional_objectives else "(best so far)"
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -146,17 +142,3 @@ class Progress(Observer):
                 self._console.print(printable(text), style=style or None, soft_wrap=True)
             else:
                 print(printable(text), file=sys.stderr, flush=True)
-
-
-def _listed_front(experiment: Experiment) -> Iterator[Member]:
-    front, objective = experiment.status.pareto_front, experiment.spec.objective
-    for trial in front.trials if front else ():
-        values = zip(objective.terms, trial.objectives, strict=False)
-        yield Member(tuple(term.loss(float(each.value)) for term, each in values), -1, trial.name)
-
-
-def _best_loss(experiment: Experiment) -> float | None:
-    best, objective = experiment.status.current_optimal_trial, experiment.spec.objective
-    if best is None:
-        return None
-    return loss_from(best.observation.value(objective.objective_metric_name, objective), objective)

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple, TextIO
 
 from tunery.display.text import brief, elapsed, table
-from tunery.results.analysis import pareto_front
+from tunery.results.scoring import broken_constraints, missing_objectives, pareto_front
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.text import finite_number
@@ -53,13 +53,11 @@ def remark(trial: Trial) -> str:
 
 def _shortcomings(trial: Trial) -> Iterator[str]:
     """Why a trial with a result cannot be among the best."""
-    objective = trial.spec.objective
-    for constraint in trial.broken_constraints:
+    for constraint in broken_constraints(trial):
         reported = constraint.metric_name in trial.metrics
         yield f"infeasible: needs {constraint}" + ("" if reported else ", which it did not report")
-    for term in objective.terms[1:] if trial.has_result else ():
-        if finite_number(trial.metrics.get(term.metric_name, "")) is None:
-            yield f"it has no number for the objective {term.metric_name}"
+    for name in missing_objectives(trial):
+        yield f"it has no number for the objective {name}"
 
 
 def first_line(message: str) -> str:

@@ -4,14 +4,16 @@ import dataclasses
 import secrets
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, SupportsFloat
 
 from tunery.errors import InvalidInput, NotFound
-from tunery.results.analysis import importance_among
+from tunery.results.importance import parameter_importance
+from tunery.results.scoring import TrialSummary, result_rank
 from tunery.sdk import arguments
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
-from tunery.sdk.results import Result, TrialResult, python_params
+from tunery.sdk.results import Result, TrialResult, number_or_text, python_params
 from tunery.sdk.space import DeclaredSpace, Dimension
 from tunery.spec.search.definition import search_definition
 from tunery.spec.search.warm_start import source_to_copy
@@ -19,9 +21,9 @@ from tunery.timestamps import now
 from tunery_algorithms import search
 from tunery_algorithms.algorithm import Batch
 from tunery_algorithms.history import State, Trial
-from tunery_algorithms.scoring.pareto import front_positions
-from tunery_algorithms.scoring.ranking import score_of
+from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.search import parse_search
+from tunery_algorithms.text import any_number
 
 _STATES = {State.PENDING: "Running", State.SUCCEEDED: "Succeeded", State.FAILED: "Failed"}
 
@@ -90,9 +92,12 @@ class Optimizer:
             return Suggestion(name, self._params(trial))
 
     def tell(
-        self, suggestion: Suggestion, result: SupportsFloat | Mapping[str, SupportsFloat] | None
+        self, suggestion: Suggestion, result: SupportsFloat | Mapping[str, SupportsFloat | str] | None
     ) -> None:
-        """Give the objective's value, a dict of every metric that is judged, or None for a failure."""
+        """Give the objective's value, a dict of every metric that is judged, or None for a failure.
+
+        A metric that is neither an objective nor constrained may be text.
+        """
         objective = self._search.definition.objective_metric
         if not isinstance(suggestion, Suggestion):
             raise InvalidInput(
@@ -101,10 +106,11 @@ class Optimizer:
         if isinstance(result, tuple | list):
             raise InvalidInput(f"give several metrics as a dict, such as {{{objective!r}: 0.3, ...}}")
         given = {} if result is None else result if isinstance(result, Mapping) else {objective: result}
-        for name in () if result is None else self._experiment.spec.objective.judged_metric_names:
+        judged = self._experiment.spec.objective.judged_metric_names
+        for name in () if result is None else judged:
             if name not in given:
                 raise InvalidInput(f"the result has no {name}, only {', '.join(given) or 'nothing'}")
-        metrics = {name: repr(float(value)) for name, value in given.items()}
+        metrics = {name: _metric_text(name, value, judged=name in judged) for name, value in given.items()}
         with self._lock:
             trial = self._trials.get(suggestion.name)
             if trial is None:
@@ -120,21 +126,26 @@ class Optimizer:
     def result(self) -> Result:
         with self._lock:
             trials = list(self._trials.values())
-        definition = self._search.definition
-        scores = (
-            (each.name, score_of(each.metrics, definition.terms, definition.constraints)) for each in trials
-        )
-        feasible = [(name, score.losses) for name, score in scores if score and not score.violation]
-        front = [feasible[each][0] for each in front_positions([losses for _, losses in feasible])]
-        importance = partial(
-            importance_among, self._experiment, [(each.assignments, each.metrics) for each in trials]
-        )
+        objective = self._experiment.spec.objective
+        summaries = [
+            TrialSummary(
+                number,
+                each.name,
+                each.assignments,
+                each.metrics,
+                each.state is State.SUCCEEDED,
+                result_rank(objective, each.metrics, number, each.name),
+            )
+            for number, each in enumerate(trials)
+        ]
+        front = Front(each.rank for each in summaries).names
+        importance = partial(parameter_importance, self._experiment, summaries)
         results = [
             TrialResult(
                 each.name,
                 _STATES[each.state],
                 self._params(each),
-                {name: float(text) for name, text in each.metrics.items()},
+                {name: number_or_text(text) for name, text in each.metrics.items()},
             )
             for each in trials
         ]
@@ -152,3 +163,15 @@ class Optimizer:
         merged = tuple((dict(definition.algorithm.settings) | dict(settings)).items())
         algorithm = dataclasses.replace(definition.algorithm, settings=merged)
         self._search = parse_search(dataclasses.replace(definition, algorithm=algorithm))
+
+
+def _metric_text(name: str, value: SupportsFloat | str, *, judged: bool) -> str:
+    if isinstance(value, str):
+        if not judged or any_number(value) is not None:
+            return value
+    else:
+        # PyTorch raises RuntimeError for a tensor of several numbers.
+        with suppress(TypeError, ValueError, OverflowError, RuntimeError):
+            return repr(float(value))
+    expected = "a number, or tell None for a failure" if judged else "a number or text"
+    raise InvalidInput(f"{name} is {value!r:.80}: give {expected}")

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from tunery.backends.environment import typed_parameters
 from tunery.errors import NotFound, PermanentError
-from tunery.results.analysis import importance_among, pareto_front
+from tunery.results.importance import parameter_importance
+from tunery.results.scoring import summarize
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
+from tunery_algorithms.scoring.front import Front
+from tunery_algorithms.text import any_number
 
 if TYPE_CHECKING:
     import pandas
@@ -89,10 +92,8 @@ class TuningFailed(PermanentError):
 
 
 def number_or_text(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
+    number = any_number(text)
+    return text if number is None else number
 
 
 def python_params(
@@ -121,9 +122,8 @@ def result_of(
         for trial in trials
     ]
     best_name = best.best_trial_name if best else None
-    front = [trial.name for trial in pareto_front(trials)]
-    importance = partial(
-        importance_among, experiment, [(each.parameters, each.metrics) for each in trials if each.has_result]
-    )
+    summaries = list(map(summarize, trials))
+    front = Front(each.rank for each in summaries).names
+    importance = partial(parameter_importance, experiment, summaries)
     name, message = experiment.metadata.name, _message(status.conditions)
     return Result(name, status.state, message, results, best_name, front, importance)

@@ -15,7 +15,7 @@ from tunery.suggestion.history_cache import CachedTrials, HistoryCache
 from tunery.suggestion.katib_trials import KatibTrials
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import CACHED_TRIALS, State, Trial
-from tunery_algorithms.scoring.ranking import is_feasible
+from tunery_algorithms.scoring.score import is_feasible
 from tunery_algorithms.stopping.registry import check_stopping, parse_stopping
 from tunery_algorithms.stopping.stopper import Digest, Evidence, Stopper
 from tunery_proto import api_pb2 as api

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from tunery_algorithms.definition import ConstraintDefinition, ObjectiveTermDefinition
 from tunery_algorithms.scoring.pareto import front_positions, spread_positions
-from tunery_algorithms.scoring.ranking import Score, ranks, score_of
+from tunery_algorithms.scoring.ranking import ranks
+from tunery_algorithms.scoring.score import Score, score_of
 
 VALUES = st.sampled_from([0.0, 1.0, 2.0, 3.0, -1e308, 1e308])
 VECTORS = st.integers(1, 4).flatmap(lambda width: st.lists(st.tuples(*[VALUES] * width), max_size=25))

@@ -22,11 +22,12 @@ async def command(
 
     from tunery.display.analysis import importance_table
     from tunery.display.text import print_json, printable
-    from tunery.results.analysis import parameter_importance
+    from tunery.results.importance import parameter_importance
+    from tunery.results.scoring import summarize
 
     experiment = await client.experiment(name)
     metric = metric or experiment.spec.objective.objective_metric_name
-    found = parameter_importance(experiment, await client.trials(name), metric)
+    found = parameter_importance(experiment, map(summarize, await client.each_trial(name)), metric)
     if as_json:
         print_json({"metric": metric, **asdict(found)})
     else:

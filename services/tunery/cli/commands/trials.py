@@ -22,7 +22,7 @@ async def command(
     """List an experiment's trials, with their parameters and results."""
     from tunery.display.text import print_json_list
     from tunery.display.trials import trial_table, write_csv
-    from tunery.results.analysis import pareto_front
+    from tunery.results.scoring import pareto_front
 
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both")

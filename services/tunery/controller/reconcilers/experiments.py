@@ -155,7 +155,7 @@ class ExperimentReconciler:
 
     async def _tallied(self, experiment: Experiment, cache: ExperimentCache) -> ExperimentStatus:
         rank = cache.ledger.best
-        best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank[2]))
+        best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank.name))
         return experiment_rules.tallied(experiment, cache.ledger, best, self._clock.now())
 
     async def _save(self, experiment: Experiment, status: ExperimentStatus) -> Experiment:

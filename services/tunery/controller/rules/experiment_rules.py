@@ -8,20 +8,20 @@ from typing import Literal, NamedTuple
 from tunery.controller.backend import WaitReason
 from tunery.controller.rules import conditions
 from tunery.controller.rules.ledger import Ledger
+from tunery.results.status import front_record
 from tunery.spec.model import durations
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import (
     Budget,
     ExperimentStatus,
-    FrontTrial,
     NamedValue,
     Observation,
     OptimalTrial,
-    ParetoFront,
 )
 from tunery.spec.model.trial import Trial
 from tunery.timestamps import seconds_between
+from tunery_algorithms.scoring.score import as_loss
 
 MAX_LISTED_TRIALS = 50
 """Each list of names in the status holds only the newest, so that the status does not grow."""
@@ -70,10 +70,8 @@ def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool
 def _goals_reached(objective: Objective, ledger: Ledger) -> str | None:
     """Says so if one feasible trial has reached every goal that is stated."""
     goals = [(axis, term, term.goal) for axis, term in enumerate(objective.terms) if term.goal is not None]
-    if not goals or not ledger.best:
-        return None
-    for losses in [each.losses for each in ledger.front.members] or [(ledger.best[0],)]:
-        if all(losses[axis] <= term.loss(goal) for axis, term, goal in goals):
+    for member in ledger.front.members if goals else ():
+        if all(member.losses[axis] <= as_loss(goal, term.type) for axis, term, goal in goals):
             return " and ".join(f"{term.metric_name} reached the goal of {goal:g}" for _, term, goal in goals)
     return None
 
@@ -215,26 +213,13 @@ def tallied(experiment: Experiment, ledger: Ledger, best: Trial | None, now: str
         observation=best.status.observation or Observation(),
     )
     update["trials_infeasible"] = ledger.infeasible if objective.constraints else None
-    update["pareto_front"] = _front(objective, ledger) if objective.additional_objectives else None
+    update["pareto_front"] = (
+        front_record(objective, ledger.front) if objective.additional_objectives else None
+    )
     status = status.model_copy(update=update)
     if len(ledger) and status.state == "Created":
         status = conditions.enter(status, "Running", "ExperimentRunning", "the experiment is running", now)
     return status
-
-
-def _front(objective: Objective, ledger: Ledger) -> ParetoFront:
-    trials = [
-        FrontTrial(
-            name=member.name,
-            objectives=[
-                NamedValue(name=term.metric_name, value=repr(term.loss(loss)).removesuffix(".0"))
-                for term, loss in zip(objective.terms, member.losses, strict=True)
-            ],
-        )
-        for member in ledger.front.listed
-    ]
-    size = len(ledger.front.members)
-    return ParetoFront(size=size, capped=len(trials) < size, trials=trials)
 
 
 def is_finished(experiment: Experiment) -> bool:

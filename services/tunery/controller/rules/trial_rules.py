@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.controller.rules import conditions
-from tunery.controller.rules.ledger import loss_from
 from tunery.metrics.missing_objective import missing_objective
 from tunery.metrics.source import CollectionIssues
 from tunery.spec.model import durations
@@ -14,6 +13,7 @@ from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import UNAVAILABLE, Observation, Stop, TrialStatus
 from tunery.spec.model.trial import Trial
 from tunery.timestamps import seconds_between
+from tunery_algorithms.scoring.score import rank_of
 
 
 class Step(Enum):
@@ -153,5 +153,6 @@ def _ending(
         note = hints.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.collector.kind, "")
         message = missing_objective(name, hints.names_seen, note)
         return Stop(outcome="MetricsUnavailable", reason="MetricsUnavailable", message=message)
-    remark = ", which cannot be the best" if loss_from(value, trial.spec.objective) is None else ""
+    rank = rank_of({name: value}, trial.spec.objective.term_definitions[:1], (), trial.index, trial.name)
+    remark = "" if rank else ", which cannot be the best"
     return Stop(outcome="Succeeded", reason="TrialSucceeded", message=f"{name} is {value}{remark}")

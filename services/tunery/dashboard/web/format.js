@@ -1,13 +1,6 @@
 // Numbers and times as text.
 
-const NUMBER = /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i;
 const SHORT = 8;
-
-/** NaN unless the text is a finite number. */
-export function toNumber(text) {
-  const value = text && NUMBER.test(text) ? Number(text) : NaN;
-  return Number.isFinite(value) ? value : NaN;
-}
 
 export function number(value, digits = 5) {
   const size = Math.abs(value);
@@ -17,10 +10,9 @@ export function number(value, digits = 5) {
   return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
 }
 
-/** A value as it was reported, unless it is a long number. */
-export function brief(text) {
-  const value = toNumber(text);
-  return Number.isNaN(value) || text.length <= SHORT ? (text ?? "") : number(value);
+/** A value as it was reported, unless it is a long number. `value` is the server's reading of the text. */
+export function brief(text, value) {
+  return Number.isFinite(value) && text.length > SHORT ? number(value) : (text ?? "");
 }
 
 export const count = (value) => value.toLocaleString("en");

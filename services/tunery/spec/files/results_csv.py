@@ -12,7 +12,7 @@ from tunery.spec.search.definition import search_space
 from tunery.spec.search.warm_start import PATH, Candidate, select
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.space.dimensions import Dimension, Listed
-from tunery_algorithms.text import did_you_mean, finite_number
+from tunery_algorithms.text import did_you_mean, finite_number, listed_number
 
 _MOST_BYTES = 64 << 20
 _WITHOUT_RESULT = ("created", "running", "failed", "killed", "metricsunavailable")
@@ -143,7 +143,7 @@ class _Table:
         dimension = self._dimensions.get(name)
         if kind == "metric" or not isinstance(dimension, Listed):
             return True
-        return dimension.ordered and all(finite_number(each) is not None for each in dimension.values[:100])
+        return dimension.ordered and all(listed_number(each) is not None for each in dimension.values[:100])
 
 
 def _listed(dimension: Dimension, cell: str) -> str | None:
@@ -157,6 +157,6 @@ def _listed(dimension: Dimension, cell: str) -> str | None:
     alike = [
         each
         for each in values
-        if loosely(each) == loosely(text) or (number is not None and finite_number(each) == number)
+        if loosely(each) == loosely(text) or (number is not None and listed_number(each) == number)
     ]
     return alike[0] if len(alike) == 1 else text or None

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from tunery.spec.model.document import Section
 from tunery.spec.model.limits import MAX_CONSTRAINTS, MAX_METRICS, MAX_OBJECTIVES
 from tunery.spec.model.scalars import Name, Real, any_spelling
-from tunery_algorithms.text import finite_number
+from tunery_algorithms.definition import ConstraintDefinition, ObjectiveTermDefinition
 
 Strategy = Literal["min", "max", "latest"]
 Direction = Literal["minimize", "maximize"]
@@ -31,21 +31,11 @@ class ObjectiveTerm(Section):
         default=None, description="The experiment ends once one trial reaches every goal that is stated."
     )
 
-    def loss(self, value: float) -> float:
-        """The value, turned so that lower is better."""
-        return value if self.type == "minimize" else -value
-
 
 class Constraint(Section):
     metric_name: Name = Field(description="The metric, as the trial reports it.")
     min: Real | None = Field(default=None, description="Its lowest feasible value.")
     max: Real | None = Field(default=None, description="Its highest feasible value.")
-
-    def allows(self, text: str) -> bool:
-        value = finite_number(text)
-        if value is None:
-            return False
-        return (self.min is None or value >= self.min) and (self.max is None or value <= self.max)
 
     def __str__(self) -> str:
         low = "" if self.min is None else f"{self.min:.12g} <= "
@@ -100,6 +90,17 @@ class Objective(Section):
         """Every objective, the first one first."""
         first = _term(self.type, self.objective_metric_name, self.goal)
         return (first, *(self.additional_objectives or ()))
+
+    @property
+    def term_definitions(self) -> tuple[ObjectiveTermDefinition, ...]:
+        """The objectives as the plain values that scoring and the algorithms take."""
+        return tuple(ObjectiveTermDefinition(each.type, each.metric_name) for each in self.terms)
+
+    @property
+    def constraint_definitions(self) -> tuple[ConstraintDefinition, ...]:
+        return tuple(
+            ConstraintDefinition(each.metric_name, each.min, each.max) for each in self.constraints or ()
+        )
 
     @property
     def judged_metric_names(self) -> list[str]:

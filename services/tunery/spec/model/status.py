@@ -88,6 +88,11 @@ class Observation(Record):
                 return metric.latest if value == UNAVAILABLE else value
         return UNAVAILABLE
 
+    def values(self, objective: Objective) -> dict[str, str]:
+        """The value that stands for each metric that has one."""
+        values = ((each.name, self.value(each.name, objective)) for each in self.metrics)
+        return {name: value for name, value in values if value != UNAVAILABLE}
+
 
 class Stop(Record):
     """A decision to stop a trial, recorded before its workload is touched."""

@@ -6,9 +6,8 @@ from pydantic import Field
 
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.document import Document, Metadata
-from tunery.spec.model.objective import Constraint, Objective
-from tunery.spec.model.status import UNAVAILABLE, NamedValue, TrialStatus
-from tunery_algorithms.text import finite_number
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.status import NamedValue, TrialStatus
 
 EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
 INDEX_LABEL = "tunery/index"
@@ -75,35 +74,10 @@ class Trial(Document):
     @property
     def metrics(self) -> dict[str, str]:
         """The value that stands for each metric that the trial reported."""
-        objective, observation = self.spec.objective, self.status.observation
-        if observation is None:
-            return {}
-        values = ((each.name, observation.value(each.name, objective)) for each in observation.metrics)
-        return {name: value for name, value in values if value != UNAVAILABLE}
+        observation = self.status.observation
+        return observation.values(self.spec.objective) if observation else {}
 
     @property
     def has_result(self) -> bool:
         """It ran to an end at which its metrics count."""
         return self.status.outcome in ("Succeeded", "EarlyStopped")
-
-    @property
-    def broken_constraints(self) -> list[Constraint]:
-        """Of a trial with a result. A metric that is missing or not a finite number breaks its constraint."""
-        constraints = self.spec.objective.constraints
-        if not constraints or not self.has_result:
-            return []
-        metrics = self.metrics
-        return [each for each in constraints if not each.allows(metrics.get(each.metric_name, ""))]
-
-    @property
-    def losses(self) -> tuple[float, ...] | None:
-        """Its objectives, turned so that lower is better; None unless it is feasible and all are finite."""
-        if not self.has_result or self.broken_constraints:
-            return None
-        metrics, losses = self.metrics, []
-        for term in self.spec.objective.terms:
-            value = finite_number(metrics.get(term.metric_name, ""))
-            if value is None:
-                return None
-            losses.append(term.loss(value))
-        return tuple(losses)

@@ -4,10 +4,8 @@ from tunery.spec.model.experiment import Algorithm, Experiment, NasConfig, Param
 from tunery_algorithms.definition import (
     AlgorithmDefinition,
     ConditionDefinition,
-    ConstraintDefinition,
     EarlierDefinition,
     NasDefinition,
-    ObjectiveTermDefinition,
     OperationDefinition,
     ParameterDefinition,
     SearchDefinition,
@@ -29,13 +27,8 @@ def search_definition(experiment: Experiment) -> SearchDefinition:
         parallel_trials=spec.parallel_trial_count,
         max_trials=spec.max_trial_count or 0,
         seed=experiment.status.seed,
-        additional_objectives=tuple(
-            ObjectiveTermDefinition(each.type, each.metric_name) for each in spec.objective.terms[1:]
-        ),
-        constraints=tuple(
-            ConstraintDefinition(each.metric_name, each.min, each.max)
-            for each in spec.objective.constraints or ()
-        ),
+        additional_objectives=spec.objective.term_definitions[1:],
+        constraints=spec.objective.constraint_definitions,
         conditions=tuple(
             ConditionDefinition(
                 each.parameter, each.when, tuple(each.values or ()), each.min or "", each.max or ""

@@ -12,7 +12,8 @@ from tunery.spec.model.search_options import EarlierResult
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.definition import search_definition, search_space
 from tunery_algorithms.faults import Fault, InvalidSearch
-from tunery_algorithms.scoring.ranking import ranks, score_of
+from tunery_algorithms.scoring.ranking import ranks
+from tunery_algorithms.scoring.score import score_of
 from tunery_algorithms.space import Space
 from tunery_algorithms.space.conditions import axis_of, not_a_value
 from tunery_algorithms.text import finite_number

@@ -1,7 +1,6 @@
 // The trial that the user points at. Every chart marks it, and a tooltip tells of it.
 
 import { fill, h, setStyle } from "../dom.js";
-import { brief } from "../format.js";
 import { clamped } from "../model/scales.js";
 import { badge, tags } from "../views/states.js";
 
@@ -43,7 +42,7 @@ export class Pointer {
     const cells = (columns) =>
       columns
         .filter((column) => column.text(trial) != null)
-        .map((column) => [h("dt", {}, column.name), h("dd", {}, brief(column.text(trial)))]);
+        .map((column) => [h("dt", {}, column.name), h("dd", {}, column.brief(trial))]);
     return [
       h("b", {}, trial.name),
       h("div.labels", {}, badge(trial.state), tags(search, trial)),

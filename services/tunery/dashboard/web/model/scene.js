@@ -1,6 +1,7 @@
 // What the views show: the search, seen through the user's choices.
 
 import { fitted } from "./scales.js";
+import { byRank, rankedFirst } from "./search.js";
 
 export class Choices {
   metric = "";
@@ -75,12 +76,12 @@ export function sceneOf(search, choices) {
       }
       return column.scale ?? scales.get(column);
     },
-    /** The trials with a number for the metric: the best or highest first, and the infeasible last. */
+    /** The trials with a number for the metric: the best or highest first, and last those that cannot win. */
     get ranked() {
       const { value, sign } = metric;
       return (ranked ??= search.trials
         .filter((trial) => !Number.isNaN(value(trial)))
-        .sort((one, other) => one.infeasible - other.infeasible || sign * (value(one) - value(other))));
+        .sort((one, other) => rankedFirst(one, other) || sign * (value(one) - value(other)) || byRank(one, other)));
     },
     /** Why a plot of the metric would be empty, if it would. */
     get lack() {

@@ -1,10 +1,22 @@
 // An experiment and its trials, kept current from the server's answers.
 //
-// A column is a parameter or a metric. Its `text(trial)` is the cell as it was written, if there is one, and its
-// `value(trial)` is what is plotted, or NaN.
+// A column is a parameter or a metric. Its `text(trial)` is the cell as it was written, if there is one, its
+// `brief(trial)` is that text for a glance, and its `value(trial)` is what is plotted, or NaN.
 
-import { toNumber } from "../format.js";
+import { brief } from "../format.js";
 import { Categories, Scale } from "./scales.js";
+
+const orNaN = (value) => value ?? NaN;
+
+/** The server's order: by `rank`, which only a trial that may be the best has, then the earlier one first. */
+export function byRank(one, other) {
+  if (!one.rank || !other.rank) return !one.rank - !other.rank;
+  const at = one.rank.findIndex((loss, axis) => loss !== other.rank[axis]);
+  return at < 0 ? one.index - other.index || (one.name < other.name ? -1 : 1) : one.rank[at] - other.rank[at];
+}
+
+/** Puts the trials that may be the best before the others. */
+export const rankedFirst = (one, other) => !one.rank - !other.rank || one.infeasible - other.infeasible;
 
 function asTrial(row) {
   const { parameters, metrics, index } = row;
@@ -16,11 +28,12 @@ function asTrial(row) {
     end: row.end,
     note: row.note ?? "",
     infeasible: Boolean(row.infeasible),
-    hasResult: row.state === "Succeeded" || row.state === "EarlyStopped",
+    hasResult: Boolean(row.hasResult),
+    rank: row.rank,
     parameters,
     metrics,
-    parameterNumbers: parameters.map(toNumber),
-    metricNumbers: metrics.map(toNumber),
+    parameterNumbers: row.parameterNumbers.map(orNaN),
+    metricNumbers: row.metricNumbers.map(orNaN),
     number: 0,
     words: "",
   };
@@ -28,7 +41,7 @@ function asTrial(row) {
 
 function numberColumn(at, trials, declared) {
   const value = (trial) => trial.parameterNumbers[at] ?? NaN;
-  let [min, max, whole] = [declared?.min ? Number(declared.min) : Infinity, Number(declared?.max ?? -Infinity), true];
+  let [min, max, whole] = [declared?.min ?? Infinity, declared?.max ?? -Infinity, true];
   for (const trial of trials) {
     const number = value(trial);
     if (number < min) min = number;
@@ -43,7 +56,6 @@ function categoryColumn(at, trials, declared) {
   const names = new Set(declared?.values);
   for (const trial of trials) if (trial.parameters[at] != null) names.add(trial.parameters[at]);
   const ordered = [...names];
-  if (declared?.type === "discrete") ordered.sort((one, other) => one - other);
   const places = new Map(ordered.map((name, place) => [name, place]));
   const value = (trial) => places.get(trial.parameters[at]) ?? NaN;
   return { value, scale: new Categories(ordered), varies: names.size > 1 };
@@ -59,6 +71,7 @@ function parameterColumn(name, at, { trials, experiment }) {
     numeric,
     condition: declared?.condition,
     text: (trial) => trial.parameters[at],
+    brief: (trial) => brief(trial.parameters[at], trial.parameterNumbers[at]),
     ...(numeric ? numberColumn : categoryColumn)(at, trials, declared),
   };
 }
@@ -72,6 +85,7 @@ function metricColumn(name, at, { trials, experiment }) {
     sign: aim?.type === "minimize" ? 1 : -1,
     numeric: trials.some((trial) => Number.isFinite(trial.metricNumbers[at])),
     text: (trial) => trial.metrics[at],
+    brief: (trial) => brief(trial.metrics[at], trial.metricNumbers[at]),
     value: (trial) => (trial.hasResult ? (trial.metricNumbers[at] ?? NaN) : NaN),
   };
 }

@@ -9,15 +9,11 @@ import { colour } from "../theme.js";
 import { card } from "./card.js";
 import { legend } from "./states.js";
 
-/** The trials that beat all feasible ones before them. */
-function records(trials, { value, sign }) {
+/** The trials that beat, in one of the objectives, all ranked ones before them. */
+function records(trials, axis) {
   const found = [];
-  let least = Infinity;
   for (const trial of trials) {
-    if (!trial.infeasible && sign * value(trial) < least) {
-      least = sign * value(trial);
-      found.push(trial);
-    }
+    if (trial.rank && trial.rank[axis] < (found.at(-1)?.rank[axis] ?? Infinity)) found.push(trial);
   }
   return found;
 }
@@ -40,7 +36,7 @@ function picture(scene, width, height) {
   const y = withGoal(scene.scaleOf(metric), metric.aim?.goal ?? NaN);
   const unitY = (trial) => y.unit(metric.value(trial));
   const drawn = dots(scene, (trial) => x.unit(trial.number), unitY, width, height);
-  const best = metric.aim ? records(search.trials, metric) : [];
+  const best = metric.aim ? records(search.trials, search.aims.indexOf(metric)) : [];
   let description = `${metric.name} of ${counted(scene.ranked.length, "trial")}, in order`;
   if (best.length) {
     const steps = best.map((trial) => [x.unit(trial.number), clamped(unitY(trial))]);

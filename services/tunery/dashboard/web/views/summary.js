@@ -24,18 +24,18 @@ const tile = (label, value, ...more) =>
 
 function bestTile(place, { best, aims, parameters, loading, experiment }) {
   const label = bestOf(aims[0].name);
-  if (!best && loading) return tile(label, brief(experiment.bestValue) || "–");
+  if (!best && loading) return tile(label, brief(experiment.bestValue, experiment.bestNumber) || "–");
   if (!best) return tile(label, "–", h("div.quiet", {}, "No trial has a result that counts yet."));
   const shown = parameters.filter((column) => column.varies && column.text(best) != null);
   return tile(
     label,
     [
-      h("span", { title: aims[0].text(best) }, brief(aims[0].text(best))),
+      h("span", { title: aims[0].text(best) }, aims[0].brief(best)),
       h("a", { href: link(place, best.name), "data-key": "best" }, best.name),
     ],
     h("div.labels", {},
       shown.slice(0, MOST_PARAMETERS).map((column) =>
-        h("span.setting", { title: column.text(best) }, `${column.name} `, h("b", {}, brief(column.text(best)))),
+        h("span.setting", { title: column.text(best) }, `${column.name} `, h("b", {}, column.brief(best))),
       ),
       shown.length > MOST_PARAMETERS && h("span.quiet", {}, `and ${shown.length - MOST_PARAMETERS} more`),
     ),

@@ -1,8 +1,9 @@
 // The trials that pass the filters, sorted by any column, a page at a time.
 
 import { fill, h } from "../dom.js";
-import { brief, count, elapsed } from "../format.js";
+import { count, elapsed } from "../format.js";
 import { clamped } from "../model/scales.js";
+import { byRank, rankedFirst } from "../model/search.js";
 import { link } from "../route.js";
 import { card } from "./card.js";
 import { badge, stateName, tags } from "./states.js";
@@ -17,7 +18,7 @@ function tableColumns(place, search) {
     numeric: column.numeric,
     first: column.sign ?? 1,
     aim: column.aim,
-    cell: (trial) => h("span", { title: column.text(trial) }, brief(column.text(trial))),
+    cell: (trial) => h("span", { title: column.text(trial) }, column.brief(trial)),
     order: column.numeric || column.scale ? column.value : (trial) => column.text(trial) ?? NaN,
   });
   const name = (trial) => h("a", { href: link(place, trial.name), "data-key": trial.name }, trial.name);
@@ -49,12 +50,14 @@ function tableColumns(place, search) {
   ];
 }
 
-/** By an objective, infeasible trials go after the others, so that the best trial is the first. */
+/** By an objective, trials that cannot win go after the others and ranks break ties, so that the best is the first. */
 function sorted(trials, { order, aim }, direction) {
   const keyed = trials.map((trial) => ({ key: order(trial), trial }));
   const [present, absent] = [false, true].map((wanted) => keyed.filter(({ key }) => Number.isNaN(key) === wanted));
-  present.sort((one, other) => direction * ((one.key > other.key) - (one.key < other.key)));
-  if (aim) present.sort((one, other) => one.trial.infeasible - other.trial.infeasible);
+  const byKey = (one, other) => direction * ((one.key > other.key) - (one.key < other.key));
+  const byAim = (one, other) =>
+    rankedFirst(one.trial, other.trial) || byKey(one, other) || byRank(one.trial, other.trial);
+  present.sort(aim ? byAim : byKey);
   return [...present, ...absent].map(({ trial }) => trial);
 }
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from tests.controller import documents
 from tests.controller.documents import NOW
 from tunery.controller.rules.experiment_rules import tallied, verdict
-from tunery.controller.rules.front import MAX_LISTED_MEMBERS
 from tunery.controller.rules.ledger import Ledger
-from tunery.results.analysis import pareto_front
+from tunery.results.scoring import pareto_front
+from tunery.results.status import MAX_LISTED_MEMBERS
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import Observation, ObservedMetric
 

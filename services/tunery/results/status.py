@@ -1,0 +1,43 @@
+"""The best trial and the front, as an experiment's status records them."""
+
+from tunery.results.scoring import result_rank
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.status import FrontTrial, NamedValue, ParetoFront
+from tunery_algorithms.scoring.front import Front
+from tunery_algorithms.scoring.score import as_loss, rank_of
+
+MAX_LISTED_MEMBERS = 50
+
+
+def front_record(objective: Objective, front: Front) -> ParetoFront:
+    trials = [
+        FrontTrial(
+            name=member.name,
+            objectives=[
+                NamedValue(name=term.metric_name, value=repr(as_loss(loss, term.type)).removesuffix(".0"))
+                for term, loss in zip(objective.terms, member.losses, strict=True)
+            ],
+        )
+        for member in front.spread(MAX_LISTED_MEMBERS)
+    ]
+    size = len(front.members)
+    return ParetoFront(size=size, capped=len(trials) < size, trials=trials)
+
+
+def best_metrics(experiment: Experiment) -> dict[str, str]:
+    best = experiment.status.current_optimal_trial
+    return best.observation.values(experiment.spec.objective) if best else {}
+
+
+def recorded_front(experiment: Experiment) -> Front:
+    """What a new trial has to beat, for a reader of the status alone. These trials win every tie."""
+    status, objective = experiment.status, experiment.spec.objective
+    if status.pareto_front:
+        terms = objective.term_definitions
+        return Front(
+            rank_of({each.name: each.value for each in trial.objectives}, terms, (), -1, trial.name)
+            for trial in status.pareto_front.trials
+        )
+    best = status.current_optimal_trial
+    return Front([result_rank(objective, best_metrics(experiment), -1, best.best_trial_name)] if best else [])
