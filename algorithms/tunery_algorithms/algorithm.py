@@ -97,6 +97,11 @@ class Algorithm(ABC, Generic[S]):
         return ()
 
     @classmethod
+    def assigned_names(cls, parameter_names: Sequence[str]) -> Sequence[str]:
+        """The names in each proposal's assignments, which a trial's template may refer to."""
+        return parameter_names
+
+    @classmethod
     def check(cls, search: Search[S]) -> Iterable[Fault]:
         """Whatever else would keep it from serving a search whose space and settings are each valid."""
         return ()

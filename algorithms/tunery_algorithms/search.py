@@ -10,6 +10,7 @@ from typing import Any
 from tunery_algorithms.algorithm import Algorithm, Batch, Reply, S, Search
 from tunery_algorithms.definition import ConditionDefinition, ParameterDefinition, SearchDefinition
 from tunery_algorithms.faults import Fault, InvalidSearch
+from tunery_algorithms.foreign import Foreign
 from tunery_algorithms.history import History, Trial
 from tunery_algorithms.registry import built_in_names, load_algorithm
 from tunery_algorithms.settings import Settings
@@ -30,22 +31,26 @@ def _shared_space(
     return with_conditions(space, conditions) if conditions else space
 
 
-def check_search(definition: SearchDefinition) -> list[Fault]:
+def check_search(definition: SearchDefinition, *, foreign: bool = False) -> list[Fault]:
     """Every fault in the search. No search library is imported."""
     faults: list[Fault] = []
     with _collecting(faults):
-        parse_search(definition)
+        parse_search(definition, foreign=foreign)
     return faults
 
 
-def parse_search(definition: SearchDefinition) -> Search[Any]:
-    """Raises InvalidSearch with every fault."""
-    faults = list(objective_faults(definition))
+def parse_search(definition: SearchDefinition, *, foreign: bool = False) -> Search[Any]:
+    """Raises InvalidSearch with every fault.
+
+    With `foreign`, another service has the algorithm, and only what is wrong under any algorithm is a fault.
+    """
+    faults = list(_objective_faults(definition))
     distinct = False
     ignored: frozenset[str] = frozenset()
     with _collecting(faults):
-        algorithm = load_algorithm(definition.algorithm.name)
-        faults += _kind_faults(definition, algorithm)
+        algorithm: type[Algorithm[Any]] = Foreign if foreign else load_algorithm(definition.algorithm.name)
+        if not (foreign and definition.nas):
+            faults += _kind_faults(definition, algorithm)
         faults += _extension_faults(definition, algorithm)
         settings = algorithm.settings_model.parse(definition.algorithm)
         ignored = frozenset(algorithm.ignored_parameters(settings))
@@ -82,7 +87,7 @@ def _collecting(faults: list[Fault]) -> Iterator[None]:
         faults += invalid.faults
 
 
-def objective_faults(definition: SearchDefinition) -> Iterator[Fault]:
+def _objective_faults(definition: SearchDefinition) -> Iterator[Fault]:
     if definition.objective_type not in ("minimize", "maximize"):
         found = repr(definition.objective_type) if definition.objective_type else "nothing"
         yield Fault("spec.objective.type", f"needs minimize or maximize, got {found}")

@@ -1,13 +1,86 @@
+from dataclasses import fields
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support.suggestions import categorical, double, experiment, trial
 from tunery.suggestion import wire
 from tunery_algorithms.algorithm import Proposal, Reply
-from tunery_algorithms.definition import NasDefinition, OperationDefinition, ParameterDefinition
+from tunery_algorithms.definition import (
+    AlgorithmDefinition,
+    ConditionDefinition,
+    ConstraintDefinition,
+    EarlierDefinition,
+    NasDefinition,
+    ObjectiveTermDefinition,
+    OperationDefinition,
+    ParameterDefinition,
+    SearchDefinition,
+)
 from tunery_algorithms.history import State
 from tunery_proto import api_pb2 as api
+
+
+def several(items, least=0):
+    return st.lists(items, min_size=least, max_size=2).map(tuple)
+
+
+def every_field(definition, **strategies):
+    """A field that is added to a definition fails here until it is drawn, and so until it is sent."""
+    assert set(strategies) == {field.name for field in fields(definition)}
+    return st.builds(definition, **strategies)
+
+
+TEXT = st.text("aé1 ", max_size=3)
+COUNT = st.integers(0, 2**31 - 1)
+PAIRS = several(st.tuples(TEXT, TEXT))
+DIRECTION = st.sampled_from(["minimize", "maximize"])
+LIMIT = st.none() | st.floats(allow_nan=False)
+PARAMETER = every_field(
+    ParameterDefinition,
+    name=TEXT,
+    type=st.sampled_from(["double", "int", "discrete", "categorical"]),
+    min=TEXT,
+    max=TEXT,
+    step=TEXT,
+    values=several(TEXT),
+    distribution=st.sampled_from(["", "uniform", "logUniform", "normal", "logNormal"]),
+)
+NAS = every_field(
+    NasDefinition,
+    num_layers=st.integers(1, 100),
+    input_sizes=several(COUNT),
+    output_sizes=several(COUNT),
+    operations=several(every_field(OperationDefinition, type=TEXT, parameters=several(PARAMETER))),
+)
+SEARCH = every_field(
+    SearchDefinition,
+    name=TEXT,
+    algorithm=every_field(AlgorithmDefinition, name=TEXT, settings=PAIRS),
+    objective_type=DIRECTION,
+    objective_metric=TEXT,
+    parameters=several(PARAMETER),
+    nas=st.none() | NAS,
+    parallel_trials=COUNT,
+    max_trials=COUNT,
+    seed=st.none() | st.integers(0, 2**64 - 1),
+    additional_objectives=several(every_field(ObjectiveTermDefinition, type=DIRECTION, metric=TEXT)),
+    constraints=several(every_field(ConstraintDefinition, metric=TEXT, min=LIMIT, max=LIMIT)),
+    conditions=several(
+        every_field(ConditionDefinition, parameter=TEXT, when=TEXT, values=several(TEXT), min=TEXT, max=TEXT)
+    ),
+    initial_points=several(PAIRS),
+    warm_start=st.none() | several(every_field(EarlierDefinition, assignments=PAIRS, metrics=PAIRS), least=1),
+)
+
+
+@settings(max_examples=50)
+@given(SEARCH)
+def test_a_search_is_read_as_it_was_written(search):
+    sent = wire.write_experiment(search).SerializeToString()
+    assert wire.read_experiment(api.Experiment.FromString(sent)) == search
 
 
 def test_an_architecture_search_is_read_and_an_empty_one_is_none():

@@ -1,6 +1,6 @@
 """DARTS. The search itself runs inside the trial, which is handed the space and the settings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pydantic import Field
@@ -10,6 +10,8 @@ from tunery_algorithms.definition import NasDefinition
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.nas.space import OrNone, nas_faults, parameter_values, single_quoted_json
 from tunery_algorithms.sampler import SamplerSettings
+
+_SETTINGS, _NUM_LAYERS, _SEARCH_SPACE = "algorithm-settings", "num-layers", "search-space"
 
 
 class DartsSettings(SamplerSettings):
@@ -36,6 +38,10 @@ class Darts(Algorithm[DartsSettings]):
     searches_architectures = True
 
     @classmethod
+    def assigned_names(cls, parameter_names: Sequence[str]) -> Sequence[str]:
+        return _SETTINGS, _NUM_LAYERS, _SEARCH_SPACE
+
+    @classmethod
     def check(cls, search: Search[DartsSettings]) -> Iterable[Fault]:
         assert search.definition.nas is not None
         return nas_faults(search.definition.nas)
@@ -44,9 +50,9 @@ class Darts(Algorithm[DartsSettings]):
         nas = self.search.definition.nas
         assert nas is not None
         assignments = {
-            "algorithm-settings": single_quoted_json(self._settings_for_trial()),
-            "search-space": single_quoted_json(list(dict.fromkeys(_operation_names(nas)))),
-            "num-layers": str(nas.num_layers),
+            _SETTINGS: single_quoted_json(self._settings_for_trial()),
+            _SEARCH_SPACE: single_quoted_json(list(dict.fromkeys(_operation_names(nas)))),
+            _NUM_LAYERS: str(nas.num_layers),
         }
         proposals = [Proposal(assignments)] * len(batch.indices)
         if self.settings.allow_duplicates or not batch.accepts_fewer:

@@ -12,7 +12,8 @@ from tunery_algorithms.text import did_you_mean
 
 _TYPES = ("double", "int", "discrete", "categorical")
 _DISTRIBUTIONS = ("uniform", "logUniform", "normal", "logNormal")
-_NUMBER = re.compile(r"[+-]?(\d{1,120}(\.\d{0,120})?|\.\d{1,120})([eE][+-]?\d{1,3})?", re.ASCII)
+# It takes every number that a manifest's bound is stored as. Katib's controller sends bounds unread.
+_NUMBER = re.compile(r"[+-]?(\d{1,400}(\.\d{0,810})?|\.\d{1,400})([eE][+-]?\d{1,5})?", re.ASCII)
 # Within these, no ratio of two bounds overflows a float.
 _SMALLEST, _LARGEST = Decimal("1e-100"), Decimal("1e100")
 

@@ -10,8 +10,9 @@ from tunery.spec.model.trial import Trial
 def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: str) -> dict[str, str]:
     collector = trial.spec.metrics_collector
     path = collector.source.file_system_path if collector.source else None
-    return ({"TUNERY_METRICS_PATH": path.path} if path else {}) | {
-        "TUNERY_COLLECTOR": collector.collector.kind,
+    places = {"TUNERY_METRICS_PATH": path and path.path, "TUNERY_CHECKPOINT_DIR": experiment.checkpoint_dir}
+    return {name: place for name, place in places.items() if place} | {
+        "TUNERY_COLLECTOR": collector.kind,
         "KATIB_TRIAL_NAME": trial.name,
         "TUNERY_DB_MANAGER": db_manager_address,
         "TUNERY_PARAMS": json.dumps(typed_parameters(experiment, trial.parameters)),

@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from tunery.spec.model.trial import Trial
+from tunery_algorithms.nas.enas.architecture import ARCHITECTURE, NN_CONFIG
 
 _MAX_NODES = 200
 _GENOTYPE = re.compile(r"Genotype\((.*)\)", re.DOTALL)
@@ -44,8 +45,8 @@ def layer_choices(trial: Trial) -> dict[str, str]:
 
 def _enas(parameters: dict[str, str]) -> list[_Node]:
     try:
-        rows = json.loads(parameters["architecture"])
-        config = json.loads(parameters["nn_config"].replace("'", '"'))
+        rows = json.loads(parameters[ARCHITECTURE])
+        config = json.loads(parameters[NN_CONFIG].replace("'", '"'))
         nodes = [_Node("input", _shape(config["input_sizes"]), [])]
         for at, (choice, *skips) in enumerate(rows):
             operation = config["embedding"][str(choice)]

@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
 from tunery.errors import InvalidInput
 from tunery.timestamps import parse_time
@@ -32,6 +34,7 @@ _DISTRIBUTIONS = {
     api.NORMAL: "normal",
     api.LOG_NORMAL: "logNormal",
 }
+_DISTRIBUTION_CODES = {name: code for code, name in _DISTRIBUTIONS.items()}
 _OBJECTIVE_TYPES = {api.MINIMIZE: "minimize", api.MAXIMIZE: "maximize"}
 _STATES = {
     api.TrialStatus.CREATED: State.PENDING,
@@ -84,6 +87,40 @@ def read_experiment(experiment: api.Experiment) -> SearchDefinition:
     )
 
 
+def write_experiment(search: SearchDefinition) -> api.Experiment:
+    """The inverse of `read_experiment`."""
+    spec = api.ExperimentSpec(
+        algorithm=api.AlgorithmSpec(**algorithm_fields(search.algorithm)),
+        objective=api.ObjectiveSpec(
+            type=api.ObjectiveType.Value(search.objective_type.upper()),
+            objective_metric_name=search.objective_metric,
+        ),
+        parameter_specs=api.ExperimentSpec.ParameterSpecs(parameters=_write_parameters(search.parameters)),
+        nas_config=_write_nas(search.nas) if search.nas else None,
+        parallel_trial_count=search.parallel_trials,
+        max_trial_count=search.max_trials,
+        seed=search.seed,
+    )
+    for term in search.additional_objectives:
+        spec.objective.additional_objectives.add(type=term.type.upper(), metric_name=term.metric)
+    for limit in search.constraints:
+        spec.objective.constraints.add(metric_name=limit.metric, min=limit.min, max=limit.max)
+    for condition in search.conditions:
+        spec.parameter_conditions.add(**asdict(condition))
+    for point in search.initial_points:
+        spec.initial_points.add(assignments=_write_pairs(point))
+    for result in search.warm_start or ():
+        spec.warm_start_results.add(
+            assignments=_write_pairs(result.assignments), metrics=_write_pairs(result.metrics)
+        )
+    return api.Experiment(name=search.name, spec=spec)
+
+
+def algorithm_fields(algorithm: AlgorithmDefinition) -> dict[str, Any]:
+    """For an AlgorithmSpec or an EarlyStoppingSpec."""
+    return {"algorithm_name": algorithm.name, "algorithm_settings": _write_pairs(algorithm.settings)}
+
+
 def read_algorithm(spec: api.AlgorithmSpec | api.EarlyStoppingSpec) -> AlgorithmDefinition:
     settings = tuple((each.name, each.value) for each in spec.algorithm_settings)
     return AlgorithmDefinition(spec.algorithm_name, settings)
@@ -131,6 +168,10 @@ def _read_pairs(named: Iterable[api.ParameterAssignment | api.Metric]) -> Pairs:
     return tuple((each.name, each.value) for each in named)
 
 
+def _write_pairs(pairs: Pairs) -> list[dict[str, str]]:
+    return [{"name": name, "value": value} for name, value in pairs]
+
+
 def _read_constraint(constraint: api.MetricConstraint) -> ConstraintDefinition:
     low = constraint.min if constraint.HasField("min") else None
     high = constraint.max if constraint.HasField("max") else None
@@ -151,6 +192,39 @@ def _read_parameter(parameter: api.ParameterSpec) -> ParameterDefinition:
         step=space.step,
         values=tuple(space.list),
         distribution=_DISTRIBUTIONS.get(space.distribution, str(space.distribution)),
+    )
+
+
+def _write_parameters(parameters: Iterable[ParameterDefinition]) -> list[api.ParameterSpec]:
+    return [
+        api.ParameterSpec(
+            name=each.name,
+            parameter_type=api.ParameterType.Value(each.type.upper()),
+            feasible_space=api.FeasibleSpace(
+                min=each.min,
+                max=each.max,
+                step=each.step,
+                list=each.values,
+                distribution=_DISTRIBUTION_CODES[each.distribution],
+            ),
+        )
+        for each in parameters
+    ]
+
+
+def _write_nas(nas: NasDefinition) -> api.NasConfig:
+    operations = [
+        api.Operation(
+            operation_type=each.type,
+            parameter_specs=api.Operation.ParameterSpecs(parameters=_write_parameters(each.parameters)),
+        )
+        for each in nas.operations
+    ]
+    return api.NasConfig(
+        graph_config=api.GraphConfig(
+            num_layers=nas.num_layers, input_sizes=nas.input_sizes, output_sizes=nas.output_sizes
+        ),
+        operations=api.NasConfig.Operations(operation=operations),
     )
 
 

@@ -46,10 +46,11 @@ def test_with_the_database_down_a_trial_waits_with_the_reason_and_loses_nothing(
     assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
 
 
-def test_a_trial_that_pushes_keeps_its_db_manager_when_the_controller_is_killed(project):
+@pytest.mark.parametrize("kind", ["Push", "TensorFlowEvent"])
+def test_a_trial_that_pushes_keeps_its_db_manager_when_the_controller_is_killed(project, kind):
     push = "python -c 'import tunery; tunery.report(loss=0.5)'"
     script = f"echo >> starts; {until_exists('go')}; {push}; echo >> ends"
-    project.write(script, maxTrialCount=1, metricsCollectorSpec={"collector": {"kind": "Push"}})
+    project.write(script, maxTrialCount=1, metricsCollectorSpec={"collector": {"kind": kind}})
     with project.running() as run:
         project.wait_for_lines("starts", 1)
         services = {pid: line for pid, line in children(run.pid).items() if " serve " in line}

@@ -8,6 +8,8 @@ from tunery_algorithms.definition import NasDefinition
 from tunery_algorithms.history import CACHED_TRIALS
 from tunery_algorithms.nas.space import Operation, single_quoted_json
 
+ARCHITECTURE, NN_CONFIG = "architecture", "nn_config"
+
 Architecture = tuple[tuple[int, ...], ...]
 """A row for each layer: its operation's index, then a skip bit for each earlier layer."""
 
@@ -57,4 +59,4 @@ def assignments(
         "output_sizes": nas.output_sizes,
         "embedding": embedding,
     }
-    return {"architecture": json.dumps(architecture), "nn_config": single_quoted_json(config)}
+    return {ARCHITECTURE: json.dumps(architecture), NN_CONFIG: single_quoted_json(config)}

@@ -2,13 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import TYPE_CHECKING
 
 from tunery_algorithms.algorithm import Algorithm, Batch, Proposal, Reply, Search, Shortfall
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.history import State
 from tunery_algorithms.nas.enas.architecture import (
+    ARCHITECTURE,
+    NN_CONFIG,
     Architecture,
     architecture_count,
     assignments,
@@ -33,6 +35,10 @@ class Enas(Algorithm[EnasSettings]):
 
     settings_model = EnasSettings
     searches_architectures = True
+
+    @classmethod
+    def assigned_names(cls, parameter_names: Sequence[str]) -> Sequence[str]:
+        return ARCHITECTURE, NN_CONFIG
 
     @classmethod
     def check(cls, search: Search[EnasSettings]) -> Iterator[Fault]:
@@ -79,7 +85,7 @@ class Enas(Algorithm[EnasSettings]):
         taken = set()
         results = []
         for record in self.history:
-            text = record.trial.assignments.get("architecture", "")
+            text = record.trial.assignments.get(ARCHITECTURE, "")
             if architecture := parse_architecture(text, shape.layers, shape.operations):
                 taken.add(architecture)
                 if record.trial.state not in (State.PENDING, State.KILLED):

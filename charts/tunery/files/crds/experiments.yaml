@@ -678,23 +678,23 @@ spec:
                 minimum: 1
                 maximum: 1000
               maxTrialCount:
-                description: The experiment ends after this many trials. It may be edited later.
+                description: The experiment ends after this many trials. It may be edited later. Raising it continues an experiment that it has ended.
                 type: integer
                 minimum: 1
                 maximum: 2147483647
               maxFailedTrialCount:
-                description: The experiment fails once this many trials have failed or given no metrics. It may be edited later.
+                description: The experiment fails once this many trials have failed or given no metrics. It may be edited later. Raising it continues an experiment that it has ended.
                 type: integer
                 minimum: 0
                 maximum: 2147483647
               maxDuration:
-                description: 'The experiment ends after this long, not counting pauses: `90s`, `1h30m`, `2d` or a number of seconds. It may be edited later.'
+                description: 'The experiment ends after this long, not counting pauses: `90s`, `1h30m`, `2d` or a number of seconds. It may be edited later. Raising it continues an experiment that it has ended.'
                 x-kubernetes-preserve-unknown-fields: true
               maxTrialDuration:
                 description: A trial that runs for longer fails. It may be edited later.
                 x-kubernetes-preserve-unknown-fields: true
               maxTrialsWithoutImprovement:
-                description: The experiment ends once this many trials newer than the best have finished. It may be edited later.
+                description: The experiment ends once this many trials newer than the best have finished. It may be edited later. Raising it continues an experiment that it has ended.
                 type: integer
                 minimum: 1
                 maximum: 2147483647
@@ -704,7 +704,7 @@ spec:
                 minimum: 0
                 maximum: 2147483647
               desiredState:
-                description: '`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and ends the experiment, keeping its results. `tunery pause`, `resume` and `stop` set it.'
+                description: '`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and ends the experiment, keeping its results. `tunery pause`, `resume` and `stop` set it. It may be edited later.'
                 type: string
                 enum:
                 - Running

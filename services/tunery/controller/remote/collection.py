@@ -69,8 +69,8 @@ class Collection:
             return CollectionIssues(gap=f"some points could not be stored: {error}")
 
     async def probe(self, trial: Trial) -> None:
-        """Raises if a trial that pushes its points would have to wait, since it cannot say so itself."""
-        pushes = trial.spec.metrics_collector.collector.kind == "Push"
+        """Raises if a trial that may push its points would have to wait, since it cannot say so itself."""
+        pushes = trial.spec.metrics_collector.trial_may_push
         if pushes and self._clock.monotonic() - self._reached_at > _PROBE_SECONDS:
             name = trial.spec.objective.objective_metric_name
             await self._store.values(self._trial_name, name, offset=0, limit=1)

@@ -1,66 +1,27 @@
 """Documents as the protocol's messages, and back."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import replace
 
-from tunery.spec.model.experiment import Experiment, NasConfig, Parameter
+from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.trial import EarlyStoppingRule, Trial
-from tunery.spec.search.definition import search_definition
-from tunery_algorithms.definition import Pairs, SearchDefinition
+from tunery.spec.search.definition import algorithm_definition, search_definition
+from tunery.suggestion.wire import algorithm_fields, write_experiment
 from tunery_proto import api_pb2 as api
-
-_DISTRIBUTIONS = {
-    None: api.UNIFORM,
-    "uniform": api.UNIFORM,
-    "logUniform": api.LOG_UNIFORM,
-    "normal": api.NORMAL,
-    "logNormal": api.LOG_NORMAL,
-}
 
 
 def experiment_message(experiment: Experiment) -> api.Experiment:
-    spec, status = experiment.spec, experiment.status
-    settings = {
-        each.name: each.value for each in (*spec.algorithm.algorithm_settings, *status.algorithm_settings)
-    }
-    message = api.ExperimentSpec(
-        parameter_specs=api.ExperimentSpec.ParameterSpecs(parameters=_parameters(spec.parameters)),
-        objective=_objective(spec.objective),
-        algorithm=api.AlgorithmSpec(
-            algorithm_name=spec.algorithm.algorithm_name,
-            algorithm_settings=[
-                api.AlgorithmSetting(name=key, value=value) for key, value in settings.items()
-            ],
-        ),
-        parallel_trial_count=spec.parallel_trial_count,
-        max_trial_count=spec.max_trial_count or 0,
-        nas_config=_nas_config(spec.nas_config) if spec.nas_config else None,
-        seed=status.seed,
-    )
-    _add_extensions(message, search_definition(experiment))
-    if stopping := spec.early_stopping:
-        message.early_stopping.algorithm_name = stopping.algorithm_name
-        for each in stopping.algorithm_settings:
-            message.early_stopping.algorithm_settings.add(name=each.name, value=each.value)
-    return api.Experiment(name=experiment.metadata.name, spec=message)
-
-
-def _add_extensions(message: api.ExperimentSpec, search: SearchDefinition) -> None:
-    for term in search.additional_objectives:
-        message.objective.additional_objectives.add(type=term.type.upper(), metric_name=term.metric)
-    for limit in search.constraints:
-        message.objective.constraints.add(metric_name=limit.metric, min=limit.min, max=limit.max)
-    for condition in search.conditions:
-        message.parameter_conditions.add(**asdict(condition))
-    for point in search.initial_points:
-        message.initial_points.add(assignments=_named(point))
-    for result in search.warm_start or ():
-        message.warm_start_results.add(assignments=_named(result.assignments), metrics=_named(result.metrics))
-
-
-def _named(pairs: Pairs) -> list[dict[str, str]]:
-    return [{"name": name, "value": value} for name, value in pairs]
+    """The search that validation saw, with the settings that the service asked to be sent back."""
+    search = search_definition(experiment)
+    sent_back = {each.name: each.value for each in experiment.status.algorithm_settings}
+    settings = tuple((dict(search.algorithm.settings) | sent_back).items())
+    message = write_experiment(replace(search, algorithm=replace(search.algorithm, settings=settings)))
+    # The goal and the further metrics are no part of a search, but Katib's own services are sent them.
+    message.spec.objective.MergeFrom(_objective(experiment.spec.objective))
+    if stopping := experiment.spec.early_stopping:
+        fields = algorithm_fields(algorithm_definition(stopping))
+        message.spec.early_stopping.CopyFrom(api.EarlyStoppingSpec(**fields))
+    return message
 
 
 def trial_message(trial: Trial) -> api.Trial:
@@ -104,38 +65,4 @@ def _objective(objective: Objective) -> api.ObjectiveSpec:
         goal=objective.goal or 0.0,
         objective_metric_name=objective.objective_metric_name,
         additional_metric_names=objective.metric_names[1:],
-    )
-
-
-def _parameters(parameters: Iterable[Parameter]) -> list[api.ParameterSpec]:
-    return [
-        api.ParameterSpec(
-            name=each.name,
-            parameter_type=api.ParameterType.Value(each.parameter_type.upper()),
-            feasible_space=api.FeasibleSpace(
-                min=each.feasible_space.min or "",
-                max=each.feasible_space.max or "",
-                step=each.feasible_space.step or "",
-                list=each.feasible_space.values,
-                distribution=_DISTRIBUTIONS[each.feasible_space.distribution],
-            ),
-        )
-        for each in parameters
-    ]
-
-
-def _nas_config(nas: NasConfig) -> api.NasConfig:
-    graph = nas.graph_config
-    operations = [
-        api.Operation(
-            operation_type=each.operation_type,
-            parameter_specs=api.Operation.ParameterSpecs(parameters=_parameters(each.parameters)),
-        )
-        for each in nas.operations
-    ]
-    return api.NasConfig(
-        graph_config=api.GraphConfig(
-            num_layers=graph.num_layers, input_sizes=graph.input_sizes, output_sizes=graph.output_sizes
-        ),
-        operations=api.NasConfig.Operations(operation=operations),
     )

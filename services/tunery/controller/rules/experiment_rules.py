@@ -10,6 +10,8 @@ from tunery.controller.rules import conditions
 from tunery.controller.rules.ledger import Ledger
 from tunery.results.status import front_record
 from tunery.spec.model import durations
+from tunery.spec.model.document import field_names
+from tunery.spec.model.editable import Editable, editable_fields
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import (
@@ -26,6 +28,11 @@ from tunery_algorithms.scoring.score import as_loss
 MAX_LISTED_TRIALS = 50
 """Each list of names in the status holds only the newest, so that the status does not grow."""
 
+_LIMITS = [
+    field_names(ExperimentSpec)[name]
+    for name, mark in editable_fields(ExperimentSpec).items()
+    if mark is Editable.LIMIT
+]
 _TALLIES = {
     "Created": ("trials_pending", "pending_trial_list"),
     "Running": ("trials_running", "running_trial_list"),
@@ -176,13 +183,8 @@ def reconsider(experiment: Experiment, ledger: Ledger, now: str) -> ExperimentSt
 
 
 def _budget(spec: ExperimentSpec) -> Budget:
-    return Budget(
-        max_trial_count=spec.max_trial_count,
-        max_failed_trial_count=spec.max_failed_trial_count,
-        max_trials_without_improvement=spec.max_trials_without_improvement,
-        max_duration=spec.max_duration,
-        stopped=spec.desired_state == "Stopped" or None,
-    )
+    limits = {attribute: getattr(spec, attribute) for attribute in _LIMITS}
+    return Budget(**limits, stopped=spec.desired_state == "Stopped" or None)
 
 
 def _budget_under_katib(experiment: Experiment) -> Budget:

@@ -150,7 +150,7 @@ def _ending(
         return Stop(outcome="Failed", reason="TrialFailed", message=workload.message + output)
     value = objective_value(trial, observation)
     if value == UNAVAILABLE:
-        note = hints.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.collector.kind, "")
+        note = hints.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.kind, "")
         message = missing_objective(name, hints.names_seen, note)
         return Stop(outcome="MetricsUnavailable", reason="MetricsUnavailable", message=message)
     rank = rank_of({name: value}, trial.spec.objective.term_definitions[:1], (), trial.index, trial.name)

@@ -134,12 +134,10 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _format_of(spec: MetricsCollectorSpec, names: Sequence[str]) -> LineFormat:
-    source = spec.source
-    file = source.file_system_path if source and spec.collector.kind == "File" else None
-    if file and file.format == "JSON":
+    if spec.reads_json_lines:
         return JsonFormat(names)
-    if source and source.filter and source.filter.metrics_format:
-        return PatternFormat(names, source.filter.metrics_format)
+    if spec.patterns:
+        return PatternFormat(names, spec.patterns)
     return _default_format(tuple(names))
 
 

@@ -6,12 +6,11 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-import re2
-
 from tunery.errors import InvalidInput
 from tunery.metrics.formats.line_format import Reading, read_time
 from tunery.metrics.formats.prefilter import COLOUR_CODE, LinePrefilter
 from tunery.metrics.formats.values import Unreadable, read_number, read_value
+from tunery.spec.model.metrics_format import compile_metrics_format
 
 MAX_MATCHES = 1000
 """Of one pattern on one line. One search takes linear time, but a search per character would not."""
@@ -129,15 +128,10 @@ def _outermost(line: str, matches: list[re.Match[str]]) -> list[re.Match[str]]:
 
 
 def _compile(pattern: str) -> Any:
-    options = re2.Options()
-    options.log_errors = False
     try:
-        compiled = re2.compile(pattern.encode(errors="replace"), options)
-    except re2.error:
-        raise InvalidInput(f"metricsFormat: {pattern!r} is not a regular expression in Go's syntax") from None
-    if compiled.groups < 2:
-        raise InvalidInput(f"metricsFormat: {pattern!r} needs two groups, the name and then the value")
-    return compiled
+        return compile_metrics_format(pattern)
+    except InvalidInput as error:
+        raise InvalidInput(f"metricsFormat: {error}") from None
 
 
 def _plain(line: str) -> str:

@@ -31,7 +31,6 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 _CATCH_UP_SECONDS = 20.0
-_KINDS = ("File", "TensorFlowEvent", "PrometheusMetric")
 _NAMES_IN_RECEIPT = 30
 
 
@@ -153,9 +152,9 @@ def _source_of(options: SidecarOptions) -> PointSource | None:
         raise InvalidInput(
             f"--collector: {where}{problem['msg']}; give a metricsCollectorSpec as JSON"
         ) from None
-    if spec.collector.kind not in _KINDS:
+    if not spec.needs_sidecar:
         raise InvalidInput(
-            f"--collector: {spec.collector.kind} needs no sidecar; use one of {', '.join(_KINDS)}"
+            f"--collector: {spec.kind} needs no sidecar; give a kind that reads files or an endpoint"
         )
     for condition in options.only_if:
         actual, found, expected = condition.partition("=")

@@ -7,7 +7,7 @@ from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import PointSource
 from tunery.metrics.sources.file import FileSource
 from tunery.metrics.sources.tfevent import EventSource
-from tunery.spec.model.collector import HttpGet, MetricsCollectorSpec, MetricsSource
+from tunery.spec.model.collector import MetricsCollectorSpec
 
 
 def open_source(
@@ -21,17 +21,16 @@ def open_source(
 
     `path` and `port` replace the spec's. For StdOut, `path` is the file that holds the process's output.
     """
-    kind = spec.collector.kind
-    source = spec.source or MetricsSource()
-    if kind in ("Push", "Custom"):
+    kind = spec.kind
+    if not spec.is_read_by_tunery:
         return None
-    if kind == "PrometheusMetric":
+    if spec.endpoint:
         # Imported on demand: it brings HTTP, TLS and Prometheus's client, which most runs never need.
         from tunery.metrics.sources.prometheus import PrometheusSource
         from tunery.metrics.sources.scraping import Endpoint
 
-        return PrometheusSource(Endpoint(source.http_get or HttpGet(), port), metric_names)
-    declared = source.file_system_path.path if source.file_system_path and kind != "StdOut" else ""
+        return PrometheusSource(Endpoint(spec.endpoint, port), metric_names)
+    declared = spec.path.path if spec.path else ""
     if path is None and not declared:
         raise ValueError(f"a {kind} source needs a path")
     path = path or Path(declared)
@@ -42,10 +41,9 @@ def open_source(
 
 def advice(spec: MetricsCollectorSpec, name: str) -> str:
     """How to write a metric in this spec's format of lines, unless that is the default one."""
-    source = spec.source or MetricsSource()
-    if spec.collector.kind == "File" and source.file_system_path and source.file_system_path.format == "JSON":
+    if spec.reads_json_lines:
         return f'write lines such as `{{"{name}": 0.93}}`'
-    if source.filter and source.filter.metrics_format:
+    if spec.patterns:
         return (
             "only what matches metricsFormat is read: its first group is the name, and its second the value"
         )

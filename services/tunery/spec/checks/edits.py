@@ -5,20 +5,11 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.editable import editable_fields
+from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.scalars import as_decimal
 
-EDITABLE_FIELDS = (
-    "parallelTrialCount",
-    "maxTrialCount",
-    "maxFailedTrialCount",
-    "maxDuration",
-    "maxTrialDuration",
-    "maxTrialsWithoutImprovement",
-    "maxTrialRetries",
-    "desiredState",
-    "suggestion",
-)
+EDITABLE_FIELDS = tuple(editable_fields(ExperimentSpec))
 """The fields of `spec` that may be edited, as a manifest spells them."""
 
 _LISTS_BY_NAME = ("algorithmSettings", "metricStrategies", "trialParameters")

@@ -10,11 +10,11 @@ from tunery.spec.model.experiment import ExperimentSpec, TrialTemplate
 from tunery.spec.model.limits import MAX_PROBLEMS
 from tunery.spec.model.scalars import shown
 from tunery.spec.model.workload_kinds import mapping_at
+from tunery.spec.search.definition import assigned_names
 from tunery.spec.template import gjson
 from tunery.spec.template.containers import short_form_fields
 from tunery.spec.template.placeholders import (
     PLACEHOLDER,
-    assigned_names,
     is_about_the_trial,
     texts,
     trial_detail,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tunery.spec.checks.collector import collector_faults
+from tunery.spec.checks.suggestion_pod import suggestion_pod_faults
 from tunery.spec.checks.template import template_faults
 from tunery.spec.checks.workload import image_faults, label_faults
 from tunery.spec.model.experiment import Experiment
@@ -11,12 +12,8 @@ from tunery.spec.model.objective import Objective
 from tunery.spec.model.scalars import refuse_decimal_comma, shown
 from tunery.spec.search.definition import algorithm_definition, search_definition
 from tunery.spec.search.warm_start import warm_start_faults
-from tunery_algorithms.definition import SearchDefinition
-from tunery_algorithms.faults import Fault, InvalidSearch
-from tunery_algorithms.search import check_search, objective_faults
-from tunery_algorithms.space.conditions import with_conditions
-from tunery_algorithms.space.initial_points import parse_initial_points
-from tunery_algorithms.space.parsing import parse_space
+from tunery_algorithms.faults import Fault
+from tunery_algorithms.search import check_search
 from tunery_algorithms.stopping.registry import check_stopping
 from tunery_algorithms.text import did_you_mean
 
@@ -33,18 +30,17 @@ def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) ->
         *label_faults(experiment.metadata.labels, "metadata.labels"),
         *_strategy_faults(spec.objective),
         *_listed_number_faults(experiment),
-        *_suggestion_pod_faults(experiment),
+        *suggestion_pod_faults(spec),
         *template_faults(spec),
         *collector_faults(spec),
         *_stopping_faults(experiment),
         *warm_start_faults(experiment),
     ]
-    definition = search_definition(experiment)
-    if check_algorithm:
-        faults += check_search(definition)
-        faults += check_stopping(algorithm_definition(spec.early_stopping)) if spec.early_stopping else []
-    else:
-        faults += _foreign_search_faults(definition)
+    faults += check_search(search_definition(experiment), foreign=not check_algorithm)
+    if not check_algorithm:
+        faults += _service_name_faults(spec.algorithm.algorithm_name)
+    elif spec.early_stopping:
+        faults += check_stopping(algorithm_definition(spec.early_stopping))
     return faults
 
 
@@ -53,20 +49,11 @@ def check_for_cluster(experiment: Experiment) -> list[Fault]:
     return list(image_faults(experiment.spec.trial_template))
 
 
-def _foreign_search_faults(definition: SearchDefinition) -> Iterator[Fault]:
-    """What is wrong under any algorithm."""
-    yield from objective_faults(definition)
-    if not _DNS_LABEL.fullmatch(name := definition.algorithm.name):
-        yield Fault("spec.algorithm.algorithmName", f"{shown(name)} cannot be part of a service's name")
-    if not definition.parameters and not definition.nas:
-        yield Fault("spec.parameters", "is empty: add at least one parameter to search")
-    # A scheduler sets its resource itself, whatever range that parameter has.
-    resources = {value for name, value in definition.algorithm.settings if name == "resource_name"}
-    try:
-        space = with_conditions(parse_space(definition.parameters, ignored=resources), definition.conditions)
-        parse_initial_points(space, definition.initial_points, distinct=False)
-    except InvalidSearch as invalid:
-        yield from invalid.faults
+def _service_name_faults(algorithm_name: str) -> Iterator[Fault]:
+    if not _DNS_LABEL.fullmatch(algorithm_name):
+        yield Fault(
+            "spec.algorithm.algorithmName", f"{shown(algorithm_name)} cannot be part of a service's name"
+        )
 
 
 def _stopping_faults(experiment: Experiment) -> Iterator[Fault]:
@@ -77,16 +64,6 @@ def _stopping_faults(experiment: Experiment) -> Iterator[Fault]:
             f"looks only at {spec.objective.objective_metric_name}, and would stop the trials that are best "
             "in the other objectives: remove it, or make those objectives constraints",
         )
-
-
-def _suggestion_pod_faults(experiment: Experiment) -> Iterator[Fault]:
-    path, pod = "spec.suggestion.podTemplate", experiment.spec.suggestion
-    for key, value in ((pod and pod.pod_template) or {}).items():
-        if key not in ("metadata", "spec"):
-            home = "metadata" if key in ("labels", "annotations") else "spec"
-            yield Fault(f"{path}.{key}", f"a pod template has only metadata and spec: put it under {home}")
-        elif not isinstance(value, dict | None):
-            yield Fault(f"{path}.{key}", f"expected a mapping, got {shown(value)}")
 
 
 def _name_faults(experiment: Experiment) -> Iterator[Fault]:

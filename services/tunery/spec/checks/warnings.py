@@ -128,10 +128,11 @@ def _about_the_rest(experiment: Experiment) -> Iterator[Fault]:
         if condition and not re.search(r"#[(\[]|[\[{]", condition):
             message = "matches only if it names an object or a list that is not empty, never a number or text"
             yield Fault(f"{PATH}.{name}Condition", message)
-    kind, source = spec.metrics_collector_spec.collector.kind, spec.metrics_collector_spec.source
-    if source and source.file_system_path and kind not in ("File", "TensorFlowEvent", "Custom"):
+    collection = spec.metrics_collector_spec
+    kind, source = collection.kind, collection.source
+    if source and source.file_system_path and not collection.reads_path:
         message = f"is not read by the collector {kind}: set collector.kind to File or TensorFlowEvent"
         yield Fault(f"{COLLECTOR_PATH}.source.fileSystemPath", message)
-    if source and source.http_get and kind not in ("PrometheusMetric", "Custom"):
+    if source and source.http_get and not collection.reads_endpoint:
         message = f"is not read by the collector {kind}: set collector.kind to PrometheusMetric"
         yield Fault(f"{COLLECTOR_PATH}.source.httpGet", message)

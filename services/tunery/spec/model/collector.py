@@ -1,5 +1,6 @@
 """Where a trial's metrics come from: `spec.metricsCollectorSpec`."""
 
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -87,13 +88,14 @@ class MetricsSource(Section):
 
 
 class MetricsCollectorSpec(Section):
+    # The properties are the one statement of what each kind needs. A docstring would enter the schema.
     collector: Collector = Field(default_factory=Collector, description="What collects the metrics.")
     source: MetricsSource | None = Field(default=None, description="Where it finds them.")
 
     @model_validator(mode="after")
     def _with_the_source_it_needs(self) -> Self:
-        kind = self.collector.kind
-        if self.source is None and kind == "StdOut":
+        kind = self.kind
+        if self.source is None and self.reads_output:
             return self
         source = self.source or MetricsSource()
         settled: dict[str, object] = {}
@@ -110,3 +112,73 @@ class MetricsCollectorSpec(Section):
             source=source if source.file_system_path or source.http_get or source.filter else None
         )
         return self
+
+    @property
+    def kind(self) -> CollectorKind:
+        return self.collector.kind
+
+    @property
+    def reads_output(self) -> bool:
+        return self.kind == "StdOut"
+
+    @property
+    def reads_path(self) -> bool:
+        return self.kind in ("File", "TensorFlowEvent", "Custom")
+
+    @property
+    def reads_endpoint(self) -> bool:
+        return self.kind in ("PrometheusMetric", "Custom")
+
+    @property
+    def needs_sidecar(self) -> bool:
+        """On a cluster, Tunery's own container reads the points, inside the trial's pod."""
+        return self.kind in ("File", "TensorFlowEvent", "PrometheusMetric")
+
+    @property
+    def needs_custom_container(self) -> bool:
+        return self.kind == "Custom"
+
+    @property
+    def adds_container(self) -> bool:
+        return self.needs_sidecar or self.needs_custom_container
+
+    @property
+    def is_read_by_tunery(self) -> bool:
+        """Otherwise the trial, or a container of the user's, must send every point to the DB manager."""
+        return self.reads_output or self.needs_sidecar
+
+    @property
+    def trial_may_push(self) -> bool:
+        """`tunery.report` calls the DB manager wherever it has no stream of lines to write to."""
+        return self.kind not in ("StdOut", "File")
+
+    @property
+    def path(self) -> FileSystemPath | None:
+        """The file or folder that is read. One that is stated for a kind that reads none is left out."""
+        return self.source.file_system_path if self.source and self.reads_path else None
+
+    @property
+    def folder(self) -> str | None:
+        """The folder that the trial shares with its collector."""
+        if self.path is None:
+            return None
+        place = PurePosixPath(self.path.path)
+        return str(place if self.path_kind == "Directory" else place.parent)
+
+    @property
+    def path_kind(self) -> PathKind | None:
+        """What the path must name. Only a Custom collector leaves that to the user."""
+        kind: PathKind | None = _DEFAULT_PATHS.get(self.kind, {}).get("kind")
+        return (kind or self.path.kind) if self.path else None
+
+    @property
+    def endpoint(self) -> HttpGet | None:
+        return self.source.http_get if self.source and self.reads_endpoint else None
+
+    @property
+    def reads_json_lines(self) -> bool:
+        return self.kind == "File" and self.path is not None and self.path.format == "JSON"
+
+    @property
+    def patterns(self) -> list[str]:
+        return self.source.filter.metrics_format if self.source and self.source.filter else []

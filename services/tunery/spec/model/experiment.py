@@ -4,12 +4,13 @@ import ast
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from tunery.spec.model import workload_kinds
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.document import Document, Metadata, Section
 from tunery.spec.model.durations import Duration
+from tunery.spec.model.editable import Editable, describe_edits
 from tunery.spec.model.embedded import Embedded, embedded
 from tunery.spec.model.limits import MAX_INITIAL_POINTS, MAX_PARALLEL_TRIALS, MAX_PARAMETERS
 from tunery.spec.model.objective import Objective
@@ -31,6 +32,7 @@ from tunery.spec.model.status import ExperimentStatus, NamedValue
 Distribution = Literal["uniform", "logUniform", "normal", "logNormal"]
 ParameterType = Literal["double", "int", "discrete", "categorical"]
 DesiredState = Literal["Running", "Paused", "Stopped"]
+_WrittenState = Annotated[DesiredState, any_spelling(DesiredState)]
 ResumePolicy = Literal["Never", "LongRunning", "FromVolume"]
 
 
@@ -212,6 +214,8 @@ class SuggestionPod(Section):
 
 
 class ExperimentSpec(Section):
+    model_config = ConfigDict(json_schema_extra=describe_edits)
+
     objective: Objective = Field(description="What to optimise.")
     parameters: list[Parameter] = Field(
         default_factory=list, max_length=MAX_PARAMETERS, description="The search space."
@@ -248,36 +252,33 @@ class ExperimentSpec(Section):
         default_factory=MetricsCollectorSpec,
         description="Where a trial's metrics come from; by default its output.",
     )
-    parallel_trial_count: Annotated[int, Field(ge=1, le=MAX_PARALLEL_TRIALS), WHOLE] = Field(
-        default=3, description="How many trials run at once. It may be edited later."
+    parallel_trial_count: Annotated[int, Field(ge=1, le=MAX_PARALLEL_TRIALS), WHOLE, Editable.SETTING] = (
+        Field(default=3, description="How many trials run at once.")
     )
-    max_trial_count: PositiveCount | None = Field(
-        default=None, description="The experiment ends after this many trials. It may be edited later."
+    max_trial_count: Annotated[PositiveCount | None, Editable.LIMIT] = Field(
+        default=None, description="The experiment ends after this many trials."
     )
-    max_failed_trial_count: Count | None = Field(
+    max_failed_trial_count: Annotated[Count | None, Editable.LIMIT] = Field(
         default=None,
-        description="The experiment fails once this many trials have failed or given no metrics. It may be "
-        "edited later.",
+        description="The experiment fails once this many trials have failed or given no metrics.",
     )
-    max_duration: Duration | None = Field(
+    max_duration: Annotated[Duration | None, Editable.LIMIT] = Field(
         default=None,
         description="The experiment ends after this long, not counting pauses: `90s`, `1h30m`, `2d` or a "
-        "number of seconds. It may be edited later.",
+        "number of seconds.",
     )
-    max_trial_duration: Duration | None = Field(
-        default=None, description="A trial that runs for longer fails. It may be edited later."
+    max_trial_duration: Annotated[Duration | None, Editable.SETTING] = Field(
+        default=None, description="A trial that runs for longer fails."
     )
-    max_trials_without_improvement: PositiveCount | None = Field(
+    max_trials_without_improvement: Annotated[PositiveCount | None, Editable.LIMIT] = Field(
         default=None,
-        description="The experiment ends once this many trials newer than the best have finished. It may be "
-        "edited later.",
+        description="The experiment ends once this many trials newer than the best have finished.",
     )
-    max_trial_retries: Count | None = Field(
+    max_trial_retries: Annotated[Count | None, Editable.SETTING] = Field(
         default=None,
-        description="How many times a failed trial is run again. Interruptions and evictions do not count. "
-        "It may be edited later.",
+        description="How many times a failed trial is run again. Interruptions and evictions do not count.",
     )
-    desired_state: Annotated[DesiredState, any_spelling(DesiredState)] | None = Field(
+    desired_state: Annotated[_WrittenState | None, Editable.SETTING] = Field(
         default=None,
         description="`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and "
         "ends the experiment, keeping its results. `tunery pause`, `resume` and `stop` set it.",
@@ -287,9 +288,9 @@ class ExperimentSpec(Section):
         description="On a cluster, `LongRunning` keeps the suggestion service after the experiment's end. "
         "Raising `maxTrialCount` continues an experiment under any policy.",
     )
-    suggestion: SuggestionPod | None = Field(
+    suggestion: Annotated[SuggestionPod | None, Editable.SETTING] = Field(
         default=None,
-        description="On a cluster: the pod that serves this experiment's algorithm. It may be edited later.",
+        description="On a cluster: the pod that serves this experiment's algorithm.",
     )
 
     @field_validator("parameter_conditions", "initial_points")

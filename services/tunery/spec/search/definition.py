@@ -1,6 +1,8 @@
 """An experiment as the algorithms see it."""
 
-from tunery.spec.model.experiment import Algorithm, Experiment, NasConfig, Parameter
+from contextlib import suppress
+
+from tunery.spec.model.experiment import Algorithm, Experiment, ExperimentSpec, NasConfig, Parameter
 from tunery_algorithms.definition import (
     AlgorithmDefinition,
     ConditionDefinition,
@@ -10,6 +12,8 @@ from tunery_algorithms.definition import (
     ParameterDefinition,
     SearchDefinition,
 )
+from tunery_algorithms.faults import InvalidSearch
+from tunery_algorithms.registry import load_algorithm
 from tunery_algorithms.search import searched_space
 from tunery_algorithms.space import Space
 
@@ -58,6 +62,14 @@ def search_space(experiment: Experiment) -> Space:
     return searched_space(search_definition(experiment))
 
 
+def assigned_names(spec: ExperimentSpec) -> list[str] | None:
+    """What each suggestion gives a value to; None if only the suggestion service knows."""
+    names = [parameter.name for parameter in spec.parameters]
+    with suppress(InvalidSearch):
+        names = list(load_algorithm(spec.algorithm.algorithm_name).assigned_names(names))
+    return names or None
+
+
 def algorithm_definition(algorithm: Algorithm) -> AlgorithmDefinition:
     settings = tuple((setting.name, setting.value) for setting in algorithm.algorithm_settings)
     return AlgorithmDefinition(algorithm.algorithm_name, settings)
@@ -72,7 +84,8 @@ def _parameter(parameter: Parameter) -> ParameterDefinition:
         max=space.max or "",
         step=space.step or "",
         values=tuple(space.values or ()),
-        distribution=space.distribution or "",
+        # As under Katib, a list is sent as uniform too.
+        distribution=space.distribution or "uniform",
     )
 
 

@@ -4,24 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tunery.spec.model.experiment import ExperimentSpec
 from tunery.spec.model.workload_kinds import mapping_at
 
 PLACEHOLDER = re.compile(r"\$\{trialParameters\.([^{}\n]{1,255})\}")
 _ABOUT_THE_TRIAL = re.compile(
     r"\$\{trialSpec\.(?:(Name|Namespace|Kind|APIVersion)|(Labels|Annotations)\[(.+)\])\}"
 )
-_ASSIGNED_BY = {
-    "enas": ("architecture", "nn_config"),
-    "darts": ("algorithm-settings", "num-layers", "search-space"),
-}
-
-
-def assigned_names(spec: ExperimentSpec) -> list[str] | None:
-    """What each suggestion gives a value to; None if only the algorithm knows."""
-    if spec.algorithm.algorithm_name in _ASSIGNED_BY:
-        return list(_ASSIGNED_BY[spec.algorithm.algorithm_name])
-    return [parameter.name for parameter in spec.parameters] or None
 
 
 def is_about_the_trial(reference: str) -> bool:

@@ -6,6 +6,7 @@ raise its budget.
 
 from tunery.backends.kubernetes.api.resources import Object
 from tunery.backends.kubernetes.crds.structural import UNTYPED, field_at
+from tunery.spec.checks.edits import EDITABLE_FIELDS
 
 _PARAMETER_LISTS = ("parameters", "nasConfig.operations[].parameters")
 _MISPLACED = {
@@ -13,6 +14,15 @@ _MISPLACED = {
     "nodeSelector": {"type": "object", **UNTYPED},
     "affinity": {"type": "object", **UNTYPED},
 }
+_COMPARED = {
+    "objective.type": "{spec}.objective.type",
+    "objective.objectiveMetricName": "{spec}.objective.objectiveMetricName",
+    "algorithm.algorithmName": (
+        "(has({spec}.algorithm) ? {spec}.algorithm.algorithmName : 'bayesianoptimization')"
+    ),
+    "parameters": "size({spec}.?parameters.orValue([]))",
+}
+"""The fields whose meaning CEL can compare, each with its expression. The model says which are frozen."""
 
 
 def _rule(rule: str, message: str, field: str = "") -> Object:
@@ -120,14 +130,5 @@ def add_rules(experiment: Object) -> None:
         "oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')",
         "metadata.name must begin with a letter, and hold at most 54 lower-case letters, digits and hyphens",
     )
-    _check(
-        experiment,
-        name | {"optionalOldSelf": True},
-        _frozen("objective.type", "{spec}.objective.type"),
-        _frozen("objective.objectiveMetricName", "{spec}.objective.objectiveMetricName"),
-        _frozen(
-            "algorithm.algorithmName",
-            "(has({spec}.algorithm) ? {spec}.algorithm.algorithmName : 'bayesianoptimization')",
-        ),
-        _frozen("parameters", "size({spec}.?parameters.orValue([]))"),
-    )
+    frozen = (_frozen(*each) for each in _COMPARED.items() if each[0].split(".")[0] not in EDITABLE_FIELDS)
+    _check(experiment, name | {"optionalOldSelf": True}, *frozen)

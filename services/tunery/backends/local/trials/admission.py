@@ -11,6 +11,7 @@ from tunery.errors import InvalidInput
 from tunery.spec.model.document import Metadata
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
+from tunery.spec.search.definition import assigned_names
 from tunery.spec.template.render import render_trial_spec
 from tunery.spec.template.workload import primary_container
 
@@ -25,7 +26,7 @@ def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> tu
             f"spec.trialTemplate.trialSpec.kind: only a batch/v1 Job runs on this machine, got {kind}; "
             "run it on a cluster with --kube"
         )
-    if spec.metrics_collector.collector.kind == "Custom":
+    if spec.metrics_collector.needs_custom_container:
         raise InvalidInput(
             "spec.metricsCollectorSpec.collector.kind: a Custom collector needs a cluster; "
             "use --kube, or another kind"
@@ -54,9 +55,7 @@ def _sample_assignments(experiment: Experiment) -> dict[str, str]:
     samples: dict[str, str] = defaultdict(str)
     for each in experiment.spec.trial_template.trial_parameters or []:
         samples[each.reference] = "0"
-    if experiment.spec.nas_config:
-        names = ("architecture", "nn_config", "algorithm-settings", "search-space", "num-layers")
-        samples |= dict.fromkeys(names, "0")
+    samples |= dict.fromkeys(assigned_names(experiment.spec) or (), "0")
     for parameter in experiment.spec.parameters:
         space = parameter.feasible_space
         samples[parameter.name] = space.values[0] if space.values else space.min or "0"

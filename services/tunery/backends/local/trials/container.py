@@ -62,24 +62,21 @@ def variable_names(spec: TrialSpec) -> list[str]:
 
 
 def scraped_port(collector: MetricsCollectorSpec) -> int | None:
-    if collector.collector.kind == "PrometheusMetric" and collector.source and collector.source.http_get:
-        return collector.source.http_get.port
-    return None
+    return collector.endpoint.port if collector.endpoint else None
 
 
 def stated_metrics_path(collector: MetricsCollectorSpec) -> str | None:
-    stated = collector.source.file_system_path if collector.source else None
-    return stated.path if stated and collector.collector.kind in ("File", "TensorFlowEvent") else None
+    return collector.path.path if collector.path else None
 
 
 def metrics_path(folder: ExperimentFolder, trial: Trial) -> Path | None:
     """The file or folder that the trial's points are read from."""
     collector = trial.spec.metrics_collector
-    if collector.collector.kind == "StdOut":
+    if collector.reads_output:
         return folder.output(trial.name)
     if stated := stated_metrics_path(collector):
         own = folder.metrics(trial.name)
-        return own / os.path.basename(stated) if collector.collector.kind == "File" else own
+        return own / os.path.basename(stated) if collector.path_kind == "File" else own
     return None
 
 
@@ -137,7 +134,7 @@ def _moves(
     variables = {"TUNERY_TRIAL_DIR": str(folder.trial(trial.name))}
     if stated := stated_metrics_path(trial.spec.metrics_collector):
         variables["TUNERY_METRICS_PATH"] = str(metrics_path(folder, trial))
-        if trial.spec.metrics_collector.collector.kind == "File":
+        if trial.spec.metrics_collector.path_kind == "File":
             moves |= file_moves(stated, folder.metrics(trial.name), container_texts(trial.spec))
         else:
             moves[stated] = folder.metrics(trial.name)

@@ -86,8 +86,8 @@ class LocalWorkloads:
         if gpus:
             env = {**command.env, "CUDA_VISIBLE_DEVICES": ",".join(gpus)}
             command = replace(command, env=env, locks=list(gpus.values()))
-        # A trial that pushes keeps its DB manager alive, should the controller be killed.
-        lifeline = self._services.db.lifeline if _pushes(trial) else None
+        # A trial that may push keeps its DB manager alive, should the controller be killed.
+        lifeline = self._services.db.lifeline if trial.spec.metrics_collector.trial_may_push else None
         if child := self._attempt(trial).start(command, db_manager=db_manager, port=port, lifeline=lifeline):
             self._watched[trial.name] = trial.status.attempt
             asyncio.get_running_loop().add_reader(child[1], self._reap, *child, TrialKey.of(trial))
@@ -129,7 +129,7 @@ class LocalWorkloads:
         sources = [AttemptSource(attempt, source, complete=not record.running)] if source else []
         if record.running:
             self._watched[trial.name] = attempt
-            if record.db_manager and _pushes(trial):
+            if record.db_manager and trial.spec.metrics_collector.trial_may_push:
                 # A DB manager that does not start is reported elsewhere, and must not hinder a stop.
                 with suppress(TemporaryError):
                     await self._services.relays.cover(record.db_manager)
@@ -190,7 +190,3 @@ class LocalWorkloads:
             record = self._folder.attempt_record(name, number)
             self._attempts[name] = number, Attempt(record, self._folder.output(name))
         return self._attempts[name][1]
-
-
-def _pushes(trial: Trial) -> bool:
-    return trial.spec.metrics_collector.collector.kind == "Push"

@@ -68,6 +68,18 @@ def test_an_experiments_labels_reach_its_pods_but_cannot_pass_them_off_as_katib(
     }
 
 
+def test_a_trial_with_a_checkpoint_is_told_where_it_is():
+    settings = [{"name": "suggestion_trial_dir", "value": "/checkpoints"}]
+    manifest = experiment(algorithm={"algorithmName": "pbt", "algorithmSettings": settings})
+    (main,) = created(manifest)["spec"]["template"]["spec"]["containers"]
+    assert {"name": "TUNERY_CHECKPOINT_DIR", "value": "/checkpoints"} in main["env"]
+    assert [each["mountPath"] for each in main["volumeMounts"]] == ["/checkpoints"]
+
+
+def test_a_part_of_a_suggestion_pod_with_no_value_counts_as_left_out():
+    assert suggestion_spec(suggestion={"podTemplate": {"spec": None}}) == suggestion_spec()
+
+
 def test_a_value_with_dollars_survives_kubernetes_expansion():
     (main,) = created(experiment(), value="$(HOME)$$")["spec"]["template"]["spec"]["containers"]
     text = next(each["value"] for each in main["env"] if each["name"] == "TUNERY_PARAMS")

@@ -17,14 +17,13 @@ from tunery.backends.kubernetes.operator.own_containers import (
 from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, claim_volume
 from tunery.errors import InvalidInput
 from tunery.rpc.health import KATIB_PROBE_NAME
+from tunery.spec.checks.suggestion_pod import EARLY_STOPPING, SUGGESTION, suggestion_pod_faults
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL
 
 REVISION_LABEL = "tunery/revision"
 """A digest of what was asked for. An object with another one is replaced."""
 
-TEMPLATE_PATH = "spec.suggestion.podTemplate"
-SUGGESTION, EARLY_STOPPING = "suggestion", "early-stopping"
 PORTS = {SUGGESTION: 6789, EARLY_STOPPING: 6788}
 
 _RESOURCES = {"requests": {"cpu": "50m", "memory": "128Mi"}, "limits": {"memory": "1Gi"}}
@@ -44,8 +43,11 @@ class SuggestionPod:
         self._algorithms = {SUGGESTION: spec.algorithm}
         if spec.early_stopping:
             self._algorithms[EARLY_STOPPING] = spec.early_stopping
-        self._own_template = (spec.suggestion and spec.suggestion.pod_template) or {}
-        _check_shape(self._own_template)
+        # The template may be edited while the experiment runs.
+        if faults := list(suggestion_pod_faults(spec)):
+            raise InvalidInput("; ".join(map(str, faults)))
+        written = (spec.suggestion and spec.suggestion.pod_template) or {}
+        self._own_template = {key: value for key, value in written.items() if value is not None}
 
     @property
     def needs_volume(self) -> bool:
@@ -124,24 +126,3 @@ class SuggestionPod:
         written = (self._own_template.get("spec") or {}).get("containers") or ()
         stated = overlay(self._configured(name), *(each for each in written if each.get("name") == name))
         return bool(stated.get("image", self._config.image) != self._config.image)
-
-
-def _check_shape(template: Object) -> None:
-    """As far as this module reads it. The API server checks the rest."""
-    for field, value in template.items():
-        if field not in ("metadata", "spec"):
-            raise InvalidInput(
-                f"{TEMPLATE_PATH}.{field}: a pod template has only metadata and spec; move it there"
-            )
-        if not isinstance(value, dict):
-            raise InvalidInput(f"{TEMPLATE_PATH}.{field}: must be a mapping")
-    containers = template.get("spec", {}).get("containers", [])
-    if not isinstance(containers, list) or ("containers" in template.get("spec", {}) and not containers):
-        raise InvalidInput(f"{TEMPLATE_PATH}.spec.containers: must be a list of containers, or be left out")
-    for index, container in enumerate(containers):
-        name = container.get("name") if isinstance(container, dict) else None
-        if not isinstance(name, str) or not (name in PORTS or "image" in container):
-            raise InvalidInput(
-                f"{TEMPLATE_PATH}.spec.containers[{index}].name: write {SUGGESTION} or {EARLY_STOPPING} to "
-                "change that container, or give a name and an image to add one"
-            )

@@ -19,17 +19,15 @@ from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
 from tunery.backends.kubernetes.operator.events import Obstacles, refused_pod
 from tunery.backends.kubernetes.operator.suggestion.pod import (
-    EARLY_STOPPING,
     PORTS,
     REVISION_LABEL,
-    SUGGESTION,
-    TEMPLATE_PATH,
     SuggestionPod,
 )
 from tunery.backends.kubernetes.operator.suggestion.resource import SuggestionObjects
 from tunery.backends.kubernetes.operator.volume import ensure_claim
 from tunery.controller.backend import ExperimentKey, WaitReason
 from tunery.errors import InvalidInput, TemporaryError
+from tunery.spec.checks.suggestion_pod import EARLY_STOPPING, SUGGESTION, TEMPLATE_PATH
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ServiceAddresses
 

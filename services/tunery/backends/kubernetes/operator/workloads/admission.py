@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, label
 from tunery.backends.kubernetes.operator.config import OperatorConfig
-from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS, metrics_folder
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.spec.files.config_map import CONFIG_MAP_PATH, with_template_text
 from tunery.spec.model.experiment import Experiment
@@ -45,12 +44,6 @@ async def with_template(api: Api, config: OperatorConfig, experiment: Experiment
 
 
 def pod_faults(experiment: Experiment, workload: Object) -> Iterator[str]:
-    collector = experiment.spec.metrics_collector_spec
-    if metrics_folder(collector) == "/" and collector.collector.kind in (*SIDECAR_KINDS, "Custom"):
-        yield (
-            "spec.metricsCollectorSpec.source.fileSystemPath.path: its folder is shared with the collector, "
-            "and / cannot be; use one such as /var/log/katib"
-        )
     if experiment.checkpoint_dir and not pod_templates(workload):
         yield (
             f"spec.trialTemplate.trialSpec.kind: a {workload.get('kind')} has no pod template to mount "

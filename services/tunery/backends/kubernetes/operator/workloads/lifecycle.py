@@ -25,7 +25,6 @@ from tunery.backends.kubernetes.operator.workloads import admission, workload_st
 from tunery.backends.kubernetes.operator.workloads.collectors import Reporters, with_gap
 from tunery.backends.kubernetes.operator.workloads.kinds import KindMissing, WorkloadKinds
 from tunery.backends.kubernetes.operator.workloads.manifest import identifying_labels, workload_manifest
-from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS
 from tunery.backends.kubernetes.operator.workloads.termination import Terminator
 from tunery.backends.kubernetes.operator.workloads.trial_pods import TrialPods
 from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
@@ -163,13 +162,13 @@ class ClusterWorkloads:
             tracked.logs.end(End.GONE)
             return snapshot, 0
         attempt = record.first_attempt + present.status_of(snapshot.container).get("restartCount", 0)
-        kind = trial.spec.metrics_collector.collector.kind
-        if kind == "StdOut":
+        collection = trial.spec.metrics_collector
+        if collection.reads_output:
             tracked.logs.follow(trial, present, snapshot.container, attempt)
             return snapshot, attempt
         # A sidecar claims its attempt itself. For those that push, an attempt that is opened after its end
         # would hold none of its points.
-        return snapshot, 0 if kind in SIDECAR_KINDS or snapshot.exit else attempt
+        return snapshot, 0 if collection.needs_sidecar or snapshot.exit else attempt
 
     async def _result(self, snapshot: WorkloadSnapshot, tracked: _Tracked, result: Workload) -> Workload:
         tracked.logs.end(End.ABANDONED)

@@ -9,7 +9,7 @@ from tunery.backends.kubernetes.objects.naming import inherited_labels, owner_re
 from tunery.backends.kubernetes.objects.pods import pick
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, literal, restricted
-from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR_KINDS, PrimaryPod
+from tunery.backends.kubernetes.operator.workloads.pod_additions import PrimaryPod
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 from tunery.spec.model.workload_kinds import is_job, mapping_at, pod_templates, primary_pod_templates
@@ -41,7 +41,7 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
     for *parents, field in _CLEAN_UP_FIELDS:
         mapping_at(workload, *parents).pop(field, None)
 
-    if is_job(workload) and trial.spec.metrics_collector.collector.kind in SIDECAR_KINDS:
+    if is_job(workload) and trial.spec.metrics_collector.needs_sidecar:
         # Each sidecar claims the next free attempt, so a pod must not outlive the start of its successor.
         mapping_at(workload, "spec").setdefault("podReplacementPolicy", "Failed")
 

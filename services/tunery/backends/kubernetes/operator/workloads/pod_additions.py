@@ -1,7 +1,6 @@
 """What a trial's primary pod needs besides its own containers: a collector, and its checkpoint folder."""
 
 import json
-from pathlib import PurePosixPath
 
 from tunery.backends.kubernetes.api.overlay import overlay
 from tunery.backends.kubernetes.api.resources import Object
@@ -16,27 +15,17 @@ from tunery.backends.kubernetes.operator.own_containers import (
 )
 from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, claim_volume
 from tunery.metrics.sidecar.drain import SIDECAR_PORT
-from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import PARENT_LABEL, Trial
 from tunery.spec.model.workload_kinds import PodTemplate
 
 SIDECAR = "tunery-metrics"
-SIDECAR_KINDS = ("File", "TensorFlowEvent", "PrometheusMetric")
 
 # Once the trial has exited, this is how long the sidecar can wait for a DB manager that is away.
 SIDECAR_GRACE_SECONDS = 120
 
 _METRICS_VOLUME = "metrics-volume"
 _RESOURCES = {"requests": {"cpu": "20m", "memory": "64Mi"}, "limits": {"cpu": "1", "memory": "256Mi"}}
-
-
-def metrics_folder(collector: MetricsCollectorSpec) -> str | None:
-    place = collector.source and collector.source.file_system_path
-    if not place or collector.collector.kind not in ("File", "TensorFlowEvent", "Custom"):
-        return None
-    is_folder = place.kind == "Directory" or collector.collector.kind == "TensorFlowEvent"
-    return str(PurePosixPath(place.path) if is_folder else PurePosixPath(place.path).parent)
 
 
 class PrimaryPod:
@@ -49,14 +38,14 @@ class PrimaryPod:
         self._primary = primary
 
     def add_collector(self) -> None:
-        collector = self._trial.spec.metrics_collector.collector
-        if collector.kind == "Custom":
+        collection = self._trial.spec.metrics_collector
+        if collection.needs_custom_container:
             self._spec["shareProcessNamespace"] = True
-            custom = overlay(collector.custom_collector)
+            custom = overlay(collection.collector.custom_collector)
             self._spec["containers"].append(custom)
             if mount := self._metrics_mount():
                 _mount(custom, mount)
-        elif collector.kind in SIDECAR_KINDS:
+        elif collection.needs_sidecar:
             self._spec.setdefault("terminationGracePeriodSeconds", SIDECAR_GRACE_SECONDS)
             _append(self._spec, "initContainers", self._sidecar())
 
@@ -126,7 +115,7 @@ class PrimaryPod:
 
     def _metrics_mount(self) -> Object | None:
         """The primary container's mount of the source's folder: its own, or else a new emptyDir."""
-        folder = metrics_folder(self._trial.spec.metrics_collector)
+        folder = self._trial.spec.metrics_collector.folder
         if folder is None:
             return None
         if mount := _mount_at(self._primary, folder):
