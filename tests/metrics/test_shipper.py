@@ -7,7 +7,7 @@ import pytest
 
 from tests.metrics.reader import append, collector
 from tests.support.databases import db_manager_address  # noqa: F401
-from tunery.errors import Refused, TemporaryError
+from tunery.errors import InvalidInput, Refused, TemporaryError
 from tunery.metrics import shipper as shipping
 from tunery.metrics.shipper import Shipper
 from tunery.metrics.source import Batch, CollectionIssues, Point
@@ -18,17 +18,24 @@ from tunery_proto.observations_pb2_grpc import ObservationsStub
 
 
 class Link:
-    """The way to a real DB manager, which can lose requests or replies."""
+    """The way to a real DB manager, which can lose requests or replies, and alter a failure."""
 
     def __init__(self, stub):
         self.stub = stub
         self.calls = []
         self.losing = None
+        self.altered = lambda details, trailers: (details, trailers)
 
     def __getattr__(self, method):
         async def call(request, timeout):
             self.calls.append(method)
-            reply = self.losing != "requests" and await getattr(self.stub, method)(request, timeout=timeout)
+            try:
+                reply = self.losing != "requests" and await getattr(self.stub, method)(
+                    request, timeout=timeout
+                )
+            except grpc.aio.AioRpcError as error:
+                details, trailers = self.altered(error.details(), error.trailing_metadata())
+                raise grpc.aio.AioRpcError(error.code(), None, trailers, details) from None
             if self.losing:
                 raise grpc.aio.AioRpcError(grpc.StatusCode.UNAVAILABLE, None, None, "connection lost")
             return reply
@@ -52,15 +59,18 @@ class Trial:
 
 
 class Given:
-    """A source that gives the same points at every read, without end or once."""
+    """A source that gives the same points at every read, or `once` at the first only."""
 
     name = "given"
 
-    def __init__(self, *values, endless=False):
+    def __init__(self, *values, endless=False, once=False):
         self._points = [Point("2030-01-01T00:00:00Z", "loss", value) for value in values]
         self._endless = endless
+        self._once = once
 
     async def read(self, cursor, *, final):
+        if self._once and cursor:
+            return Batch([], cursor, caught_up=True)
         return Batch(self._points, str(int(cursor or 0) + 1), caught_up=not self._endless)
 
     def issues(self, cursor):
@@ -147,10 +157,33 @@ async def test_a_final_call_stores_everything(trial, monkeypatch):
 
 
 async def test_a_point_that_is_refused_does_not_hold_up_the_others(trial):
+    trial.link.altered = lambda details, trailers: ("in other words", trailers)
     issues = await trial.shipper(Given("1", "a\0", "2")).ship(final=True)
     assert await trial.stored() == ["1", "2"]
     assert issues.skipped_lines == 1
     assert "refused a point of loss" in issues.first_skip
+
+
+async def test_a_db_manager_that_does_not_say_which_point_it_refuses_is_waited_for(trial):
+    shipper = trial.shipper(Given("1", "a\0", "2", once=True))
+    trial.link.altered = lambda details, trailers: (details, grpc.aio.Metadata())
+    with pytest.raises(TemporaryError, match="older release"):
+        await shipper.ship(final=True)
+    trial.link = shipper.stub = Link(trial.link.stub)
+    assert (await shipper.ship(final=True)).skipped_lines == 1
+    assert await trial.stored() == ["1", "2"]
+
+
+async def test_a_refusal_begins_as_the_shippers_of_the_first_release_expect(trial):
+    """Their sidecars go on running in trials' pods after an upgrade."""
+    issues = await trial.shipper(Given("1", "a\0")).ship(final=True)
+    assert "of loss: points[1].metric.value: " in issues.first_skip
+
+
+async def test_a_fault_that_lies_in_no_point_is_permanent(trial):
+    trial.name = "x" * 300
+    with pytest.raises(InvalidInput, match="the limit is 255"):
+        await trial.shipper(Given("1"), new=True).ship(final=True)
 
 
 async def test_a_purged_trial_refuses_points_for_good(trial):

@@ -43,9 +43,9 @@ def ended_trial(namespace, name):
 
 
 def outcome(found):
-    """The current condition's type and message."""
+    """The current condition's type, and its message with a failed trial's last output."""
     last = found["status"]["conditions"][-1]
-    return last["type"], last["message"]
+    return last["type"], "\n".join(filter(None, (last["message"], found["status"].get("lastOutput"))))
 
 
 def observed(trial, metric="loss"):

@@ -18,6 +18,8 @@ _MAX_VIEWERS = 256
 class Unauthorized(PermanentError):
     """The token is missing or wrong."""
 
+    reason = "Unauthorized"
+
 
 class Hosts:
     """A web page can point a name of its own at this server and read from it, so we answer only to ours."""

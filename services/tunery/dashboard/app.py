@@ -13,7 +13,7 @@ from tunery.dashboard.access import Authenticator, Hosts, Unauthorized
 from tunery.dashboard.assets import BASE_POLICY, CONTENT_TYPES, read_assets
 from tunery.dashboard.queries import DashboardQueries
 from tunery.dashboard.views import View
-from tunery.errors import InvalidInput, NotFound, TuneryError
+from tunery.errors import CredentialsRejected, Forbidden, InvalidInput, NotFound, TuneryError
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -63,10 +63,10 @@ async def _answer(queries: DashboardQueries, request: web.Request) -> View:
 def _status_of(error: TuneryError, authenticator: Authenticator) -> int:
     # Behind a shared token, it is the server's own credentials that Kubernetes has rejected.
     if isinstance(error, Unauthorized) or (
-        error.reason == "Unauthorized" and authenticator.asks_for == "kubernetes"
+        isinstance(error, CredentialsRejected) and authenticator.asks_for == "kubernetes"
     ):
         return 401
-    if error.reason == "Forbidden":
+    if isinstance(error, Forbidden):
         return 403
     return 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 503
 

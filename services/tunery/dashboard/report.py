@@ -6,13 +6,14 @@ import json
 import posixpath
 import re
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from tunery.backends.client import ExperimentClient
 from tunery.dashboard.assets import BASE_POLICY, WEB, read_assets
 from tunery.dashboard.queries import DashboardQueries, Feeds
 from tunery.dashboard.views import View
-from tunery.errors import InvalidInput, TuneryError
+from tunery.errors import InvalidInput, NotFound
 
 MAX_DETAILED_TRIALS = 200
 _SHARE = MAX_DETAILED_TRIALS // 4
@@ -60,11 +61,8 @@ async def _answers(queries: DashboardQueries, name: str) -> View:
     metrics = [term["metric"] for term in snapshot["experiment"]["aims"]]
     details = []
     for trial_name in _worth_detail(snapshot, await queries.best_trials("", name, _SHARE)):
-        try:
+        with suppress(NotFound):
             details.append([trial_name, await queries.trial("", trial_name, _LOG_BYTES)])
-        except TuneryError as error:
-            if error.reason != "NotFound":
-                raise
     return {
         "experiment": snapshot,
         "importance": [[metric, await queries.importance("", name, metric)] for metric in metrics],

@@ -9,7 +9,7 @@ from typing import Any
 
 from tunery.dashboard.networks import layer_choices, network_of
 from tunery.display.experiments import state
-from tunery.display.trials import first_line, remark
+from tunery.display.trials import remark, short_remark
 from tunery.results.scoring import TrialSummary, broken_constraints
 from tunery.results.status import best_metrics
 from tunery.spec.model.experiment import Experiment, Parameter
@@ -130,7 +130,7 @@ def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics:
         "hasResult": summary.has_result or None,
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
         "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
-        "note": first_line(remark(trial))[:_MAX_CELL],
+        "note": short_remark(trial)[:_MAX_CELL],
         "infeasible": bool(broken_constraints(trial)) or None,
         **_span(trial.status),
     }

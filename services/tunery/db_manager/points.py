@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from tunery.errors import InvalidInput
+from tunery.rpc.status import InvalidRequest
 from tunery.timestamps import now, parse_time
 from tunery_proto.api_pb2 import MetricLog
 
@@ -73,7 +74,7 @@ def read_points(field: str, logs: Iterable[MetricLog]) -> list[Point]:
                 check_text("metric.value", value, MAX_VALUE_BYTES)
             points.append((time, names[name], value))
     except InvalidInput as error:
-        raise InvalidInput(f"{field}[{len(points)}].{error}") from None
+        raise InvalidRequest(f"{field}[{len(points)}].{error}", len(points)) from None
     return points
 
 

@@ -20,6 +20,7 @@ from tunery.db_manager.store import BadPoint, Store
 from tunery.db_manager.writes import Outcome, StreamKey, Write
 from tunery.errors import InvalidInput, Overloaded
 from tunery.rpc.channel import MAX_MESSAGE_BYTES
+from tunery.rpc.status import InvalidRequest
 from tunery_proto import api_pb2 as api
 from tunery_proto import observations_pb2 as own
 
@@ -48,7 +49,8 @@ class _Servicer:
             except BadPoint as error:
                 _, name, value = points[error.position]
                 point = f"{name!r} = {value[:40]!r} of trial {write.trial!r}"
-                raise InvalidInput(f"{field}[{error.position}]: cannot store {point}: {error}") from None
+                message = f"{field}[{error.position}]: cannot store {point}: {error}"
+                raise InvalidRequest(message, error.position) from None
 
 
 class DbManagerServicer(_Servicer):

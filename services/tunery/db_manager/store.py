@@ -18,6 +18,8 @@ from tunery.errors import InvalidInput, Refused, TemporaryError
 class BadPoint(InvalidInput):
     """The table would not take this point of the call."""
 
+    reason = "BadPoint"
+
     def __init__(self, position: int, cause: str) -> None:
         super().__init__(cause)
         self.position = position

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tunery.backends.client import Observer
 from tunery.display.experiments import best_so_far, done, terms
 from tunery.display.text import duration, pairs, printable
-from tunery.display.trials import first_line, remark
+from tunery.display.trials import remark, short_remark
 from tunery.results.scoring import trial_rank
 from tunery.results.status import recorded_front
 from tunery.spec.model.experiment import Experiment
@@ -76,7 +76,7 @@ class Progress(Observer):
         parts = [place, trial.name, state, pairs(trial.metrics), pairs(trial.parameters), merit]
         self._print("  ".join(filter(None, parts)), "green" if merit else _STYLES.get(state, ""))
         if message := remark(trial):
-            summary = first_line(message)
+            summary = short_remark(trial)
             shown = summary if summary in self._failures_shown else message
             if state == "Failed":
                 self._failures_shown.add(summary)

@@ -8,6 +8,7 @@ from typing import NamedTuple, TextIO
 from tunery.display.text import brief, elapsed, table
 from tunery.results.scoring import broken_constraints, missing_objectives, pareto_front
 from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import Condition
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.text import finite_number
 
@@ -45,10 +46,14 @@ class _Sheet:
 
 def remark(trial: Trial) -> str:
     """What a user should know about the trial besides its state and values; it may have many lines."""
+    return _remark(trial, trial.status.full_message)
+
+
+def _remark(trial: Trial, message_of: Callable[[Condition], str]) -> str:
     status = trial.status
     told = ("Waiting", "Failed", "MetricsUnavailable", "Killed", "EarlyStopped")
     conditions = (status.true_condition(each) for each in (*told, "MetricsIncomplete", "MetricsSkipped"))
-    return "; ".join([*(condition.message for condition in conditions if condition), *_shortcomings(trial)])
+    return "; ".join([*map(message_of, filter(None, conditions)), *_shortcomings(trial)])
 
 
 def _shortcomings(trial: Trial) -> Iterator[str]:
@@ -60,11 +65,12 @@ def _shortcomings(trial: Trial) -> Iterator[str]:
         yield f"it has no number for the objective {name}"
 
 
-def first_line(message: str) -> str:
-    """A failure's message in one line: its cause, and the last thing that the trial said."""
-    cause, _, output = message.partition("; its last output:\n")
-    last = output.rpartition("\n")[2].strip()[:120]
-    return f"{cause}: {last}" if last else cause.partition("\n")[0]
+def short_remark(trial: Trial) -> str:
+    """The remark in one line: its first, which has the cause, and the last thing that the trial wrote."""
+    first, *rest = _remark(trial, lambda condition: condition.message).split("\n")
+    # A trial that 0.1.0 stored has its output in the further lines of its message.
+    last = (trial.status.last_output or "\n".join(rest)).rpartition("\n")[2].strip()[:120]
+    return f"{first.removesuffix(':')}: {last}" if last else first
 
 
 def trial_table(experiment: Experiment, trials: Iterable[Trial]) -> str:
@@ -77,7 +83,7 @@ def trial_table(experiment: Experiment, trials: Iterable[Trial]) -> str:
         notes = [
             "best" if best and best.best_trial_name == trial.name else "",
             "front" if trial.name in front else "",
-            first_line(remark(trial)),
+            short_remark(trial),
         ]
         first = (trial.name, trial.status.state, elapsed(trial.status))
         sheet.add(trial, first, ("; ".join(filter(None, notes)),))

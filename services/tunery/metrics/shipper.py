@@ -1,17 +1,16 @@
 """Carries one source's points to the DB manager, each exactly once."""
 
 import asyncio
-import re
 import time
 from collections import deque
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tunery.errors import InvalidInput
+from tunery.errors import InvalidInput, TemporaryError
 from tunery.metrics.source import Batch, CollectionIssues, PointSource
 from tunery.rpc.channel import CALL_TIMEOUT
-from tunery.rpc.status import calling
+from tunery.rpc.status import InvalidRequest, calling
 from tunery_proto import api_pb2, observations_pb2
 
 if TYPE_CHECKING:
@@ -23,8 +22,6 @@ CHECKPOINT_SECONDS = 60.0
 """How often progress through output without metrics is stored. It only spares a restart some reading."""
 READ_AHEAD_POINTS = 20_000
 """How much is read while the DB manager is down, in case the source does not keep it."""
-
-_REFUSED_POINT = re.compile(r"points\[(\d+)\][\w.]*: (.*)")
 
 
 def calling_db_manager() -> AbstractContextManager[None]:
@@ -106,9 +103,15 @@ class Shipper:
             try:
                 with calling_db_manager():
                     reply = await self.stub.AppendPoints(self._request(batch), timeout=CALL_TIMEOUT)
-            except InvalidInput as error:
+            except InvalidRequest as error:
                 self._unsent[0] = self._without_refused(batch, error)
                 continue
+            except InvalidInput as error:
+                # During a rolling upgrade. The batch is kept for a DB manager that says which point it is.
+                raise TemporaryError(
+                    f"the DB manager is of an older release, and must be upgraded to get past this: {error}",
+                    reason="DBManagerUnavailable",
+                ) from error
             # Not applied, yet at this batch's end: an earlier try went through, and its reply was lost.
             if reply.cursor != batch.cursor:
                 self._resume_at(reply.cursor)
@@ -118,19 +121,18 @@ class Shipper:
             self.shipped += len(batch.points)
         return True
 
-    def _without_refused(self, batch: Batch, error: InvalidInput) -> Batch:
+    def _without_refused(self, batch: Batch, error: InvalidRequest) -> Batch:
         """An old table may not hold every character, and one such point must not hold up all the others."""
-        named = _REFUSED_POINT.match(str(error))
-        if not named or int(named[1]) >= len(batch.points):
+        if error.item is None or error.item >= len(batch.points):
             raise error
-        refused = batch.points[int(named[1])]
+        refused = batch.points[error.item]
         name_at_fault = not refused.name.isascii() and refused.value.isascii()
         kept = [
             each for each in batch.points if (each.name != refused.name if name_at_fault else each != refused)
         ]
         self._refused += len(batch.points) - len(kept)
         self._first_refusal = (
-            self._first_refusal or f"the DB manager refused a point of {refused.name}: {named[2]}"
+            self._first_refusal or f"the DB manager refused a point of {refused.name}: {error}"
         )
         return replace(batch, points=kept)
 

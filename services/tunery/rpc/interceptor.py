@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 
 from tunery.errors import InvalidInput, TuneryError, Unsupported
 from tunery.rpc.intake import Intake
-from tunery.rpc.status import Unauthenticated, status_of
+from tunery.rpc.status import Unauthenticated, status_of, trailers_of
 
 if TYPE_CHECKING:
     from tunery.rpc.monitoring import CallMetrics
@@ -102,7 +102,7 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
                 _log_failure(path, code, details, error, context)
                 # gRPC keeps the error in a cycle, and through its frames the request, until a collection.
                 error.__traceback__ = None
-                await context.abort(code, details)
+                await context.abort(code, details, trailers_of(error))
             finally:
                 seconds = time.perf_counter() - started
                 if metrics:

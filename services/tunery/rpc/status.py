@@ -20,8 +20,25 @@ from tunery.rpc.failure_hints import describe_failure
 
 
 class Unauthenticated(TemporaryError):
-    """The token is missing or wrong. Temporary, so that no work is given up while someone mends a secret."""
+    """The token is missing or wrong. Temporary, so that no work is given up while someone fixes a secret."""
 
+    reason = "Unauthenticated"
+
+
+class InvalidRequest(InvalidInput):
+    """`item` is the index of the entry at fault in the request's list, if the fault lies in one.
+
+    It travels in a trailer. A server that sends none, as those of 0.1.0 do, gives a plain InvalidInput.
+    """
+
+    reason = "InvalidInput"
+
+    def __init__(self, message: str, item: int | None = None) -> None:
+        super().__init__(message)
+        self.item = item
+
+
+_ITEM_TRAILER = "tunery-invalid-item"
 
 _CODES: dict[type[BaseException], grpc.StatusCode] = {
     InvalidInput: grpc.StatusCode.INVALID_ARGUMENT,
@@ -50,6 +67,14 @@ def status_of(error: Exception) -> tuple[grpc.StatusCode, str]:
     return next(known, grpc.StatusCode.FAILED_PRECONDITION), details.decode(errors="ignore")
 
 
+def trailers_of(error: Exception) -> tuple[tuple[str, str], ...]:
+    """The facts that go with the status, so that no caller has to read them from its words."""
+    if not isinstance(error, InvalidInput):
+        return ()
+    item = error.item if isinstance(error, InvalidRequest) else None
+    return ((_ITEM_TRAILER, "none" if item is None else str(item)),)
+
+
 @contextmanager
 def calling(peer: str, *, reason: str = "") -> Iterator[None]:
     """Turn a failed call inside the block into the error that its status stands for.
@@ -62,6 +87,10 @@ def calling(peer: str, *, reason: str = "") -> Iterator[None]:
         code = error.code()
         details = error.details() or "no details"
         kind = _ERRORS.get(code, TemporaryError)
+        if kind is InvalidInput:
+            for key, value in error.trailing_metadata() or ():
+                if key == _ITEM_TRAILER:
+                    raise InvalidRequest(details, int(value) if value.isdecimal() else None) from error
         if issubclass(kind, PermanentError):
             raise kind(details) from error
         raise kind(describe_failure(peer, code, details), reason=reason) from error

@@ -17,6 +17,7 @@ from tunery_algorithms.text import any_number
 if TYPE_CHECKING:
     import pandas
 
+    from tunery.spec.model.status import Status
     from tunery_algorithms.importance import Importance
 
 
@@ -86,6 +87,8 @@ def _column(kind: str, name: str, taken: set[str]) -> str:
 class TuningFailed(PermanentError):
     """The experiment failed. `result` holds what it found before that."""
 
+    reason = "TuningFailed"
+
     def __init__(self, message: str, result: Result) -> None:
         super().__init__(message)
         self.result = result
@@ -103,8 +106,8 @@ def python_params(
     return {name: choices[name][str(value)] if name in choices else value for name, value in typed.items()}
 
 
-def _message(conditions: Sequence[Any]) -> str:
-    return str(conditions[-1].message) if conditions else ""
+def _message(status: "Status") -> str:
+    return status.full_message(status.conditions[-1]) if status.conditions else ""
 
 
 def result_of(
@@ -117,7 +120,7 @@ def result_of(
             trial.status.state,
             python_params(experiment, trial.parameters, choices),
             {name: number_or_text(text) for name, text in trial.metrics.items()},
-            _message(trial.status.conditions),
+            _message(trial.status),
         )
         for trial in trials
     ]
@@ -125,5 +128,5 @@ def result_of(
     summaries = list(map(summarize, trials))
     front = Front(each.rank for each in summaries).names
     importance = partial(parameter_importance, experiment, summaries)
-    name, message = experiment.metadata.name, _message(status.conditions)
+    name, message = experiment.metadata.name, _message(status)
     return Result(name, status.state, message, results, best_name, front, importance)

@@ -336,3 +336,6 @@ spec:
               skippedLines:
                 description: Lines of metrics that could not be read.
                 type: integer
+              lastOutput:
+                description: The last lines that a failed workload wrote.
+                type: string

@@ -37,6 +37,8 @@ _LOCK_PAUSE_SECONDS = 0.05
 
 
 class _AlreadyRunning(Refused):
+    reason = "AlreadyRunning"
+
     def __init__(self, experiment: Experiment, process: str) -> None:
         name = experiment.metadata.name
         super().__init__(

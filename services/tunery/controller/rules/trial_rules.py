@@ -132,6 +132,7 @@ def concluded(
         update={
             "observation": observation,
             "exit_code": workload.exit_code,
+            "last_output": None if trial.status.stop else workload.last_output or None,
             "completion_time": ended_at,
             "start_time": status.start_time and min(status.start_time, ended_at),
         }
@@ -146,8 +147,7 @@ def _ending(
         if workload.phase is Phase.ABSENT:
             message = workload.message or "its workload was deleted before it finished"
             return Stop(outcome="Killed", reason="TrialKilled", message=message)
-        output = f"; its last output:\n{workload.last_output}" if workload.last_output else ""
-        return Stop(outcome="Failed", reason="TrialFailed", message=workload.message + output)
+        return Stop(outcome="Failed", reason="TrialFailed", message=workload.message)
     value = objective_value(trial, observation)
     if value == UNAVAILABLE:
         note = hints.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.kind, "")

@@ -21,12 +21,16 @@ INDEXED = "observation_logs (trial_name, time, id, metric_name)"
 class Unstorable(InvalidInput):
     """This table cannot hold a value that others could, as a Latin-1 table cannot hold an emoji."""
 
+    reason = "Unstorable"
+
 
 class BadFile(TemporaryError, InvalidInput):
     """A file that the settings name cannot be used.
 
     That is bad input at start-up. To a caller later on it is temporary, since the call is not at fault.
     """
+
+    reason = "BadFile"
 
 
 def one_of(column: str, values: Sequence[object]) -> Condition:

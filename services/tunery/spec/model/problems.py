@@ -31,20 +31,24 @@ class Unreadable(Exception):
 class InvalidManifest(InvalidInput):
     """Every problem of one file, a line for each, in the file's order."""
 
+    reason = "InvalidManifest"
+
     def __init__(self, file: str, problems: Iterable[Problem]) -> None:
         self.problems = sorted(dict.fromkeys(problems), key=lambda problem: problem.line)
         self.lines = _capped([problem.describe(file) for problem in self.problems])
         heading = [f"{file} has several problems:"] if self.problems[1:] else []
-        super().__init__("\n  ".join(heading + self.lines), reason="InvalidManifest")
+        super().__init__("\n  ".join(heading + self.lines))
 
 
 class InvalidDocument(InvalidInput):
     """Every fault of an object that came from no file."""
 
+    reason = "InvalidSpec"
+
     def __init__(self, faults: Iterable[Fault]) -> None:
         self.faults = list(faults)
         lines = _capped([_printable(str(fault)) for fault in self.faults])
-        super().__init__("; ".join(lines), reason="InvalidSpec")
+        super().__init__("; ".join(lines))
 
 
 def _capped(lines: list[str]) -> list[str]:

@@ -52,6 +52,10 @@ class Status(Record):
                 return condition
         return None
 
+    def full_message(self, condition: Condition) -> str:
+        """The condition's message, with whatever else the status has to explain it."""
+        return condition.message
+
     @property
     def outcome(self) -> Outcome | None:
         """How it ended; None until it has."""
@@ -110,6 +114,12 @@ class TrialStatus(Status):
     stop: Stop | None = None
     exit_code: int | None = Field(default=None, description="Of the primary container.")
     skipped_lines: int | None = Field(default=None, description="Lines of metrics that could not be read.")
+    last_output: str | None = Field(default=None, description="The last lines that a failed workload wrote.")
+
+    def full_message(self, condition: Condition) -> str:
+        if condition.type == "Failed" and self.last_output:
+            return f"{condition.message}; its last output:\n{self.last_output}"
+        return condition.message
 
 
 class OptimalTrial(Record):

@@ -42,6 +42,8 @@ _MODIFIERS: dict[str, Callable[[Any], Any]] = {
 class InvalidPath(InvalidInput):
     """The path is malformed, or uses syntax that is not supported."""
 
+    reason = "InvalidPath"
+
 
 class _Key(NamedTuple):
     name: str

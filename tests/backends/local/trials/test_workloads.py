@@ -68,11 +68,11 @@ def test_a_failed_trial_tells_its_exit_status_and_last_lines(project):
     done = project.tunery("run", project.file, status=1)
 
     trials = project.trials()
-    message = last_condition(trials[0])["message"]
+    output = trials[0]["status"]["lastOutput"]
     assert [state(trial) for trial in trials] == ["Failed", "Failed"]
-    assert message.startswith("exit status 3")
-    assert message.endswith("\n99\n100\nout of cheese")
-    assert "\n50\n" not in message
+    assert last_condition(trials[0])["message"] == "exit status 3"
+    assert output.endswith("\n99\n100\nout of cheese")
+    assert "\n50\n" not in output
     assert "out of cheese" in done.stderr
     assert "maxFailedTrialCount is 2" in done.stdout
     assert project.values(trials[0]) == ["1"]

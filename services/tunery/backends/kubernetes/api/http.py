@@ -11,7 +11,16 @@ import aiohttp
 
 from tunery.backends.kubernetes.api.credentials import Credentials, load_credentials
 from tunery.backends.kubernetes.api.resources import PODS, Object, Resource, group_path
-from tunery.errors import Conflict, InvalidInput, NotFound, Overloaded, TemporaryError, TuneryError
+from tunery.errors import (
+    Conflict,
+    CredentialsRejected,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    Overloaded,
+    TemporaryError,
+    TuneryError,
+)
 from tunery.version import __version__
 
 log = logging.getLogger(__name__)
@@ -25,16 +34,16 @@ _WATCH_SECONDS = 300
 _CALL = aiohttp.ClientTimeout(total=60, sock_connect=10)
 
 
-class Forbidden(TemporaryError):
-    """RBAC, a quota or an admission policy is in the way. An administrator can lift it."""
-
-
 class Expired(TemporaryError):
     """The resource version is too old: list again."""
+
+    reason = "Expired"
 
 
 class AlreadyExists(Conflict):
     """The name is taken."""
+
+    reason = "AlreadyExists"
 
 
 _ERRORS: dict[int, type[TuneryError]] = {
@@ -56,7 +65,7 @@ def _error(code: int, status: Object) -> TuneryError:
     if code in _ERRORS:
         return _ERRORS[code](message)
     if code == 401:
-        return TemporaryError("the Kubernetes API rejects our credentials", reason="Unauthorized")
+        return CredentialsRejected("the Kubernetes API rejects our credentials")
     return TemporaryError(f"the Kubernetes API failed: {message}", reason="KubernetesUnavailable")
 
 

@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from tunery.backends.kubernetes.api.http import Api, Forbidden
+from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, NAMESPACES
 from tunery.backends.kubernetes.client.reading import not_installed
-from tunery.errors import NotFound
+from tunery.errors import Forbidden, NotFound
 
 _CALLS_AT_ONCE = 16
 

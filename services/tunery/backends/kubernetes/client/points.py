@@ -6,11 +6,11 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import grpc
 
-from tunery.backends.kubernetes.api.http import Api, Forbidden
+from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import DB_MANAGER_ANNOTATION, PODS, SERVICES, Object
 from tunery.backends.kubernetes.client.tunnel import tunnel
 from tunery.backends.kubernetes.objects.pods import condition
-from tunery.errors import TemporaryError
+from tunery.errors import Forbidden, TemporaryError
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
 from tunery.spec.model.trial import Trial

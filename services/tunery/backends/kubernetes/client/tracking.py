@@ -2,9 +2,10 @@
 
 from collections.abc import AsyncIterator
 
-from tunery.backends.kubernetes.api.http import Api, Expired, Forbidden
+from tunery.backends.kubernetes.api.http import Api, Expired
 from tunery.backends.kubernetes.api.resources import TRIALS
 from tunery.backends.kubernetes.objects.parsing import read_trial
+from tunery.errors import Forbidden
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 
 _Changes = AsyncIterator[tuple[str, Trial | None]]

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 
-from tunery.backends.kubernetes.api.http import Api, Forbidden
+from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import PODS
-from tunery.errors import TemporaryError
+from tunery.errors import Forbidden, TemporaryError
 
 # Each message begins with its channel's number. The first on each channel only repeats the port.
 _PROTOCOL = "v4.channel.k8s.io"

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tunery.backends.kubernetes.api.http import Api, Forbidden
+from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, DEPLOYMENTS, PODS, Object
-from tunery.errors import Refused
+from tunery.errors import Forbidden, Refused
 
 _SELECTOR = f"{COMPONENT_LABEL}=controller"
 

@@ -36,7 +36,8 @@ class Recorder:
             was = before.true_condition(condition.type)
             is_new = condition.status == "True" and (was is None or was.reason != condition.reason)
             if is_new and condition.type != "Created" and condition.reason not in _ORDINARY_WAITS:
-                self.record(subject, condition.reason, condition.message, warning=condition.type not in _GOOD)
+                message = after.full_message(condition)
+                self.record(subject, condition.reason, message, warning=condition.type not in _GOOD)
 
     def record(self, subject: Object, reason: str, message: str, *, warning: bool) -> None:
         metadata, now = subject["metadata"], now_text()

@@ -18,6 +18,8 @@ _LOOK_AGAIN_SECONDS = 3.0
 class KindMissing(TemporaryError):
     """The cluster does not serve this kind, until someone installs its CRD."""
 
+    reason = "KindMissing"
+
     def __init__(self, api_version: str, kind: str) -> None:
         super().__init__(
             f"the cluster has no kind {kind} in {api_version}: install its CRD and its operator, and the "

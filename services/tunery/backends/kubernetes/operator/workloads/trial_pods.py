@@ -10,12 +10,12 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from tunery.backends.kubernetes.api.http import Api, Forbidden
+from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.informer import Changed, Informer
 from tunery.backends.kubernetes.api.resources import JOBS, PODS, TRIAL_LABEL, Object, Resource, label, owners
 from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.objects.pods import Pod, pick, trim_metadata, trim_pod
-from tunery.errors import NotFound
+from tunery.errors import Forbidden, NotFound
 from tunery.spec.model.trial import EXPERIMENT_LABEL
 
 _UNLABELLED = f"!{TRIAL_LABEL}"
