@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -158,3 +159,38 @@ def test_the_client_does_what_the_command_line_does(project, monkeypatch):
     assert client.files(best.name).endswith(best.name)
     client.delete("demo")
     assert client.experiments() == []
+
+
+def test_a_search_resumes_under_another_name_for_python_and_in_a_moved_home(project):
+    (project.folder / "script.py").write_text(
+        "import sys, tunery\n"
+        "options = dict(minimize='loss', algorithm='grid', name='demo', parallel=1, home=sys.argv[1])\n"
+        "result = tunery.tune(lambda x: x, {'x': [1, 2]}, max_trials=int(sys.argv[2]), **options)\n"
+        "print(*[trial.name for trial in result.trials if trial.state == 'Succeeded'])\n"
+    )
+
+    def trials(python, home, count):
+        command = [Path(sys.executable).with_name(python), "script.py", home, count]
+        done = subprocess.run(command, cwd=project.folder, env=project.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.split()
+
+    first = trials("python", "old", "1")
+    (project.folder / "old").rename(project.folder / "new home")
+    *kept, _ = trials("python3", "new home", "2")
+
+    assert kept == first != []
+
+
+def test_a_module_that_calls_tune_as_a_trial_imports_it_is_told_to_guard_the_call(project):
+    (project.folder / "search.py").write_text(
+        "import tunery\n"
+        "def train(x):\n"
+        "    import search\n"
+        "tunery.tune(train, {'x': [1]}, minimize='loss', algorithm='grid', max_trials=1)\n"
+    )
+    done = subprocess.run(
+        [sys.executable, "search.py"], cwd=project.folder, env=project.env, capture_output=True, text=True
+    )
+
+    assert "a trial imported a module that calls tune" in done.stderr

@@ -58,7 +58,7 @@ _PYTHON = {
     "tunery_proto.api_pb2_grpc": "DBManagerStub",
 }
 # The chart and the operator write these commands' options, which the manual does not list.
-_STARTED_BY_TUNERY = ("tunery serve controller", "tunery serve dashboard", "tunery serve sidecar")
+_STARTED_BY_TUNERY = ("tunery serve dashboard", "tunery serve sidecar")
 _OTHER_CONDITIONS = ("Created", "Waiting", "MetricsIncomplete", "MetricsSkipped", "WarmStartIncomplete")
 
 

@@ -5,7 +5,6 @@ by name. The last two share their objects.
 """
 
 import linecache
-import os
 import pickle
 import re
 import sys
@@ -32,12 +31,6 @@ class Header(TypedDict):
 
 def file_name(function_id: str) -> str:
     return f"tuned-{function_id}.pickle"
-
-
-def read_header(path: str | os.PathLike[str]) -> Header:
-    with open(path, "rb") as file:
-        header: Header = pickle.load(file)
-    return header
 
 
 def import_path(stored: list[str], own: list[str]) -> list[str]:

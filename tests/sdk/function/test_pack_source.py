@@ -6,6 +6,7 @@ import json
 import math as maths
 import subprocess
 import sys
+import xml.dom.minidom
 from fractions import Fraction
 
 import numpy as np
@@ -34,11 +35,11 @@ def factorial(n):
     return n * factorial(n - 1) if n else 1
 
 
-def run(function, **params):
+def run(function, collector="StdOut", **params):
     env = {
         pack_source.VARIABLE: pack_source.as_variable(function, {"shape": {"(1, 2)": (1, 2)}}, "loss"),
         "TUNERY_PARAMS": json.dumps(params),
-        "TUNERY_COLLECTOR": "StdOut",
+        "TUNERY_COLLECTOR": collector,
     }
     return subprocess.run(
         [sys.executable, "-IS", "-c", pack_source.BOOTSTRAP], env=env, capture_output=True, text=True
@@ -88,3 +89,38 @@ def uses_a_local_module():
 def test_what_cannot_travel_is_refused_with_the_reason(function, reason):
     with pytest.raises(tunery.TuneryError, match=reason):
         tunery.tune(function, {}, minimize="loss", kube=True)
+
+
+def test_a_sub_module_that_its_package_does_not_load_is_imported():
+    def train():
+        return len(xml.dom.minidom.parseString("<a><b/><b/></a>").getElementsByTagName("b"))
+
+    done = run(train)
+
+    assert done.stdout == f'{MARKER}{{"loss": 2}}\n', done.stderr
+
+
+def folds(x=None):
+    report(loss=1)
+    return 2
+
+
+def test_pushing_from_an_image_without_tunery_says_what_is_missing():
+    assert "the image has no Tunery" in run(folds, collector="Push").stderr
+
+
+def test_it_pushes_through_the_tunery_of_the_image(project):
+    template = {
+        "command": [sys.executable, "-c", pack_source.BOOTSTRAP],
+        "env": {pack_source.VARIABLE: pack_source.as_variable(folds, {}, "loss")},
+    }
+    constant = {"name": "x", "parameterType": "categorical", "feasibleSpace": {"list": ["a"]}}
+    pushing = {"collector": {"kind": "Push"}}
+    project.write(template=template, parameters=[constant], metricsCollectorSpec=pushing).run()
+
+    points = project.json("metrics", project.trials()[0]["metadata"]["name"])
+    assert [(each["name"], each["value"]) for each in points] == [
+        ("loss", "1"),
+        ("loss", "2"),
+        ("returned:loss", "2"),
+    ]

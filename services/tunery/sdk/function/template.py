@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from tunery import trial
 from tunery.backends.local.store.home import Home
-from tunery.backends.local.store.migrations import stored_function_id
-from tunery.errors import InvalidInput, NotFound
+from tunery.backends.local.store.migrations import stored_function_id, stored_header
+from tunery.errors import InvalidInput, NotFound, Refused
 from tunery.sdk.client import Client
 from tunery.sdk.function import pack_pickle, pack_source
 from tunery.sdk.function.fingerprint import fingerprint
@@ -73,15 +73,22 @@ def _is_stored(function: object, current: str, function_id: str, folder: Path) -
     """A function's id is its first fingerprint. Its file has the latest."""
     if function_id == current:
         return True
-    with suppress(FileNotFoundError):
-        if latest := function_file.read_header(folder / function_file.file_name(function_id))["fingerprint"]:
-            return latest == current
+    header = stored_header(folder, function_id)
+    if header and header["fingerprint"]:
+        return header["fingerprint"] == current
+    if header and header["python"] != function_file.PYTHON:
+        raise Refused(
+            f"{folder.name} was begun by an earlier Tunery under Python {header['python']}, and only that "
+            f"version can tell whether this is the same function. Call tune once under Python "
+            f"{header['python']}, after which any version resumes it; or give this one another name, with "
+            f"warm_start={folder.name!r}"
+        )
     return function_id == bytecode_fingerprint(function)
 
 
 def _for_cluster(packed: str, image: str | None, stored: Mapping[str, Any]) -> dict[str, Any]:
     command, default_image = ["python3", "-u", "-c", pack_source.BOOTSTRAP], f"python:{function_file.PYTHON}"
-    earlier = (stored.get("env") or {}).get(pack_source.VARIABLE)
+    earlier = {each["name"]: each.get("value") for each in stored.get("env", ())}.get(pack_source.VARIABLE)
     if earlier and pack_source.is_same_function(earlier, packed):
         command, packed = stored["command"], earlier
         if re.fullmatch(r"python:3\.\d+", stored.get("image") or ""):

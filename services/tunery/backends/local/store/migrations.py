@@ -11,7 +11,9 @@ import pickle
 import re
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from tunery.trial import function_file
 
@@ -47,18 +49,25 @@ def stored_function_id(command: Sequence[str]) -> str | None:
     return found[1] if found else None
 
 
+def stored_header(folder: Path, function_id: str) -> function_file.Header | None:
+    """The header of a function's file, in any format; None if the file is gone."""
+    with suppress(FileNotFoundError), (folder / function_file.file_name(function_id)).open("rb") as file:
+        return cast(function_file.Header, pickle.load(file))
+    with suppress(FileNotFoundError), _old_file(folder, function_id).open("rb") as file:
+        return _header(file)
+    return None
+
+
 def to_format_2(db: sqlite3.Connection, folder: Path) -> list[Path]:
     """Run inside a transaction. Returns the files that may go once it is committed."""
     for (text,) in db.execute("SELECT document FROM experiment").fetchall():
         experiment = json.loads(text)
         template = experiment["spec"]["trialTemplate"]
         if function_id := stored_function_id(template.get("command") or []):
-            old = folder / f"function-{function_id}.pickle"
-            if old.exists():
-                with (folder / function_file.file_name(function_id)).open("wb") as file:
-                    file.write(_function_file(old.read_bytes()))
-                    file.flush()
-                    os.fsync(file.fileno())
+            old, new = _old_file(folder, function_id), folder / function_file.file_name(function_id)
+            # The call of `tune` that causes this migration may have written the new one already.
+            if old.exists() and not new.exists():
+                _write_durably(new, _function_file(old.read_bytes()))
             template["command"] = [function_file.COMMAND, function_id]
             db.execute("UPDATE experiment SET document = ?", (json.dumps(experiment),))
             db.execute(
@@ -69,15 +78,32 @@ def to_format_2(db: sqlite3.Connection, folder: Path) -> list[Path]:
     return []
 
 
+def _write_durably(path: Path, content: bytes) -> None:
+    with (partial := path.with_suffix(".partial")).open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def _old_file(folder: Path, function_id: str) -> Path:
+    return folder / f"function-{function_id}.pickle"
+
+
+def _header(file: BinaryIO) -> function_file.Header:
+    path, cells = pickle.load(file)
+    minor = next((found[1] for each in path if (found := re.search(r"/python3(\d+)t?\.zip$", each))), None)
+    # A script may have taken that entry off its path.
+    python = f"3.{minor}" if minor else function_file.PYTHON
+    return function_file.Header(python=python, fingerprint=None, path=path, cells=cells)
+
+
 def _function_file(content: bytes) -> bytes:
     """Rewritten opcode by opcode, since loading it would run the user's code and need the same Python."""
     import pickletools
 
     file = io.BytesIO(content)
-    path, cells = pickle.load(file)
-    minor = next((found[1] for each in path if (found := re.search(r"/python3(\d+)t?\.zip$", each))), "")
-    header = function_file.Header(python=f"3.{minor}", fingerprint=None, path=path, cells=cells)
-    output = [pickle.dumps(header)]
+    output = [pickle.dumps(_header(file))]
     memo: list[object] = []
     # What the last two opcodes pushed, as far as it is text or a global's module and name.
     before: object = None

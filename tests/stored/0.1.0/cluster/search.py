@@ -1,8 +1,13 @@
-"""A user's script. Its arguments are the namespace and the image."""
+"""A user's script. Its arguments are the namespace and the image.
+
+A trial with a depth over 2 never ends, unless its pod began beside a Service named `gate`.
+"""
 
 import json
 import math
+import os
 import sys
+import time
 
 import tunery
 from tunery import report
@@ -16,6 +21,8 @@ def scaled(depth, shape):
 
 def train(depth, shape):
     report(loss=scaled(depth, shape) + OFFSET + 1, step=1)
+    while depth > 2 and "GATE_SERVICE_HOST" not in os.environ:
+        time.sleep(1)
     return scaled(depth, shape) + OFFSET
 
 
