@@ -191,3 +191,10 @@ async def test_bad_input_names_its_option():
             named(name, **sizes)
     with pytest.raises(InvalidInput, match="leave out --db or --address"):
         await measure_each([Empty()], BRIEF, address="127.0.0.1:1", db="sqlite:///x")
+
+
+async def test_a_module_in_the_current_folder_does_not_break_a_private_service(tmp_path, monkeypatch):
+    (tmp_path / "random.py").write_text("raise SystemExit('this is the wrong module')")
+    monkeypatch.chdir(tmp_path)
+    [result] = await measure_each([Report()], BRIEF)
+    assert result.calls > 0

@@ -86,9 +86,16 @@ def test_the_figures_follow_from_the_latencies():
     tally = Tally(seconds=2, cpu_seconds=0.5)
     tally.latencies.extend(number / 1000 for number in range(2000, 0, -1))
     assert as_table([Result.of("report", 10, tally)]).splitlines() == [
-        "WORKLOAD  CALLS  CALLS/S  POINTS/S   P50 MS   P99 MS  ERRORS",
-        "report    2,000  1,000.0  10,000.0  1,000.0  1,980.0       0",
+        "WORKLOAD  CALLS  CALLS/S  POINTS/S  P50 MS   P99 MS   ERRORS",
+        "report    2,000  1,000.0  10,000.0  1,000.5  1,980.0  0",
     ]
+
+
+def test_a_single_call_is_every_percentile():
+    tally = Tally(seconds=1)
+    tally.latencies.append(0.25)
+    result = Result.of("report", 1, tally)
+    assert (result.p50_ms, result.p99_ms) == (250, 250)
 
 
 @pytest.mark.parametrize(

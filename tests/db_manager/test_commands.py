@@ -89,7 +89,7 @@ async def test_pruning_takes_only_what_is_unlisted_and_idle(manager, database):
     }
 
 
-@pytest.mark.parametrize("listing", [b"", b" \n", b'["kept"]', "kept".encode("utf-16")])
+@pytest.mark.parametrize("listing", [b"", b" \n", b'["kept"]', b"\x1f\x8b\x08kept"])
 async def test_a_list_that_would_doom_every_trial_by_mistake_is_refused(sqlite, listing):
     with pytest.raises(InvalidInput, match="--keep"):
         await prune(sqlite, listing)

@@ -8,6 +8,8 @@ from tests.support.certificates import Authority
 from tests.support.databases import shared_server
 from tests.support.db_manager_client import losses, managing
 from tests.support.waiting import eventually
+from tunery.db_manager.databases.credentials import read_password
+from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import InvalidInput
 
 AWKWARD = " p@ss:/?#&=%41'\"\\$ü密😀 "
@@ -122,3 +124,17 @@ async def test_an_unusable_file_stops_the_start(mariadb, tmp_path, option, conte
         (tmp_path / "file").write_text(content)
     with pytest.raises(InvalidInput, match=problem):
         await works(f"{mariadb.url}?{option}={tmp_path}/file")
+
+
+@pytest.mark.parametrize(
+    ("content", "password"),
+    [
+        *((" pé \r\n".encode(encoding), " pé ".encode()) for encoding in ("utf-8", "utf-8-sig", "utf-16")),
+        (b"p\xe9\n", b"p\xe9"),
+    ],
+)
+def test_a_password_file_is_read_as_editors_and_shells_save_it(tmp_path, content, password):
+    (tmp_path / "password").write_bytes(content)
+    assert (
+        read_password(DatabaseUrl.parse(f"mysql://me@db/katib?password_file={tmp_path}/password")) == password
+    )

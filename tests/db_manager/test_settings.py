@@ -46,7 +46,7 @@ def test_any_password_fits_a_url_and_only_a_percent_sign_needs_escaping(password
         ("mysql://me:hunter2/katib", "no user"),
         ("mysql://me:hunter2@/katib", "host and port"),
         ("mysql://me@db:hunter2/katib", "host and port"),
-        ("mysql://me:hunter2@db:70000/katib", "port outside"),
+        ("mysql://me:hunter2@db:70000/katib", "from 1 to 65535"),
         ("mysql://me:hunter2@db", "database name"),
         ("mysql://me@db/katib?password=hunter2", "unknown or empty option"),
         ("mysql://me@db/katib?sslmode=hunter2", "verify-full"),

@@ -6,6 +6,8 @@ from typing import get_args
 
 import pytest
 from cryptography.hazmat.primitives import serialization
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.rpc.processes import COMMAND
 from tests.rpc.scripted_service import command
@@ -15,6 +17,7 @@ from tunery.errors import InvalidInput
 from tunery.rpc.address import Address
 from tunery.rpc.credentials import PLAIN, Credentials
 from tunery.rpc.environment import without_server_settings
+from tunery.rpc.secret_files import read_token
 from tunery.rpc.tls import ServerTls
 
 
@@ -35,7 +38,21 @@ def test_an_address_is_loopback_unless_it_names_another_host(text, shown, loopba
 
 
 @pytest.mark.parametrize(
-    "text", ["", "host", "host:", "host:65536", "host:-1", "host:८०", "http://host:80", "::1"]
+    "text",
+    [
+        "",
+        "host",
+        "host:",
+        "host:65536",
+        "host:-1",
+        "host:८०",
+        "http://host:80",
+        "::1",
+        "me@host:80",
+        "a b:80",
+        "[::1]",
+        "host:80/x",
+    ],
 )
 def test_anything_else_is_not_an_address(text):
     with pytest.raises(InvalidInput, match="write HOST:PORT"):
@@ -103,3 +120,18 @@ def test_a_private_service_inherits_no_shared_option_but_logging():
     options = [get_args(each.annotation)[1] for each in inspect.signature(command).parameters.values()]
     environment = {option.envvar: "set" for option in options if option.envvar}
     assert set(without_server_settings(environment)) == {"TUNERY_LOG_LEVEL", "TUNERY_LOG_FORMAT"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_token_file_is_read_as_editors_and_shells_save_it(tmp_path, encoding):
+    (tmp_path / "token").write_bytes("s3cret\r\n".encode(encoding))
+    assert read_token(tmp_path / "token", "--token-file", {}, "TOKEN") == "s3cret"
+
+
+@given(st.text("a1.:[]@/?#% \n-\ud800é", max_size=12))
+def test_any_text_is_refused_or_is_an_address_that_reads_back(text):
+    try:
+        address = Address.parse(text)
+    except InvalidInput:
+        return
+    assert Address.parse(str(address)) == address

@@ -1,10 +1,11 @@
 """What a load test measured."""
 
-import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tunery.bench.load import Tally
+from tunery.display.text import table
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Result:
 
     @classmethod
     def of(cls, workload: str, points: int, tally: Tally) -> "Result":
-        latencies = sorted(tally.latencies)
+        latencies = tally.latencies
+        p50_ms, p99_ms = _percentiles_ms(latencies)
         rate = len(latencies) / tally.seconds
         return cls(
             workload=workload,
@@ -33,16 +35,21 @@ class Result:
             calls=len(latencies),
             calls_per_second=round(rate, 3),
             points_per_second=round(rate * points, 3),
-            p50_ms=_percentile_ms(latencies, 50),
-            p99_ms=_percentile_ms(latencies, 99),
+            p50_ms=p50_ms,
+            p99_ms=p99_ms,
             errors=dict(tally.errors),
             error_examples=tally.first_details,
             generator_cpu=round(tally.cpu_seconds / tally.seconds, 2),
         )
 
 
-def _percentile_ms(ordered: Sequence[float], percent: int) -> float | None:
-    return round(1000 * ordered[math.ceil(len(ordered) * percent / 100) - 1], 3) if ordered else None
+def _percentiles_ms(latencies: Sequence[float]) -> tuple[float | None, float | None]:
+    """The 50th and the 99th."""
+    if not latencies:
+        return None, None
+    # Before Python 3.13, `quantiles` refuses a single value.
+    cuts = statistics.quantiles(latencies if latencies[1:] else [*latencies] * 2, n=100, method="inclusive")
+    return round(1000 * cuts[49], 3), round(1000 * cuts[98], 3)
 
 
 def as_table(results: Sequence[Result]) -> str:
@@ -58,6 +65,4 @@ def as_table(results: Sequence[Result]) -> str:
             notes.append(
                 f"{result.workload}: the load generator used a whole core; the service may be faster"
             )
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
-    return "\n".join(lines + notes)
+    return "\n".join([table(rows), *notes])

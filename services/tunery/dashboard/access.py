@@ -10,7 +10,7 @@ from typing import Protocol
 from tunery.backends.client import ExperimentClient
 from tunery.dashboard.queries import DashboardQueries, Feeds
 from tunery.errors import InvalidInput, PermanentError
-from tunery.rpc.address import Address
+from tunery.rpc.address import Address, split_host_and_port
 
 _MAX_VIEWERS = 256
 
@@ -44,10 +44,9 @@ class Hosts:
 
 def _host_in(text: str) -> str:
     """Of HOST or HOST:PORT; empty if it is neither."""
-    has_port = ":" in text and not text.endswith("]")
     try:
-        return Address.parse(text if has_port else f"{text}:0").host.lower() if text[:1] not in ":" else ""
-    except InvalidInput:
+        return split_host_and_port(text)[0]
+    except ValueError:
         return ""
 
 

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Sequence
 from typing import TypeVar
 
 from tunery.backends.client import Curves, ExperimentClient
-from tunery.backends.excerpt import as_a_terminal_shows
 from tunery.dashboard.feed import Feed
 from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
 from tunery.errors import TuneryError
+from tunery.excerpt import as_a_terminal_shows
 from tunery.spec.model.experiment import Experiment
 
 T = TypeVar("T")

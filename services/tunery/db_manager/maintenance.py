@@ -1,5 +1,6 @@
 """What an operator does to the database directly. Each may run while DB managers serve it."""
 
+import json
 import os
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -50,12 +51,11 @@ async def prune(url: DatabaseUrl, listing: bytes, idle_days: float, *, delete: b
 
 def _lines(listing: bytes) -> list[str]:
     """A list in another format would match no trial, and so doom them all."""
-    try:
-        text = listing.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = None
-    if text is None or "\0" in text or text.lstrip().startswith(("[", "{")):
-        raise InvalidInput("--keep: the list must be plain UTF-8 text, with one trial's name on each line")
+    text = listing.decode(json.detect_encoding(listing), "replace")
+    if "\N{REPLACEMENT CHARACTER}" in text or "\0" in text or text.lstrip().startswith(("[", "{")):
+        raise InvalidInput(
+            "--keep: the list must be plain text in UTF-8 or UTF-16, with one trial's name on each line"
+        )
     return text.splitlines()
 
 

@@ -4,12 +4,12 @@ No message here quotes the URL: in a malformed one, any part may be the password
 """
 
 import os
-import re
 from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import quote, unquote
 
 from tunery.errors import InvalidInput
+from tunery.rpc.address import Address, split_host_and_port
 
 Kind = Literal["sqlite", "mysql", "postgresql"]
 
@@ -24,7 +24,6 @@ _KINDS: dict[str, Kind] = {
     "postgresql": "postgresql",
     "postgres": "postgresql",
 }
-_HOST_AND_PORT = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class DatabaseUrl:
 
     @property
     def address(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        return str(Address(self.host, self.port))
 
     @property
     def ssl_mode(self) -> str:
@@ -105,19 +104,19 @@ def _parse_server(kind: Kind, rest: str) -> DatabaseUrl:
     user, _, password = login.partition(":")
     location, _, query = location.partition("?")
     authority, _, database = location.partition("/")
-    address = _HOST_AND_PORT.fullmatch(authority)
     if not user:
         raise wrong("names no user")
-    if address is None:
-        raise wrong("has no valid host and port")
-    port = int(address[3] or DEFAULT_PORTS[kind])
-    if not 0 < port <= 65535:
-        raise wrong("has a port outside 1 to 65535")
+    try:
+        host, port = split_host_and_port(authority)
+    except ValueError:
+        host, port = "", None
+    if not host or port == 0:
+        raise wrong("has no valid host and port, which is from 1 to 65535")
+    port = port or DEFAULT_PORTS[kind]
     if not database or "/" in database:
         raise wrong("must end in one database name")
     pairs = (pair.partition("=") for pair in query.split("&") if pair)
     options = {name: _unescape(value) for name, _, value in pairs}
     if not all(name in OPTIONS and value for name, value in options.items()):
         raise InvalidInput(f"the database URL has an unknown or empty option: it takes {', '.join(OPTIONS)}")
-    host = address[1] or address[2]
     return DatabaseUrl(kind, _unescape(database), host, port, _unescape(user), _unescape(password), options)

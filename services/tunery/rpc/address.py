@@ -2,11 +2,22 @@
 
 import ipaddress
 import re
+from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from tunery.errors import InvalidInput
 
-_FORM = re.compile(r"(?:(?:(?P<host>[\w.-]*)|\[(?P<ipv6>[\w:.%]+)\]):)?(?P<port>[0-9]{1,5})")
+_HOST = re.compile(r"[\w.:%-]*")
+
+
+def split_host_and_port(text: str) -> tuple[str, int | None]:
+    """Of `HOST`, `HOST:PORT`, `[IPV6]:PORT` or `:PORT`. The host is in lower case. Raises ValueError."""
+    parts = urlsplit(f"//{text}")
+    host = parts.hostname or ""
+    if parts.netloc != text or "@" in text or text.endswith(":") or not _HOST.fullmatch(host):
+        raise ValueError("it holds more than a host and a port")
+    return host, parts.port
 
 
 class Address(NamedTuple):
@@ -16,10 +27,11 @@ class Address(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Address":
         """Read `HOST:PORT` or `[IPV6]:PORT`. With no host, it is loopback."""
-        match = _FORM.fullmatch(text)
-        if not match or int(match["port"]) > 65535:
-            raise InvalidInput(f"{text!r} is not an address: write HOST:PORT, such as 127.0.0.1:6789")
-        return cls(match["host"] or match["ipv6"] or "127.0.0.1", int(match["port"]))
+        with suppress(ValueError):
+            host, port = split_host_and_port(text if ":" in text else f":{text}")
+            if port is not None:
+                return cls(host or "127.0.0.1", port)
+        raise InvalidInput(f"{text!r} is not an address: write HOST:PORT, such as 127.0.0.1:6789")
 
     @property
     def is_loopback(self) -> bool:

@@ -3,6 +3,7 @@
 `source` is the option or variable that gave the value. No message holds a file's content.
 """
 
+import json
 import ssl
 from collections.abc import Mapping
 from pathlib import Path
@@ -27,7 +28,8 @@ def read_token(path: Path | None, source: str, environment: Mapping[str, str], v
     if path is not None and variable in environment:
         raise InvalidInput(f"{source} and {variable} are both set: keep one")
     if path is not None:
-        token = _read(path, source).decode(errors="replace").strip()
+        content = _read(path, source)
+        token = content.decode(json.detect_encoding(content), "replace").strip()
     elif variable in environment:
         token, source = environment[variable].strip(), variable
     else:

@@ -15,7 +15,6 @@ from grpc_reflection.v1alpha import reflection
 from tunery.rpc import shutdown
 from tunery.rpc.address import Address
 from tunery.rpc.channel import MESSAGE_LIMITS
-from tunery.rpc.health import KATIB_PROBE_NAME as KATIB_PROBE_NAME
 from tunery.rpc.health import Health
 from tunery.rpc.intake import SMALL_WINDOWS
 from tunery.rpc.interceptor import CallInterceptor

@@ -140,7 +140,7 @@ def test_any_float_in_any_of_pythons_formats_is_read_back(number, style, line):
 
 def test_invalid_utf8_costs_only_its_own_line():
     values, issues = parse(b"loss=1\n\xff\xc0 junk\ncaf\xe9 loss=2\nloss=0.\xff5\nloss=3\n")
-    assert (values, issues.skipped_lines) == (["1", "2", "3"], 2)
+    assert (values, issues.skipped_lines) == (["1", "2", "3"], 1)
     assert "UTF-8" in issues.first_skip
 
 

@@ -79,6 +79,8 @@ def test_each_spelling_gives_the_same_results(read, content):
         (PLAIN.replace("-1.5", "85%"), "line 2, loss: '85%' is not a number"),
         (PLAIN.replace("0.25", "0,25"), "line 2 has 5 cells under a header of 4"),
         ("lr;units;kind;loss\n1;8;sgd;1,234\n", "line 2, loss: '1,234' may mean 1234 or 1.234"),
+        ("lr;units;kind;loss\n1;1.024;sgd;2\n", "line 2, units: '1.024' may mean 1.024 or 1024: leave out"),
+        ("lr\tunits\tkind\tloss\n1\t8\tsgd\t2.048\n", "line 2, loss: '2.048' may mean 2.048 or 2048"),
         (PLAIN + '0.5,8,"sgd,1\n0.5,9,sgd,1\n', "line 4 opens a quote that is never closed"),
     ],
 )
@@ -104,6 +106,31 @@ def test_an_inactive_parameters_cell_may_be_empty(read):
     assert results[1].parameters == {"units": "64", "kind": "true"}
 
 
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("адам", "cp1251"), ("café", "mac_roman"), ("café", "cp1252")]
+)
+def test_another_encoding_is_named_as_the_cause_where_it_matters(read, word, encoding):
+    kinds = {"name": "kind", "parameterType": "categorical", "feasibleSpace": {"list": ["sgd", "true", word]}}
+    with pytest.raises(InvalidDocument, match=r"line 2, kind: .* save the file as CSV UTF-8"):
+        read(PLAIN.replace("sgd", word).encode(encoding), [*PARAMETERS[:2], kinds])
+    with pytest.raises(InvalidDocument, match=r"line 1: .* save the file as CSV UTF-8"):
+        read(PLAIN.replace("kind", word).encode(encoding), [*PARAMETERS[:2], kinds | {"name": word}])
+    with_notes = f"{word}\n" + PLAIN.replace("\n", f",{word}\n")
+    assert values(read(with_notes.encode(encoding))[0]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("lr;units;kind;loss\n0,5;1.024;sgd;2.048\n", (0.5, 1024, "sgd", 2048)),
+        ("lr;units;kind;loss\n0.5;1024;sgd;2.048\n", (0.5, 1024, "sgd", 2.048)),
+        ("lr,units,kind,loss\n1,1024,sgd,2.048\n", (1, 1024, "sgd", 2.048)),
+    ],
+)
+def test_the_other_numbers_or_commas_between_cells_tell_what_a_point_means(read, content, expected):
+    assert values(read(content)[0]) == [expected]
+
+
 ROWS = st.tuples(st.floats(0, 1), st.integers(1, 10_000), st.sampled_from(KINDS), st.floats(-1e300, 1e300))
 
 
@@ -111,7 +138,7 @@ ROWS = st.tuples(st.floats(0, 1), st.integers(1, 10_000), st.sampled_from(KINDS)
     st.lists(ROWS, min_size=1, max_size=5),
     st.sampled_from(",;\t|"),
     st.sampled_from(".,"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_what_a_spreadsheet_writes_is_read_exactly_or_called_ambiguous(
@@ -125,7 +152,7 @@ def test_what_a_spreadsheet_writes_is_read_exactly_or_called_ambiguous(
         found = values(read(file.getvalue().encode(encoding))[0])
     except InvalidDocument as refusal:
         found = str(refusal)
-    assert found == rows or (mark == "," and "may mean" in found)
+    assert found == rows or ((mark, delimiter) != (".", ",") and "may mean" in found)
 
 
 PIECES = [*',;\t"\n\r.-e\0\ufeff\u0663\u00b2', "lr", "loss", "sgd", "1", "1e999", "9" * 5000, '="', "nan"]

@@ -15,10 +15,11 @@ from tunery.backends.client import Curves, DesiredState, Observer, TrialTracker
 from tunery.backends.local.store.database import database_url, new_placement
 from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.locks import is_locked, try_lock
-from tunery.backends.local.store.output import last_bytes, read_output
+from tunery.backends.local.store.output import read_output
 from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.store.tracking import StateTracker
 from tunery.errors import InvalidInput, NotFound, Refused
+from tunery.excerpt import last_bytes
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Condition
 from tunery.spec.model.trial import Trial

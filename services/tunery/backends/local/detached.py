@@ -6,13 +6,13 @@ import sys
 from contextlib import closing, suppress
 
 from tunery.backends.client import Observer
-from tunery.backends.local.services.processes import PYTHON
 from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.trials.container import inherited_environment
 from tunery.errors import PermanentError
 from tunery.interrupts import run_interruptibly
 from tunery.logs import configure_logging
+from tunery.rpc.process import PYTHON
 
 
 def detach(folder: ExperimentFolder, lock: int, db_url: str) -> None:

@@ -1,5 +1,6 @@
 """The password and the certificates. They are read for each connection, so that rotated ones are taken up."""
 
+import json
 import os
 import ssl
 from pathlib import Path
@@ -11,8 +12,15 @@ from tunery.db_manager.url import DatabaseUrl
 def read_password(url: DatabaseUrl) -> bytes:
     if "password_file" not in url.options:
         return os.fsencode(url.password)
-    # Editors and `echo` end the line. Any other white space belongs to the password.
-    return _read(url, "password_file").removesuffix(b"\n").removesuffix(b"\r")
+    content = _read(url, "password_file")
+    try:
+        # To MySQL a password is any bytes, so those that are not UTF-8 are passed on as they are.
+        password = content.decode(json.detect_encoding(content), "surrogateescape")
+        # Editors and `echo` end the line. Any other white space belongs to the password.
+        return password.removesuffix("\n").removesuffix("\r").encode(errors="surrogateescape")
+    except UnicodeError:
+        message = f"the database's password_file {url.options['password_file']} is not text: save it as UTF-8"
+        raise BadFile(message, reason="DatabaseUnusable") from None
 
 
 def tls_context(url: DatabaseUrl) -> ssl.SSLContext | None:

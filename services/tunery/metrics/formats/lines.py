@@ -49,10 +49,10 @@ class LineParser:
             reading = self._format.read(text)
             if line.startswith((b"\xff\xfe", b"\xfe\xff")) and b"\0" in line:
                 self._skip("the text is UTF-16; write it as UTF-8")
+            elif not reading.values and not report and "\N{REPLACEMENT CHARACTER}" in text:
+                self._skip("a line is not valid UTF-8")
             elif fault := reading.fault or (report and report.fault):
                 self._skip(fault)
-            elif not reading.values and not report and not _is_utf8(line):
-                self._skip("a line is not valid UTF-8")
             own = (reading.time - _EPOCH) // _MICROSECOND if reading.time else None
             points += (Point(self._stamp(name, own, receipt), name, value) for name, value in reading.values)
             if report:
@@ -114,23 +114,15 @@ class LineParser:
 
     def _worth_reading(self, lines: bytes) -> Iterator[bytes]:
         prefilter = self._format.prefilter
-        if prefilter and len(lines) <= MAX_LINE_BYTES and _is_utf8(lines):
+        # Text with NULs may be UTF-16, which must be reported, though the prefilter finds no name in it.
+        if prefilter and len(lines) <= MAX_LINE_BYTES and b"\0" not in lines:
             yield from prefilter.lines_of(lines)
             return
         for line in lines.splitlines():
-            if prefilter and len(line) <= MAX_LINE_BYTES and _is_utf8(line):
+            if prefilter and len(line) <= MAX_LINE_BYTES and b"\0" not in line:
                 yield from prefilter.lines_of(line)
             else:
                 yield line
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        if not data.isascii():
-            data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _format_of(spec: MetricsCollectorSpec, names: Sequence[str]) -> LineFormat:

@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from tunery.errors import InvalidInput
-from tunery.spec.files.spreadsheet import Numbers, Row, loosely, rows_from_header, unguarded
+from tunery.spec.files.spreadsheet import Numbers, Row, loosely, rows_from_header, undamaged, unguarded
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.search.definition import search_space
@@ -86,7 +86,8 @@ class _Table:
             header = _Header(cells, names)
             return sum(bool(header.columns(*each)) for each in wanted[:20])
 
-        (_, self._header), *self._rows = rows_from_header(content, score)
+        self._delimiter, rows = rows_from_header(content, score)
+        (self._header_line, self._header), *self._rows = rows
         header = _Header(self._header, names)
         optional = {space.dimensions[activation.child].name for activation in space.activations}
         optional.update((spec.warm_start and spec.warm_start.defaults) or ())
@@ -97,8 +98,19 @@ class _Table:
                 raise InvalidInput(f"has {len(found)} columns for the {kind} {name}: keep one")
             if found:
                 self._positions[kind, name] = found[0]
-            elif kind == "metric" or name not in optional:
+                continue
+            if not name.isascii():
+                self._check_encoding()
+            if kind == "metric" or name not in optional:
                 raise self._lacking(kind, name)
+
+    def _check_encoding(self) -> None:
+        """A column that seems to be missing may be there, under a title that could not be decoded."""
+        try:
+            for title in self._header:
+                undamaged(title)
+        except ValueError as error:
+            raise InvalidInput(f"line {self._header_line}: {error}") from None
 
     def _lacking(self, kind: str, name: str) -> InvalidInput:
         hint = did_you_mean(name, self._header) or f" among {', '.join(self._header)[:200]!r}"
@@ -108,16 +120,18 @@ class _Table:
     def candidates(self) -> Iterator[Candidate]:
         rows = [row for row in self._rows if self._is_result(row)]
         numeric = [at for (kind, name), at in self._positions.items() if self._is_numeric(kind, name)]
-        numbers = Numbers({cells[at] for _, cells in rows for at in numeric if at < len(cells)})
+        numbers = Numbers(
+            {cells[at] for _, cells in rows for at in numeric if at < len(cells)}, self._delimiter
+        )
         for line, cells in rows:
             values: dict[str, dict[str, str]] = {"parameter": {}, "metric": {}}
             for (kind, name), at in self._positions.items():
                 cell = cells[at] if at < len(cells) else ""
                 try:
                     if self._is_numeric(kind, name):
-                        value = numbers.read(cell)
+                        value = numbers.read(undamaged(cell))
                     else:
-                        value = _listed(self._dimensions[name], cell)
+                        value = _listed(self._dimensions[name], undamaged(cell))
                 except ValueError as error:
                     raise InvalidInput(f"line {line}, {name}: {error}") from None
                 if value is not None:

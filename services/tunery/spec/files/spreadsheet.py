@@ -2,13 +2,13 @@
 
 import csv
 import io
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from tunery.errors import InvalidInput
-from tunery.spec.files.decoding import encoding_of
 from tunery.spec.model.scalars import as_decimal, shown
 
 Row = tuple[int, list[str]]
@@ -21,15 +21,12 @@ _NO_NUMBER = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|unavailable|#.*
 _SPACED = re.compile(r"[-+]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?")
 
 
-def rows_from_header(content: bytes, header_score: Callable[[list[str]], int]) -> list[Row]:
-    """The rows that are not empty, from the one near the top that looks most like the header."""
+def rows_from_header(content: bytes, header_score: Callable[[list[str]], int]) -> tuple[str, list[Row]]:
+    """The delimiter, and the rows that are not empty, from the one that looks most like the header."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InvalidInput("is a workbook or an archive: save it as CSV")
-    try:
-        text = content.decode(encoding_of(content))
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", "replace")
-    text = text.translate(_INVISIBLE)
+    # Bytes of another encoding do no harm in a title or a note. Cells that are used go through `undamaged`.
+    text = content.decode(json.detect_encoding(content), "replace").translate(_INVISIBLE)
     candidates = []
     failure = InvalidInput("is empty")
     for delimiter in _DELIMITERS:
@@ -41,7 +38,7 @@ def rows_from_header(content: bytes, header_score: Callable[[list[str]], int]) -
     if not candidates:
         raise failure
     *_, position, delimiter = max(candidates, key=lambda each: each[:3])
-    return list(islice(_rows(text, delimiter), -position, None))
+    return delimiter, list(islice(_rows(text, delimiter), -position, None))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
@@ -61,6 +58,16 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
         raise InvalidInput(f"line {start} opens a quote that is never closed: close it, or remove it")
 
 
+def undamaged(cell: str) -> str:
+    """Raises ValueError if the cell had bytes that are not Unicode text."""
+    if "\N{REPLACEMENT CHARACTER}" in cell:
+        raise ValueError(
+            f"{shown(cell)} is in an encoding other than UTF-8 or UTF-16, such as Windows-1252: "
+            "save the file as CSV UTF-8"
+        )
+    return cell
+
+
 def unguarded(cell: str) -> str:
     """Without what keeps a spreadsheet from taking text for a formula or a number."""
     if quoted := re.fullmatch(r'="(.*)"', cell):
@@ -76,7 +83,9 @@ def loosely(text: str) -> str:
 class Numbers:
     """Whether `1,234` has a decimal mark in it is told by the file's other numbers."""
 
-    def __init__(self, cells: Iterable[str]) -> None:
+    def __init__(self, cells: Iterable[str], delimiter: str) -> None:
+        # A spreadsheet that writes 1024 as 1.024 has decimal commas, and so another delimiter.
+        self._may_group_by_points = delimiter != ","
         readings = (_readings(cell) for cell in cells)
         self._marks = {mark for each in readings if len(each) == 1 for mark in each}
 
@@ -91,11 +100,14 @@ class Numbers:
             raise ValueError(f"{shown(cell)} is not a number: write it with no unit or percent sign")
         if len(self._marks) == 1:
             return readings[next(iter(self._marks))]
-        if not self._marks and "," not in cell:
+        if not (self._marks or "," in cell or self._may_group_by_points):
             return readings["."]
-        raise ValueError(
-            f"{shown(cell)} may mean {' or '.join(readings.values())}: use one decimal mark only"
+        way_out = (
+            "use one decimal mark only"
+            if self._marks
+            else "leave out the thousands separator, or add a 0 to the end of the fraction"
         )
+        raise ValueError(f"{shown(cell)} may mean {' or '.join(readings.values())}: {way_out}")
 
 
 def _readings(cell: str) -> dict[str, str]:

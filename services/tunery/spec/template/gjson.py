@@ -1,4 +1,7 @@
-"""The part of GJSON's path syntax that success and failure conditions use. The rest is refused."""
+"""The part of GJSON's path syntax that success and failure conditions use. The rest is refused.
+
+It is written here because the one Python package for GJSON, `gjson`, is under the GPL.
+"""
 
 import json
 import operator

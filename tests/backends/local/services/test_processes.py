@@ -7,6 +7,7 @@ from tests.support.projects import until_exists
 from tunery.backends.local.services import processes
 from tunery.backends.local.store.home import Home
 from tunery.errors import TemporaryError
+from tunery.rpc import process
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ async def services_running(tmp_path, monkeypatch):
 
     def prepare(script):
         serve = f"cd {tmp_path}; if [ $4 = suggestion ]; then {script}; fi; echo 127.0.0.1:1; read end"
-        monkeypatch.setattr(processes, "PYTHON", ("sh", "-c", serve, "sh"))
+        monkeypatch.setattr(process, "PYTHON", ("sh", "-c", serve, "sh"))
         return made
 
     yield prepare

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from tunery.backends.excerpt import describe_exit
 from tunery.backends.kubernetes.api.resources import Object
 from tunery.controller.backend import WaitReason
+from tunery.excerpt import describe_exit
 
 HALT = {"activeDeadlineSeconds": 1}
 """In a pod's spec, it has the kubelet stop the containers and keep their logs."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import grpc
 
-from tunery.backends.local.services.processes import ServiceProcess, db_manager_process
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import PLAIN
+from tunery.rpc.process import ServiceProcess, db_manager_process
 
 
 class _Kept(NamedTuple):
@@ -30,7 +30,7 @@ class ReaderProcesses:
             if kept and (not kept.folder.path.exists() or kept.database_file != _database_file(folder)):
                 await kept.process.stop()
                 kept = None
-            process = kept.process if kept else db_manager_process(folder, db_url, lambda: None)
+            process = kept.process if kept else db_manager_process(folder.service_log("db-manager"), db_url)
             address = await process.address()
             self._kept[db_url] = kept or _Kept(process, folder, _database_file(folder))
         return open_channel(address, PLAIN)

@@ -5,22 +5,7 @@ import os
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
-from tunery.backends.excerpt import EXCERPT_BYTES, excerpt
-
 _FOLLOW_SECONDS = 0.2
-
-
-def last_bytes(path: Path, size: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-            return file.read(size)
-    except OSError:
-        return b""
-
-
-def last_lines(path: Path, count: int = 10) -> str:
-    return excerpt(last_bytes(path, EXCERPT_BYTES), count)
 
 
 async def read_output(path: Path, more_to_come: Callable[[], bool]) -> AsyncIterator[bytes]:

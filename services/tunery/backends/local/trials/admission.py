@@ -32,7 +32,8 @@ def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> tu
             "use --kube, or another kind"
         )
     trial = Trial(metadata=Metadata(name=name, namespace=experiment.metadata.namespace), spec=spec)
-    container.local_command(experiment, trial, folder, workdir, env=container.inherited_environment())
+    env = container.inherited_environment()
+    container.check_runnable(container.local_command(experiment, trial, folder, workdir, env=env))
     experiment = _fitted_to_gpus(experiment, gpus_wanted(spec))
     _check_port(experiment, spec)
     return experiment, [*_ignored(spec, workdir), *_unmoved_paths(experiment, spec)]

@@ -20,8 +20,6 @@ from tunery.spec.template.workload import expand_references, primary_container
 
 _DEFAULT_GRACE_SECONDS = 30.0
 
-_found: dict[tuple[str, str, Path], str] = {}
-
 
 def inherited_environment() -> dict[str, str]:
     """This process's environment, less what belongs to Tunery's own connections."""
@@ -89,7 +87,7 @@ def local_command(
     env: Mapping[str, str],
     port: int | None = None,
 ) -> Command:
-    """`env` is what the container's own variables are laid over. Raises InvalidInput if it cannot run."""
+    """`env` is what the container's own variables are laid over. Raises InvalidInput."""
     container = primary_container(trial.spec)
     moves, own = _moves(experiment, trial, folder)
     stated_port = scraped_port(trial.spec.metrics_collector)
@@ -113,7 +111,8 @@ def local_command(
     argv = localised([expand_references(word, ours | taken | stated) for word in _argv(container)])
     moved = {name: localised([value])[0] for name, value in stated.items()}
     command = Command(function.resolved(argv, folder), {**env, **own, **taken, **moved}, workdir)
-    _check_runnable(command)
+    if "\0" in "".join((*command.argv, *command.env, *command.env.values())):
+        raise InvalidInput("spec.trialTemplate: a command or variable cannot hold a NUL character")
     return command
 
 
@@ -164,24 +163,12 @@ def _value_from(entry: Mapping[str, Any], trial: Trial, env: Mapping[str, str]) 
     return env.get(name, "")
 
 
-def _is_on_path(program: str, path: str, workdir: Path) -> bool:
-    """Where it was found the last time is tried first: a whole search would be a tenth of a short trial."""
-    key = program, path, workdir
-    if key in _found and os.access(_found[key], os.X_OK):
-        return True
-    folders = (str(workdir / each) for each in path.split(os.pathsep))
-    if found := shutil.which(program, path=os.pathsep.join(folders)):
-        _found.clear()
-        _found[key] = found
-    return found is not None
-
-
-def _check_runnable(command: Command) -> None:
+def check_runnable(command: Command) -> None:
+    """For admission. If the program is missing later, a trial fails with the shell's own message."""
     program = command.argv[0]
-    if "\0" in "".join((*command.argv, *command.env, *command.env.values())):
-        raise InvalidInput("spec.trialTemplate: a command or variable cannot hold a NUL character")
     if "/" not in program:
-        if not _is_on_path(program, command.env.get("PATH", ""), command.workdir):
+        folders = (str(command.workdir / each) for each in command.env.get("PATH", "").split(os.pathsep))
+        if not shutil.which(program, path=os.pathsep.join(folders)):
             hint = (
                 f"; write ./{program} for the file beside the manifest"
                 * (command.workdir / program).is_file()

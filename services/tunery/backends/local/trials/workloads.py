@@ -10,10 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tunery.backends.environment import trial_environment
-from tunery.backends.excerpt import describe_exit
 from tunery.backends.local.services.processes import LocalServices
 from tunery.backends.local.store.home import ExperimentFolder
-from tunery.backends.local.store.output import last_lines
 from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.trials import container
 from tunery.backends.local.trials.admission import names_port
@@ -22,6 +20,7 @@ from tunery.backends.local.trials.sharing import free_port, sharing_environment
 from tunery.backends.local.trials.supervisor import Attempt, Record
 from tunery.controller.backend import AttemptSource, Phase, TrialKey, WaitReason, Workload
 from tunery.errors import InvalidInput, TemporaryError
+from tunery.excerpt import describe_exit, last_lines
 from tunery.metrics.source import PointSource
 from tunery.metrics.sources.factory import open_source
 from tunery.spec.model.experiment import Experiment

@@ -3,13 +3,13 @@
 import asyncio
 from contextlib import suppress
 
-from tunery.backends.excerpt import excerpt
 from tunery.backends.kubernetes.api.http import Api, Query
 from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.objects.pods import Pod
 from tunery.backends.kubernetes.operator.logs.source import ContainerRun, End, LogSource
 from tunery.controller.backend import AttemptSource, WaitReason
 from tunery.errors import TuneryError
+from tunery.excerpt import excerpt
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.sources.factory import advice
 from tunery.spec.model.trial import Trial

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from tunery.backends.excerpt import excerpt
 from tunery.backends.kubernetes.api.http import Api, Query
 from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.operator.logs.lines import Line, Seeker, Splitter
 from tunery.backends.kubernetes.operator.logs.points import LogPoints, Sample
 from tunery.errors import PermanentError, TemporaryError, TuneryError
+from tunery.excerpt import excerpt
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import Batch, CollectionIssues
 from tunery.timestamps import now

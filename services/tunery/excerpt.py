@@ -1,7 +1,9 @@
-"""How a failed trial's end is told: its exit status and its last lines."""
+"""How a failed process's end is told: its exit status and its last lines."""
 
+import os
 import re
 import signal
+from pathlib import Path
 
 EXCERPT_BYTES = 2000
 
@@ -17,6 +19,19 @@ def as_a_terminal_shows(output: bytes) -> list[str]:
 def excerpt(output: bytes, count: int = 10) -> str:
     """The last lines that are not blank."""
     return "\n".join([line for line in as_a_terminal_shows(output[-EXCERPT_BYTES:]) if line][-count:])
+
+
+def last_bytes(path: Path, size: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+            return file.read(size)
+    except OSError:
+        return b""
+
+
+def last_lines(path: Path, count: int = 10) -> str:
+    return excerpt(last_bytes(path, EXCERPT_BYTES), count)
 
 
 def describe_exit(status: int) -> str:
