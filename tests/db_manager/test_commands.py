@@ -75,6 +75,7 @@ async def test_pruning_takes_only_what_is_unlisted_and_idle(manager, database):
     listing = b"trial.kubeflow.org/kept\r\n\nteam   in-a-table   Succeeded\n"
     doomed = {"Kept": 2, "gone": 2, "never-wrote": 0} | dict.fromkeys(tombstones, 0)
     assert await prune(database, listing, delete=False) == doomed
+    assert await prune(database, listing.decode().encode("utf-16"), delete=False) == doomed
     assert await prune(database, listing) == doomed
     assert await prune(database, listing) == {}
     assert await manager.values("kept") + await manager.values("Kept") == ["1", "2"]

@@ -1,7 +1,8 @@
 """The one mapping between errors and gRPC status codes, in both directions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import grpc
 
@@ -88,7 +89,7 @@ def calling(peer: str, *, reason: str = "") -> Iterator[None]:
         details = error.details() or "no details"
         kind = _ERRORS.get(code, TemporaryError)
         if kind is InvalidInput:
-            for key, value in error.trailing_metadata() or ():
+            for key, value in cast("Iterable[tuple[str, str]]", error.trailing_metadata() or ()):
                 if key == _ITEM_TRAILER:
                     raise InvalidRequest(details, int(value) if value.isdecimal() else None) from error
         if issubclass(kind, PermanentError):

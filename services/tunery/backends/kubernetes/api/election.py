@@ -1,4 +1,7 @@
-"""Leader election on a Lease: of several operators, one acts."""
+"""Leader election on a Lease: of several operators, one acts.
+
+The official client's election blocks a thread, and cannot cancel its work when the lead is lost.
+"""
 
 import asyncio
 import logging

@@ -1,4 +1,7 @@
-"""Calls to the Kubernetes API, with plain JSON in and out and `tunery.errors` for what goes wrong."""
+"""Calls to the Kubernetes API, with plain JSON in and out and `tunery.errors` for what goes wrong.
+
+The official client blocks, so each watch and each followed log would need a thread of its own.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,7 @@
-"""A cache of one kind of object, kept current by listing and then watching."""
+"""A cache of one kind of object, kept current by listing and then watching.
+
+The official client's watch does not recover: it raises when its connection breaks or its version has expired.
+"""
 
 import asyncio
 import json
