@@ -11,7 +11,7 @@ import atheris
 with atheris.instrument_imports(include=["tunery", "tunery_algorithms"]):
     from tunery.spec.checks.edits import frozen_differences
     from tunery.spec.checks.validation import check_experiment
-    from tunery.spec.files.manifest import inline_templates, parse_manifest
+    from tunery.spec.manifest import parse_manifest
     from tunery.spec.model.parse import parse_experiment
     from tunery.spec.model.problems import InvalidManifest
     from tunery.spec.template.placeholders import assigned_names
@@ -30,15 +30,14 @@ def check(content):
     except InvalidManifest as invalid:
         check_refusal(invalid.lines)
         return
-    for experiment in manifest.experiments:
+    for experiment in (each.experiment for each in manifest.submissions):
         stored = parse_experiment(json.loads(json.dumps(experiment.to_dict(), allow_nan=False)))
         assert stored == experiment
         assert not frozen_differences(stored, experiment)
         assert not check_experiment(stored)
         if experiment.spec.trial_template.config_map:
-            if any("unchecked" in warning for warning in manifest.warnings):
-                continue
-            experiment = inline_templates(manifest, experiment)
+            assert any("unchecked" in warning for warning in manifest.warnings)
+            continue
         trial = render_trial_spec(
             experiment, "trial", dict.fromkeys(assigned_names(experiment.spec), "a '$b")
         )

@@ -15,7 +15,7 @@ from tests.chaos.evidence import Evidence, Silence, stored_points
 from tests.chaos.searches import REPORTS
 from tests.support.processes import TUNERY, serving
 from tests.support.projects import manifest, waiting
-from tunery.backends.local.client import LocalClient
+from tunery.backends.local.client.reader import LocalReader
 from tunery.backends.local.store.home import Home
 from tunery.errors import NotFound, TemporaryError
 
@@ -40,7 +40,7 @@ class LocalRound:
         folder.mkdir()
         self._file.write_text(json.dumps(self._manifest))
         self._diary.touch()
-        self._client = LocalClient(Home.at(home))
+        self._client = LocalReader(Home.at(home))
         self._looked = 0.0
         self._met_full_disk = False
         self._crashes = []

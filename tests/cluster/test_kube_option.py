@@ -146,7 +146,7 @@ def test_the_same_command_continues_with_a_larger_budget_and_refuses_another_sea
     assert values == {"no", "010", "1.10"}
 
 
-def test_a_mended_manifest_replaces_an_experiment_that_was_refused(release, namespace, tmp_path):
+def test_a_fixed_manifest_restarts_an_experiment_that_was_refused(release, namespace, tmp_path):
     pod = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "${trialParameters.x}"}}
     template = {"trialSpec": pod, "successCondition": "status", "failureCondition": "status.none"}
     failed = kube(namespace, "run", written(tmp_path / "a.yaml", experiment(trialTemplate=template)))
@@ -156,6 +156,21 @@ def test_a_mended_manifest_replaces_an_experiment_that_was_refused(release, name
     fixed = kube_json(namespace, "run", written(tmp_path / "a.yaml", experiment()), "--detach")
     assert not fixed["status"]["conditions"]
     assert "command" in namespace.get("experiment", "search")["spec"]["trialTemplate"]
+
+
+def test_an_experiment_whose_trials_all_failed_is_kept_under_another_name(release, namespace, tmp_path):
+    broken = experiment(script="echo loss=${trialParameters.x}; exit 3", maxTrialCount=1)
+    assert kube(namespace, "run", written(tmp_path / "a.yaml", broken)).returncode == 1
+    [failed] = kube_json(namespace, "trials", "search")
+
+    fixed = kube_json(namespace, "run", written(tmp_path / "a.yaml", experiment(maxTrialCount=1)))
+
+    assert (fixed["status"]["trials"], fixed["status"]["trialsSucceeded"]) == (1, 1)
+    [kept] = [each for each in kube_json(namespace, "list") if each["metadata"]["name"] != "search"]
+    assert kept["status"]["trialsFailed"] == 1
+    [moved] = kube_json(namespace, "trials", kept["metadata"]["name"])
+    assert moved["status"] == failed["status"]
+    assert len(kube_json(namespace, "metrics", failed["metadata"]["name"])) == 1
 
 
 def test_ctrl_c_leaves_it_running_and_the_other_commands_control_it(release, namespace, tmp_path):

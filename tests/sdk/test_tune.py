@@ -43,7 +43,7 @@ def test_a_closure_gets_typed_values_inside_a_running_event_loop(tune):
     assert list(result.to_dataframe().columns) == ["state", "loss", "size", "step", "lr", "depth", "act"]
 
 
-def test_the_traceback_reaches_the_caller_and_the_mended_function_starts_afresh(tune):
+def test_the_traceback_reaches_the_caller_and_the_fixed_function_starts_afresh_beside_it(tune):
     def deep(levels):
         return deep(levels - 1) if levels else {}["absent"]
 
@@ -57,6 +57,11 @@ def test_the_traceback_reaches_the_caller_and_the_mended_function_starts_afresh(
     assert str(failure.value).endswith("KeyError: 'absent'")
     assert [trial.state for trial in failure.value.result.trials] == ["Failed"] * 2
     assert [trial.state for trial in tune(lambda x: x).trials] == ["Succeeded"] * 2
+    client = tunery.Client()
+    [kept] = {each["metadata"]["name"] for each in client.experiments()} - {"demo"}
+    assert kept.startswith("demo-failed-")
+    assert client.result(kept).trials == failure.value.result.trials
+    assert "KeyError" in client.logs(failure.value.result.trials[0].name)
 
 
 def test_the_same_call_resumes_and_other_code_under_that_name_is_refused(tune):
@@ -69,6 +74,8 @@ def test_the_same_call_resumes_and_other_code_under_that_name_is_refused(tune):
     assert (len(more.trials), more.trials[:2]) == (3, first.trials)
     with pytest.raises(tunery.TuneryError, match="results of other code"):
         tune(scaled(3))
+    with pytest.raises(tunery.Refused, match=r"x.max: was 1, now 2\n.*pass warm_start='demo'"):
+        tune(scaled(2), {"x": tunery.uniform(0, 2)})
 
 
 def test_a_returned_value_stands_for_the_trial_whatever_was_reported(tune):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tunery.spec.files.manifest import parse_manifest
+from tunery.spec.manifest import parse_manifest
 from tunery.spec.model.problems import InvalidManifest
 
 FOLDER = Path(__file__).resolve().parents[1] / "spec" / "manifests"
@@ -25,8 +25,7 @@ def load(content):
 
 
 def experiment(content):
-    [only] = load(content).experiments
-    return only
+    return load(content).choose().experiment
 
 
 def problems(content):

@@ -1,13 +1,13 @@
-"""A place where experiments run, as its user sees it. The command line works through this alone."""
+"""What a backend offers its user: reads and commands. The CLI, the SDK and the dashboard use only this."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
 
 if TYPE_CHECKING:
     from tunery.metrics.source import Point
-    from tunery.spec.files.manifest import Manifest
     from tunery.spec.model.experiment import Experiment
     from tunery.spec.model.trial import Trial
+    from tunery.spec.submission import Submission
 
 DesiredState = Literal["Running", "Paused", "Stopped"]
 Curves = dict[str, dict[str, list[tuple[int, float]]]]
@@ -32,20 +32,8 @@ class TrialTracker(Protocol):
         """At first every trial, then those that changed since the last call. None for one that is gone."""
 
 
-class ExperimentClient(Protocol):
-    """Whatever takes a name raises NotFound, with the names that are close, if there is no such thing."""
-
-    async def start(self, manifest: "Manifest", experiment: "Experiment", observer: Observer) -> "Experiment":
-        """Have one of the manifest's experiments run by itself, and return it as stored.
-
-        One of the same name goes on, with the new budgets. If more than those differs, raises Refused.
-        """
-
-    async def run(self, manifest: "Manifest", experiment: "Experiment", observer: Observer) -> "Experiment":
-        """As `start`, but return once the experiment has ended and none of its trials is left running.
-
-        Cancelling it interrupts a local experiment, and leaves one on a cluster running.
-        """
+class ExperimentReader(Protocol):
+    """It changes nothing. An unknown name raises NotFound, whose message has the names that are close."""
 
     async def experiments(self) -> list["Experiment"]: ...
 
@@ -77,21 +65,39 @@ class ExperimentClient(Protocol):
     async def files(self, trial_name: str) -> str | None:
         """Where the trial's files are, if they outlive it."""
 
+    async def namespaces(self) -> list[str]:
+        """Where the user may look for experiments. This machine is one namespace, whose name is empty."""
+
+    async def within(self, namespace: str) -> "ExperimentReader":
+        """The reader of another namespace, which lasts as long as this one."""
+
+    async def close(self) -> None: ...
+
+
+class ExperimentCommands(Protocol):
+    async def start(self, submission: "Submission", observer: Observer) -> "Experiment":
+        """Have the experiment run by itself, and return it as stored.
+
+        If its name is taken, `resubmission.decide` says what happens.
+        """
+
+    async def run(self, submission: "Submission", observer: Observer) -> "Experiment":
+        """As `start`, but return once the experiment has ended and none of its trials is left running.
+
+        Cancelling it interrupts a local experiment, and leaves one on a cluster running.
+        """
+
     async def set_desired_state(self, name: str, state: DesiredState) -> "Experiment":
         """Pause, resume or stop the experiment. Stopping returns once none of its trials runs."""
 
     async def delete(self, name: str) -> None:
         """Stop the experiment and remove it with its trials, points and files. Returns when they are gone."""
 
-    async def namespaces(self) -> list[str]:
-        """Where the user may look for experiments. This machine is one namespace, whose name is empty."""
 
-    async def within(self, namespace: str) -> "ExperimentClient":
-        """The site of another namespace, which lasts as long as this one."""
-
-    async def close(self) -> None: ...
+class ExperimentClient(ExperimentReader, ExperimentCommands, Protocol):
+    pass
 
 
-async def best_files(client: ExperimentClient, experiment: "Experiment") -> str | None:
+async def best_files(client: ExperimentReader, experiment: "Experiment") -> str | None:
     best = experiment.status.current_optimal_trial
     return await client.files(best.best_trial_name) if best and best.best_trial_name else None

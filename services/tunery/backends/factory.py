@@ -1,9 +1,10 @@
-"""Opens the site that the user means."""
+"""Opens the client of the backend that the user means."""
 
 import os
 
 from tunery.backends.client import ExperimentClient
 from tunery.errors import InvalidInput
+from tunery.hints import option
 
 
 def open_client(
@@ -15,15 +16,20 @@ def open_client(
     context: str | None = None,
 ) -> ExperimentClient:
     if kube and (home or db):
-        raise InvalidInput("--home and --db are for this machine, and do not go with --kube")
+        raise InvalidInput(
+            f"{option('home')} and {option('db')} are for this machine, "
+            f"and do not go with {option('kube', True)}"
+        )
     if not kube and (namespace or context):
-        raise InvalidInput("--namespace and --context are for a cluster: add --kube")
+        raise InvalidInput(
+            f"{option('namespace')} and {option('context')} are for a cluster: add {option('kube', True)}"
+        )
     if kube:
-        from tunery.backends.kubernetes.client.experiments import KubernetesClient
+        from tunery.backends.kubernetes.client.commands import KubernetesClient
 
         return KubernetesClient(namespace, context)
 
-    from tunery.backends.local.client import LocalClient
+    from tunery.backends.local.client.commands import LocalClient
     from tunery.backends.local.store.home import Home
 
     return LocalClient(Home.at(home), db or os.environ.get("TUNERY_DB") or None)

@@ -126,7 +126,10 @@ class Workload:
 
 class Workloads(Protocol):
     async def admit(self, experiment: Experiment) -> Experiment:
-        """The experiment with its template at hand. Raises InvalidInput if it cannot run here."""
+        """The experiment with its template at hand. Raises InvalidInput if it cannot run here.
+
+        It is called at each start of a controller, so it checks only what it has not checked before.
+        """
 
     async def start(self, experiment: Experiment, trial: Trial) -> None:
         """Start attempt `trial.status.attempt`, unless it has been started before."""

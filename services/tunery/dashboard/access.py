@@ -7,7 +7,7 @@ import socket
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from tunery.backends.client import ExperimentClient
+from tunery.backends.client import ExperimentReader
 from tunery.dashboard.queries import DashboardQueries, Feeds
 from tunery.errors import InvalidInput, PermanentError
 from tunery.rpc.address import Address, split_host_and_port
@@ -63,7 +63,7 @@ class TokenAuthenticator:
 
     asks_for = "token"
 
-    def __init__(self, client: ExperimentClient, token: str | None) -> None:
+    def __init__(self, client: ExperimentReader, token: str | None) -> None:
         self._queries = DashboardQueries(client, Feeds())
         self._token = token
 
@@ -78,7 +78,7 @@ class ClusterAuthenticator:
 
     asks_for = "kubernetes"
 
-    def __init__(self, client_for: Callable[[str], ExperimentClient]) -> None:
+    def __init__(self, client_for: Callable[[str], ExperimentReader]) -> None:
         self._client_for = client_for
         self._feeds = Feeds()
         self._queries_by_viewer: dict[str, DashboardQueries] = {}

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Sequence
 from typing import TypeVar
 
-from tunery.backends.client import Curves, ExperimentClient
+from tunery.backends.client import Curves, ExperimentReader
 from tunery.dashboard.feed import Feed
 from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
 from tunery.errors import TuneryError
@@ -30,7 +30,7 @@ class Feeds:
     def __init__(self) -> None:
         self._kept: dict[tuple[str, ...], tuple[float, Feed]] = {}
 
-    async def of(self, viewer: str, client: ExperimentClient, namespace: str, experiment: Experiment) -> Feed:
+    async def of(self, viewer: str, client: ExperimentReader, namespace: str, experiment: Experiment) -> Feed:
         name, now = experiment.metadata.name, time.monotonic()
         key = (viewer, namespace, name, experiment.metadata.uid or "")
         tracker = await client.track_trials(name)
@@ -45,7 +45,7 @@ class Feeds:
 
 
 class DashboardQueries:
-    def __init__(self, client: ExperimentClient, feeds: Feeds, viewer: str = "") -> None:
+    def __init__(self, client: ExperimentReader, feeds: Feeds, viewer: str = "") -> None:
         self._client = client
         self._feeds = feeds
         self._viewer = viewer
@@ -106,7 +106,7 @@ class DashboardQueries:
         client = await self._within(namespace)
         return [experiment_summary(each, namespace) for each in await client.experiments()]
 
-    async def _within(self, namespace: str) -> ExperimentClient:
+    async def _within(self, namespace: str) -> ExperimentReader:
         return await self._client.within(namespace) if namespace else self._client
 
     async def _feed(self, namespace: str, name: str) -> tuple[Experiment, Feed]:

@@ -9,7 +9,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from tunery.backends.client import ExperimentClient
+from tunery.backends.client import ExperimentReader
 from tunery.dashboard.assets import BASE_POLICY, WEB, read_assets
 from tunery.dashboard.queries import DashboardQueries, Feeds
 from tunery.dashboard.views import View
@@ -39,7 +39,7 @@ _PAGE = """<!doctype html>
 """
 
 
-async def write_report(client: ExperimentClient, name: str, path: Path) -> list[str]:
+async def write_report(client: ExperimentReader, name: str, path: Path) -> list[str]:
     """Returns what the user should know of what it lacks."""
     if path.is_dir() or not path.parent.is_dir():
         fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"

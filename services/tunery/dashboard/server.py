@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from aiohttp import web
 
-from tunery.backends.client import ExperimentClient
+from tunery.backends.client import ExperimentReader
 from tunery.dashboard.access import Authenticator, ClusterAuthenticator, Hosts, TokenAuthenticator
 from tunery.dashboard.app import make_app
 from tunery.errors import InvalidInput
@@ -22,7 +22,7 @@ _MAX_HEADER_BYTES = 32 * 1024
 
 
 async def serve_own(
-    client: ExperimentClient, listen: Address, token: str | None, hosts: Sequence[str], listening: Listening
+    client: ExperimentReader, listen: Address, token: str | None, hosts: Sequence[str], listening: Listening
 ) -> None:
     """Until cancelled."""
     if token is None and not listen.is_loopback:

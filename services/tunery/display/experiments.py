@@ -130,10 +130,12 @@ def advice_after(experiment: Experiment) -> str:
     name = experiment.metadata.name
     if experiment.spec.desired_state == "Stopped":
         return f"\n{name} was stopped before it had a result."
+    look = f"\n{name} failed. `tunery trials {name}` and `tunery logs TRIAL` say more."
+    if not experiment.status.has_results:
+        return f"{look} Fix the program or the manifest, and run it again."
     return (
-        f"\n{name} failed. `tunery trials {name}` and `tunery logs TRIAL` say more. If the cause is in your "
-        "program, mend it and raise the limit that was reached to go on. If it is in the manifest, "
-        f"`tunery delete {name}` makes way for the mended one."
+        f"{look} If the cause is in your program, fix it and raise the limit that was reached to go on. "
+        "If it is in the manifest, run the fixed one under another name."
     )
 
 

@@ -1,16 +1,18 @@
-"""The arguments that `tune` and `Optimizer` share, as a checked Experiment."""
+"""The arguments that `tune` and `Optimizer` share, as a Submission."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from tunery.errors import InvalidInput
 from tunery.sdk import extensions
 from tunery.sdk.space import DeclaredSpace
 from tunery.spec.checks.validation import check_experiment
-from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.parse import parse_experiment
 from tunery.spec.model.problems import InvalidDocument
+from tunery.spec.submission import Submission, resolve
+from tunery_algorithms.faults import Fault
 
 Metrics = str | Sequence[str] | None
 Goal = float | Mapping[str, float] | None
@@ -59,28 +61,29 @@ def algorithm(name: str, settings: Mapping[str, object] | None, seed: int | None
     return {"algorithmName": name, "algorithmSettings": listed}
 
 
-def checked_experiment(
+def submission(
     name: str, space: DeclaredSpace, spec: Mapping[str, Any], warm_start: extensions.WarmStart | None = None
-) -> tuple[dict[str, Any], Experiment]:
-    """The manifest and its meaning. Fields that are None are left out."""
+) -> Submission:
+    """Fields of `spec` that are None are left out. Faults name parameters as the caller does."""
     stated = {key: value for key, value in spec.items() if value is not None}
-    document: dict[str, Any] = {
-        "apiVersion": "kubeflow.org/v1beta1",
-        "kind": "Experiment",
-        "metadata": {"name": name},
-        "spec": {"parameters": space.parameters} | stated,
-    }
     try:
-        experiment = parse_experiment(document)
-        if faults := check_experiment(experiment):
-            raise InvalidDocument(faults)
-        if experiment.spec.warm_start and experiment.spec.warm_start.csv:
+        experiment = parse_experiment(
+            {"metadata": {"name": name}, "spec": {"parameters": space.parameters} | stated}
+        )
+        stated_start = experiment.spec.warm_start
+        if stated_start and stated_start.csv:
+            # Results are selected by the search space, so that must be sound first.
+            if faults := check_experiment(experiment):
+                raise InvalidDocument(faults)
             results, note = extensions.read_results(experiment, space, warm_start)
             if note:
                 warnings.warn(note, stacklevel=3)
-            read = {"csv": None, "results": [each.to_dict() for each in results]}
-            document["spec"]["warmStart"] = document["spec"]["warmStart"] | read
-            experiment = parse_experiment(document)
-    except InvalidInput as error:
-        raise InvalidInput(space.in_words(str(error))) from None
-    return document, experiment
+            read = stated_start.model_copy(update={"csv": None, "results": results})
+            experiment = experiment.model_copy(
+                update={"spec": experiment.spec.model_copy(update={"warm_start": read})}
+            )
+        return resolve(experiment, Path())
+    except InvalidDocument as invalid:
+        raise InvalidDocument(
+            Fault(space.named(each.path), each.message) for each in invalid.faults
+        ) from None

@@ -3,18 +3,18 @@
 import functools
 import json
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
 from tunery.backends.client import ExperimentClient, Observer
 from tunery.backends.factory import open_client
-from tunery.backends.submission import choose
 from tunery.display.progress import Progress
 from tunery.sdk.background import wait_for
 from tunery.sdk.results import Result, number_or_text, result_of
-from tunery.spec.files.manifest import Manifest, load_manifest, parse_manifest
+from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
+from tunery.spec.submission import Submission
 
 T = TypeVar("T")
 
@@ -56,14 +56,9 @@ class Client:
     ) -> Result:
         """Run an experiment to its end, or resume it. One that fails is returned too: see its `state`."""
         loaded = _manifest(manifest)
-        experiment = choose(loaded, name)
-        progress = Progress(experiment)
-        observer = Observer() if quiet else progress
-        for warning in loaded.warnings:
-            observer.notice(f"warning: {warning}")
-        with nullcontext() if quiet or detach else progress.shown():
-            self._do(lambda client: (client.start if detach else client.run)(loaded, experiment, observer))
-        return self.result(experiment.metadata.name)
+        submission = loaded.choose(name)
+        self._submit(submission, loaded.warnings, detach=detach, quiet=quiet)
+        return self.result(submission.experiment.metadata.name)
 
     def result(self, name: str) -> Result:
         """The trials so far, and the best of them."""
@@ -117,6 +112,16 @@ class Client:
 
     def delete(self, name: str) -> None:
         self._do(lambda client: client.delete(name))
+
+    def _submit(
+        self, submission: Submission, warnings: Iterable[object], *, detach: bool, quiet: bool
+    ) -> None:
+        progress = Progress(submission.experiment)
+        observer = Observer() if quiet else progress
+        for warning in warnings:
+            observer.notice(f"warning: {warning}")
+        with nullcontext() if quiet or detach else progress.shown():
+            self._do(lambda client: (client.start if detach else client.run)(submission, observer))
 
     def _result(self, name: str, choices: Mapping[str, Mapping[str, Any]]) -> Result:
         async def read(client: ExperimentClient) -> Result:

@@ -60,7 +60,7 @@ class Optimizer:
             ),
             "trialTemplate": {"command": ["true"]},
         }
-        _, self._experiment = arguments.checked_experiment("optimizer", self._space, spec, warm_start)
+        self._experiment = arguments.submission("optimizer", self._space, spec, warm_start).experiment
         if source := source_to_copy(self._experiment):
             raise InvalidInput(
                 "warm_start: an Optimizer reads no stored experiment; "

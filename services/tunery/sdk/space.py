@@ -1,6 +1,7 @@
 """A search space, written in Python."""
 
 import numbers
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
@@ -105,12 +106,12 @@ class DeclaredSpace:
             return getattr(value, "__name__", repr(value))
         return str(value)
 
-    def in_words(self, message: str) -> str:
-        """A message about the manifest, with the parameters' names in place of their paths."""
-        for index, parameter in enumerate(self.parameters):
-            path = f"spec.parameters[{index}]"
-            message = message.replace(f"{path}.feasibleSpace", path).replace(path, parameter["name"])
-        return message
+    def named(self, path: str) -> str:
+        """A path in the manifest, such as `spec.parameters[0].feasibleSpace.min`, as `lr.min`."""
+        found = re.match(r"spec\.parameters\[(\d+)\](\.feasibleSpace)?", path)
+        if not found or int(found[1]) >= len(self.parameters):
+            return path
+        return f"{self.parameters[int(found[1])]['name']}{path[found.end() :]}"
 
 
 def _by_text(values: Sequence[Any]) -> dict[str, Any]:

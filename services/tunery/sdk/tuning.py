@@ -6,12 +6,13 @@ import re
 import secrets
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
-from tunery.backends.local.store.home import Home
-from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
+from tunery.backends.resubmission import SpecChanged
+from tunery.errors import InvalidInput, Refused, TuneryError
+from tunery.hints import command
 from tunery.sdk import arguments
 from tunery.sdk.client import Client
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
@@ -91,35 +92,16 @@ def tune(
         "maxTrialDuration": _seconds(max_trial_duration),
         "maxTrialsWithoutImprovement": max_trials_without_improvement,
     }
-    document, _ = arguments.checked_experiment(name, parsed, _merged(fields, spec or {}), warm_start)
-
-    _clear_a_false_start(client, name)
-    for file_name, content in files.items():
-        Home.at(home).create()
-        _write_whole(Home.at(home).folder(name).path / file_name, content)
+    submission = arguments.submission(name, parsed, _merged(fields, spec or {}), warm_start)
+    submission = replace(submission, files=files)
     try:
-        client.run(document, quiet=quiet)
-    except Refused as error:
-        if "spec.trialTemplate." not in str(error):
-            offer = f"add `warmStart: {{experiment: {name}}}` to its spec"
-            raise Refused(parsed.in_words(str(error)).replace(offer, f"pass warm_start={name!r}")) from None
-        raise Refused(
-            f"an experiment named {name} exists, with the results of other code, settings or resources; "
-            f"give this one another name (warm_start={name!r} then learns from the old results), "
-            f"or remove the old one with tunery.Client().delete({name!r})"
-        ) from None
+        client._submit(submission, submission.warnings, detach=False, quiet=quiet)
+    except SpecChanged as changed:
+        raise _refusal(name, parsed, changed) from None
     result = client._result(name, parsed.choices)
     if result.state == "Failed":
         raise TuningFailed(f"{name} failed: {result.message}{_first_failure(client, result)}", result)
     return result
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    """A trial may be reading the old file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}")
-    partial.write_bytes(content)
-    partial.replace(path)
 
 
 def _check_signature(
@@ -162,13 +144,20 @@ def _merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]
     return merged
 
 
-def _clear_a_false_start(client: Client, name: str) -> None:
-    """Who mends a bug and calls again means to start afresh, and trials that all failed hold no result."""
-    with suppress(NotFound):
-        status = client.experiment(name)["status"]
-        failed = any(each["type"] == "Failed" and each["status"] == "True" for each in status["conditions"])
-        if failed and status["trialsFailed"] + status["trialsKilled"] == status["trials"]:
-            client.delete(name)
+def _refusal(name: str, space: DeclaredSpace, changed: SpecChanged) -> Refused:
+    """In the terms of `tune`, whose caller has written no manifest."""
+    if any(each.path.startswith("spec.trialTemplate") for each in changed.differences):
+        what = "with the results of other code, settings or resources. "
+    else:
+        listed = "".join(f"\n  {each._replace(path=space.named(each.path))}" for each in changed.differences)
+        what = f"and this call differs in more than its budgets:{listed}\n"
+    way_out = "Give this one another name"
+    if changed.can_warm_start:
+        way_out += f" (pass warm_start={name!r} to learn from the old results)"
+    elif changed.is_only_in("spec.warmStart"):
+        way_out = "Leave warm_start out to go on as it began, give this one another name"
+    removal = f"remove the old one with {command('delete', name)}"
+    return Refused(f"an experiment named {name} exists, {what}{way_out}, or {removal}")
 
 
 def _first_failure(client: Client, result: Result) -> str:

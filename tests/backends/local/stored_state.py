@@ -14,7 +14,7 @@ from pathlib import Path
 from tests.support.mounts import in_own_mounts
 from tests.support.projects import Project, X, until_exists
 from tests.support.waiting import wait_until
-from tunery.backends.local.client import LocalClient
+from tunery.backends.local.client.reader import LocalReader
 from tunery.backends.local.store.home import Home
 
 # The state holds its manifest's path, so it is written in a tmpfs, under a name that any machine could have.
@@ -46,7 +46,7 @@ echo loss=$1.1
 
 async def reading(home):
     """All that a user can ask of each experiment, but for what it waits for."""
-    client, found = LocalClient(Home.at(home)), {}
+    client, found = LocalReader(Home.at(home)), {}
     try:
         for experiment in await client.experiments():
             document, trials = experiment.to_dict(), []

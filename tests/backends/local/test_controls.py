@@ -1,5 +1,9 @@
 """Pausing, stopping, limits and retries."""
 
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.support.projects import is_alive, last_condition, state, until_exists, waiting
@@ -90,3 +94,29 @@ def test_a_failed_trial_is_retried_and_only_its_last_attempt_is_scored(project):
     fixed, hopeless = project.trials()
     assert (state(fixed), fixed["status"]["retries"], project.values(fixed)) == ("Succeeded", 2, ["3"])
     assert (state(hopeless), len(project.lines("runs"))) == ("Failed", 6)
+
+
+def test_a_check_that_came_later_does_not_fail_a_stored_experiment(project):
+    project.write("echo loss=1", maxTrialCount=1).run()
+    with closing(sqlite3.connect(project.home / "experiments/demo/state.db")) as db, db:
+        # Two strategies for one metric are refused at submission.
+        strategies = json.dumps([{"name": "loss", "value": each} for each in ("min", "latest")])
+        db.execute(
+            "UPDATE experiment SET document = json_set(document, '$.spec.maxTrialCount', 2, "
+            "'$.spec.objective.metricStrategies', json(?))",
+            (strategies,),
+        )
+    project.tunery("resume", "demo")
+    wait_until(lambda: project.json("show", "demo")["status"]["trialsSucceeded"] == 2, "the second trial")
+
+
+def test_a_search_stopped_in_its_first_trial_goes_on_and_keeps_that_trials_files(project):
+    script = f"if mkdir first; then echo saved; echo >> starts; {until_exists('never')}; fi; echo loss=1"
+    project.write(script, maxTrialCount=2, parallelTrialCount=1).run("--detach")
+    project.wait_for_lines("starts", 1)
+    project.tunery("stop", "demo")
+    project.run()
+
+    stopped, later = project.trials()
+    assert (state(stopped), state(later)) == ("Killed", "Succeeded")
+    assert "saved" in project.tunery("logs", stopped["metadata"]["name"]).stdout

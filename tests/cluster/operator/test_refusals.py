@@ -10,6 +10,7 @@ from tests.support.cluster_manifests import experiment
 from tests.support.cluster_trials import container, job, one_trial, waiting
 from tests.support.operator_process import operator
 from tests.support.stand_in_operator import replicas, workload
+from tunery.backends.kubernetes.objects.parsing import ADMISSION, accepted
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +81,32 @@ def test_an_unreadable_experiment_fails_with_the_fields_path_and_starts_once_men
     watched.apply(experiment("mended"))
     watched.wait(lambda: watched.get("deployment", "mended-random"), "its suggestion Deployment")
     assert not condition(watched.get("experiment", "mended"), "Failed")
+
+
+def test_warnings_become_events(watched):
+    watched.apply(experiment("unlimited", maxTrialCount=None))
+
+    def warnings():
+        events = watched.items("events", "", "--field-selector=involvedObject.name=unlimited")
+        return [each["message"] for each in events if each["reason"] == "ManifestWarning"]
+
+    [warning] = watched.wait(warnings, "its warning")
+    assert warning.startswith("spec.maxTrialCount: is not set")
+
+
+def test_what_an_earlier_release_accepted_is_not_checked_again(watched):
+    manifest = from_config_map("accepted", watched.name)
+    strategies = [{"name": "loss", "value": each} for each in ("min", "latest")]
+    manifest["spec"]["objective"]["metricStrategies"] = strategies
+    watched.apply(manifest)
+    waiting(watched, "accepted", "TemplateMissing")
+    record = {ADMISSION: accepted(watched.get("experiment", "accepted"))}
+    watched.patch("experiment", "accepted", {"metadata": {"annotations": record}})
+
+    data = {"job": json.dumps(job(container("true")))}
+    watched.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "template"}, "data": data})
+    watched.wait(lambda: watched.get("deployment", "accepted-random"), "its suggestion Deployment")
+    assert "two strategies" in failure(watched, manifest | {"metadata": {"name": "submitted-now"}})
 
 
 def test_an_unreadable_trial_fails_and_can_be_deleted(watched):

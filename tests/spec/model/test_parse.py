@@ -216,4 +216,5 @@ def test_budgets_and_spelling_may_change(old, new):
     ],
 )
 def test_any_other_change_is_named_with_both_values(old, new, difference):
-    assert frozen_differences(experiment(SHORT), experiment(edited(SHORT, old, new))) == [difference]
+    [found] = frozen_differences(experiment(SHORT), experiment(edited(SHORT, old, new)))
+    assert str(found) == difference

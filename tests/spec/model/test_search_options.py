@@ -88,6 +88,7 @@ def test_more_initial_points_than_trials_draw_a_warning():
 def test_values_that_kubectl_has_respelt_are_no_change():
     typed = experiment(manifest(initialPoints=[{"rate": "1e-3", "kind": "true"}]))
     assert not frozen_differences(typed, experiment(manifest(initialPoints=[{"kind": True, "rate": 0.001}])))
-    assert frozen_differences(typed, experiment(manifest(initialPoints=[{"kind": True, "rate": 0.002}]))) == [
+    other = experiment(manifest(initialPoints=[{"kind": True, "rate": 0.002}]))
+    assert [str(each) for each in frozen_differences(typed, other)] == [
         "spec.initialPoints[0].rate: was 0.001, now 0.002"
     ]

@@ -48,7 +48,7 @@ def test_what_does_not_fit_is_counted_in_a_warning_and_defaults_fill_the_gaps():
     assert loaded.warnings[0].endswith(
         "takes 1 from the list, and leaves out 2 with x outside the search space, 1 without a number for loss"
     )
-    assert dict(search_definition(loaded.experiments[0]).warm_start[0].assignments)["z"] == "0.25"
+    assert dict(search_definition(loaded.choose().experiment).warm_start[0].assignments)["z"] == "0.25"
 
 
 @pytest.mark.parametrize("width", [1, 40])

@@ -11,9 +11,10 @@ from tests.support.manifests import (
     problem,
     with_template,
 )
+from tunery.backends.local.store.home import Home
+from tunery.backends.local.trials.admission import admit
 from tunery.errors import InvalidInput
 from tunery.spec.files.config_map import with_template_text
-from tunery.spec.files.manifest import inline_templates
 from tunery.spec.template.render import render_trial_spec
 from tunery.spec.template.workload import pod_templates, primary_container
 
@@ -94,19 +95,19 @@ def test_a_suggestion_that_lacks_a_parameter_is_refused():
 
 def test_a_config_map_in_the_same_file_supplies_the_template():
     manifest = load(CONFIG_MAP)
-    inlined = inline_templates(manifest, manifest.experiments[0])
+    inlined = manifest.choose().experiment
     assert manifest.warnings == []
     assert inlined.spec.trial_template.config_map is None
     trial = render_trial_spec(inlined, "a", {"lr": "0.1"})
     assert primary_container(trial)["command"] == ["python", "train.py", "--lr=0.1"]
 
 
-def test_a_config_map_elsewhere_is_noted_as_unchecked_and_cannot_run_locally():
+def test_a_config_map_elsewhere_is_noted_as_unchecked_and_cannot_run_locally(tmp_path):
     manifest = load(CONFIG_MAP.split("---")[0])
     [warning] = manifest.warnings
     assert warning.startswith("m.yaml:9: spec.trialTemplate.configMap: the template is unchecked")
     with pytest.raises(InvalidInput, match="Add it as another document"):
-        inline_templates(manifest, manifest.experiments[0])
+        admit(manifest.choose().experiment, Home(tmp_path).folder("shared"), tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -129,4 +130,4 @@ def test_a_config_maps_template_is_checked(old, new, said):
 @pytest.mark.parametrize("text", ["", "- a", "a: 1\na: 2", "\0"])
 def test_text_that_is_no_workload_is_refused(text):
     with pytest.raises(InvalidInput, match=r"spec\.trialTemplate\.configMap: templates/job\.yaml"):
-        with_template_text(experiment(CONFIG_MAP), text)
+        with_template_text(experiment(CONFIG_MAP.split("---")[0]), text)

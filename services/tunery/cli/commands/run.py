@@ -21,24 +21,23 @@ async def command(
 ) -> None:
     """Run an experiment to its end. The same command resumes it."""
     from tunery.backends.client import best_files
-    from tunery.backends.submission import choose
     from tunery.display.experiments import advice_after, describe
     from tunery.display.progress import Progress
     from tunery.display.text import print_json, tell
     from tunery.logs import configure_logging
-    from tunery.spec.files.manifest import load_manifest
+    from tunery.spec.manifest import load_manifest
 
     configure_logging("warning", "text")
     manifest = load_manifest(file)
     for warning in manifest.warnings:
         tell(f"warning: {warning}")
-    experiment = choose(manifest, name)
-    progress = Progress(experiment)
+    submission = manifest.choose(name)
+    progress = Progress(submission.experiment)
     if detach:
-        experiment = await client.start(manifest, experiment, progress)
+        experiment = await client.start(submission, progress)
     else:
         with progress.shown():
-            experiment = await client.run(manifest, experiment, progress)
+            experiment = await client.run(submission, progress)
 
     if as_json:
         print_json(experiment.to_dict())

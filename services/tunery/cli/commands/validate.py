@@ -10,7 +10,7 @@ def command(
     files: Annotated[list[Path], typer.Argument(help="Manifests, as YAML or JSON.", readable=False)],
 ) -> None:
     """Check manifests and list every problem, with no service or cluster."""
-    from tunery.spec.files.manifest import load_manifest
+    from tunery.spec.manifest import load_manifest
     from tunery.spec.model.problems import InvalidManifest
 
     # Searching what was imported for garbage, above all at exit, takes longer than checking a manifest.
@@ -26,7 +26,9 @@ def command(
             continue
         for warning in manifest.warnings:
             print(f"warning: {warning}", file=sys.stderr)
-        for experiment in manifest.experiments:
-            print(f"{typer.format_filename(file)}: {experiment.metadata.name} is valid", flush=True)
+        for submission in manifest.submissions:
+            print(
+                f"{typer.format_filename(file)}: {submission.experiment.metadata.name} is valid", flush=True
+            )
     if not valid:
         raise typer.Exit(2)

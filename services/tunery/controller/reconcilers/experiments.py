@@ -10,9 +10,7 @@ from tunery.controller.reconcilers.warm_start import warmed
 from tunery.controller.rules import conditions, experiment_rules
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.errors import Conflict, InvalidInput, TuneryError
-from tunery.spec.checks.validation import check_experiment
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.model.status import ExperimentStatus
 
 log = logging.getLogger(__name__)
@@ -84,7 +82,9 @@ class ExperimentReconciler:
         experiment = await self._save(experiment, status)
         service_state, ledger = cache.service_state, cache.ledger
         try:
-            cache.template = cache.template or (await self._admit(experiment)).spec.trial_template
+            cache.template = (
+                cache.template or (await self._backend.workloads.admit(experiment)).spec.trial_template
+            )
             experiment = await self._save(
                 experiment, await warmed(experiment, self._documents, self._clock.now())
             )
@@ -111,13 +111,6 @@ class ExperimentReconciler:
         status = conditions.waiting_for(status, wait_reason, self._clock.now())
         experiment = await self._save(experiment, status.model_copy(update={"services": cache.addresses}))
         self._ask_services(ExperimentKey.of(experiment))
-        return experiment
-
-    async def _admit(self, experiment: Experiment) -> Experiment:
-        experiment = await self._backend.workloads.admit(experiment)
-        # The algorithm's settings are its service's to judge: it may be an image that we know nothing of.
-        if faults := check_experiment(experiment, check_algorithm=False):
-            raise InvalidDocument(faults)
         return experiment
 
     async def _wind_down(self, experiment: Experiment, cache: ExperimentCache) -> None:

@@ -108,7 +108,8 @@ class Suggester:
             return None
         channel = await cache.channels.to("suggestion", addresses.suggestion)
         message = wire.experiment_message(experiment)
-        if not service_state.validated:
+        # Not once it has trials: a service of a later release may be stricter.
+        if not service_state.validated and not len(cache.ledger):
             await _validate_algorithm(channel, message)
             if addresses.early_stopping:
                 await _validate_stopping(

@@ -10,12 +10,6 @@ from tunery.spec.search.warm_start import INCOMPLETE, PATH, source_to_copy, with
 
 async def warmed(experiment: Experiment, documents: Documents, now: str) -> ExperimentStatus:
     """The status with the copy in it. Raises InvalidInput if there is nothing to start from."""
-    warm_start = experiment.spec.warm_start
-    if warm_start and warm_start.csv and warm_start.results is None:
-        raise InvalidInput(
-            f"{PATH}.csv: the cluster cannot read {warm_start.csv}; submit the manifest with "
-            "`tunery run --kube`, which sends the file's results along"
-        )
     if (name := source_to_copy(experiment)) is None:
         return experiment.status
     key = ExperimentKey.of(experiment)

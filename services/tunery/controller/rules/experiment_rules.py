@@ -129,7 +129,7 @@ def pause(spec: ExperimentSpec, ledger: Ledger) -> WaitReason | None:
     if spec.desired_state != "Paused":
         return None
     running = f", apart from {_trials(ledger.active)} under way" if ledger.active else ""
-    return WaitReason("Paused", f"it is paused{running}; `tunery resume` takes it up again")
+    return WaitReason("Paused", f"it is paused{running}; resume it to go on")
 
 
 def _trials(count: int) -> str:

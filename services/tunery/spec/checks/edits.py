@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from tunery.spec.model.editable import editable_fields
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
@@ -15,7 +15,16 @@ EDITABLE_FIELDS = tuple(editable_fields(ExperimentSpec))
 _LISTS_BY_NAME = ("algorithmSettings", "metricStrategies", "trialParameters")
 
 
-def frozen_differences(stored: Experiment, new: Experiment) -> list[str]:
+class Difference(NamedTuple):
+    path: str
+    was: Any
+    now: Any
+
+    def __str__(self) -> str:
+        return f"{self.path}: was {_shown(self.was)}, now {_shown(self.now)}"
+
+
+def frozen_differences(stored: Experiment, new: Experiment) -> list[Difference]:
     """Each field that differs in meaning and may not be edited, with both values."""
     if stored.spec == new.spec:
         return []
@@ -54,7 +63,7 @@ def _respelt(value: Any) -> Any:
     return value if as_decimal(value) is None else repr(float(value)).removesuffix(".0")
 
 
-def _differences(path: str, was: Any, now: Any) -> Iterator[str]:
+def _differences(path: str, was: Any, now: Any) -> Iterator[Difference]:
     if isinstance(was, dict) and isinstance(now, dict):
         for key in was | now:
             yield from _differences(f"{path}.{key}", was.get(key), now.get(key))
@@ -63,7 +72,7 @@ def _differences(path: str, was: Any, now: Any) -> Iterator[str]:
             pair = (items[index] if index < len(items) else None for items in (was, now))
             yield from _differences(f"{path}[{index}]", *pair)
     elif was != now and not _same_setting(path, was, now):
-        yield f"{path}: was {_shown(was)}, now {_shown(now)}"
+        yield Difference(path, was, now)
 
 
 def _holds_mappings(items: list[Any]) -> bool:

@@ -27,7 +27,7 @@ _A_SHELL_WOULD = (
 )
 
 
-def advise(experiment: Experiment) -> list[Fault]:
+def experiment_warnings(experiment: Experiment) -> list[Fault]:
     spec = experiment.spec
     return [
         *_about_commands(spec),

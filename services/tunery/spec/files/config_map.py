@@ -1,12 +1,46 @@
 """A trial template that is kept as text, in a ConfigMap."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 from tunery.spec.files.yaml_reader import read_documents
 from tunery.spec.model.experiment import Experiment, TrialTemplate
 from tunery.spec.model.limits import MAX_BYTES
 from tunery.spec.model.problems import InvalidDocument, Problem, Unreadable
+from tunery.spec.model.scalars import shown
 from tunery_algorithms.faults import Fault
 
 CONFIG_MAP_PATH = "spec.trialTemplate.configMap"
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigMap:
+    name: str
+    namespace: str | None
+    data: dict[str, str]
+
+
+def find_config_map(config_maps: Iterable[ConfigMap], experiment: Experiment) -> ConfigMap | None:
+    """The one that the experiment names. In a file, either of them may leave its namespace out."""
+    if (source := experiment.spec.trial_template.config_map) is None:
+        return None
+    namespace = source.config_map_namespace or experiment.metadata.namespace
+    named = [each for each in config_maps if each.name == source.config_map_name]
+    exact = [each for each in named if each.namespace == namespace]
+    unplaced = [each for each in named if each.namespace is None or namespace is None]
+    return next(iter(exact + unplaced), None)
+
+
+def with_template_of(experiment: Experiment, config_map: ConfigMap) -> Experiment:
+    """As `with_template_text`, for the key that the experiment names."""
+    source = experiment.spec.trial_template.config_map
+    key = source.template_path if source else ""
+    if key not in config_map.data:
+        message = (
+            f"{config_map.name} has no key {shown(key)}; its keys are: {', '.join(config_map.data) or 'none'}"
+        )
+        raise InvalidDocument([Fault(f"{CONFIG_MAP_PATH}.templatePath", message)])
+    return with_template_text(experiment, config_map.data[key])
 
 
 def with_template_text(experiment: Experiment, text: str) -> Experiment:

@@ -201,6 +201,16 @@ class ExperimentStatus(Status):
     )
 
     @property
+    def has_results(self) -> bool:
+        return bool(self.trials_succeeded + self.trials_early_stopped)
+
+    @property
+    def was_refused(self) -> bool:
+        """It failed for its spec alone, before anything ran."""
+        failed = self.true_condition("Failed")
+        return bool(failed and failed.reason == "ExperimentInvalid" and not self.trials)
+
+    @property
     def trials_active(self) -> int:
         return self.trials_pending + self.trials_running
 

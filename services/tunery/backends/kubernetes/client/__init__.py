@@ -1,1 +1,1 @@
-"""The parts of `--kube`: what a user does to a cluster, with the user's own credentials."""
+"""What a user reads from a cluster and does to it, with the user's own credentials."""

@@ -5,7 +5,7 @@ import time
 
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, Object
-from tunery.backends.kubernetes.client.reading import as_experiment
+from tunery.backends.kubernetes.client.lookup import as_experiment
 from tunery.errors import TemporaryError
 
 _POLL_SECONDS = 0.5

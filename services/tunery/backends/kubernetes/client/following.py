@@ -6,7 +6,7 @@ from tunery.backends.client import Observer
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
-from tunery.backends.kubernetes.client.reading import as_experiment, trials_of
+from tunery.backends.kubernetes.client.lookup import as_experiment, trials_of
 from tunery.backends.kubernetes.objects.parsing import read_trial
 from tunery.controller.rules.experiment_rules import is_finished
 from tunery.errors import PermanentError

@@ -7,7 +7,7 @@ import aiohttp
 
 from tunery.backends.kubernetes.api.http import Api, Query
 from tunery.backends.kubernetes.api.resources import PODS, TRIAL_LABEL
-from tunery.backends.kubernetes.client.reading import named_trial
+from tunery.backends.kubernetes.client.lookup import named_trial
 from tunery.backends.kubernetes.objects.pods import Pod, trim_pod
 from tunery.backends.kubernetes.objects.primary_pod import choose, primary_container
 from tunery.errors import NotFound, TemporaryError
@@ -38,7 +38,7 @@ async def read_log(api: Api, namespace: str, trial_name: str, *, follow: bool) -
     if shown:
         return
     if not trial.status.outcome:
-        raise TemporaryError(f"{trial_name} has not started yet; --follow waits for it")
+        raise TemporaryError(f"{trial_name} has not started yet; `tunery logs --follow` waits for it")
     raise _gone(trial)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, NAMESPACES
-from tunery.backends.kubernetes.client.reading import not_installed
+from tunery.backends.kubernetes.client.lookup import not_installed
 from tunery.errors import Forbidden, NotFound
 
 _CALLS_AT_ONCE = 16

@@ -12,7 +12,7 @@ from tunery.backends.kubernetes.objects.parsing import admission
 from tunery.backends.kubernetes.objects.pods import condition
 from tunery.errors import NotFound
 from tunery.spec.checks.validation import check_experiment
-from tunery.spec.checks.warnings import advise
+from tunery.spec.checks.warnings import experiment_warnings
 from tunery.spec.model.parse import parse_experiment, parse_trial
 from tunery.spec.model.problems import InvalidDocument
 
@@ -117,4 +117,4 @@ def _differences(stored: Object) -> Iterator[str]:
             "is in Tunery's namespace, with the label katib.kubeflow.org/component=trial-templates"
         )
     if not faults:
-        yield from (f"if it is continued: {fault}" for fault in advise(experiment))
+        yield from (f"if it is continued: {fault}" for fault in experiment_warnings(experiment))

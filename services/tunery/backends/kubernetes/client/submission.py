@@ -1,69 +1,93 @@
-"""Puts a manifest's experiment on the cluster, or gives the one that is there its new budgets."""
+"""Puts a submission on the cluster, or gives the one that is there its new budgets."""
+
+import asyncio
+from contextlib import suppress
 
 from tunery.backends.client import Observer
-from tunery.backends.kubernetes.api.http import Api
-from tunery.backends.kubernetes.api.resources import EXPERIMENTS, Object
+from tunery.backends.kubernetes.api.http import AlreadyExists, Api
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.kubernetes.client.deletion import delete_experiment
-from tunery.backends.kubernetes.client.reading import as_experiment, not_installed
-from tunery.backends.resubmission import check_resubmission
-from tunery.errors import Conflict, NotFound
+from tunery.backends.kubernetes.client.lookup import as_experiment, not_installed
+from tunery.backends.kubernetes.objects.parsing import ADMISSION, CHECKED, SET_ASIDE_AS, refused
+from tunery.backends.kubernetes.objects.pods import pick
+from tunery.backends.resubmission import Action, aside_name, aside_notice, decide
+from tunery.errors import Conflict, NotFound, TemporaryError
+from tunery.hints import option
 from tunery.spec.checks.edits import EDITABLE_FIELDS
 from tunery.spec.checks.validation import check_for_cluster
-from tunery.spec.files.manifest import Manifest, inline_templates
-from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.problems import InvalidDocument
+from tunery.spec.model.trial import EXPERIMENT_LABEL
+from tunery.spec.submission import Submission
 
 _TRIES = 5
+_POLL_SECONDS = 0.5
+_MOVE_POLLS = 120
+_NOT_COPIED = (ADMISSION, CHECKED, SET_ASIDE_AS, "kubectl.kubernetes.io/last-applied-configuration")
 
 
-async def submit(
-    api: Api, namespace: str, manifest: Manifest, experiment: Experiment, observer: Observer
-) -> Object:
-    """The experiment as stored."""
-    for _ in range(_TRIES - 1):
-        try:
-            return await _submit(api, namespace, manifest, experiment, observer)
-        except Conflict:
-            continue
-    return await _submit(api, namespace, manifest, experiment, observer)
-
-
-async def _submit(
-    api: Api, namespace: str, manifest: Manifest, experiment: Experiment, observer: Observer
-) -> Object:
-    name = experiment.metadata.name
-    stored = await api.find(EXPERIMENTS, namespace, name)
-    # A template in the file travels inside the experiment, so no ConfigMap is overwritten or left behind.
-    source = experiment.spec.trial_template.config_map
-    in_file = source and any(each.name == source.config_map_name for each in manifest.config_maps)
-    if in_file and not (stored and "configMap" in stored["spec"].get("trialTemplate", {})):
-        experiment = inline_templates(manifest, experiment)
-    if faults := check_for_cluster(experiment):
+async def submit(api: Api, namespace: str, submission: Submission, observer: Observer) -> Object:
+    """The experiment as stored. A template from the file is inside it, so no ConfigMap is written."""
+    if faults := check_for_cluster(submission.experiment):
         raise InvalidDocument(faults)
-    body = experiment.to_dict()
+    for _ in range(_TRIES - 1):
+        with suppress(Conflict):
+            return await _submit(api, namespace, submission, observer)
+    return await _submit(api, namespace, submission, observer)
+
+
+async def _submit(api: Api, namespace: str, submission: Submission, observer: Observer) -> Object:
+    name = submission.experiment.metadata.name
+    body = submission.experiment.to_dict()
     del body["status"]
     body["metadata"]["namespace"] = namespace
-    if stored is None:
+    if (stored := await api.find(EXPERIMENTS, namespace, name)) is None:
         return await _create(api, body)
 
     current = as_experiment(stored)
-    if current.status.outcome == "Failed" and not current.status.trials:
-        # It was refused before it began, so nothing is lost with it.
-        observer.notice(f"replacing {name}, which failed before its first trial")
-        await delete_experiment(api, stored)
+    action = decide(current, submission)
+    if action is Action.SET_ASIDE:
+        await _set_aside(api, stored, aside_name(name, current))
+        observer.notice(aside_notice(name, current))
         return await _create(api, body)
-    check_resubmission(current, experiment)
+    if action is Action.RESTART:
+        notes = stored["metadata"].get("annotations", {}) | {ADMISSION: refused(stored, generation=0)}
+        return await _replace(api, stored, {"/spec": body["spec"], "/metadata/annotations": notes})
+
     observer.experiment_changed(current)
     kept = {field: value for field, value in stored["spec"].items() if field not in EDITABLE_FIELDS}
     spec = kept | {field: value for field, value in body["spec"].items() if field in EDITABLE_FIELDS}
-    if spec == stored["spec"]:
-        return stored
+    return stored if spec == stored["spec"] else await _replace(api, stored, {"/spec": spec})
+
+
+async def _replace(api: Api, stored: Object, values: Object) -> Object:
     # Not by resource version, which each write of a busy experiment's status changes.
-    patch: list[Object] = [
-        {"op": "test", "path": "/metadata/uid", "value": stored["metadata"]["uid"]},
-        {"op": "replace", "path": "/spec", "value": spec},
-    ]
-    return await api.patch(EXPERIMENTS, namespace, name, patch)
+    metadata = stored["metadata"]
+    patch: list[Object] = [{"op": "test", "path": "/metadata/uid", "value": metadata["uid"]}]
+    patch += ({"op": "add", "path": path, "value": value} for path, value in values.items())
+    return await api.patch(EXPERIMENTS, metadata["namespace"], metadata["name"], patch)
+
+
+async def _set_aside(api: Api, stored: Object, name: str) -> None:
+    """No object can be renamed. So a stopped copy gets the trials, and only then does the empty one go.
+
+    The operator moves the trials, since users may not edit them. Each step can be repeated.
+    """
+    old = stored["metadata"]
+    namespace, labels = old["namespace"], f"{EXPERIMENT_LABEL}={old['name']}"
+    notes = {key: text for key, text in old.get("annotations", {}).items() if key not in _NOT_COPIED}
+    copy = {"name": name, "namespace": namespace, "labels": old.get("labels", {}), "annotations": notes}
+    spec = stored["spec"] | {"desiredState": "Stopped"}
+    with suppress(AlreadyExists):
+        await api.create(EXPERIMENTS, pick(stored, ("apiVersion", "kind")) | {"metadata": copy, "spec": spec})
+    await _replace(api, stored, {"/metadata/annotations": old.get("annotations", {}) | {SET_ASIDE_AS: name}})
+    for _ in range(_MOVE_POLLS):
+        if not await api.items(TRIALS, namespace, labels=labels, metadata_only=True):
+            return await delete_experiment(api, stored)
+        await asyncio.sleep(_POLL_SECONDS)
+    raise TemporaryError(
+        f"{old['name']} has failed, and no operator has moved its trials to {name} yet; try again once "
+        "Tunery's controller runs in this release, or give the new experiment another name"
+    )
 
 
 async def _create(api: Api, body: Object) -> Object:
@@ -73,4 +97,6 @@ async def _create(api: Api, body: Object) -> Object:
         if not await api.discover(EXPERIMENTS.api_version, EXPERIMENTS.kind):
             raise not_installed(api) from None
         namespace = body["metadata"]["namespace"]
-        raise NotFound(f"the cluster has no namespace {namespace}: choose one with --namespace") from None
+        raise NotFound(
+            f"the cluster has no namespace {namespace}: choose one with {option('namespace')}"
+        ) from None

@@ -6,8 +6,8 @@ from dataclasses import replace
 import grpc
 
 from tunery.backends.kubernetes.api.http import Api
-from tunery.backends.kubernetes.client.experiments import KubernetesClient
 from tunery.backends.kubernetes.client.namespaces import readable_namespaces
+from tunery.backends.kubernetes.client.reader import KubernetesReader
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
 from tunery.spec.model.trial import Trial
@@ -22,12 +22,12 @@ class Viewers:
         self.db_manager = db_manager
         self._tls = own.credentials.without_certificate()
 
-    def client(self, token: str) -> KubernetesClient:
+    def client(self, token: str) -> KubernetesReader:
         credentials = replace(self.own.credentials, tls=self._tls, viewer_token=token)
-        return _ViewerClient(self, self.namespace, Api(self.own.session, credentials, None))
+        return _ViewerReader(self, self.namespace, Api(self.own.session, credentials, None))
 
 
-class _ViewerClient(KubernetesClient):
+class _ViewerReader(KubernetesReader):
     def __init__(self, viewers: Viewers, namespace: str | None, api: Api) -> None:
         super().__init__(namespace, None, api)
         self._viewers = viewers
@@ -38,9 +38,9 @@ class _ViewerClient(KubernetesClient):
             return [self._namespace]
         return await readable_namespaces(self._viewer, self._viewers.own)
 
-    async def within(self, namespace: str) -> KubernetesClient:
+    async def within(self, namespace: str) -> KubernetesReader:
         self._check_in_view(namespace)
-        return _ViewerClient(self._viewers, namespace, self._viewer)
+        return _ViewerReader(self._viewers, namespace, self._viewer)
 
     async def _db_manager_of(self, trial: Trial) -> AbstractAsyncContextManager[grpc.aio.Channel]:
         """Never the one that the trial names: whoever can edit a trial would choose whom we call."""

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tunery.backends.kubernetes.api.resources import Object
+from tunery.backends.kubernetes.objects.naming import digest
 from tunery.backends.kubernetes.objects.pods import pick
 from tunery.errors import InvalidInput, TemporaryError, TuneryError
 from tunery.spec.checks.edits import EDITABLE_FIELDS, frozen_differences
@@ -23,6 +24,10 @@ from tunery.spec.model.trial import Trial
 
 ADMISSION = "tunery/admission"
 """`UID accepted PACKED-SPEC` or `UID refused GENERATION`. The uid voids it in a copy of the manifest."""
+CHECKED = "tunery/checked"
+"""`UID DIGEST`: what the operator has checked, so that it checks nothing twice."""
+SET_ASIDE_AS = "tunery/set-aside-as"
+"""The name of the experiment to which the operator is asked to move this failed one's trials."""
 
 _BUDGET = tuple(field for field in EDITABLE_FIELDS if field != "suggestion")
 _MAX_PACKED = 64 * 1024
@@ -46,18 +51,28 @@ def accepted(found: Object) -> str | None:
     return f"{found['metadata']['uid']} accepted {packed}" if len(packed) <= _MAX_PACKED else None
 
 
-def refused(found: Object) -> str:
-    return f"{found['metadata']['uid']} refused {found['metadata']['generation']}"
+def refused(found: Object, generation: int | None = None) -> str:
+    """With another generation than the object's own, it counts as edited since its refusal."""
+    metadata = found["metadata"]
+    return f"{metadata['uid']} refused {metadata['generation'] if generation is None else generation}"
+
+
+def check_record(found: Object, template_text: str) -> str:
+    """What CHECKED holds once the fields that may not be edited, and a ConfigMap's template, have passed."""
+    frozen = {name: value for name, value in found["spec"].items() if name not in EDITABLE_FIELDS}
+    return f"{found['metadata']['uid']} {digest(json.dumps([frozen, template_text], sort_keys=True))}"
+
+
+def is_checked(found: Object, template_text: str) -> bool:
+    record = found["metadata"].get("annotations", {}).get(CHECKED)
+    if not admission(found).startswith(f"{found['metadata']['uid']} refused ") and record is not None:
+        return bool(record == check_record(found, template_text))
+    # Release 0.1.0 left no such record, but accepted only what it had checked.
+    return _accepted_spec(found) is not None
 
 
 def admission(found: Object) -> str:
     return str(found["metadata"].get("annotations", {}).get(ADMISSION, ""))
-
-
-def is_invalid(status: ExperimentStatus) -> bool:
-    """It failed for its spec alone, before anything ran."""
-    failed = status.true_condition("Failed")
-    return bool(failed and failed.reason == "ExperimentInvalid" and not status.trials)
 
 
 def read_spec(found: Object) -> SpecReading:
@@ -70,7 +85,7 @@ def read_spec(found: Object) -> SpecReading:
     effective, bad_edit = _parsed_spec(found, kept | pick(written, EDITABLE_FIELDS))
     if bad_edit:
         effective, _ = _parsed_spec(found, frozen | pick(written, _BUDGET))
-    changes = str(fault or bad_edit or "; ".join(frozen_differences(effective, current)[:5]))
+    changes = str(fault or bad_edit or "; ".join(map(str, frozen_differences(effective, current)[:5])))
     objection = TemporaryError(
         f"{changes}. Undo that edit, or run it as a new experiment, which can learn from this one with "
         f"spec.warmStart.experiment: only {', '.join(EDITABLE_FIELDS)} may be changed",
@@ -83,8 +98,8 @@ def read_experiment(found: Object, spec: ExperimentSpec) -> Experiment:
     status = ExperimentStatus()
     with suppress(InvalidInput):
         status = parse_experiment(_with_spec(found, _STAND_INS["Experiment"])).status
-    was_refused = admission(found).startswith(f"{found['metadata']['uid']} refused ")
-    if is_invalid(status) and was_refused and admission(found) != refused(found):
+    is_marked = admission(found).startswith(f"{found['metadata']['uid']} refused ")
+    if status.was_refused and is_marked and admission(found) != refused(found):
         # It has been edited since, so it gets a fresh start.
         status = ExperimentStatus()
     return Experiment(metadata=_metadata(found), spec=spec, status=status)

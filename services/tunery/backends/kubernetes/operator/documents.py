@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
 from tunery.backends.kubernetes.api.http import AlreadyExists, Api
@@ -27,9 +27,11 @@ from tunery.errors import Conflict, InvalidInput, NotFound, TemporaryError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Status
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
+from tunery_algorithms.faults import Fault
 
 log = logging.getLogger(__name__)
 
+_MAX_WARNINGS = 20
 _WORD = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
 _LABEL = re.compile(rf"([a-z0-9]([-a-z0-9.]{{0,251}}[a-z0-9])?/)?{_WORD}=({_WORD})?", re.ASCII)
 
@@ -97,18 +99,33 @@ class ClusterDocuments:
         if objection := self._spec(key, self._stored(self.experiments, experiment)).objection:
             raise objection.with_traceback(None)
 
-    async def accept(self, experiment: Experiment) -> None:
-        """Freeze the spec, and see to it that the experiment is not deleted without us."""
+    def is_checked(self, experiment: Experiment, template_text: str) -> bool:
+        return parsing.is_checked(self._stored(self.experiments, experiment), template_text)
+
+    async def accept(
+        self, experiment: Experiment, template_text: str | None = None, warnings: Sequence[Fault] = ()
+    ) -> None:
+        """Freeze the spec, and see to it that the experiment is not deleted without us.
+
+        With `template_text`, record that it has passed the checks, and publish their warnings as Events.
+        """
         self.check_spec(experiment)
         key, found = ExperimentKey.of(experiment), self._stored(self.experiments, experiment)
         finalizers = found["metadata"].get("finalizers", [])
         change: Object = {}
         if EXPERIMENT_FINALIZER not in finalizers:
             change["finalizers"] = [*finalizers, EXPERIMENT_FINALIZER]
+        notes = {}
         if not self._spec(key, found).is_accepted and (record := parsing.accepted(found)):
-            change["annotations"] = {parsing.ADMISSION: record}
+            notes[parsing.ADMISSION] = record
+        if template_text is not None:
+            notes[parsing.CHECKED] = parsing.check_record(found, template_text)
+        if not notes.items() <= found["metadata"].get("annotations", {}).items():
+            change["annotations"] = notes
         if change:
             await self._change_metadata(self.experiments, experiment, change)
+            for warning in warnings[:_MAX_WARNINGS]:
+                self._recorder.record(found, "ManifestWarning", str(warning), warning=True)
             raise Conflict("the experiment has a new version")
 
     async def trial(self, key: TrialKey) -> Trial | None:
@@ -155,7 +172,7 @@ class ClusterDocuments:
         key, found = ExperimentKey.of(experiment), self._stored(self.experiments, experiment)
         before = await self.experiment(key)
         version = experiment.metadata.resource_version
-        if parsing.is_invalid(experiment.status) and parsing.admission(found) != parsing.refused(found):
+        if experiment.status.was_refused and parsing.admission(found) != parsing.refused(found):
             change = {"annotations": {parsing.ADMISSION: parsing.refused(found)}}
             found = await self._change_metadata(self.experiments, experiment, change)
             version = found["metadata"]["resourceVersion"]

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+from functools import partial
 
 import prometheus_client as prometheus
 
@@ -11,6 +12,7 @@ from tunery.backends.kubernetes.api.http import Api, connect
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, SUGGESTIONS, TRIALS, Object
 from tunery.backends.kubernetes.api.tasks import Background, first_to_end
 from tunery.backends.kubernetes.objects.katib_controller import refuse_beside_katib
+from tunery.backends.kubernetes.operator import set_aside
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments, trial_key
 from tunery.backends.kubernetes.operator.events import Obstacles, Recorder
@@ -18,7 +20,9 @@ from tunery.backends.kubernetes.operator.monitoring import Census, serve_http
 from tunery.backends.kubernetes.operator.suggestion.services import ClusterServices
 from tunery.backends.kubernetes.operator.workloads.lifecycle import ClusterWorkloads
 from tunery.controller.backend import Backend, ExperimentKey
+from tunery.controller.clock import Clock
 from tunery.controller.loop import Controller
+from tunery.controller.queue import KeyedQueue
 from tunery.errors import Refused, TemporaryError
 from tunery.rpc.address import Address
 
@@ -47,6 +51,7 @@ class Operator:
                 documents, self._workloads, services, purge_patience_seconds=config.purge_patience_seconds
             )
         )
+        self._moves: KeyedQueue[ExperimentKey] = KeyedQueue(partial(set_aside.move_trials, api), Clock())
         self._informers = (
             documents.experiments,
             documents.stored_trials,
@@ -64,7 +69,10 @@ class Operator:
         self._is_leading = True
         try:
             await first_to_end(
-                self._control(), self._recorder.run(), *(each.run() for each in self._informers)
+                self._control(),
+                self._recorder.run(),
+                self._moves.run(),
+                *(each.run() for each in self._informers),
             )
         finally:
             await self._background.aclose()
@@ -79,7 +87,10 @@ class Operator:
     def _on_experiment(self, before: Object | None, after: Object | None) -> None:
         self._experiments.changed(before, after, is_news=self._documents.experiments.is_filled)
         metadata = (after or before or {})["metadata"]
-        self._controller.wake(ExperimentKey(metadata["namespace"], metadata["name"]))
+        key = ExperimentKey(metadata["namespace"], metadata["name"])
+        self._controller.wake(key)
+        if set_aside.aside_name(after):
+            self._moves.wake(key)
 
     def _on_trial(self, before: Object | None, after: Object | None) -> None:
         self._trials.changed(before, after, is_news=self._documents.stored_trials.is_filled)

@@ -7,6 +7,7 @@ from tunery.backends.local.store.home import Home
 from tunery.backends.local.store.state import Placement
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import InvalidInput, Refused
+from tunery.hints import option
 
 
 def new_placement(workdir: Path, db: str | None) -> Placement:
@@ -24,7 +25,7 @@ def database_url(home: Home, name: str, placement: Placement, db: str | None) ->
         if placement.db_has_password and not {"DB_PASSWORD", "TUNERY_DB_PASSWORD_FILE"} & set(os.environ):
             raise InvalidInput(
                 f"the points of {name} are in {stored}, whose password is not stored: "
-                "give the URL again with --db or TUNERY_DB, or set DB_PASSWORD"
+                f"give the URL again with {option('db')} or TUNERY_DB, or set DB_PASSWORD"
             )
         return stored
     given, known = DatabaseUrl.parse(db), DatabaseUrl.parse(stored)

@@ -14,7 +14,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tunery.errors import InvalidInput
+from tunery.errors import InvalidInput, NotFound
+from tunery.hints import option
+from tunery_algorithms.text import did_you_mean
 
 _NEARLY_NOTHING_BYTES = 256 * 1024
 
@@ -76,6 +78,9 @@ class Home:
     def names(self) -> list[str]:
         return sorted(state.parent.name for state in self.path.glob("experiments/[!.]*/state.db"))
 
+    def no_experiment(self, name: str) -> NotFound:
+        return NotFound(f"there is no experiment {name}{did_you_mean(name, self.names())} in {self.path}")
+
     def is_full(self) -> bool:
         """Some file systems never give out their last blocks, and some report no size at all."""
         try:
@@ -94,5 +99,6 @@ class Home:
             (self.path / "locks").mkdir(exist_ok=True)
         except OSError as error:
             raise InvalidInput(
-                f"cannot keep state in {self.path}: {error.strerror}; choose another folder with --home"
+                f"cannot keep state in {self.path}: {error.strerror}; "
+                f"choose another folder with {option('home')}"
             ) from None

@@ -1,8 +1,12 @@
 """File locks. The kernel frees one when its last holder dies, so a lock is never stale."""
 
+import asyncio
 import fcntl
 import os
 from pathlib import Path
+
+_TRIES = 10
+_PAUSE_SECONDS = 0.05
 
 
 def try_lock(path: Path) -> int | None:
@@ -28,3 +32,14 @@ def is_locked(path: Path) -> bool:
     except FileNotFoundError:
         pass
     return False
+
+
+async def acquire(path: Path) -> int | None:
+    """As `try_lock`, but outlasts a probe by `is_locked`, and writes this process's id into the file."""
+    for _ in range(_TRIES):
+        if (lock := try_lock(path)) is not None:
+            os.ftruncate(lock, 0)
+            os.write(lock, f"{os.getpid()}\n".encode())
+            return lock
+        await asyncio.sleep(_PAUSE_SECONDS)
+    return None

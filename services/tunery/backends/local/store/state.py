@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tunery.errors import PermanentError, Refused, TemporaryError
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.trial import Trial
+from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 
 FORMAT_VERSION = 2
 
@@ -108,6 +108,14 @@ class StateFile:
             "ON CONFLICT (id) DO UPDATE SET document = excluded.document, placement = excluded.placement",
             (*_encoded(experiment), json.dumps((placement or self.placement())._asdict())),
         )
+
+    def rename(self, name: str) -> None:
+        """Give the experiment another name. Its trials keep theirs, under which their points are stored."""
+        change = "UPDATE {} SET document = json_set(document, ?, ?)"
+        self._query("BEGIN IMMEDIATE")
+        self._query(change.format("experiment"), ("$.metadata.name", name))
+        self._query(change.format("trials"), (f'$.metadata.labels."{EXPERIMENT_LABEL}"', name))
+        self._query("COMMIT")
 
     def put_experiment_status(self, experiment: Experiment) -> None:
         self._query("UPDATE experiment SET status = ?", (_encoded_status(experiment),))

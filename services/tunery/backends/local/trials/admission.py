@@ -8,6 +8,8 @@ from tunery.backends.local.trials import container
 from tunery.backends.local.trials.gpus import gpus_wanted, visible_gpus
 from tunery.backends.local.trials.relocation import mentions, port_pattern
 from tunery.errors import InvalidInput
+from tunery.hints import option
+from tunery.spec.files.config_map import CONFIG_MAP_PATH
 from tunery.spec.model.document import Metadata
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
@@ -18,18 +20,23 @@ from tunery.spec.template.workload import primary_container
 
 def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> tuple[Experiment, list[str]]:
     """The experiment as it will run here, and notices of what differs from a cluster; or InvalidInput."""
+    if source := experiment.spec.trial_template.config_map:
+        raise InvalidInput(
+            f"{CONFIG_MAP_PATH}: the ConfigMap {source.config_map_name} is not in this file. Add it as "
+            "another document, after a line of ---, or write the workload under trialSpec"
+        )
     name = f"{experiment.metadata.name}-trial"
     spec = render_trial_spec(experiment, name, _sample_assignments(experiment))
     kind = spec.run_spec.get("kind")
     if (spec.run_spec.get("apiVersion"), kind) != ("batch/v1", "Job"):
         raise InvalidInput(
             f"spec.trialTemplate.trialSpec.kind: only a batch/v1 Job runs on this machine, got {kind}; "
-            "run it on a cluster with --kube"
+            f"run it on a cluster with {option('kube', True)}"
         )
     if spec.metrics_collector.needs_custom_container:
         raise InvalidInput(
             "spec.metricsCollectorSpec.collector.kind: a Custom collector needs a cluster; "
-            "use --kube, or another kind"
+            f"use {option('kube', True)}, or another kind"
         )
     trial = Trial(metadata=Metadata(name=name, namespace=experiment.metadata.namespace), spec=spec)
     env = container.inherited_environment()

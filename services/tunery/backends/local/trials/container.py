@@ -12,6 +12,7 @@ from tunery.backends.local.trials import function
 from tunery.backends.local.trials.relocation import file_moves, port_pattern, relocate
 from tunery.backends.local.trials.supervisor import Command
 from tunery.errors import InvalidInput
+from tunery.hints import option
 from tunery.rpc.environment import without_client_credentials
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.experiment import Experiment
@@ -120,7 +121,8 @@ def _argv(container: Mapping[str, Any]) -> list[str]:
     if not container.get("command"):
         raise InvalidInput(
             f"spec.trialTemplate: the container {container.get('name')} has no command, and an image's entry "
-            "point cannot be run on this machine; give it a command, or run it on a cluster with --kube"
+            "point cannot be run on this machine; give it a command, or run it on a cluster with "
+            + option("kube", True)
         )
     return [str(word) for word in (*container["command"], *(container.get("args") or []))]
 

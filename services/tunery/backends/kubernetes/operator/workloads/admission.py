@@ -6,19 +6,27 @@ from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, label
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.errors import InvalidInput, TemporaryError
-from tunery.spec.files.config_map import CONFIG_MAP_PATH, with_template_text
+from tunery.spec.checks.validation import check_for_cluster
+from tunery.spec.files.config_map import CONFIG_MAP_PATH
 from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.model.workload_kinds import pod_templates
+from tunery.spec.submission import Submission, resolve
+from tunery.spec.template.render import named_workload
+from tunery_algorithms.faults import Fault
 
 _SHARED = "trial-templates"
 
 
-async def with_template(api: Api, config: OperatorConfig, experiment: Experiment) -> Experiment:
-    """The operator can read more than the experiment's author may, so it keeps to two places."""
+async def template_text(api: Api, config: OperatorConfig, experiment: Experiment) -> str | None:
+    """The template in the experiment's ConfigMap, if it names one.
+
+    The operator can read more than the experiment's author may, so it keeps to two places.
+    """
     template, own = experiment.spec.trial_template, experiment.metadata.namespace
     source = template.config_map
     if source is None or template.trial_spec or template.command:
-        return experiment
+        return None
     namespace = source.config_map_namespace or own
     name = f"{namespace}/{source.config_map_name}"
     if namespace not in (own, config.namespace):
@@ -40,12 +48,26 @@ async def with_template(api: Api, config: OperatorConfig, experiment: Experiment
             f"but: {', '.join(texts) or 'nothing'}",
             reason="TemplateMissing",
         )
-    return with_template_text(experiment, texts[source.template_path])
+    return str(texts[source.template_path])
 
 
-def pod_faults(experiment: Experiment, workload: Object) -> Iterator[str]:
+def submission(experiment: Experiment) -> Submission:
+    """Raises InvalidDocument. The algorithm's settings are left to its service, which may be any image."""
+    faults = check_for_cluster(experiment)
+    try:
+        resolved = resolve(experiment, None, check_algorithm=False)
+    except InvalidDocument as invalid:
+        raise InvalidDocument(invalid.faults + faults) from None
+    faults += _pod_faults(experiment, named_workload(experiment, experiment.metadata.name))
+    if faults:
+        raise InvalidDocument(faults)
+    return resolved
+
+
+def _pod_faults(experiment: Experiment, workload: Object) -> Iterator[Fault]:
     if experiment.checkpoint_dir and not pod_templates(workload):
-        yield (
-            f"spec.trialTemplate.trialSpec.kind: a {workload.get('kind')} has no pod template to mount "
-            "suggestion_trial_dir in; use a Job or a kind with replica specs"
+        yield Fault(
+            "spec.trialTemplate.trialSpec.kind",
+            f"a {workload.get('kind')} has no pod template to mount "
+            "suggestion_trial_dir in; use a Job or a kind with replica specs",
         )

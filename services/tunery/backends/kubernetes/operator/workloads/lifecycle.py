@@ -30,7 +30,7 @@ from tunery.backends.kubernetes.operator.workloads.trial_pods import TrialPods
 from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
 from tunery.controller.backend import Phase, Workload
 from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
-from tunery.spec.checks.validation import check_experiment, check_for_cluster
+from tunery.spec.files.config_map import with_template_text
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.template.render import named_workload
@@ -80,15 +80,20 @@ class ClusterWorkloads:
 
     async def admit(self, experiment: Experiment) -> Experiment:
         self._documents.check_spec(experiment)
-        experiment = await admission.with_template(self._api, self._config, experiment)
-        # Before the kind is looked for: a wrong template should not have to wait for a CRD to be told so.
-        faults = [*check_experiment(experiment, check_algorithm=False), *check_for_cluster(experiment)]
-        if faults:
-            raise InvalidInput("; ".join(map(str, faults)))
-        workload = named_workload(experiment, experiment.metadata.name)
-        if problems := list(admission.pod_faults(experiment, workload)):
-            raise InvalidInput("; ".join(problems))
-        await self._kinds.informer(workload)
+        text = await admission.template_text(self._api, self._config, experiment)
+        is_checked = self._documents.is_checked(experiment, text or "")
+        try:
+            if text is not None:
+                experiment = with_template_text(experiment, text)
+            # Before the kind is looked for: a wrong template should not wait for a CRD to be told so.
+            warnings = () if is_checked else admission.submission(experiment).warnings
+        except InvalidInput as error:
+            if text is None or not experiment.status.trials:
+                raise
+            # Its ConfigMap has been edited, and can be edited again.
+            raise TemporaryError(str(error), reason="TemplateInvalid") from None
+        await self._kinds.informer(named_workload(experiment, experiment.metadata.name))
+        await self._documents.accept(experiment, text or "", warnings)
         return experiment
 
     async def start(self, experiment: Experiment, trial: Trial) -> None:

@@ -83,8 +83,8 @@ def test_what_a_cluster_added_is_ignored():
 
 def test_a_file_holds_several_documents_and_other_kinds_are_noted():
     manifest = load(f"{SHORT}---\napiVersion: v1\nkind: Namespace\n---\n{PYTORCH}---\n{CONFIG_MAP}")
-    assert [each.metadata.name for each in manifest.experiments] == ["digits", "resnet", "shared"]
-    assert [each.name for each in manifest.config_maps] == ["templates"]
+    assert [each.experiment.metadata.name for each in manifest.submissions] == ["digits", "resnet", "shared"]
+    assert manifest.choose("shared").experiment.spec.trial_template.trial_spec["kind"] == "Job"
     assert manifest.warnings == ["m.yaml:26: kind: this Namespace is left out: Tunery ignores it"]
 
 

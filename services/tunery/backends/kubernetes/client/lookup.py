@@ -7,6 +7,7 @@ from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.kubernetes.objects.parsing import read_experiment, read_spec, read_trial
 from tunery.errors import NotFound
+from tunery.hints import command
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 from tunery_algorithms.text import did_you_mean
@@ -55,5 +56,5 @@ async def named_trial(api: Api, namespace: str, name: str) -> Trial:
     names = [
         each["metadata"]["name"] for each in await stored_experiments(api, namespace, metadata_only=True)
     ]
-    listing = f"`tunery trials {name if name in names else 'EXPERIMENT'} --kube` lists them"
+    listing = f"{command('trials', name if name in names else 'EXPERIMENT', kube=True)} lists them"
     raise NotFound(f"there is no trial {name} in the namespace {namespace}; {listing}")

@@ -1,17 +1,21 @@
 """A file of Experiments, and of the ConfigMaps that hold their templates."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from tunery.errors import InvalidInput
+from tunery.hints import option
 from tunery.spec.checks.validation import check_experiment
-from tunery.spec.checks.warnings import advise
-from tunery.spec.files.config_map import CONFIG_MAP_PATH, with_template_text
+from tunery.spec.files.config_map import (
+    CONFIG_MAP_PATH,
+    ConfigMap,
+    find_config_map,
+    with_template_of,
+)
 from tunery.spec.files.decoding import decode
 from tunery.spec.files.partial_parse import parse_partially
-from tunery.spec.files.results_csv import with_csv_results
 from tunery.spec.files.yaml_reader import read_documents
 from tunery.spec.files.yaml_tree import LinedList, LinedMapping, line_of
 from tunery.spec.model.document import API_VERSION, STORE_FIELDS
@@ -20,6 +24,7 @@ from tunery.spec.model.limits import MAX_BYTES, MAX_DOCUMENTS, MAX_PROBLEMS, MAX
 from tunery.spec.model.problems import InvalidDocument, InvalidManifest, Problem, Unreadable
 from tunery.spec.model.scalars import is_null, shown
 from tunery.spec.model.workload_kinds import mapping_at
+from tunery.spec.submission import Submission, resolve
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.text import did_you_mean
 
@@ -43,20 +48,21 @@ _OLD_VERSION = (
 
 
 @dataclass(frozen=True, slots=True)
-class ConfigMap:
-    name: str
-    namespace: str | None
-    data: dict[str, str]
-
-
-@dataclass(frozen=True, slots=True)
 class Manifest:
-    experiments: list[Experiment] = field(default_factory=list)
-    config_maps: list[ConfigMap] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    """Each with its file, line and field."""
-    path: Path = Path("manifest")
-    """The file. Local trials run in its folder."""
+    file: str
+    submissions: list[Submission]
+    warnings: list[str]
+    """Those of the file and of each submission, with their file, line and field."""
+
+    def choose(self, name: str | None = None) -> Submission:
+        """The experiment of this name, or the only one."""
+        meant = [each for each in self.submissions if name in (None, each.experiment.metadata.name)]
+        if len(meant) != 1:
+            names = ", ".join(each.experiment.metadata.name for each in self.submissions)
+            raise InvalidInput(
+                f"{self.file} holds these experiments: {names}; choose one with {option('name')}"
+            )
+        return meant[0]
 
 
 def load_manifest(path: Path) -> Manifest:
@@ -82,35 +88,7 @@ def parse_manifest(content: bytes, file: str) -> Manifest:
     if loader.problems:
         raise InvalidManifest(file, loader.problems)
     warnings = sorted(dict.fromkeys(loader.warnings), key=lambda warning: warning.line)
-    loader.manifest.warnings.extend(warning.describe(file) for warning in warnings[:MAX_PROBLEMS])
-    return replace(loader.manifest, path=Path(file))
-
-
-def inline_templates(manifest: Manifest, experiment: Experiment) -> Experiment:
-    """The experiment with its ConfigMap source, if it has one, replaced by the template in this file."""
-    source = experiment.spec.trial_template.config_map
-    if source is None:
-        return experiment
-    if (config_map := _config_map_of(manifest, experiment)) is None:
-        raise InvalidInput(
-            f"{CONFIG_MAP_PATH}: the ConfigMap {source.config_map_name} is not in this file. Add it as "
-            "another document, after a line of ---, or write the workload under trialSpec"
-        )
-    if source.template_path not in config_map.data:
-        keys = ", ".join(config_map.data) or "none"
-        message = f"{config_map.name} has no key {shown(source.template_path)}; its keys are: {keys}"
-        raise InvalidDocument([Fault(f"{CONFIG_MAP_PATH}.templatePath", message)])
-    return with_template_text(experiment, config_map.data[source.template_path])
-
-
-def _config_map_of(manifest: Manifest, experiment: Experiment) -> ConfigMap | None:
-    if (source := experiment.spec.trial_template.config_map) is None:
-        return None
-    namespace = source.config_map_namespace or experiment.metadata.namespace
-    named = [each for each in manifest.config_maps if each.name == source.config_map_name]
-    exact = [each for each in named if each.namespace == namespace]
-    unplaced = [each for each in named if each.namespace is None or namespace is None]
-    return next(iter(exact + unplaced), None)
+    return Manifest(file, loader.submissions, [warning.describe(file) for warning in warnings[:MAX_PROBLEMS]])
 
 
 def _objects(documents: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
@@ -140,7 +118,8 @@ def _as_the_user_wrote_it(document: LinedMapping) -> dict[str, Any]:
 class _Loader:
     def __init__(self, problems: list[Problem], folder: Path) -> None:
         self._folder = folder
-        self.manifest = Manifest()
+        self.submissions: list[Submission] = []
+        self._config_maps: list[ConfigMap] = []
         self.problems = problems
         self.warnings: list[Problem] = []
         self._inlined_values = self._inlined_characters = 0
@@ -196,58 +175,70 @@ class _Loader:
         self.problems += _placed(document, faults)
         if not faults:
             namespace = None if is_null(namespace) else str(namespace)
-            self.manifest.config_maps.append(
-                ConfigMap(str(name), namespace, {k: str(v) for k, v in data.items()})
-            )
+            self._config_maps.append(ConfigMap(str(name), namespace, {k: str(v) for k, v in data.items()}))
 
     def _experiment(self, document: LinedMapping) -> None:
         parsed = parse_partially(_as_the_user_wrote_it(document))
         self.problems += _placed(document, parsed.faults)
         if (experiment := parsed.experiment) is None:
             return
-        faults, warnings = self._check(experiment)
-        if not faults and not parsed.faults:
-            try:
-                experiment, note = with_csv_results(experiment, self._folder)
-                warnings += [Fault("spec.warmStart.csv", note)] if note else []
-            except InvalidDocument as invalid:
-                faults += invalid.faults
+        faults: list[Fault] = []
+        try:
+            submission = self._resolve(experiment, is_whole=not parsed.faults)
+            self.warnings += _placed(document, submission.warnings[:MAX_PROBLEMS])
+            self.submissions.append(submission)
+        except InvalidDocument as invalid:
+            faults = invalid.faults
         identity = (experiment.metadata.namespace, experiment.metadata.name)
         if identity in self._lines:
             message = f"the Experiment on line {self._lines[identity]} has the same name: rename one"
             faults.append(Fault("metadata.name", message))
         self._lines[identity] = document.line
         self.problems += _placed(document, filter(parsed.trusts, faults[: 10 * MAX_PROBLEMS]))
-        self.warnings += _placed(document, warnings[:MAX_PROBLEMS])
-        self.manifest.experiments.append(experiment)
 
-    def _check(self, experiment: Experiment) -> tuple[list[Fault], list[Fault]]:
-        """Its faults and its warnings."""
-        faults = check_experiment(experiment)
-        source = experiment.spec.trial_template.config_map
-        if source is None or any(fault.path == "spec.trialTemplate" for fault in faults):
-            return faults, advise(experiment)
-        if _config_map_of(self.manifest, experiment) is None:
+    def _resolve(self, experiment: Experiment, *, is_whole: bool) -> Submission:
+        """Raises InvalidDocument. No file is read for an experiment that has stand-ins for faulty fields."""
+
+        def resolved(inlined: Experiment) -> Submission:
+            if not is_whole:
+                raise InvalidDocument(check_experiment(inlined))
+            return resolve(inlined, self._folder)
+
+        written = experiment.spec.trial_template
+        if (source := written.config_map) is None or written.trial_spec or written.command:
+            return resolved(experiment)
+        if (config_map := find_config_map(self._config_maps, experiment)) is None:
             note = (
                 f"the template is unchecked, since the ConfigMap {source.config_map_name} is not in this "
                 "file; a local run needs it here, as another document"
             )
-            return faults, [Fault(CONFIG_MAP_PATH, note), *advise(experiment)]
+            submission = resolved(experiment)
+            return replace(submission, warnings=[Fault(CONFIG_MAP_PATH, note), *submission.warnings])
         name = f"{source.config_map_name}/{source.template_path}"
-        if name in self._broken_templates:
-            return faults, []
+        inlined = self._inlined(experiment, config_map, name)
         try:
-            inlined = inline_templates(self.manifest, experiment)
+            submission = resolved(inlined)
+        except InvalidDocument as invalid:
+            raise InvalidDocument(_of_config_map(invalid.faults, name)) from None
+        return replace(
+            submission, warnings=_of_config_map(submission.warnings, name), written_template=written
+        )
+
+    def _inlined(self, experiment: Experiment, config_map: ConfigMap, name: str) -> Experiment:
+        if name in self._broken_templates:
+            raise InvalidDocument(check_experiment(experiment))
+        try:
+            inlined = with_template_of(experiment, config_map)
         except InvalidDocument as invalid:
             self._broken_templates.add(name)
-            return faults + invalid.faults, []
+            raise InvalidDocument(check_experiment(experiment) + invalid.faults) from None
         # Many experiments may share one template, which then counts each time, as an alias does.
         for value in _values(inlined.spec.trial_template.trial_spec):
             self._inlined_values += 1
             self._inlined_characters += len(value) if isinstance(value, str) else 0
         if self._inlined_values > MAX_VALUES or self._inlined_characters > MAX_BYTES:
             raise Unreadable(Problem("is over the limits of a manifest with its templates put in: split it"))
-        return _of_config_map(check_experiment(inlined), name), _of_config_map(advise(inlined), name)
+        return inlined
 
 
 def _values(value: object) -> Iterator[object]:
@@ -257,7 +248,7 @@ def _values(value: object) -> Iterator[object]:
         yield from _values(item)
 
 
-def _of_config_map(faults: list[Fault], name: str) -> list[Fault]:
+def _of_config_map(faults: Iterable[Fault], name: str) -> list[Fault]:
     """The user wrote no `trialSpec`, so its faults are put where they did write."""
     inline = "spec.trialTemplate.trialSpec"
     return [

@@ -1,4 +1,4 @@
-"""The experiments of one namespace of a cluster.
+"""Reads the experiments of one namespace of a cluster.
 
 What only reads documents imports neither gRPC nor the controller, so that `list` and `show` answer sooner.
 """
@@ -8,11 +8,9 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import TYPE_CHECKING
 
-from tunery.backends.client import Curves, DesiredState, Observer, TrialTracker
+from tunery.backends.client import Curves, TrialTracker
 from tunery.backends.kubernetes.api.http import Api, connect
-from tunery.backends.kubernetes.api.resources import EXPERIMENTS
-from tunery.backends.kubernetes.client import reading
-from tunery.backends.kubernetes.client.deletion import delete_experiment
+from tunery.backends.kubernetes.client import lookup
 from tunery.backends.kubernetes.objects.naming import service_name
 from tunery.errors import NotFound
 from tunery.spec.model.experiment import Experiment
@@ -22,11 +20,10 @@ if TYPE_CHECKING:
     import grpc
 
     from tunery.metrics.source import Point
-    from tunery.spec.files.manifest import Manifest
 
 
-class KubernetesClient:
-    """With no namespace, it is the context's; but a manifest that names one runs there."""
+class KubernetesReader:
+    """With no namespace, it is the context's."""
 
     def __init__(self, namespace: str | None, context: str | None, api: Api | None = None) -> None:
         self._namespace = namespace
@@ -40,57 +37,21 @@ class KubernetesClient:
             self._api = self._api or await self._connection.enter_async_context(connect(self._context))
         return self._api, self._namespace or self._api.credentials.namespace
 
-    async def _destination(self, experiment: Experiment, observer: Observer) -> tuple[Api, str]:
-        api, usual = await self._where()
-        written = experiment.metadata.namespace
-        if not written or written == usual:
-            return api, usual
-        if self._namespace:
-            observer.notice(f"running in the namespace {usual}, not in the manifest's {written}")
-            return api, usual
-        observer.notice(
-            f"the manifest names the namespace {written}: give other commands --namespace {written}"
-        )
-        return api, written
-
-    async def start(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
-        from tunery.backends.kubernetes.client.submission import submit
-
-        api, namespace = await self._destination(experiment, observer)
-        return reading.as_experiment(await submit(api, namespace, manifest, experiment, observer))
-
-    async def run(self, manifest: "Manifest", experiment: Experiment, observer: Observer) -> Experiment:
-        from tunery.backends.kubernetes.client.following import follow
-        from tunery.backends.kubernetes.client.submission import submit
-
-        api, namespace = await self._destination(experiment, observer)
-        name = experiment.metadata.name
-        before = await api.find(EXPERIMENTS, namespace, name)
-        trials = await reading.trials_of(api, namespace, name) if before else []
-        submitted = await submit(api, namespace, manifest, experiment, observer)
-        try:
-            return await follow(api, before, submitted, trials, observer)
-        except asyncio.CancelledError:
-            observer.notice(f"{name} runs on; `tunery delete {name} --kube -n {namespace}` ends it")
-            raise
-
     async def experiments(self) -> list[Experiment]:
-        return [
-            reading.as_experiment(each) for each in await reading.stored_experiments(*await self._where())
-        ]
+        return [lookup.as_experiment(each) for each in await lookup.stored_experiments(*await self._where())]
 
     async def experiment(self, name: str) -> Experiment:
-        return reading.as_experiment(await reading.stored_experiment(*await self._where(), name))
+        return lookup.as_experiment(await lookup.stored_experiment(*await self._where(), name))
 
     async def trials(self, name: str) -> list[Trial]:
-        await reading.stored_experiment(*await self._where(), name)
-        return await reading.trials_of(*await self._where(), name)
+        await lookup.stored_experiment(*await self._where(), name)
+        return await lookup.trials_of(*await self._where(), name)
 
     async def each_trial(self, name: str) -> Iterator[Trial]:
         return iter(await self.trials(name))
 
     async def trial(self, trial_name: str) -> Trial:
-        return await reading.named_trial(*await self._where(), trial_name)
+        return await lookup.named_trial(*await self._where(), trial_name)
 
     async def track_trials(self, name: str) -> TrialTracker:
         from tunery.backends.kubernetes.client.tracking import WatchTracker
@@ -119,7 +80,7 @@ class KubernetesClient:
         from tunery.backends.stored_points import read_curves
 
         # The DB manager knows no namespaces: only who may read a trial gets its points.
-        trials = await reading.trials_named(*await self._where(), trial_names)
+        trials = await lookup.trials_named(*await self._where(), trial_names)
         if not trials:
             return {}
         async with await self._db_manager_of(trials[0]) as channel:
@@ -137,31 +98,16 @@ class KubernetesClient:
             return None
         return f"{experiment.metadata.name}/{trial_name} on the volume claim {service_name(experiment)}"
 
-    async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
-        from tunery.backends.kubernetes.client.following import follow
-
-        api, namespace = await self._where()
-        before = await reading.stored_experiment(api, namespace, name)
-        patch = {"spec": {"desiredState": None if state == "Running" else state}}
-        edited = await api.patch(EXPERIMENTS, namespace, name, patch)
-        if state == "Stopped":
-            return await follow(api, before, edited, [], Observer())
-        return reading.as_experiment(edited)
-
-    async def delete(self, name: str) -> None:
-        api, namespace = await self._where()
-        await delete_experiment(api, await reading.stored_experiment(api, namespace, name))
-
     async def namespaces(self) -> list[str]:
         from tunery.backends.kubernetes.client.namespaces import readable_namespaces
 
         api, namespace = await self._where()
         return [namespace] if self._namespace else await readable_namespaces(api, api)
 
-    async def within(self, namespace: str) -> "KubernetesClient":
+    async def within(self, namespace: str) -> "KubernetesReader":
         self._check_in_view(namespace)
         api, _ = await self._where()
-        return KubernetesClient(namespace, self._context, api)
+        return KubernetesReader(namespace, self._context, api)
 
     def _check_in_view(self, namespace: str) -> None:
         if self._namespace and namespace != self._namespace:

@@ -1,0 +1,1 @@
+"""What a user reads from a home folder, and does to it."""

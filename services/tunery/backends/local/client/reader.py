@@ -1,0 +1,155 @@
+"""Reads the experiments of one home folder.
+
+It imports neither gRPC nor the controller until it reads points, so that `list` and `show` answer at once.
+"""
+
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from tunery.backends.client import Curves, TrialTracker
+from tunery.backends.local.store.database import database_url
+from tunery.backends.local.store.home import ExperimentFolder, Home
+from tunery.backends.local.store.locks import is_locked
+from tunery.backends.local.store.output import read_output
+from tunery.backends.local.store.state import StateFile
+from tunery.backends.local.store.tracking import StateTracker
+from tunery.errors import NotFound
+from tunery.excerpt import last_bytes
+from tunery.hints import command
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import Condition
+from tunery.spec.model.trial import Trial
+
+if TYPE_CHECKING:
+    import grpc
+
+    from tunery.backends.local.services.readers import ReaderProcesses
+    from tunery.metrics.source import Point
+
+
+class LocalReader:
+    def __init__(self, home: Home, db: str | None = None) -> None:
+        self._home = home
+        self._db = db
+        self._managers: ReaderProcesses | None = None
+
+    async def experiments(self) -> list[Experiment]:
+        found = []
+        for name in self._home.names():
+            with closing(StateFile(self._home.folder(name).state)) as state:
+                found += [self._as_it_stands(each) for each in [state.experiment()] if each]
+        return found
+
+    async def experiment(self, name: str) -> Experiment:
+        with self._opened(name) as (_, experiment):
+            return self._as_it_stands(experiment)
+
+    async def trials(self, name: str) -> list[Trial]:
+        return list(await self.each_trial(name))
+
+    async def each_trial(self, name: str) -> Iterator[Trial]:
+        def read() -> Iterator[Trial]:
+            with self._opened(name) as (state, _):
+                yield from state.trials()
+
+        return read()
+
+    async def trial(self, trial_name: str) -> Trial:
+        return self._find(trial_name)
+
+    async def track_trials(self, name: str) -> TrialTracker:
+        return StateTracker(self._home.folder(name).state)
+
+    async def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
+        folder = self._home.folder(self._find(trial_name).experiment_name)
+
+        def more_to_come() -> bool:
+            status = self._find(trial_name).status
+            alive = is_locked(folder.lock) or is_locked(folder.attempt_record(trial_name, status.attempt))
+            return follow and alive and not status.outcome
+
+        async for chunk in read_output(folder.output(trial_name), more_to_come):
+            yield chunk
+
+    async def log_tail(self, trial_name: str, size: int) -> bytes:
+        return last_bytes(self._home.folder(self._find(trial_name).experiment_name).output(trial_name), size)
+
+    async def points(self, trial_name: str) -> AsyncIterator["Point"]:
+        from tunery.backends.stored_points import read_points
+
+        async with await self._db_manager_of(trial_name) as channel:
+            async for point in read_points(channel, trial_name):
+                yield point
+
+    async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
+        from tunery.backends.stored_points import read_curves
+
+        if not trial_names:
+            return {}
+        async with await self._db_manager_of(trial_names[0]) as channel:
+            return await read_curves(channel, trial_names, metrics, max_points)
+
+    async def _db_manager_of(self, trial_name: str) -> "grpc.aio.Channel":
+        from tunery.backends.local.services.readers import ReaderProcesses
+
+        folder = self._home.folder(self._find(trial_name).experiment_name)
+        with self._opened(folder.name) as (state, _):
+            db_url = self._database(folder, state)
+        self._managers = self._managers or ReaderProcesses()
+        return await self._managers.channel(folder, db_url)
+
+    async def files(self, trial_name: str) -> str | None:
+        return str(self._home.folder(self._find(trial_name).experiment_name).trial(trial_name))
+
+    async def namespaces(self) -> list[str]:
+        return [""]
+
+    async def within(self, namespace: str) -> "LocalReader":
+        if namespace:
+            raise NotFound(f"there is no namespace {namespace}: these are the experiments of one machine")
+        return self
+
+    async def close(self) -> None:
+        if self._managers:
+            await self._managers.close()
+
+    def _database(self, folder: ExperimentFolder, state: StateFile) -> str:
+        return database_url(self._home, folder.name, state.placement(), self._db)
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[tuple[StateFile, Experiment]]:
+        if name in self._home.names():
+            with closing(StateFile(self._home.folder(name).state)) as state:
+                if experiment := state.experiment():
+                    yield state, experiment
+                    return
+        raise self._home.no_experiment(name)
+
+    def _find(self, trial_name: str) -> Trial:
+        names = self._home.names()
+        for name in sorted(names, key=lambda name: not trial_name.startswith(name)):
+            with closing(StateFile(self._home.folder(name).state)) as state:
+                if state.experiment() and (trial := state.trial(trial_name)):
+                    return trial
+        listing = f"{command('trials', trial_name if trial_name in names else 'EXPERIMENT')} lists them"
+        raise NotFound(f"there is no trial {trial_name} in {self._home.path}; {listing}")
+
+    def _as_it_stands(self, experiment: Experiment) -> Experiment:
+        """Neither a kill nor a full disk can be recorded, so they are added on reading."""
+        status, name = experiment.status, experiment.metadata.name
+        conditions = [each for each in status.conditions if each.type != "Waiting"]
+        if is_locked(self._home.folder(name).lock):
+            if not self._home.is_full():
+                return experiment
+            message = f"the disk that holds {self._home.path} is full; it goes on once there is room"
+            conditions.insert(-1, Condition(type="Waiting", reason="DiskFull", message=message))
+            return experiment.model_copy(
+                update={"status": status.model_copy(update={"conditions": conditions})}
+            )
+        if experiment.metadata.deletion_timestamp or not status.outcome:
+            verb = "delete" if experiment.metadata.deletion_timestamp else "resume"
+            message = f"no controller is running for it; {command(verb, name)} continues it"
+            conditions.insert(-1, Condition(type="Waiting", reason="Interrupted", message=message))
+        status = status.model_copy(update={"conditions": conditions, "services": None})
+        return experiment.model_copy(update={"status": status})

@@ -1,0 +1,101 @@
+"""Stores a submission in a home folder: first what needs no lock and may refuse it, then the writing."""
+
+import uuid
+from contextlib import closing
+from dataclasses import replace
+from typing import NamedTuple
+
+from tunery.backends.client import Observer
+from tunery.backends.local.store.database import database_url, new_placement
+from tunery.backends.local.store.home import ExperimentFolder, Home
+from tunery.backends.local.store.state import Placement, StateFile
+from tunery.backends.local.trials import admission
+from tunery.backends.resubmission import Action, aside_name, aside_notice, decide, edited
+from tunery.errors import InvalidInput, Refused
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.search.warm_start import PATH, source_to_copy, with_copied_results
+from tunery.spec.submission import Submission
+from tunery.timestamps import now_text
+
+
+class Admitted(NamedTuple):
+    submission: Submission
+    folder: ExperimentFolder
+    placement: Placement
+    db: str | None
+    """The URL that the user gave this time, if any."""
+    notices: list[str]
+
+
+def admit(submission: Submission, home: Home, db: str | None) -> Admitted:
+    """Raises InvalidInput if it cannot run on this machine. Otherwise the home exists afterwards."""
+    folder = home.folder(submission.experiment.metadata.name)
+    experiment, notices = admission.admit(submission.experiment, folder, submission.folder)
+    placement = new_placement(submission.folder, db)
+    home.create()
+    return Admitted(replace(submission, experiment=experiment), folder, placement, db, notices)
+
+
+def store(admitted: Admitted, observer: Observer) -> StateFile:
+    """The open state file, with the experiment or its new budgets. The caller holds the experiment's lock."""
+    submission, folder, placement, db, notices = admitted
+    stored = _stored(folder)
+    action = decide(stored, submission)
+    if stored and action is Action.EDIT:
+        with closing(StateFile(folder.state)) as state:
+            placement = state.placement()._replace(workdir=placement.workdir)
+        database_url(folder.home, folder.name, placement, db)
+        experiment = edited(stored, submission)
+    else:
+        experiment, note = _new_experiment(submission.experiment, folder.home)
+        notices = [*notices, *filter(None, [note])]
+    if stored and action is Action.SET_ASIDE:
+        _rename(folder, aside_name(folder.name, stored))
+        observer.notice(aside_notice(folder.name, stored))
+
+    folder.path.mkdir(parents=True, exist_ok=True)
+    for name, content in submission.files.items():
+        # A trial that outlived its controller may be reading the old file.
+        partial = folder.path / f"{name}.partial"
+        partial.write_bytes(content)
+        partial.replace(folder.path / name)
+    state = StateFile(folder.state, create=True)
+    state.put_experiment(experiment, placement)
+    if action is Action.RESTART:
+        state.put_experiment_status(experiment)
+    for notice in notices:
+        observer.notice(notice)
+    observer.experiment_changed(experiment)
+    return state
+
+
+def _stored(folder: ExperimentFolder) -> Experiment | None:
+    """In the current format, so that it compares with a submission."""
+    if not folder.state.exists():
+        return None
+    with closing(StateFile(folder.state, create=True)) as state:
+        return state.experiment()
+
+
+def _new_experiment(experiment: Experiment, home: Home) -> tuple[Experiment, str]:
+    """With its identity and its warm start, which a local controller cannot copy: it sees one experiment."""
+    identity = {"uid": str(uuid.uuid4()), "creation_timestamp": now_text()}
+    experiment = experiment.model_copy(update={"metadata": experiment.metadata.model_copy(update=identity)})
+    if (source := source_to_copy(experiment)) is None:
+        return experiment, ""
+    if source not in home.names():
+        raise InvalidInput(f"{PATH}.experiment: {home.no_experiment(source)}")
+    with closing(StateFile(home.folder(source).state)) as state:
+        return with_copied_results(experiment, state.trials())
+
+
+def _rename(folder: ExperimentFolder, name: str) -> None:
+    """The documents go first: if the folder's move is cut short, the next submission does it again."""
+    target = folder.home.folder(name)
+    if target.path.exists():
+        raise Refused(
+            f"{folder.name} has failed, and cannot be kept as {name}, which exists: delete one of them"
+        )
+    with closing(StateFile(folder.state, create=True)) as state:
+        state.rename(name)
+    folder.path.rename(target.path)

@@ -1,0 +1,24 @@
+"""Options and commands in a message, spelt as its reader would type them: in Python, or in a shell."""
+
+_on_command_line = False
+
+
+def use_command_line_spelling() -> None:
+    """For the `tunery` program. Any other process is taken for a caller of the Python API."""
+    global _on_command_line
+    _on_command_line = True
+
+
+def option(name: str, value: str | bool | None = None) -> str:
+    """`--kube` or `kube=True`; `--home` or `home=`; `--namespace a` or `namespace='a'`."""
+    if _on_command_line:
+        return f"--{name} {value}" if isinstance(value, str) else f"--{name}"
+    return f"{name}={'' if value is None else repr(value)}"
+
+
+def command(verb: str, subject: str, **where: str | bool) -> str:
+    """`tunery delete demo --kube`, or `Client(kube=True).delete('demo')`, in backquotes."""
+    options = [option(name, value) for name, value in where.items()]
+    if _on_command_line:
+        return f"`{' '.join(['tunery', verb, subject, *options])}`"
+    return f"`Client({', '.join(options)}).{'experiment' if verb == 'show' else verb}({subject!r})`"
