@@ -34,6 +34,19 @@ def test_a_function_runs_in_an_image_without_tunery_and_reports_its_curve(namesp
     assert [point["value"] for point in points] == [x + 2, x + 1, x]
 
 
+def count(clip, layers):
+    return min(clip, len(layers))
+
+
+def test_the_choices_keep_their_types_in_the_trial_and_for_another_client(namespace):
+    where = {"kube": True, "namespace": namespace.name}
+    space = {"clip": [float("inf")], "layers": [(64, None)]}
+    options = {"algorithm": "random", "max_trials": 1, "quiet": True, "image": PYTHON_IMAGE}
+    name = tunery.tune(count, space, minimize="loss", **where, **options).name
+    best = tunery.Client(**where).result(name).best
+    assert (best.params, best.metrics) == ({"clip": float("inf"), "layers": (64, None)}, {"loss": 2})
+
+
 def test_a_functions_traceback_reaches_the_caller(namespace):
     with pytest.raises(tunery.TuningFailed, match=r"(?s)in diverge.*ArithmeticError: the loss has diverged"):
         tune(diverge, namespace, max_trials=1)

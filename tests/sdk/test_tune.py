@@ -20,6 +20,28 @@ def tune(project, monkeypatch):
     return lambda function, space=SPACE, **options: tunery.tune(function, space, **defaults | options)
 
 
+def test_the_function_and_another_process_get_the_choices_as_they_were_given(tune, project):
+    given = {
+        "a": False,
+        "b": None,
+        "c": "False",
+        "d": "1",
+        "e": float("inf"),
+        "f": (64, [{1: None}]),
+        "g": 1.0,
+    }
+
+    def train(**params):
+        return float(ascii(sorted(params.items())) != ascii(list(given.items())))
+
+    result = tune(train, {name: [value] for name, value in given.items()}, max_trials=1)
+
+    script = "import tunery; print(sorted(tunery.Client().result('demo').best.params.items()))"
+    printed = subprocess.check_output([sys.executable, "-c", script], env=project.env, text=True)
+    assert printed.strip() == repr(sorted(result.best.params.items())) == repr(list(given.items()))
+    assert result.best.metrics == {"loss": 0}
+
+
 def test_a_closure_gets_typed_values_inside_a_running_event_loop(tune):
     offset = [10]
 

@@ -1,10 +1,10 @@
 """The environment variables that every trial gets, wherever it runs."""
 
 import json
-import math
 
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
+from tunery.spec.search.values import typed_parameters
 
 
 def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: str) -> dict[str, str]:
@@ -17,22 +17,3 @@ def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: 
         "TUNERY_DB_MANAGER": db_manager_address,
         "TUNERY_PARAMS": json.dumps(typed_parameters(experiment, trial.parameters)),
     }
-
-
-def typed_parameters(experiment: Experiment, assignments: dict[str, str]) -> dict[str, int | float | str]:
-    """Numbers for the int, double and discrete parameters; text for the rest."""
-    types = {each.name: each.parameter_type for each in experiment.spec.parameters}
-    return {name: _typed(text, types.get(name, "categorical")) for name, text in assignments.items()}
-
-
-def _typed(text: str, parameter_type: str) -> int | float | str:
-    if parameter_type == "categorical":
-        return text
-    for number in (float,) if parameter_type == "double" else (int, float):
-        try:
-            value: int | float = number(text)
-        except ValueError:
-            continue
-        if isinstance(value, int) or math.isfinite(value):
-            return value
-    return text

@@ -68,7 +68,10 @@ def submission(
     stated = {key: value for key, value in spec.items() if value is not None}
     try:
         experiment = parse_experiment(
-            {"metadata": {"name": name}, "spec": {"parameters": space.parameters} | stated}
+            {
+                "metadata": {"name": name, "annotations": space.annotations},
+                "spec": {"parameters": space.parameters} | stated,
+            }
         )
         stated_start = experiment.spec.warm_start
         if stated_start and stated_start.csv:

@@ -47,7 +47,7 @@ def condition_fields(space: DeclaredSpace, conditions: Conditions | None) -> lis
         )
         [(parent, values)] = condition.items()
         field: dict[str, Any] = {"parameter": name, "when": parent}
-        if isinstance(values, tuple) and parent not in space.choices:
+        if isinstance(values, tuple) and not space.is_categorical(parent):
             _expect(len(values) == 2, "conditions", example, {name: condition})
             fields.append(field | _bounds(values))
         else:

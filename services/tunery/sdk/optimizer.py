@@ -13,9 +13,10 @@ from tunery.results.importance import parameter_importance
 from tunery.results.scoring import TrialSummary, result_rank
 from tunery.sdk import arguments
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
-from tunery.sdk.results import Result, TrialResult, number_or_text, python_params
+from tunery.sdk.results import Result, TrialResult, number_or_text
 from tunery.sdk.space import DeclaredSpace, Dimension
 from tunery.spec.search.definition import search_definition
+from tunery.spec.search.values import python_values
 from tunery.spec.search.warm_start import source_to_copy
 from tunery.timestamps import now
 from tunery_algorithms import search
@@ -156,7 +157,7 @@ class Optimizer:
         return self.result.best
 
     def _params(self, trial: Trial) -> dict[str, Any]:
-        return python_params(self._experiment, trial.assignments, self._space.choices)
+        return python_values(self._experiment, trial.assignments, self._space.choices)
 
     def _carry(self, settings: Mapping[str, str]) -> None:
         definition = self._search.definition

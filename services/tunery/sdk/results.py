@@ -1,16 +1,16 @@
 """What a search found, as Python values."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from tunery.backends.environment import typed_parameters
 from tunery.errors import NotFound, PermanentError
 from tunery.results.importance import parameter_importance
 from tunery.results.scoring import summarize
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
+from tunery.spec.search.values import Choices, python_values, stored_choices
 from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.text import any_number
 
@@ -99,26 +99,19 @@ def number_or_text(text: str) -> float | str:
     return text if number is None else number
 
 
-def python_params(
-    experiment: Experiment, assignments: Mapping[str, str], choices: Mapping[str, Mapping[str, Any]]
-) -> dict[str, Any]:
-    typed = typed_parameters(experiment, dict(assignments))
-    return {name: choices[name][str(value)] if name in choices else value for name, value in typed.items()}
-
-
 def _message(status: "Status") -> str:
     return status.full_message(status.conditions[-1]) if status.conditions else ""
 
 
-def result_of(
-    experiment: Experiment, trials: Sequence[Trial], choices: Mapping[str, Mapping[str, Any]]
-) -> Result:
+def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices) -> Result:
+    """`choices` are the caller's own objects, if it has them. Otherwise the stored ones are used."""
+    choices = choices or stored_choices(experiment)
     status, best = experiment.status, experiment.status.current_optimal_trial
     results = [
         TrialResult(
             trial.name,
             trial.status.state,
-            python_params(experiment, trial.parameters, choices),
+            python_values(experiment, trial.parameters, choices),
             {name: number_or_text(text) for name, text in trial.metrics.items()},
             _message(trial.status),
         )

@@ -1,4 +1,7 @@
-"""A search space, written in Python."""
+"""A search space, written in Python.
+
+A trial imports this if its function uses a range, so the spec's models are imported only where needed.
+"""
 
 import numbers
 import re
@@ -74,6 +77,8 @@ class DeclaredSpace:
         self.parameters = [self._parameter(name, dimension) for name, dimension in dimensions.items()]
 
     def _parameter(self, name: str, dimension: object) -> dict[str, Any]:
+        from tunery.spec.search.values import typed_value
+
         if isinstance(dimension, range) and len(dimension):
             dimension = integer(min(dimension), max(dimension), step=abs(dimension.step))
         if isinstance(dimension, list) or getattr(dimension, "ndim", None) == 1:
@@ -85,6 +90,10 @@ class DeclaredSpace:
             kind, feasible["distribution"] = dimension.parameter_type, dimension.distribution
         elif isinstance(dimension, Choice) and dimension.ordered:
             kind, feasible = "discrete", {"list": [str(each) for each in dimension.values]}
+            typed = [(typed_value(str(each), kind), each) for each in dimension.values]
+            # JSON has no infinity, fraction or enumeration.
+            if any(type(value) is not type(each) for value, each in typed):
+                self.choices[name] = {str(value): each for value, each in typed}
         elif isinstance(dimension, Choice):
             self.choices[name] = _by_text(dimension.values)
             kind, feasible = "categorical", {"list": list(self.choices[name])}
@@ -95,6 +104,18 @@ class DeclaredSpace:
                 f"tunery.integer(1, 8), got {dimension!r:.80}"
             )
         return {"name": name, "parameterType": kind, "feasibleSpace": feasible}
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        """For the experiment's metadata, so that another process can give the choices back."""
+        from tunery.spec.search.values import choices_annotations
+
+        return choices_annotations(self.choices)
+
+    def is_categorical(self, name: str) -> bool:
+        return any(
+            each["name"] == name and each["parameterType"] == "categorical" for each in self.parameters
+        )
 
     def text(self, name: str, value: object) -> str:
         """A parameter's value as the manifest spells it."""

@@ -17,9 +17,9 @@ from .reporting import RETURNED, report, reported
 def call(
     function: Callable[..., object], choices: Mapping[str, Mapping[str, object]], objective: str
 ) -> None:
-    """`choices` gives the Python value of each categorical parameter's text."""
+    """`choices` gives the Python object for each value that JSON cannot hold as it is."""
     values = json.loads(os.environ["TUNERY_PARAMS"])
-    arguments = {name: choices[name][value] if name in choices else value for name, value in values.items()}
+    arguments = {name: choices.get(name, {}).get(str(value), value) for name, value in values.items()}
     try:
         result = function(**arguments)
     except Exception as error:

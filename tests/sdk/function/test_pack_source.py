@@ -1,6 +1,7 @@
 """A function's source, run as a cluster would: by a Python that has nothing of ours."""
 
 import dataclasses
+import enum
 import functools
 import json
 import math as maths
@@ -16,6 +17,7 @@ import tunery
 from tests.support import waiting
 from tunery import report
 from tunery.sdk.function import pack_source
+from tunery.sdk.space import DeclaredSpace
 from tunery.trial.reporting import MARKER
 
 SCALES = {"big": 100}
@@ -35,9 +37,10 @@ def factorial(n):
     return n * factorial(n - 1) if n else 1
 
 
-def run(function, collector="StdOut", **params):
+def run(function, collector="StdOut", space=None, **params):
+    choices = DeclaredSpace(space or {"shape": [(1, 2)]}).choices
     env = {
-        pack_source.VARIABLE: pack_source.as_variable(function, {"shape": {"(1, 2)": (1, 2)}}, "loss"),
+        pack_source.VARIABLE: pack_source.as_variable(function, choices, "loss"),
         "TUNERY_PARAMS": json.dumps(params),
         "TUNERY_COLLECTOR": collector,
     }
@@ -61,6 +64,20 @@ def test_a_function_travels_with_the_imports_constants_and_code_that_it_uses():
 
     reported = [json.loads(line.removeprefix(MARKER)) for line in done.stdout.splitlines()]
     assert reported == [{"a": 3}, {"b": 3}, {"text": "$(not expanded)"}, {"loss": 600.5}], done.stderr
+
+
+def test_choices_may_hold_infinity_and_nan():
+    def train(clip, limits, level):
+        print([clip, limits, level])
+
+    level = enum.IntEnum("Level", ["LOW", "HIGH"])
+    space = {"clip": [1.0, maths.inf], "limits": [None, (-maths.inf, maths.nan)], "level": list(level)}
+    assert (
+        run(train, space=space, clip="inf", limits="(-inf, nan)", level=2).stdout == "[inf, (-inf, nan), 2]\n"
+    )
+    assert run(train, space=space, clip=1.0, limits="None", level=1).stdout == "[1.0, None, 1]\n"
+    with pytest.raises(tunery.TuneryError, match="the choices of clip are not plain values"):
+        run(train, space={"clip": [Fraction(1, 3)]})
 
 
 def test_a_traceback_quotes_the_source():

@@ -16,6 +16,7 @@ from tunery.errors import InvalidInput
 from tunery.sdk.function.public_names import is_ours, public_name
 from tunery.sdk.function.references import is_installed, outer_values
 from tunery.sdk.function.syntax import canonical
+from tunery.spec.search.values import is_plain
 
 VARIABLE = "TUNERY_FUNCTION"
 
@@ -41,10 +42,9 @@ def as_variable(
     source = _Source()
     name = getattr(function, "__name__", "function")
     source.bind(name, function)
-    for parameter, values in choices.items():
-        if not _is_literal(values):
-            raise _refusal(f"the choices of {parameter}", "are not plain values", "name them in text")
-    call = f"__import__('sys').modules['_tunery.worker'].call({name}, {dict(choices)!r}, {objective!r})"
+    call = (
+        f"__import__('sys').modules['_tunery.worker'].call({name}, {_choices_source(choices)}, {objective!r})"
+    )
     modules = [
         ("_tunery", ""),
         *((f"_tunery.{each}", (files("tunery.trial") / file).read_text()) for each, file in _RUNTIME.items()),
@@ -54,6 +54,18 @@ def as_variable(
     if len(packed) > _MAX_BYTES:
         raise _refusal(name, f"packs to {len(packed)} bytes with what it uses, over {_MAX_BYTES}", _WAY_OUT)
     return packed
+
+
+def _choices_source(choices: Mapping[str, Mapping[str, object]]) -> str:
+    sent = {}
+    for parameter, values in choices.items():
+        if is_plain(values) or _is_literal(values):
+            sent[parameter] = values
+        # The members of an IntEnum need not be sent: they arrive as their numbers.
+        elif not all(isinstance(value, int) and text == str(int(value)) for text, value in values.items()):
+            raise _refusal(f"the choices of {parameter}", "are not plain values", "name them in text")
+    # `repr` writes infinity and nan as names.
+    return f"(lambda inf, nan: {sent!r})(float('inf'), float('nan'))"
 
 
 def is_same_function(stored: str, packed: str) -> bool:

@@ -1,0 +1,114 @@
+"""The value that a parameter's text stands for.
+
+A manifest says so by the parameter's type. `tune` also takes choices that no manifest can spell, such as
+None or a tuple, and records the plain ones in an annotation of the experiment.
+"""
+
+import json
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from tunery.spec.model.experiment import Experiment
+from tunery_algorithms.text import listed_number
+
+CHOICES_ANNOTATION = "tunery/choices"
+"""JSON, by parameter and then by text. A tuple is `{"tuple": [...]}`, a dict `{"dict": [[key, value]]}`."""
+MAX_CHOICES_BYTES = 64 * 1024
+"""Kubernetes allows an object 256 KiB of annotations, and the operator needs room for its own."""
+
+Choices = Mapping[str, Mapping[str, Any]]
+"""By parameter, the Python object for each value, under `str` of what TUNERY_PARAMS holds for it."""
+
+
+def typed_value(text: str, parameter_type: str) -> int | float | str:
+    """A finite number for an int, double or discrete parameter, and otherwise the text."""
+    number = None if parameter_type == "categorical" else listed_number(text)
+    if number is None:
+        return text
+    if parameter_type != "double":
+        with suppress(ValueError):
+            return int(text)
+    return number
+
+
+def typed_parameters(experiment: Experiment, assignments: Mapping[str, str]) -> dict[str, int | float | str]:
+    """What TUNERY_PARAMS holds."""
+    types = {each.name: each.parameter_type for each in experiment.spec.parameters}
+    return {name: typed_value(text, types.get(name, "categorical")) for name, text in assignments.items()}
+
+
+def python_values(experiment: Experiment, assignments: Mapping[str, str], choices: Choices) -> dict[str, Any]:
+    typed = typed_parameters(experiment, assignments)
+    return {name: choices.get(name, {}).get(str(value), value) for name, value in typed.items()}
+
+
+def choices_annotations(choices: Choices) -> dict[str, str]:
+    """Records each plain choice that is not its own text, for as long as there is room."""
+    recorded: dict[str, dict[str, object]] = {}
+    room = MAX_CHOICES_BYTES
+    for name, values in choices.items():
+        for text, value in values.items():
+            if isinstance(value, str) and value == text:
+                continue
+            with suppress(TypeError, ValueError, RecursionError):
+                entry = {text: _encoded(value)}
+                size = len(json.dumps(entry if name in recorded else {name: entry}))
+                if size <= room:
+                    room -= size
+                    recorded.setdefault(name, {}).update(entry)
+    return {CHOICES_ANNOTATION: json.dumps(recorded)} if recorded else {}
+
+
+def stored_choices(experiment: Experiment) -> Choices:
+    """Empty for an experiment that came from a manifest. Reading them runs no code of the user's."""
+    try:
+        recorded = json.loads(experiment.metadata.annotations.get(CHOICES_ANNOTATION, "{}"))
+        return {
+            name: {text: _decoded(value) for text, value in values.items()}
+            for name, values in recorded.items()
+        }
+    except (AttributeError, TypeError, ValueError, RecursionError):
+        # The results matter more than their types.
+        warnings.warn(
+            f"the annotation {CHOICES_ANNOTATION} of {experiment.metadata.name} is damaged, so its choices "
+            "are given as text; restore the annotation, or remove it",
+            stacklevel=2,
+        )
+        return {}
+
+
+def is_plain(value: object) -> bool:
+    """Whether it is None, a bool, a number or text, or a tuple, list or dict of those. A subclass is not."""
+    try:
+        _encoded(value)
+    except (TypeError, RecursionError):
+        return False
+    return True
+
+
+def _encoded(value: Any) -> object:
+    kind = type(value)
+    if value is None or kind in (bool, int, float, str):
+        return value
+    if kind is list:
+        return list(map(_encoded, value))
+    if kind is tuple:
+        return {"tuple": list(map(_encoded, value))}
+    if kind is dict:
+        return {"dict": [[_encoded(key), _encoded(each)] for key, each in value.items()]}
+    raise TypeError(f"a {kind.__name__} is not a plain value")
+
+
+def _decoded(value: object) -> object:
+    match value:
+        case list(items):
+            return list(map(_decoded, items))
+        case {"tuple": list(items)}:
+            return tuple(map(_decoded, items))
+        case {"dict": list(pairs)}:
+            return {_decoded(key): _decoded(each) for key, each in pairs}
+        case dict():
+            raise ValueError("neither a tuple nor a dict")
+    return value
