@@ -50,7 +50,8 @@ async def _submit(api: Api, namespace: str, submission: Submission, observer: Ob
         observer.notice(aside_notice(name, current))
         return await _create(api, body)
     if action is Action.RESTART:
-        notes = stored["metadata"].get("annotations", {}) | {ADMISSION: refused(stored, generation=0)}
+        notes = stored["metadata"].get("annotations", {}) | submission.experiment.metadata.annotations
+        notes[ADMISSION] = refused(stored, generation=0)
         return await _replace(api, stored, {"/spec": body["spec"], "/metadata/annotations": notes})
 
     observer.experiment_changed(current)
