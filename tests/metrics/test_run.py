@@ -52,7 +52,9 @@ def run(project):  # noqa: F811
 
 
 def test_both_output_streams_are_read_and_skipped_lines_are_in_the_status(run):
-    trial, values = run(r"echo loss=nan; echo loss=1,5; printf '\377\n'; echo loss=0.3 >&2; printf loss=inf")
+    trial, values = run(
+        r"echo loss=nan; echo loss=1,5; printf 'loss=\377\n'; echo loss=0.3 >&2; printf loss=inf"
+    )
     assert values == ["nan", "0.3", "inf"]
     assert trial["status"]["observation"]["metrics"][0]["min"] == "0.3"
     assert trial["status"]["skippedLines"] == 2

@@ -13,7 +13,7 @@ from tests.support.waiting import eventually
 from tunery import errors
 from tunery.rpc.channel import open_channel
 from tunery.rpc.server import Server, ServerOptions
-from tunery.rpc.status import calling
+from tunery.rpc.status import InvalidRequest, calling
 from tunery.timestamps import parse_time
 from tunery_proto import observations_pb2, observations_pb2_grpc
 
@@ -86,7 +86,7 @@ async def test_the_server_refuses_a_message_over_64_mib(server):
 @pytest.mark.parametrize(
     ("raised", "code", "received"),
     [
-        ("InvalidInput", "INVALID_ARGUMENT", errors.InvalidInput),
+        ("InvalidInput", "INVALID_ARGUMENT", InvalidRequest),
         ("NotFound", "NOT_FOUND", errors.NotFound),
         ("Refused", "FAILED_PRECONDITION", errors.Refused),
         ("PermanentError", "FAILED_PRECONDITION", errors.Refused),

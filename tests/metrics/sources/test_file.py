@@ -46,7 +46,7 @@ async def test_a_last_line_without_a_newline_waits_for_the_end(reader, path):
 
 OUTPUT = (
     "loss=1.e-05\r\n\x1b[1mточность=0.9\x1b[0m\r 1/2 loss=0.25]\r 2/2 loss=1,234.5]\nloss=1,5\n".encode()
-    + b"\xff\n{'loss': '12'}\nval_loss=3 loss=nan"
+    + b"\xff\nloss=\xff\n{'loss': '12'}\nval_loss=3 loss=nan"
 )
 
 
