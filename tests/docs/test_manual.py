@@ -16,7 +16,7 @@ from tunery.cli.main import application
 from tunery.spec.model.document import field_names
 from tunery.spec.model.experiment import ExperimentSpec
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

@@ -94,7 +94,11 @@ class Reducer:
             return None
         if isinstance(value, Mapping):
             return [self._each(item) for item in value.items()]
-        return self._each(value) if isinstance(value, tuple | list) else sorted(map(repr, self._each(value)))
+        return (
+            self._each(value)
+            if isinstance(value, tuple | list)
+            else sorted(map(self._text, self._each(value)))
+        )
 
     def _of_definition(self, value: types.FunctionType | type) -> object:
         if isinstance(value, type):

@@ -39,6 +39,7 @@ _GLOBALS = {
     ("tunery.sdk.space", "Choice"): b"cbuiltins\ntype\n(ctunery\nchoice\n(]tRtR",
 }
 _IMPORT_MODULE = ("cloudpickle.cloudpickle", "subimport")
+_UNREADABLE = (FileNotFoundError, EOFError, pickle.UnpicklingError, ValueError, IndexError)
 
 
 def stored_function_id(command: Sequence[str]) -> str | None:
@@ -50,10 +51,10 @@ def stored_function_id(command: Sequence[str]) -> str | None:
 
 
 def stored_header(folder: Path, function_id: str) -> function_file.Header | None:
-    """The header of a function's file, in any format; None if the file is gone."""
-    with suppress(FileNotFoundError), (folder / function_file.file_name(function_id)).open("rb") as file:
+    """The header of a function's file, in any format; None if the file is gone or damaged."""
+    with suppress(*_UNREADABLE), (folder / function_file.file_name(function_id)).open("rb") as file:
         return cast(function_file.Header, pickle.load(file))
-    with suppress(FileNotFoundError), _old_file(folder, function_id).open("rb") as file:
+    with suppress(*_UNREADABLE), _old_file(folder, function_id).open("rb") as file:
         return _header(file)
     return None
 
@@ -66,15 +67,17 @@ def to_format_2(db: sqlite3.Connection, folder: Path) -> list[Path]:
         if function_id := stored_function_id(template.get("command") or []):
             old, new = _old_file(folder, function_id), folder / function_file.file_name(function_id)
             # The call of `tune` that causes this migration may have written the new one already.
-            if old.exists() and not new.exists():
-                _write_durably(new, _function_file(old.read_bytes()))
+            if not new.exists():
+                # The results must open without it, and the script can write it again.
+                with suppress(*_UNREADABLE):
+                    _write_durably(new, _function_file(old.read_bytes()))
             template["command"] = [function_file.COMMAND, function_id]
             db.execute("UPDATE experiment SET document = ?", (json.dumps(experiment),))
             db.execute(
                 "UPDATE trials SET document = json_set(document, ?, json(?))",
                 ("$.spec.runSpec.spec.template.spec.containers[0].command", json.dumps(template["command"])),
             )
-            return [old]
+            return [old] if new.exists() else []
     return []
 
 
