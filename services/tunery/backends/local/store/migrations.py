@@ -66,7 +66,7 @@ def to_format_2(db: sqlite3.Connection, folder: Path) -> list[Path]:
         template = experiment["spec"]["trialTemplate"]
         if function_id := stored_function_id(template.get("command") or []):
             old, new = _old_file(folder, function_id), folder / function_file.file_name(function_id)
-            # The call of `tune` that causes this migration may have written the new one already.
+            # A file that is there already is at least as recent, and may hold a fingerprint.
             if not new.exists():
                 # The results must open without it, and the script can write it again.
                 with suppress(*_UNREADABLE):
