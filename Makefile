@@ -36,7 +36,7 @@ stubs: $(VENV) $(PROTOC) ## Generate the gRPC stubs from the .proto files
 
 check-stubs: $(VENV) $(PROTOC)
 	@rm -rf .cache/stubs && mkdir -p .cache/stubs && scripts/generate-stubs .cache/stubs
-	@diff -r -x __pycache__ -x __init__.py -x py.typed -x '*.proto' .cache/stubs/tunery_proto proto/tunery_proto \
+	@diff -r -x __pycache__ -x __init__.py -x pool.py -x py.typed -x '*.proto' .cache/stubs/tunery_proto proto/tunery_proto \
 		|| { echo "The stubs are stale: run make stubs"; exit 1; }
 
 constraints: ## Pin the newest versions that pyproject.toml allows

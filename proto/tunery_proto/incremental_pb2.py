@@ -4,7 +4,7 @@
 # Protobuf Python Version: 4.25.1
 """Generated protocol buffer code."""
 from google.protobuf import descriptor as _descriptor
-from google.protobuf import descriptor_pool as _descriptor_pool
+from tunery_proto.pool import POOL as _POOL
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
 # @@protoc_insertion_point(imports)
@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from tunery_proto import api_pb2 as tunery__proto_dot_api__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1etunery_proto/incremental.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"S\n\rHistoryChange\x12\x0c\n\x04\x62\x61se\x18\x01 \x01(\t\x12#\n\x06trials\x18\x02 \x03(\x0b\x32\x13.api.v1.beta1.Trial\x12\x0f\n\x07removed\x18\x03 \x03(\t\"\x7f\n\x1dIncrementalSuggestionsRequest\x12(\n\x06\x63hange\x18\x01 \x01(\x0b\x32\x18.tunery.v1.HistoryChange\x12\x34\n\x07request\x18\x02 \x01(\x0b\x32#.api.v1.beta1.GetSuggestionsRequest\"_\n\x1bIncrementalSuggestionsReply\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\x30\n\x05reply\x18\x02 \x01(\x0b\x32!.api.v1.beta1.GetSuggestionsReply\"\x80\x01\n\x17IncrementalRulesRequest\x12(\n\x06\x63hange\x18\x01 \x01(\x0b\x32\x18.tunery.v1.HistoryChange\x12;\n\x07request\x18\x02 \x01(\x0b\x32*.api.v1.beta1.GetEarlyStoppingRulesRequest\"`\n\x15IncrementalRulesReply\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\x37\n\x05reply\x18\x02 \x01(\x0b\x32(.api.v1.beta1.GetEarlyStoppingRulesReply2{\n\x15IncrementalSuggestion\x12\x62\n\x0eGetSuggestions\x12(.tunery.v1.IncrementalSuggestionsRequest\x1a&.tunery.v1.IncrementalSuggestionsReply2y\n\x18IncrementalEarlyStopping\x12]\n\x15GetEarlyStoppingRules\x12\".tunery.v1.IncrementalRulesRequest\x1a .tunery.v1.IncrementalRulesReplyb\x06proto3')
+DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1etunery_proto/incremental.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"S\n\rHistoryChange\x12\x0c\n\x04\x62\x61se\x18\x01 \x01(\t\x12#\n\x06trials\x18\x02 \x03(\x0b\x32\x13.api.v1.beta1.Trial\x12\x0f\n\x07removed\x18\x03 \x03(\t\"\x7f\n\x1dIncrementalSuggestionsRequest\x12(\n\x06\x63hange\x18\x01 \x01(\x0b\x32\x18.tunery.v1.HistoryChange\x12\x34\n\x07request\x18\x02 \x01(\x0b\x32#.api.v1.beta1.GetSuggestionsRequest\"_\n\x1bIncrementalSuggestionsReply\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\x30\n\x05reply\x18\x02 \x01(\x0b\x32!.api.v1.beta1.GetSuggestionsReply\"\x80\x01\n\x17IncrementalRulesRequest\x12(\n\x06\x63hange\x18\x01 \x01(\x0b\x32\x18.tunery.v1.HistoryChange\x12;\n\x07request\x18\x02 \x01(\x0b\x32*.api.v1.beta1.GetEarlyStoppingRulesRequest\"`\n\x15IncrementalRulesReply\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\x37\n\x05reply\x18\x02 \x01(\x0b\x32(.api.v1.beta1.GetEarlyStoppingRulesReply2{\n\x15IncrementalSuggestion\x12\x62\n\x0eGetSuggestions\x12(.tunery.v1.IncrementalSuggestionsRequest\x1a&.tunery.v1.IncrementalSuggestionsReply2y\n\x18IncrementalEarlyStopping\x12]\n\x15GetEarlyStoppingRules\x12\".tunery.v1.IncrementalRulesRequest\x1a .tunery.v1.IncrementalRulesReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)

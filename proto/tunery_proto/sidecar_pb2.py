@@ -4,7 +4,7 @@
 # Protobuf Python Version: 4.25.1
 """Generated protocol buffer code."""
 from google.protobuf import descriptor as _descriptor
-from google.protobuf import descriptor_pool as _descriptor_pool
+from tunery_proto.pool import POOL as _POOL
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
 # @@protoc_insertion_point(imports)
@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1atunery_proto/sidecar.proto\x12\ttunery.v1\"\x1d\n\x0c\x44rainRequest\x12\r\n\x05\x66inal\x18\x01 \x01(\x08\"\xa7\x01\n\nDrainReply\x12\x0e\n\x06stored\x18\x01 \x01(\x08\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x14\n\x07\x61ttempt\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\rskipped_lines\x18\x04 \x01(\x04\x12\x12\n\nfirst_skip\x18\x05 \x01(\t\x12\x0b\n\x03gap\x18\x06 \x01(\t\x12\x0c\n\x04note\x18\x07 \x01(\t\x12\x12\n\nnames_seen\x18\x08 \x03(\tB\n\n\x08_attempt2B\n\x07Sidecar\x12\x37\n\x05\x44rain\x12\x17.tunery.v1.DrainRequest\x1a\x15.tunery.v1.DrainReplyb\x06proto3')
+DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1atunery_proto/sidecar.proto\x12\ttunery.v1\"\x1d\n\x0c\x44rainRequest\x12\r\n\x05\x66inal\x18\x01 \x01(\x08\"\xa7\x01\n\nDrainReply\x12\x0e\n\x06stored\x18\x01 \x01(\x08\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x14\n\x07\x61ttempt\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\rskipped_lines\x18\x04 \x01(\x04\x12\x12\n\nfirst_skip\x18\x05 \x01(\t\x12\x0b\n\x03gap\x18\x06 \x01(\t\x12\x0c\n\x04note\x18\x07 \x01(\t\x12\x12\n\nnames_seen\x18\x08 \x03(\tB\n\n\x08_attempt2B\n\x07Sidecar\x12\x37\n\x05\x44rain\x12\x17.tunery.v1.DrainRequest\x1a\x15.tunery.v1.DrainReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
-from google.protobuf.descriptor_pool import DescriptorPool
+from google.protobuf.descriptor_pool import Default, DescriptorPool
 
 import tunery_proto
 from tests.support.outside import katib_python
@@ -14,7 +14,7 @@ from tunery_proto import api_pb2
 
 FIRST_OF_OUR_NUMBERS = 100
 
-# In a process of its own, because Katib's stubs register the same names as ours. The module is run by its
+# In a process of its own, because Katib's client has an environment of its own. The module is run by its
 # path: importing its package would load the whole Kubernetes client. Its protobuf is made to do without its
 # extension, which Python 3.14 and later cannot load.
 DUMP = """
@@ -95,6 +95,11 @@ def test_what_we_add_to_katibs_types_is_numbered_from_100(katib, ours):
     }
     assert "ExperimentSpec.seed" in added
     assert {name: number for name, number in added.items() if number < FIRST_OF_OUR_NUMBERS} == {}
+
+
+def test_katibs_names_stay_free_in_the_default_pool():
+    with pytest.raises(KeyError):
+        Default().FindMessageTypeByName(api_pb2.Experiment.DESCRIPTOR.full_name)
 
 
 def test_our_own_rpcs_stay_out_of_katibs_package(katib, ours):

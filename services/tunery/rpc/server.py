@@ -9,8 +9,6 @@ from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
-from grpc_health.v1.health import SERVICE_NAME as HEALTH_SERVICE
-from grpc_reflection.v1alpha import reflection
 
 from tunery.rpc import shutdown
 from tunery.rpc.address import Address
@@ -19,6 +17,7 @@ from tunery.rpc.health import Health
 from tunery.rpc.intake import SMALL_WINDOWS
 from tunery.rpc.interceptor import CallInterceptor
 from tunery.rpc.listening import EXCLUSIVE_PORT, bind
+from tunery.rpc.reflection import add_reflection
 from tunery.rpc.tls import ServerTls
 
 log = logging.getLogger(__name__)
@@ -80,8 +79,7 @@ class Server:
             for service in self._services:
                 service.register(service.servicer, self._server)
             self._health.add_to(self._server)
-            reflected = [*self._names, HEALTH_SERVICE, reflection.SERVICE_NAME]
-            reflection.enable_server_reflection(reflected, self._server)
+            add_reflection(self._server, [service.descriptor for service in self._services])
             self.address = bind(self._server, self.address, "--listen", tls)
             await self._server.start()
             self._side_ports = side_ports.pop_all()
