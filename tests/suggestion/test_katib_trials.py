@@ -55,7 +55,8 @@ def condition(kind):
 
 @pytest.fixture
 def cluster(tmp_path):
-    authority = Authority(tmp_path / "authority")
+    # As on older clusters, whose CAs Python 3.13 refuses by default.
+    authority = Authority(tmp_path / "authority", key_identifiers=False)
     shutil.copy(authority.certificate, tmp_path / "ca.crt")
     (tmp_path / "token").write_text("allowed\n")
     (tmp_path / "namespace").write_text("team")
@@ -94,6 +95,13 @@ def test_a_trial_that_has_ended_is_left_as_it_is(cluster):
     cluster.rival_writes = [condition("Succeeded")]
     cluster.trials.mark_stopped_early("slow")
     assert kinds(cluster) == ["Running", "Succeeded"]
+
+
+@pytest.mark.parametrize("host", ["192.0.2.1", "2001:db8::1"])
+def test_the_api_servers_address_comes_from_the_environment(monkeypatch, host):
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", host)
+    monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "443")
+    assert KatibTrials.from_environment().api_server == Address(host, 443)
 
 
 def test_each_failure_says_what_is_wrong(cluster, tmp_path):

@@ -22,10 +22,11 @@ class Identity:
 class Authority:
     """Writes its own certificate, and those that it issues, into the folder."""
 
-    def __init__(self, folder, name="ca"):
+    def __init__(self, folder, name="ca", *, key_identifiers=True):
         self._folder = Path(folder)
         self._folder.mkdir(parents=True, exist_ok=True)
         self._name = name
+        self._key_identifiers = key_identifiers
         self._key = ec.generate_private_key(ec.SECP256R1())
         # Python 3.13 and later refuse an authority that does not state what its key is for.
         usage = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
@@ -65,9 +66,13 @@ class Authority:
             .serial_number(x509.random_serial_number())
             .not_valid_before(end - timedelta(days=abs(days) + 1))
             .not_valid_after(end)
-            .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
-            .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()), False)
         )
+        if self._key_identifiers:
+            extensions = [
+                (x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False),
+                (x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()), False),
+                *extensions,
+            ]
         for extension, critical in extensions:
             builder = builder.add_extension(extension, critical)
         path = self._folder / f"{stem}.crt"

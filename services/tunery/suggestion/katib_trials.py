@@ -1,7 +1,6 @@
 """Under Katib's controller, the early-stopping service itself marks a Trial as stopped."""
 
 import json
-import os
 import re
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
+from tunery.in_cluster import SERVICE_ACCOUNT, api_server_address, verifying_context
 from tunery.rpc.address import Address
 from tunery.spec.model.status import OUTCOMES
 from tunery.timestamps import format_time, now
 
-_SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 _TRIES = 5
 _TIMEOUT = 10.0
@@ -24,12 +23,11 @@ class KatibTrials:
     """The Trials in this pod's namespace, reached with its service account."""
 
     api_server: Address | None
-    service_account: Path = _SERVICE_ACCOUNT
+    service_account: Path = SERVICE_ACCOUNT
 
     @classmethod
     def from_environment(cls) -> "KatibTrials":
-        host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT")
-        return cls(Address.parse(f"{host}:{port}") if host and port else None)
+        return cls(api_server_address())
 
     def mark_stopped_early(self, name: str) -> None:
         """Append EarlyStopped to the Trial's conditions, unless it has ended already."""
@@ -64,7 +62,6 @@ class KatibTrials:
     def _call(self, method: str, name: str, patch: object = None) -> Any:
         # Not the Kubernetes client, whose import takes a third of the 100 MiB that Katib allows us.
         import http.client
-        import ssl
 
         files = [self.service_account / each for each in ("token", "namespace", "ca.crt")]
         if self.api_server is None or not all(each.is_file() for each in files):
@@ -76,7 +73,7 @@ class KatibTrials:
         path = f"/apis/kubeflow.org/v1beta1/namespaces/{namespace}/trials/{name}{'/status' if patch else ''}"
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/merge-patch+json"}
         try:
-            context = ssl.create_default_context(cafile=files[2])
+            context = verifying_context(files[2].read_bytes())
             connection = http.client.HTTPSConnection(*self.api_server, timeout=_TIMEOUT, context=context)
             with closing(connection):
                 connection.request(method, path, json.dumps(patch) if patch else None, headers)

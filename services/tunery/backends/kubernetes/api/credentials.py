@@ -1,81 +1,126 @@
-"""Where the API server is and how to prove who we are, as the official client works it out."""
+"""What each call to the API server needs in order to reach it and be let in, kept current."""
 
-import copy
-import os
+import asyncio
 import ssl
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import quote
 
-from kubernetes.aio import config
-from kubernetes.aio.client import Configuration
-from kubernetes.aio.client.rest import RESTClientObject
-
+from tunery.backends.kubernetes.api.auth.entries import Context, User
+from tunery.backends.kubernetes.api.auth.identity import Identity, login_failed
+from tunery.backends.kubernetes.api.auth.kubeconfig import load_context
+from tunery.backends.kubernetes.api.auth.login import log_in
+from tunery.backends.kubernetes.api.auth.proxy import proxy_from_environment
+from tunery.backends.kubernetes.api.auth.tls import cluster_context
 from tunery.errors import InvalidInput
 
-_official: Any = config  # its functions have no types
-_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+# What a header's name may hold besides letters, digits and `_.-~`. The API server decodes the rest.
+_HEADER_NAME_CHARACTERS = "!#$&'*+^`|"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
+class Access:
+    """The server, and one identity in the form that aiohttp takes."""
+
+    context: Context
+    identity: Identity
+    tls: ssl.SSLContext | None
+    proxy: str | None
+
+    @cached_property
+    def headers(self) -> list[tuple[str, str]]:
+        user = self.context.user
+        headers = [
+            ("Authorization", self.identity.authorization),
+            ("Impersonate-User", user.as_user),
+            ("Impersonate-Uid", user.as_uid),
+            *(("Impersonate-Group", group) for group in user.as_groups),
+            *(
+                (f"Impersonate-Extra-{quote(key, _HEADER_NAME_CHARACTERS)}", value)
+                for key, values in user.as_user_extra.items()
+                for value in values
+            ),
+        ]
+        return [(name, value) for name, value in headers if value]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        name = self.context.cluster.tls_server_name or None
+        return {"proxy": self.proxy} | ({"ssl": self.tls, "server_hostname": name} if self.tls else {})
+
+
 class Credentials:
-    configuration: Any
-    tls: ssl.SSLContext
-    namespace: str
-    """The context's, or the pod's own."""
-    viewer_token: str | None = field(default=None, repr=False)
-    """Someone else's token, which is sent in place of ours."""
+    """Made by `load_credentials`."""
+
+    def __init__(self, access: Access, *, is_renewable: bool = True) -> None:
+        self.namespace = access.context.namespace
+        """The context's, or the pod's own."""
+        self._access = access
+        self._is_renewable = is_renewable
+        # Calls that are made at once share one run of a plugin, and so one prompt.
+        self._logging_in = asyncio.Lock()
 
     @property
     def host(self) -> str:
-        return str(self.configuration.host).rstrip("/")
+        return self._access.context.cluster.server
 
-    async def request_options(self) -> tuple[dict[str, str], dict[str, Any]]:
-        """Headers, and aiohttp's other options. A service account's token is read again as it rotates."""
-        if self.viewer_token is None:
-            token = await self.configuration.get_api_key_with_prefix("BearerToken")
-        else:
-            token = f"Bearer {self.viewer_token}"
-        options = {"ssl": self.tls, "proxy": self.configuration.proxy}
-        if self.host.startswith("https:"):
-            options["server_hostname"] = self.configuration.tls_server_name
-        return ({"Authorization": token.strip()} if token else {}), options
+    async def access(self) -> Access:
+        """Logs in again if the identity has expired."""
+        seen = self._access
+        if seen.identity.is_expired:
+            async with self._logging_in:
+                if self._access is seen:
+                    # A file may be missing for a moment, and what was last read from it still be good.
+                    with suppress(InvalidInput):
+                        self._access = await _open(seen.context, seen)
+        return self._access
 
-    def without_certificate(self) -> ssl.SSLContext:
-        """The API server prefers a client certificate to a token, so ours would let any viewer in as us."""
-        configuration = copy.copy(self.configuration)
-        configuration.cert_file = configuration.key_file = None
-        return RESTClientObject(configuration).ssl_context
+    async def renew(self, rejected: Access) -> bool:
+        """Log in again after a 401. Returns whether there is something new to try."""
+        if not self._is_renewable:
+            return False
+        async with self._logging_in:
+            if self._access is rejected:
+                context = rejected.context
+                # A login may have rewritten the entry. It is found by name, since the current context may
+                # be another cluster by now.
+                with suppress(InvalidInput):
+                    context = load_context(context.name) if context.name else context
+                try:
+                    self._access = await _open(context, rejected, rejected.identity)
+                except InvalidInput as error:
+                    # To the caller, InvalidInput would mean that its own request is wrong.
+                    raise login_failed(str(error)) from None
+        return True
+
+    def with_token(self, token: str) -> "Credentials":
+        """Someone else's way into the same cluster, with nothing of our own identity."""
+        context = replace(self._access.context, user=User())
+        access = Access(context, Identity(f"Bearer {token}"), self._anonymous_tls, self._access.proxy)
+        return Credentials(access, is_renewable=False)
+
+    @cached_property
+    def _anonymous_tls(self) -> ssl.SSLContext | None:
+        """The API server prefers a client certificate to a token, so ours would let anyone in as us."""
+        return _tls(self._access.context, b"")
 
 
 async def load_credentials(context: str | None) -> Credentials:
-    """From `$KUBECONFIG` or `~/.kube/config`; failing those, from the pod's service account."""
-    location = os.environ.get("KUBECONFIG") or "~/.kube/config"
-    has_file = any(Path(each).expanduser().is_file() for each in location.split(os.pathsep))
-    if not has_file and (context or "KUBERNETES_SERVICE_HOST" not in os.environ):
-        raise InvalidInput(f"no cluster is configured: there is no {location}; set KUBECONFIG")
-    configuration = Configuration()
-    try:
-        if has_file:
-            loader = await _official.load_kube_config(location, context, configuration, persist_config=False)
-            namespace = loader.current_context["context"].get("namespace") or "default"
-        else:
-            _official.load_incluster_config(configuration)
-            namespace = _NAMESPACE_FILE.read_text().strip()
-        configuration.proxy = configuration.proxy or _proxy_from_environment(configuration.host)
-        return Credentials(configuration, RESTClientObject(configuration).ssl_context, namespace)
-    except Exception as error:
-        # The loader lets through whatever a malformed file provokes. A YAML error quotes the file's
-        # lines, which may hold a token.
-        plain = isinstance(error, _official.ConfigException | OSError)
-        cause = str(error) if plain else "it is not a valid kubeconfig"
-        raise InvalidInput(f"cannot use {location if has_file else 'the service account'}: {cause}") from None
+    """Of the kubeconfig's context by that name, or its current one, or else of the pod's service account."""
+    return Credentials(await _open(load_context(context)))
 
 
-def _proxy_from_environment(server: str) -> str | None:
-    """aiohttp could look it up, but in a thread for each call, and would send what `.netrc` holds too."""
-    url = urlsplit(server)
-    proxy = None if proxy_bypass(url.hostname or "") else getproxies().get(url.scheme)
-    return proxy and (proxy if "://" in proxy else f"http://{proxy}")
+async def _open(context: Context, former: Access | None = None, rejected: Identity | None = None) -> Access:
+    cluster = context.cluster
+    identity = await log_in(context, rejected)
+    if former and (former.context.cluster, former.identity.key_pair) == (cluster, identity.key_pair):
+        # aiohttp pools connections by their TLS context, so these stay in use.
+        return replace(former, context=context, identity=identity)
+    proxy = cluster.proxy_url or proxy_from_environment(cluster.server)
+    return Access(context, identity, _tls(context, identity.key_pair), proxy)
+
+
+def _tls(context: Context, key_pair: bytes) -> ssl.SSLContext | None:
+    return cluster_context(context.cluster, key_pair) if context.cluster.is_secure else None

@@ -34,6 +34,8 @@ _JSON = "application/json"
 _PAGE_SIZE = 250
 _CALLS_AT_ONCE = 32
 _WATCH_SECONDS = 300
+_RETRIES = 10
+_LONGEST_PAUSE = 60
 _CALL = aiohttp.ClientTimeout(total=60, sock_connect=10)
 
 
@@ -80,6 +82,13 @@ async def _status(response: aiohttp.ClientResponse) -> Object:
         return {"message": text.strip()[:300]}
 
 
+def _pause(code: int, retry_after: object) -> int | None:
+    """The seconds after which the server asks to be called again. A long wait is the caller's to decide."""
+    seconds = str(retry_after)
+    is_asked = (code == 429 or code >= 500) and seconds.isdecimal()
+    return int(seconds) if is_asked and float(seconds) <= _LONGEST_PAUSE else None
+
+
 def _accept(metadata_only: bool, suffix: str = "") -> str:
     return f"{_JSON};as=PartialObjectMetadata{suffix};g=meta.k8s.io;v=v1" if metadata_only else _JSON
 
@@ -87,10 +96,9 @@ def _accept(metadata_only: bool, suffix: str = "") -> str:
 class Api:
     """Made by `connect`. A namespace of None means all of them, or a kind that has none."""
 
-    def __init__(self, session: aiohttp.ClientSession, credentials: Credentials, context: str | None) -> None:
+    def __init__(self, session: aiohttp.ClientSession, credentials: Credentials) -> None:
         self.session = session
         self.credentials = credentials
-        self._context = context
         self._turns = asyncio.Semaphore(_CALLS_AT_ONCE)
 
     @asynccontextmanager
@@ -104,28 +112,33 @@ class Api:
         headers: Mapping[str, str] | None = None,
         timeout: aiohttp.ClientTimeout = _CALL,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """A successful response, not yet read."""
+        """A successful response, not yet read. The call is repeated after a 401, or as Retry-After asks."""
+        may_renew, retries = True, _RETRIES
         try:
-            for may_renew in (True, False):
-                authorization, options = await self.credentials.request_options()
+            while True:
+                access = await self.credentials.access()
                 async with self.session.request(
                     method,
                     self.credentials.host + path,
                     params={key: value for key, value in (query or {}).items() if value not in (None, "")},
                     data=None if body is None else json.dumps(body),
-                    headers={"Content-Type": _JSON, **authorization, **(headers or {})},
+                    headers=[*access.headers, *{"Content-Type": _JSON, **(headers or {})}.items()],
                     timeout=timeout,
-                    **options,
+                    **access.options,
                 ) as response:
                     log.debug("call", extra={"method": method, "path": path, "status": response.status})
-                    if response.status == 401 and may_renew and self.credentials.viewer_token is None:
-                        # The tokens that credential plugins give out expire.
-                        self.credentials = await load_credentials(self._context)
-                        continue
-                    if response.status >= 300:
-                        raise _error(response.status, await _status(response))
-                    yield response
-                    return
+                    if response.status < 300:
+                        yield response
+                        return
+                    failure = _error(response.status, await _status(response))
+                pause = _pause(response.status, response.headers.get("Retry-After"))
+                if response.status == 401 and may_renew and await self.credentials.renew(access):
+                    may_renew = False
+                elif pause is not None and retries:
+                    retries -= 1
+                    await asyncio.sleep(pause)
+                else:
+                    raise failure
         except (aiohttp.ClientError, TimeoutError) as error:
             raise TemporaryError(
                 f"cannot reach the Kubernetes API at {self.credentials.host}: {str(error) or 'timed out'}",
@@ -203,7 +216,11 @@ class Api:
                 *lines, rest = (rest + chunk).split(b"\n")
                 for event in map(json.loads, lines):
                     if event["type"] == "ERROR":
-                        raise _error(event["object"].get("code", 500), event["object"])
+                        status, code = event["object"], event["object"].get("code", 500)
+                        await asyncio.sleep(
+                            _pause(code, status.get("details", {}).get("retryAfterSeconds")) or 0
+                        )
+                        raise _error(code, status)
                     yield event["type"], event["object"]
 
     async def create(self, resource: Resource, body: Object, *, query: Query | None = None) -> Object:
@@ -279,4 +296,4 @@ async def connect(context: str | None = None) -> AsyncIterator[Api]:
         cookie_jar=aiohttp.DummyCookieJar(),  # The dashboard's viewers share the session.
         headers={"User-Agent": f"tunery/{__version__}"},
     ) as session:
-        yield Api(session, credentials, context)
+        yield Api(session, credentials)

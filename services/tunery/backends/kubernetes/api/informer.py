@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tunery.backends.kubernetes.api.http import Api, Expired
 from tunery.backends.kubernetes.api.resources import Object, Resource
-from tunery.errors import TuneryError
+from tunery.errors import Overloaded, TuneryError
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,8 @@ class Informer:
                 self._error = error
                 self._settled.set()
                 # A CRD that was deleted and installed again has objects that no watch tells of.
-                must_list = must_list or error.reason != "KubernetesUnavailable"
+                is_interruption = isinstance(error, Overloaded) or error.reason == "KubernetesUnavailable"
+                must_list = must_list or not is_interruption
                 pause = min(pause * 2, _LONGEST_PAUSE)
             except Exception:
                 # A cache that stopped here would go on giving old answers.

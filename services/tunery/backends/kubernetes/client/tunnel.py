@@ -40,11 +40,11 @@ async def tunnel(api: Api, namespace: str, pod: str, port: int) -> AsyncIterator
 
 
 async def _dial(api: Api, namespace: str, pod: str, port: int) -> aiohttp.ClientWebSocketResponse:
-    headers, options = await api.credentials.request_options()
+    access = await api.credentials.access()
     url = f"{api.credentials.host}{PODS.path(namespace, pod, 'portforward')}?ports={port}"
     try:
         remote: aiohttp.ClientWebSocketResponse = await api.session.ws_connect(
-            url, protocols=[_PROTOCOL], headers=headers, **options
+            url, protocols=[_PROTOCOL], headers=access.headers, **access.options
         )
     except (aiohttp.ClientError, TimeoutError) as error:
         if getattr(error, "status", None) == 403:

@@ -1,7 +1,6 @@
 """A cluster as other people see it, each with a token of their own."""
 
 from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
 
 import grpc
 
@@ -20,11 +19,10 @@ class Viewers:
         self.own = own
         self.namespace = namespace
         self.db_manager = db_manager
-        self._tls = own.credentials.without_certificate()
 
     def client(self, token: str) -> KubernetesReader:
-        credentials = replace(self.own.credentials, tls=self._tls, viewer_token=token)
-        return _ViewerReader(self, self.namespace, Api(self.own.session, credentials, None))
+        credentials = self.own.credentials.with_token(token)
+        return _ViewerReader(self, self.namespace, Api(self.own.session, credentials))
 
 
 class _ViewerReader(KubernetesReader):
