@@ -61,8 +61,7 @@ $(PROTOC):
 	.cache/protoc/bin/pip install --quiet grpcio-tools==1.62.3 'setuptools<80'
 	@touch $@
 
-# Katib's client pins an old protobuf and registers the same message names as our stubs.
-# It cannot create an experiment with a newer Kubernetes client.
+# Katib's client pins an old protobuf, and cannot create an experiment with Kubernetes' client 37.
 $(KATIB_CLIENT):
 	$(PYTHON) -m venv .cache/katib
 	.cache/katib/bin/pip install --quiet kubeflow-katib==0.19.0 kubernetes==34.1.0

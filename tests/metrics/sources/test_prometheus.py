@@ -67,14 +67,15 @@ def page():
         ("loss", "0.25"),
         ("steps", "3.0"),
         ("steps_total", "3.0"),
-        ("epochs", "7"),
+        ("epochs", "7.0"),
         ("f1", "nan"),
         ('accuracy{split="val"}', "0.8"),
     ],
 )
 def test_a_series_is_found_by_its_name_and_labels(page, name, value):
     values, faults = PageReader([name]).read(page)
-    assert (values[name].text, faults) == (value, [])
+    # Only prometheus-client 0.22 and later keep a whole number as an int.
+    assert (str(float(values[name].text)), faults) == (value, [])
 
 
 def test_a_name_with_several_series_is_not_guessed(page):
@@ -135,7 +136,7 @@ async def test_a_full_buffer_is_reported(exporter, monkeypatch):
     reader = scraped(exporter)
     for value in (1, 2, 3):
         await exporter.show(f"loss {value}\n")
-    assert await reader.read(final=True) == ["2", "3"]
+    assert list(map(float, await reader.read(final=True))) == [2, 3]
     assert "oldest were dropped" in reader.issues.gap
 
 

@@ -1,5 +1,6 @@
 """TPE on Optuna."""
 
+import warnings
 from collections.abc import Container, Sequence
 
 import optuna
@@ -58,13 +59,15 @@ def propose(
         ]
     )
     study_id = storage.create_new_study([StudyDirection.MINIMIZE], "replay")
-    sampler = TPESampler(
-        n_startup_trials=0,
-        n_ei_candidates=candidates,
-        seed=seed,
-        multivariate=multivariate,
-        constant_liar=True,
-    )
+    # Older versions of Optuna call the last two options experimental.
+    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+        sampler = TPESampler(
+            n_startup_trials=0,
+            n_ei_candidates=candidates,
+            seed=seed,
+            multivariate=multivariate,
+            constant_liar=True,
+        )
     study = optuna.Study("replay", storage, sampler)
     asked = storage.get_trial(storage.create_new_trial(study_id))
     if multivariate:

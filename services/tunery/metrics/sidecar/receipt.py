@@ -25,7 +25,7 @@ class Receipt:
         """None if the message is no receipt, as when the sidecar was killed before it began to drain."""
         try:
             reply = json_format.Parse(termination_message or "", DrainReply(), ignore_unknown_fields=True)
-        except json_format.ParseError:
+        except (json_format.ParseError, TypeError):  # protobuf 4 raises TypeError for JSON such as `5`.
             return None
         return cls.from_reply(reply) if reply.stored or reply.error else None
 
