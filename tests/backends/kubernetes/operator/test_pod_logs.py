@@ -1,6 +1,7 @@
 """Following a log, against a kubelet that misbehaves on demand."""
 
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -9,16 +10,16 @@ from hypothesis import strategies as st
 
 from tests.support.waiting import eventually
 from tunery.backends.kubernetes.api.tasks import Background
-from tunery.backends.kubernetes.operator.logs import points as points_module
-from tunery.backends.kubernetes.operator.logs import source as source_module
 from tunery.backends.kubernetes.operator.logs.lines import Seeker, Splitter
-from tunery.backends.kubernetes.operator.logs.source import ContainerRun, End, LogSource
+from tunery.backends.kubernetes.operator.logs.points import Backlog
+from tunery.backends.kubernetes.operator.logs.source import ContainerRun, End, LogSource, Timing
 from tunery.errors import NotFound, TemporaryError
 from tunery.metrics.formats.lines import LineParser
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import format_time, now, parse_time
 
 START = now().replace(microsecond=0) - timedelta(hours=1)
+TIMING = Timing(pause=0.01, quiet=600)
 
 
 def stamped(second, text):
@@ -70,12 +71,15 @@ class Follower:
     def __init__(self, kubelet, background):
         self._kubelet, self._background = kubelet, background
         self.cursor, self.values = "", []
+        self.source = None
         self.restart()
 
-    def restart(self, **options):
+    def restart(self, timing=TIMING, backlog=None, **options):
+        if self.source:
+            self.source.close()
         run = ContainerRun("ns", "pod", "main", "containerd://abc", START, **options)
         parser = LineParser(MetricsCollectorSpec(), ["loss"])
-        self.source = LogSource(self._kubelet, run, parser, "", self._background)
+        self.source = LogSource(self._kubelet, run, parser, "", self._background, timing, backlog)
 
     async def read(self, final=False):
         batch = await self.source.read(self.cursor, final=final)
@@ -100,9 +104,7 @@ class Follower:
 
 
 @pytest.fixture
-def kubelet(monkeypatch):
-    monkeypatch.setattr(source_module, "_PAUSE", 0.01)
-    monkeypatch.setattr(source_module, "_QUIET_SECONDS", 600)
+def kubelet():
     return Kubelet()
 
 
@@ -144,18 +146,16 @@ async def test_lines_that_were_rotated_away_unread_are_a_gap_and_the_rest_is_kep
     assert follower.values == [1, 3, 4]
 
 
-async def test_a_rotation_after_the_last_line_is_no_gap(kubelet, follower, monkeypatch):
-    monkeypatch.setattr(source_module, "_QUIET_SECONDS", 0)
+async def test_a_rotation_after_the_last_line_is_no_gap(kubelet, follower):
+    follower.restart(replace(TIMING, quiet=0))
     kubelet.report(1)
     await follower.until(1)
     kubelet.file.clear()
     assert await follower.finish() == ""
 
 
-async def test_the_next_runs_log_is_not_taken_for_this_ones(kubelet, follower, monkeypatch):
-    monkeypatch.setattr(source_module, "_STATUS_LAG_SECONDS", 600)
-    follower.source.close()
-    follower.restart(may_restart=True)
+async def test_the_next_runs_log_is_not_taken_for_this_ones(kubelet, follower):
+    follower.restart(replace(TIMING, status_lag=600), may_restart=True)
     kubelet.report(1)
     await follower.until(1)
     kubelet.hang_up()
@@ -194,8 +194,8 @@ async def test_a_log_that_is_gone_unread_is_a_gap(kubelet, follower):
     assert "was gone before it had been read" in await follower.finish()
 
 
-async def test_a_trial_waits_with_the_cause_while_its_log_cannot_be_read(kubelet, follower, monkeypatch):
-    monkeypatch.setattr(source_module, "_COMPLAIN_SECONDS", 0)
+async def test_a_trial_waits_with_the_cause_while_its_log_cannot_be_read(kubelet, follower):
+    follower.restart(replace(TIMING, complain=0))
     kubelet.report(1)
     kubelet.error = TemporaryError("no route to the node")
     with pytest.raises(TemporaryError, match="cannot read the log of pod pod: no route to the node"):
@@ -205,9 +205,8 @@ async def test_a_trial_waits_with_the_cause_while_its_log_cannot_be_read(kubelet
     assert (await follower.finish(), follower.values) == ("", [1])
 
 
-async def test_points_that_wait_are_bounded_and_none_is_lost_or_doubled(kubelet, follower, monkeypatch):
-    monkeypatch.setattr(points_module, "_BATCH_POINTS", 2)
-    monkeypatch.setattr(points_module, "_MAX_WAITING_BATCHES", 3)
+async def test_points_that_wait_are_bounded_and_none_is_lost_or_doubled(kubelet, follower):
+    follower.restart(backlog=Backlog(batches=3, points_per_batch=2))
     kubelet.report(*range(40))
     assert await follower.finish() == ""
     assert follower.values == list(range(40))
@@ -217,13 +216,11 @@ async def test_points_that_wait_are_bounded_and_none_is_lost_or_doubled(kubelet,
 @given(st.lists(st.tuples(st.integers(0, 3), st.sampled_from(["a", "b", ""])), min_size=1), st.data())
 def test_any_line_is_found_again_under_any_chunking(lines, data):
     log = b"".join(stamped(second, f"{text}\n") for second, text in lines)
-    whole = Splitter().attempt_source(log)
+    whole = Splitter().feed(log)
     stored = data.draw(st.integers(0, len(whole) - 1))
     place = whole[stored].place
     cuts = sorted(data.draw(st.sets(st.integers(0, len(log)))))
     splitter, seeker = Splitter(), Seeker(place)
     chunks = (log[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
-    assert [line for chunk in chunks for line in seeker.after(splitter.attempt_source(chunk))] == whole[
-        stored + 1 :
-    ]
+    assert [line for chunk in chunks for line in seeker.after(splitter.feed(chunk))] == whole[stored + 1 :]
     assert not seeker.missed

@@ -52,7 +52,7 @@ class Splitter:
         self._ranks: dict[str, int] = {}
         self._complaint = b""
 
-    def attempt_source(self, chunk: bytes) -> list[Line]:
+    def feed(self, chunk: bytes) -> list[Line]:
         *whole, rest = chunk.split(b"\n")
         if whole:
             whole[0] = bytes(self._rest + whole[0])[:_MAX_HELD_BYTES]

@@ -2,24 +2,31 @@
 
 import json
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from tunery.backends.kubernetes.operator.logs.lines import Line, Place
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import Batch, CollectionIssues, Point
 
-_BATCH_POINTS = 2000
-_MAX_WAITING_BATCHES = 25
 _SAMPLE_BYTES = 64 * 1024
 _TO_HUNDREDTHS = len("2030-01-31T12:00:00.00")
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """How much may wait to be stored before reading pauses."""
+
+    batches: int = 25
+    points_per_batch: int = 2000
 
 
 class LogPoints:
     """Lines are parsed as they come, so that output without metrics takes no room however long it waits."""
 
-    def __init__(self, parser: LineParser, cursor: str) -> None:
+    def __init__(self, parser: LineParser, cursor: str, backlog: Backlog) -> None:
         self._parser = parser
+        self._backlog = backlog
         self.handed_out = cursor
         """The cursor that the next batch follows."""
         self.lines: int
@@ -37,7 +44,7 @@ class LogPoints:
 
     @property
     def is_full(self) -> bool:
-        return len(self._batches) >= _MAX_WAITING_BATCHES
+        return len(self._batches) >= self._backlog.batches
 
     @property
     def has_backlog(self) -> bool:
@@ -47,14 +54,14 @@ class LogPoints:
         # Parsing many lines at once is much quicker, and those of one instant can share their time.
         for _, together in groupby(lines, lambda line: line.stamp[:_TO_HUNDREDTHS]):
             group = list(together)
-            for start in range(0, len(group), _BATCH_POINTS):
-                self._add(group[start : start + _BATCH_POINTS])
+            for start in range(0, len(group), self._backlog.points_per_batch):
+                self._add(group[start : start + self._backlog.points_per_batch])
 
     def _add(self, lines: list[Line]) -> None:
         self._points += self._parser.parse(b"\n".join(line.text for line in lines), lines[0].time)
         self.lines += len(lines)
         self.place = lines[-1].place
-        if len(self._points) >= _BATCH_POINTS:
+        if len(self._points) >= self._backlog.points_per_batch:
             self._batches.append(self._cut(caught_up=False))
 
     def take(self, *, caught_up: bool) -> Batch:

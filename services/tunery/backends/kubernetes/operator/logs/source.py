@@ -10,26 +10,35 @@ from enum import Enum, auto
 from tunery.backends.kubernetes.api.http import Api, Query
 from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.operator.logs.lines import Line, Seeker, Splitter
-from tunery.backends.kubernetes.operator.logs.points import LogPoints, Sample
+from tunery.backends.kubernetes.operator.logs.points import Backlog, LogPoints, Sample
 from tunery.errors import PermanentError, TemporaryError, TuneryError
 from tunery.excerpt import excerpt
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import Batch, CollectionIssues
 from tunery.timestamps import now
 
-_PAUSE = 1.0
-_QUIET_SECONDS = 1.0
-"""A stream that was silent this long before its end had caught up."""
-_LINGER_SECONDS = 5.0
-"""How long a silent stream may outlast its container."""
-_PATIENCE_SECONDS = 120.0
-"""How long the log of an ended container is asked for."""
-_COMPLAIN_SECONDS = 10.0
-_STATUS_LAG_SECONDS = 10.0
 _LATE = timedelta(seconds=10)
 """The kubelet looks for logs to rotate this often."""
 _PROMPT = timedelta(seconds=3)
 _WAY_OUT = "the File and Push collectors lose nothing"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds."""
+
+    pause: float = 1.0
+    """Between one stream and the next."""
+    quiet: float = 1.0
+    """A stream that was silent this long before its end had caught up."""
+    linger: float = 5.0
+    """How long a silent stream may outlast its container."""
+    patience: float = 120.0
+    """How long the log of an ended container is asked for."""
+    complain: float = 10.0
+    """How long a log may be unreadable before the trial says so."""
+    status_lag: float = 10.0
+    """How long a pod's status may take to tell of a restart."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +64,14 @@ class LogSource:
     """Follows from the moment it is made, whether or not its points can be stored yet."""
 
     def __init__(
-        self, api: Api, run: ContainerRun, parser: LineParser, advice: str, background: Background
+        self,
+        api: Api,
+        run: ContainerRun,
+        parser: LineParser,
+        advice: str,
+        background: Background,
+        timing: Timing | None = None,
+        backlog: Backlog | None = None,
     ) -> None:
         self.name = f"StdOut/{run.container_id.rpartition('/')[2][:16]}"
         self._api = api
@@ -63,13 +79,15 @@ class LogSource:
         self._parser = parser
         self._advice = advice
         self._background = background
+        self._timing = timing or Timing()
+        self._backlog = backlog or Backlog()
         self._end: End | None = None
         self._deadline: asyncio.Timeout | None = None
         self._news = asyncio.Event()
         self._begin("")
 
     def _begin(self, cursor: str) -> None:
-        self._points = LogPoints(self._parser, cursor)
+        self._points = LogPoints(self._parser, cursor, self._backlog)
         self._sample = Sample()
         self._error = ""
         self._failing_since = 0.0
@@ -81,7 +99,7 @@ class LogSource:
     def end(self, how: End) -> None:
         if self._end not in (how, End.GONE):
             self._end = how
-            self._limit_stream(0 if how is End.ABANDONED else _LINGER_SECONDS)
+            self._limit_stream(0 if how is End.ABANDONED else self._timing.linger)
 
     def close(self) -> None:
         self._task.cancel()
@@ -93,7 +111,7 @@ class LogSource:
     @property
     def trouble(self) -> str:
         """Why the log has been unreadable for a while, if it has."""
-        lasting = self._error and time.monotonic() - self._failing_since > _COMPLAIN_SECONDS
+        lasting = self._error and time.monotonic() - self._failing_since > self._timing.complain
         return self._complaint() if lasting and not self._task.done() else ""
 
     async def last_output(self) -> str:
@@ -138,15 +156,15 @@ class LogSource:
                     self._failing_since = time.monotonic()
                 self._error = str(error)
                 self._news.set()
-                overdue = time.monotonic() - self._failing_since > _PATIENCE_SECONDS
+                overdue = time.monotonic() - self._failing_since > self._timing.patience
                 if is_last and (overdue or isinstance(error, PermanentError)):
                     break
             # A stream ends before the pod's status says why.
             for _ in range(10):
                 if self._end is None or self._error or self._points.is_full:
-                    await asyncio.sleep(_PAUSE / 10)
+                    await asyncio.sleep(self._timing.pause / 10)
             while self._points.is_full:
-                await asyncio.sleep(_PAUSE / 10)
+                await asyncio.sleep(self._timing.pause / 10)
         if not self._followed_to_end:
             self._lost(f"the log of pod {self._run.pod} was gone before it had been read to its end")
 
@@ -168,18 +186,18 @@ class LogSource:
             ):
                 self._deadline = deadline if follow else None
                 async for chunk in chunks:
-                    if not await self._take(seeker.after(splitter.attempt_source(chunk)), seeker, asked_at):
+                    if not await self._take(seeker.after(splitter.feed(chunk)), seeker, asked_at):
                         return False
                     heard_at = time.monotonic()
                     if self._end in (End.EXITED, End.GONE):
-                        self._limit_stream(_LINGER_SECONDS)
+                        self._limit_stream(self._timing.linger)
                     if self._points.is_full:
                         # A stalled stream skips rotated files without a sign; a new one shows the gap.
                         self._followed_to_end = self._was_quiet = False
                         return False
                     await asyncio.sleep(0)
         except TimeoutError:
-            self._was_quiet = time.monotonic() - heard_at >= _QUIET_SECONDS
+            self._was_quiet = time.monotonic() - heard_at >= self._timing.quiet
             return False
         except TemporaryError:
             self._was_quiet = False
@@ -189,7 +207,7 @@ class LogSource:
             self._deadline = None
         unfinished = splitter.finish()
         if follow and self._end is not End.GONE:
-            self._was_quiet = time.monotonic() - heard_at >= _QUIET_SECONDS
+            self._was_quiet = time.monotonic() - heard_at >= self._timing.quiet
         elif not await self._take(seeker.after(unfinished) + seeker.finish(), seeker, asked_at):
             return False
         self._followed_to_end = True
@@ -215,9 +233,9 @@ class LogSource:
 
     async def _was_restarted(self) -> bool:
         """The API serves a new run's log before the pod's status tells of that run."""
-        deadline = time.monotonic() + _STATUS_LAG_SECONDS
+        deadline = time.monotonic() + self._timing.status_lag
         while self._run.may_restart and self._end is not End.GONE and time.monotonic() < deadline:
-            await asyncio.sleep(_PAUSE / 10)
+            await asyncio.sleep(self._timing.pause / 10)
         return self._run.may_restart and self._end is End.GONE
 
     def _may_lack_beginning(self, first_line_at: datetime, asked_at: datetime) -> bool:
