@@ -36,6 +36,8 @@ class ExperimentCache:
         self.lock = asyncio.Lock()
         """Held while trials are counted or created, so that neither sees the other half done."""
         self.loaded = False
+        self.trials_woken = False
+        """Whether the trials that an earlier process left unfinished have been woken."""
         self.ledger = Ledger()
         self.service_state = ServiceState()
         self.template: TrialTemplate | None = None

@@ -40,9 +40,9 @@ class ExperimentReconciler:
         if experiment is None:
             await self._caches.drop(key)
             return None
-        taken_up = self._caches.get(key) is None
         cache = await self._caches.of(experiment)
-        if taken_up:
+        if not cache.trials_woken:
+            cache.trials_woken = True
             self._wake_active_trials(key, cache)
         async with cache.lock:
             try:

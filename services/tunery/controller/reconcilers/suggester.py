@@ -134,6 +134,9 @@ class Suggester:
                 current = await self._growing(key, cache)
                 if current is None:
                     return None
+                # A creation that seemed to fail has gone through. Noting that trial has woken us again.
+                if experiment_rules.next_index(current.status, cache.ledger) > index:
+                    return None
                 await self._create(current, cache, index, suggested)
         if len(reply.parameter_assignments) >= count:
             return None

@@ -1,0 +1,280 @@
+"""What must hold in a simulation of one experiment, worked out from its workloads without the rules.
+
+The controller may crash after any call, so most of this is checked at each one. A decision is judged when its
+call is made, since the user may change things before the call takes effect.
+"""
+
+import math
+from collections import Counter
+
+from tests.support.memory.services import STOPPING_BAR
+from tunery.controller.backend import Phase, TrialKey
+from tunery.controller.rules.experiment_rules import is_finished
+from tunery.spec.model import durations
+
+_WRITES_OF_TRIALS = ("documents.create_trial", "documents.save_trial_status", "documents.forget_trial")
+
+
+def _losses(run):
+    return [float(point.value) for point in run.points] if run else []
+
+
+def _is_behind(run):
+    return bool(losses := _losses(run)) and not (math.isfinite(losses[0]) and losses[0] <= STOPPING_BAR)
+
+
+class Invariants:
+    def __init__(self, simulation, key, *, grid_size):
+        self._simulation, self._key, self._grid_size = simulation, key, grid_size
+        self._documents, self._workloads = simulation.documents, simulation.workloads
+        self.deleted_runs = set()
+        """The workloads that someone else deleted."""
+        self.refused = set()
+        """The names of the trials whose start was refused for good."""
+        self._names = {}
+        """Of every trial there has been, by its index."""
+        self._forgotten = set()
+        self._overtaken = set()
+        """The names of the trials that were unfinished at a time when the experiment had ended."""
+        self._last_phase = {}
+        self._final = {}
+
+    @property
+    def experiment(self):
+        return self._documents.stored_experiments.get(self._key)
+
+    @property
+    def trials(self):
+        return list(self._documents.stored_trials.values())
+
+    @property
+    def _is_informed(self):
+        """Whether the controller has had the reply to all that it did to trials."""
+        return not any(call.name in _WRITES_OF_TRIALS for call in self._simulation.unanswered)
+
+    async def called(self, call):
+        match call.name, call.arguments:
+            case "documents.create_trial", (_, trial):
+                self._may_create(trial)
+            case "documents.save_trial_status", (trial,):
+                await self._may_save(trial)
+            case "documents.save_experiment_status", (experiment,):
+                if experiment.status.outcome and not self.experiment.status.outcome and self._is_informed:
+                    self._may_end(experiment)
+            case "workloads.start", (experiment, trial):
+                stored = self._documents.stored_trials.get(TrialKey.of(trial))
+                assert stored, "a workload starts before its trial is recorded"
+                assert stored.status.attempt == trial.status.attempt, (
+                    "an attempt starts before it is recorded"
+                )
+                assert not (experiment.status.outcome)
+                assert not (stored.status.outcome)
+                assert not (stored.status.stop)
+            case "workloads.stop", (trial,):
+                stored = self._documents.stored_trials[TrialKey.of(trial)]
+                is_decided = stored.status.stop or stored.metadata.deletion_timestamp
+                assert is_decided, "a workload is signalled before the decision is recorded"
+            case "workloads.release", (trial,):
+                stored = self._documents.stored_trials[TrialKey.of(trial)]
+                assert stored.status.outcome, "a workload is removed before the outcome is recorded"
+            case "workloads.remove", (trial,):
+                assert not any(run.is_live for run in self._runs(trial)), "it is removed while it runs"
+            case "documents.forget_trial", (trial,):
+                assert not any(run.present for run in self._runs(trial)), "its workload is left behind"
+                assert not await self._rows(trial.name), "its points are left behind"
+            case "documents.forget_experiment", _:
+                assert not (self.trials and self._is_informed), "its trials are left behind"
+                assert not self._simulation.services.running, "its services are left behind"
+
+    async def performed(self, call):
+        if call.error:
+            return
+        match call.name, call.arguments:
+            case "workloads.inspect", (trial,):
+                self._last_phase[trial.name] = call.result.phase
+            case "workloads.start", (_, trial):
+                runs = self._runs(trial)
+                assert len({run.attempt for run in runs}) == len(runs), "an attempt runs twice"
+                assert sum(run.is_live for run in runs) <= 1, "two attempts run at once"
+            case "documents.create_trial", (_, trial):
+                assert self._names.setdefault(trial.index, trial.name) == trial.name, "a trial is doubled"
+                assert trial.name not in self._forgotten, "the name of a deleted trial is used again"
+            case "documents.forget_trial", (trial,):
+                self._forgotten.add(trial.name)
+            case "documents.save_trial_status", (trial,):
+                ending = trial.status.outcome, trial.status.observation
+                if trial.status.outcome or trial.name in self._final:
+                    assert self._final.setdefault(trial.name, ending) == ending, "an outcome changes"
+            case "AppendPoints", (request,):
+                rows = await self._rows(request.stream.trial_name)
+                assert len(set(rows)) == len(rows), "a point is stored twice"
+        if self.experiment and self.experiment.status.outcome:
+            self._overtaken.update(trial.name for trial in self.trials if not trial.status.outcome)
+
+    def _runs(self, trial):
+        return [run for run in self._workloads.runs if run.key.name == trial.name]
+
+    async def _rows(self, trial_name):
+        """The points of all attempts. No two that a workload writes have the same time."""
+        query = "SELECT time, value FROM observation_logs WHERE trial_name = ? ORDER BY id"
+        return await self._simulation.services.database.read(lambda session: session.fetch(query, trial_name))
+
+    def _may_create(self, trial):
+        spec, others = self.experiment.spec, [each for each in self.trials if each.name != trial.name]
+        assert len(others) < spec.max_trial_count, "the budget is exceeded"
+        assert sum(not each.status.outcome for each in others) < spec.parallel_trial_count, "too many at once"
+        assert spec.desired_state is None
+        assert not (self.experiment.status.outcome)
+        assert not (self.experiment.metadata.deletion_timestamp)
+
+    async def _may_save(self, trial):
+        status, before = trial.status, self._documents.stored_trials[TrialKey.of(trial)].status
+        run = self._workloads.run_of(trial)
+        assert run or not status.launched, "a start is recorded before it has happened"
+        assert status.stop == before.stop or not before.stop, "a decision to stop is changed"
+        assert (status.retries or 0) <= (self.experiment.spec.max_trial_retries if self.experiment else 0)
+        if status.attempt != before.attempt:
+            last = self._runs(trial)[-1]
+            assert (last.attempt, last.signalled) == (status.attempt - 1, False), "a stop is retried"
+            assert last.phase in (Phase.FAILED, Phase.INTERRUPTED)
+        if status.stop and not before.stop:
+            self._may_stop(trial, run)
+        if status.outcome and not before.outcome:
+            assert not (run and run.is_live), "an outcome is recorded while the workload runs"
+            assert status.outcome == self._expected_outcome(trial, run)
+            await self._has_all_points(trial, run)
+
+    def _may_stop(self, trial, run):
+        assert self._last_phase[trial.name] not in (Phase.SUCCEEDED, Phase.FAILED), "it loses its own result"
+        match trial.status.stop.reason:
+            case "TrialKilled":
+                assert trial.name in self._overtaken
+            case "TrialEarlyStopped":
+                assert _is_behind(run)
+            case "TrialTimedOut":
+                assert self._age(run) >= durations.seconds(self.experiment.spec.max_trial_duration)
+            case _:
+                assert trial.name in self.refused
+
+    def _age(self, run):
+        return self._simulation.clock.monotonic() - run.started_at
+
+    def _expected_outcome(self, trial, run):
+        if trial.status.stop:
+            return trial.status.stop.outcome
+        assert run, "a trial ends that never started"
+        assert not run.signalled, "a stop is taken for the workload's own end"
+        if run in self.deleted_runs:
+            return "Killed"
+        if run.phase is Phase.SUCCEEDED:
+            return "Succeeded" if run.points else "MetricsUnavailable"
+        assert run.phase is Phase.FAILED
+        failures = sum(each.phase is Phase.FAILED for each in self._runs(trial))
+        assert trial.name in self._overtaken or failures == self.experiment.spec.max_trial_retries + 1
+        return "Failed"
+
+    async def _has_all_points(self, trial, run):
+        if run in self.deleted_runs:
+            return
+        written = [point.value for point in run.points] if run else []
+        assert await self._simulation.services.values(trial.name) == written, (
+            "it ends on a part of its points"
+        )
+        if trial.status.outcome in ("Succeeded", "EarlyStopped"):
+            metric = trial.status.observation.metrics[0]
+            finite = [value for value in written if math.isfinite(float(value))]
+            assert (metric.min, metric.latest) == (min(finite, key=float, default="unavailable"), written[-1])
+        elif trial.status.outcome != "MetricsUnavailable":
+            assert trial.status.observation is None
+
+    def _results(self):
+        """The loss, index and name of each trial that has a finite result, best first."""
+        results = []
+        for trial in self.trials:
+            if trial.status.outcome in ("Succeeded", "EarlyStopped"):
+                run = self._workloads.run_of(trial)
+                # What a deleted workload had not handed over is lost.
+                lowest = trial.status.observation.metrics[0].min.replace("unavailable", "nan")
+                losses = [float(lowest)] if run in self.deleted_runs else _losses(run)
+                if finite := [loss for loss in losses if math.isfinite(loss)]:
+                    results.append((min(finite), trial.index, trial.name))
+        return sorted(results)
+
+    def _expected_ending(self, spec, *, out_of_time_or_points=False):
+        results = self._results()
+        outcomes = Counter(trial.status.outcome for trial in self.trials if trial.status.outcome)
+        failures, limit = outcomes["Failed"] + outcomes["MetricsUnavailable"], spec.max_failed_trial_count
+        if results and spec.objective.goal is not None and results[0][0] <= spec.objective.goal:
+            return "Succeeded"
+        if limit is not None and failures >= max(limit, 1):
+            return "Failed"
+        if (
+            outcomes.total() >= spec.max_trial_count
+            or spec.desired_state == "Stopped"
+            or out_of_time_or_points
+        ):
+            return "Succeeded" if results else "Failed"
+        return None
+
+    def _may_be_out_of_time_or_points(self, spec):
+        if spec.max_duration and self._simulation.clock.monotonic() >= durations.seconds(spec.max_duration):
+            return True
+        return len(self._names) >= self._grid_size and all(trial.status.outcome for trial in self.trials)
+
+    def _may_end(self, experiment):
+        spec = experiment.spec
+        expected = self._expected_ending(spec, out_of_time_or_points=self._may_be_out_of_time_or_points(spec))
+        assert experiment.status.outcome == expected, experiment.status.conditions[-1].message
+
+    async def check_at_rest(self):
+        """The controller has had time to catch up, with nothing in its way."""
+        experiment, trials = self.experiment, self.trials
+        if experiment is None:
+            return await self._nothing_is_left()
+        spec, status = experiment.spec, experiment.status
+        assert not any(each.metadata.deletion_timestamp for each in (experiment, *trials))
+        self._status_is_current(status)
+        active = [trial for trial in trials if not trial.status.outcome]
+        for trial in active:
+            run = self._workloads.run_of(trial)
+            assert run, "a trial is not started"
+            assert run.is_live, "a trial is not concluded"
+            assert not trial.status.true_condition("Waiting")
+        if self._documents.like_a_cluster:
+            assert {run.key.name for run in self._workloads.runs if run.present} == {t.name for t in active}
+        if status.outcome:
+            assert is_finished(experiment)
+            assert not active
+            assert not (self._simulation.services.running)
+            could_go_on = not (self._forgotten or self._may_be_out_of_time_or_points(spec))
+            assert self._expected_ending(spec) or not could_go_on, f"it stays ended: {status.conditions[-1]}"
+            return None
+        assert self._expected_ending(spec) is None, "it does not end"
+        if spec.desired_state is None and len(self._names) < self._grid_size:
+            assert len(active) >= spec.parallel_trial_count or len(trials) >= spec.max_trial_count, "it idles"
+        if spec.early_stopping:
+            assert not any(
+                _is_behind(run) for run in self._workloads.runs if run.is_live and not run.signalled
+            )
+        return None
+
+    def _status_is_current(self, status):
+        states = Counter(trial.status.state for trial in self.trials)
+        assert states == Counter(
+            Created=status.trials_pending,
+            Running=status.trials_running,
+            Succeeded=status.trials_succeeded,
+            Failed=status.trials_failed,
+            Killed=status.trials_killed,
+            EarlyStopped=status.trials_early_stopped,
+            MetricsUnavailable=status.trial_metrics_unavailable,
+        )
+        best = status.current_optimal_trial and status.current_optimal_trial.best_trial_name
+        assert best == next((name for _, _, name in self._results()), None)
+
+    async def _nothing_is_left(self):
+        assert not (self.trials)
+        assert not (self._simulation.services.running)
+        assert not any(run.present for run in self._workloads.runs)
+        for name in self._names.values():
+            assert not await self._rows(name)
