@@ -63,11 +63,11 @@ async def microseconds_a_call(stub):
 
     request = api_pb2.ValidateAlgorithmSettingsRequest()
     before = await cpu()
-    tally = await apply(
+    stats = await apply(
         lambda _, timeout: stub.ValidateAlgorithmSettings(request, timeout=timeout), Load(0.7)
     )
-    assert not tally.errors, tally.errors
-    return 1e6 * (await cpu() - before) / len(tally.latencies)
+    assert not stats.errors, stats.errors
+    return 1e6 * (await cpu() - before) / len(stats.latencies)
 
 
 async def compare():

@@ -24,7 +24,7 @@ from tests.support.waiting import wait_until
 PARAMETERS = tuple("abcdefgh")
 PATIENCE_SECONDS = 1800
 ROUNDS = 5
-SETTLED = (
+RENDERED = (
     "new Promise((done) => requestAnimationFrame(() => setTimeout(() => requestIdleCallback(done), 50)))"
 )
 PEER_STUDY = """
@@ -60,7 +60,7 @@ class Meter:
         """Seconds on the clock, of the server and of the page, until the page is idle again."""
         before = self._now()
         action()
-        self.page.evaluate(SETTLED)
+        self.page.evaluate(RENDERED)
         return [after - earlier for after, earlier in zip(self._now(), before, strict=True)]
 
     def opening(self, url, drawn):

@@ -26,20 +26,20 @@ class Container:
         self.has_ended = False
         self.followed = asyncio.Event()
         self._writes = []
-        self._news = asyncio.Event()
+        self._has_changes = asyncio.Event()
 
     def write(self, line, times=1):
         self._writes.append((now().strftime("%Y-%m-%dT%H:%M:%S.%f000Z"), line, times))
-        self._news.set()
+        self._has_changes.set()
 
     def end(self):
         self.has_ended = True
-        self._news.set()
+        self._has_changes.set()
 
     async def log(self, since, follow):
         sent = 0
         while True:
-            self._news.clear()
+            self._has_changes.clear()
             while sent < len(self._writes):
                 stamp, line, times = self._writes[sent]
                 sent += 1
@@ -48,7 +48,7 @@ class Container:
             if self.has_ended or not follow:
                 return
             self.followed.set()
-            await self._news.wait()
+            await self._has_changes.wait()
 
 
 class Kubelet:

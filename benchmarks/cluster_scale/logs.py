@@ -63,6 +63,6 @@ async def measure(stage, pods):
     for container in containers:
         await stage.kubelet.finish(container)
     succeeded = await stage.succeeded()
-    operator.news()
+    operator.new_log_records()
     print(f"{succeeded} trials succeeded; {stage.points()} points are stored, of {points}")
     assert (succeeded, stage.points()) == (pods, points)

@@ -46,7 +46,7 @@ class Operator:
         self.process.terminate()
         self.process.wait()
 
-    def news(self):
+    def new_log_records(self):
         """What it has logged since the last look. Warnings and errors are printed."""
         with self._log.open("rb") as log:
             log.seek(self._read)
@@ -61,7 +61,7 @@ class Operator:
 
     def calls(self):
         """Its calls to the API since the last look, as in `PATCH trials/status`."""
-        return Counter(_kind_of_call(each) for each in self.news() if each["message"] == "call")
+        return Counter(_kind_of_call(each) for each in self.new_log_records() if each["message"] == "call")
 
 
 def _kind_of_call(entry):

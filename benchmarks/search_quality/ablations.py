@@ -34,12 +34,12 @@ class WithFailureModel(Engine):
         labels = np.append(np.zeros(len(rows)), np.ones(len(self._failed)))
         return fit(np.vstack([rows, self._failed]), Targets.plain(labels), self._cube.categorical)
 
-    def _worth(self, model):
+    def _acquisition_score(self, model):
         if not len(self._failed):
-            return super()._worth(model)
+            return super()._acquisition_score(model)
         # Otherwise the doubt that remains where trials fail would draw the search back.
         unpromising = np.maximum(model.predict(self._failed)[0], np.median(model.targets))
-        worth = super()._worth(model.fantasize(self._failed, unpromising))
+        worth = super()._acquisition_score(model.fantasize(self._failed, unpromising))
 
         def score(rows):
             mean, deviation = self._failure_model.predict(rows)
@@ -57,8 +57,8 @@ class WithTpe(Engine):
         space, history, own = self._search.space, self._history, self._search.stream("portfolio", index)
         if len(history.results) < 10 or own.random() > 0.2:
             return super().candidates(index, rng, pending)
-        shunned, seed = [*history.failures, *pending], own.getrandbits(32)
-        point = propose(space, history.results, shunned, seed=seed, candidates=24, multivariate=True)
+        avoided, seed = [*history.failures, *pending], own.getrandbits(32)
+        point = propose(space, history.results, avoided, seed=seed, candidates=24, multivariate=True)
         return outward_from(point, space, own)
 
 
@@ -69,7 +69,7 @@ def _with(**changes):
 VARIANTS = {
     "without-ranks": _with(ranks=False),
     "without-half-rank": _with(half_rank=False),
-    "without-input-warping": _with(bend=0),
+    "without-input-warping": _with(warp_spread=0),
     "without-trust-region": _with(local_share=0),
     "with-failure-model": WithFailureModel,
     "with-tpe-portfolio": WithTpe,

@@ -5,7 +5,7 @@ import grpc
 import pytest
 
 from tunery.bench import load as load_module
-from tunery.bench.load import NOT_SENT, Load, Tally, apply
+from tunery.bench.load import NOT_SENT, Load, LoadStats, apply
 from tunery.bench.result import Result, as_table
 from tunery.errors import InvalidInput
 
@@ -21,9 +21,9 @@ async def test_fixed_concurrency_keeps_that_many_calls_in_flight():
         await asyncio.sleep(0.001)
         in_flight -= 1
 
-    tally = await apply(call, Load(seconds=0.1, concurrency=5))
+    stats = await apply(call, Load(seconds=0.1, concurrency=5))
     assert (peak, in_flight) == (5, 0)
-    assert numbers == list(range(len(tally.latencies)))
+    assert numbers == list(range(len(stats.latencies)))
 
 
 @pytest.fixture
@@ -41,8 +41,8 @@ async def test_a_fixed_rate_does_not_wait_for_answers():
             last_started.set()
         await last_started.wait()
 
-    tally = await apply(call, Load(seconds=0.1, rate=200))
-    assert (len(tally.latencies), tally.errors) == (20, {})
+    stats = await apply(call, Load(seconds=0.1, rate=200))
+    assert (len(stats.latencies), stats.errors) == (20, {})
 
 
 @pytest.mark.usefixtures("patient")
@@ -51,16 +51,16 @@ async def test_a_stall_counts_against_every_call_that_it_held_up():
         if number == 0:
             time.sleep(0.3)
 
-    tally = await apply(call, Load(seconds=0.1, rate=100, concurrency=1))
-    assert len(tally.latencies) == 10
-    assert min(tally.latencies) >= 0.2
+    stats = await apply(call, Load(seconds=0.1, rate=100, concurrency=1))
+    assert len(stats.latencies) == 10
+    assert min(stats.latencies) >= 0.2
 
 
 async def test_a_rate_that_cannot_be_met_ends_and_counts_what_was_not_sent(monkeypatch):
     monkeypatch.setattr(load_module, "_LATE_START_SECONDS", 0)
-    tally = await apply(lambda *_: asyncio.sleep(0.1), Load(seconds=0.05, rate=1_000_000, concurrency=2))
-    assert len(tally.latencies) <= 2
-    assert tally.errors == {NOT_SENT: 50_000 - len(tally.latencies)}
+    stats = await apply(lambda *_: asyncio.sleep(0.1), Load(seconds=0.05, rate=1_000_000, concurrency=2))
+    assert len(stats.latencies) <= 2
+    assert stats.errors == {NOT_SENT: 50_000 - len(stats.latencies)}
 
 
 async def test_failed_calls_are_counted_by_code_and_not_timed():
@@ -83,18 +83,18 @@ async def test_a_bug_in_a_call_is_raised_rather_than_counted():
 
 
 def test_the_figures_follow_from_the_latencies():
-    tally = Tally(seconds=2, cpu_seconds=0.5)
-    tally.latencies.extend(number / 1000 for number in range(2000, 0, -1))
-    assert as_table([Result.of("report", 10, tally)]).splitlines() == [
+    stats = LoadStats(seconds=2, cpu_seconds=0.5)
+    stats.latencies.extend(number / 1000 for number in range(2000, 0, -1))
+    assert as_table([Result.of("report", 10, stats)]).splitlines() == [
         "WORKLOAD  CALLS  CALLS/S  POINTS/S  P50 MS   P99 MS   ERRORS",
         "report    2,000  1,000.0  10,000.0  1,000.5  1,980.0  0",
     ]
 
 
 def test_a_single_call_is_every_percentile():
-    tally = Tally(seconds=1)
-    tally.latencies.append(0.25)
-    result = Result.of("report", 1, tally)
+    stats = LoadStats(seconds=1)
+    stats.latencies.append(0.25)
+    result = Result.of("report", 1, stats)
     assert (result.p50_ms, result.p99_ms) == (250, 250)
 
 

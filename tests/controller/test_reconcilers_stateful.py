@@ -38,7 +38,7 @@ EDITS = [
     *({"max_trial_count": count} for count in (2, 5, 7)),
     *({"desired_state": state} for state in (None, None, "Paused", "Stopped")),
 ]
-TROUBLES = ["crash", "outage", "outage", "conflict", "delay", "workload", "user"]
+DISRUPTIONS = ["crash", "outage", "outage", "conflict", "delay", "workload", "user"]
 OPTIONS = {
     "maxFailedTrialCount": [None, None, 0, 2],
     "maxTrialRetries": [0, 1],
@@ -105,10 +105,10 @@ class Search(RuleBasedStateMachine):
         world.observer = self.checks = Invariants(world, self.key, grid_size=len(GRID) if grid else math.inf)
         await world.restart()
 
-    @rule(troubles=st.sampled_from([TROUBLES, ["crash"], ["outage", "delay"], ["workload", "delay"]]))
+    @rule(disruptions=st.sampled_from([DISRUPTIONS, ["crash"], ["outage", "delay"], ["workload", "delay"]]))
     @on_the_loop
-    async def work_through(self, troubles):
-        await self.go_on(troubles)
+    async def work_through(self, disruptions):
+        await self.go_on(disruptions)
 
     @rule(seconds=st.sampled_from([1, 11, 200]))
     @on_the_loop
@@ -143,7 +143,7 @@ class Search(RuleBasedStateMachine):
     async def finish(self):
         """From any state, an experiment that is not paused comes to its end; and any can be deleted."""
         for _ in range(3):
-            await self.go_on(TROUBLES)
+            await self.go_on(DISRUPTIONS)
         if self.checks.experiment and self.random.random() < 0.6:
             if self.checks.experiment.spec.desired_state == "Paused":
                 self.edit({"desired_state": None})
@@ -151,20 +151,20 @@ class Search(RuleBasedStateMachine):
             assert self.checks.experiment is None or self.checks.experiment.status.outcome
         self.world.documents.delete(self.key)
         for _ in range(2):
-            await self.go_on(TROUBLES)
+            await self.go_on(DISRUPTIONS)
         await self.come_to_rest()
         assert self.checks.experiment is None
 
-    async def go_on(self, troubles):
+    async def go_on(self, disruptions):
         """A few seconds go by, in which the controller works and the workloads get further."""
         for _ in range(3):
             await self.world.pass_time(1)
-            await self.work(troubles)
+            await self.work(disruptions)
             for run in self.live_runs():
                 if self.random.random() < 0.5:
                     await self.move(run, self.random.choice([None] * len(ENDINGS) + ENDINGS))
 
-    async def work(self, troubles=()):
+    async def work(self, disruptions=()):
         """Take steps in any order while there are some. A rare call is disturbed as often as a common one."""
         for _ in range(MOST_STEPS):
             now = self.world.clock.monotonic()
@@ -175,30 +175,30 @@ class Search(RuleBasedStateMachine):
                 return
             call = self.random.choice(calls)
             place = call.name, call.performed
-            if troubles and self.random.random() < 0.4 / (1 + self.disturbed[place]) ** 2:
+            if disruptions and self.random.random() < 0.4 / (1 + self.disturbed[place]) ** 2:
                 self.disturbed[place] += 1
-                await self.disturb(call, self.random.choice(troubles))
+                await self.disturb(call, self.random.choice(disruptions))
             else:
                 await self.world.step(call)
         raise AssertionError("the controller keeps making calls while no time passes")
 
-    async def disturb(self, call, trouble):
+    async def disturb(self, call, disruption):
         now = self.world.clock.monotonic()
         # A write to a file either fails or is known to have succeeded.
         is_certain = call.name.startswith("documents.") and not self.world.documents.like_a_cluster
-        if trouble == "workload":
+        if disruption == "workload":
             for run in self.live_runs():
                 await self.move(run, self.random.choice([None, *ENDINGS]))
-        elif trouble == "user":
+        elif disruption == "user":
             self.edit_or_delete()
-        elif trouble == "delay" or call.name == WAKE:
+        elif disruption == "delay" or call.name == WAKE:
             self.slow[call] = now
-        elif trouble == "crash" or (call.performed and is_certain):
+        elif disruption == "crash" or (call.performed and is_certain):
             await self.world.restart()
-        elif trouble == "conflict" and call.name == "workloads.start" and not call.performed:
+        elif disruption == "conflict" and call.name == "workloads.start" and not call.performed:
             self.checks.refused.add(call.arguments[1].name)
             await self.world.fail(call, Refused("another workload has its name"))
-        elif trouble == "conflict" and not (call.performed or call.is_remote):
+        elif disruption == "conflict" and not (call.performed or call.is_remote):
             await self.world.fail(call, Conflict("someone else has changed it"))
         else:
             if call.is_remote and self.key in self.world.services.running:

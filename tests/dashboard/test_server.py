@@ -9,7 +9,7 @@ from tests.support.projects import Project
 from tests.support.waiting import wait_until
 from tunery.backends.factory import open_client
 from tunery.dashboard.access import Hosts
-from tunery.dashboard.queries import DashboardQueries, Feeds
+from tunery.dashboard.queries import DashboardQueries, TrialUpdatesCache
 from tunery.rpc.address import Address
 
 TOKEN = "open-sesame"
@@ -96,7 +96,7 @@ def test_a_page_is_sent_only_the_trials_that_it_lacks(url, runs):
 async def test_a_long_first_reading_comes_in_parts_that_hold_each_trial_once(runs):
     runs.write(name="long", maxTrialCount=1).run()
     add_copies(runs.home, "long", 199, sum)
-    queries = DashboardQueries(open_client(home=runs.home), Feeds())
+    queries = DashboardQueries(open_client(home=runs.home), TrialUpdatesCache())
     parts = [await queries.experiment("", "long", "", patience=0)]
     while parts[-1]["loading"]:
         parts.append(await queries.experiment("", "long", parts[-1]["cursor"], patience=0))

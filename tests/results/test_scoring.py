@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import tunery
 from tests.controller import documents
-from tunery.controller.rules.experiment_rules import tallied
+from tunery.controller.rules.experiment_rules import with_trial_counts
 from tunery.controller.rules.ledger import Ledger
 from tunery.dashboard import report
-from tunery.dashboard.queries import DashboardQueries, Feeds
+from tunery.dashboard.queries import DashboardQueries, TrialUpdatesCache
 from tunery.display.progress import Progress
 from tunery.display.trials import trial_table
 from tunery.errors import NotFound
@@ -29,7 +29,9 @@ VALUES = st.sampled_from([0.0, -0.0, 1.0, 2.0, math.nan, math.inf, -math.inf])
 RESULT = st.fixed_dictionaries(
     {"loss": VALUES, "speed": VALUES, "size": st.sampled_from([9, 10, 11, math.nan])}
 )
-AIMS = st.sampled_from([("loss", None), (None, "speed"), ("loss", "speed"), (["loss", "size"], "speed")])
+OBJECTIVES = st.sampled_from(
+    [("loss", None), (None, "speed"), ("loss", "speed"), (["loss", "size"], "speed")]
+)
 
 
 class Search:
@@ -47,7 +49,9 @@ class Search:
         for trial in trials:
             ledger.record(trial)
         best = next((each for each in trials if ledger.best and each.name == ledger.best.name), None)
-        return self.fresh.model_copy(update={"status": tallied(self.fresh, ledger, best, documents.NOW)})
+        return self.fresh.model_copy(
+            update={"status": with_trial_counts(self.fresh, ledger, best, documents.NOW)}
+        )
 
     async def experiment(self, name):
         return self.after(self.trials)
@@ -99,9 +103,9 @@ def _marks(experiment, trials):
     return [line.split()[1] for line in lines if line.endswith(("(best so far)", "(on the front)"))]
 
 
-@given(st.lists(st.none() | RESULT, max_size=12), AIMS, st.sampled_from([None, SMALL]), st.data())
-def test_all_parts_agree_on_the_best_and_the_front(results, aims, constraints, data):
-    search = Search(results, *aims, constraints)
+@given(st.lists(st.none() | RESULT, max_size=12), OBJECTIVES, st.sampled_from([None, SMALL]), st.data())
+def test_all_parts_agree_on_the_best_and_the_front(results, objectives, constraints, data):
+    search = Search(results, *objectives, constraints)
     objective, finished = search.fresh.spec.objective, data.draw(st.permutations(search.trials))
     front = _expected_front(results, objective)
     best, shown_front = front[:1], front if objective.additional_objectives else []
@@ -122,8 +126,8 @@ def test_all_parts_agree_on_the_best_and_the_front(results, aims, constraints, d
 
     optimizer = tunery.Optimizer(
         {"x": tunery.uniform(0, 1)},
-        minimize=aims[0],
-        maximize=aims[1],
+        minimize=objectives[0],
+        maximize=objectives[1],
         constraints=constraints,
         algorithm="random",
     )
@@ -135,7 +139,7 @@ def test_all_parts_agree_on_the_best_and_the_front(results, aims, constraints, d
         assert _names([result.best] if result.best_name else []) == best
 
     async def dashboard():
-        queries = DashboardQueries(search, Feeds())
+        queries = DashboardQueries(search, TrialUpdatesCache())
         return await queries.experiment("", "demo", "", None), await queries.best_trials("", "demo", 1)
 
     page, detailed = asyncio.run(dashboard())
@@ -169,5 +173,5 @@ async def test_the_report_details_the_best_of_the_feasible_trials(monkeypatch):
         raise NotFound(name)
 
     monkeypatch.setattr(DashboardQueries, "trial", trial)
-    await report._answers(DashboardQueries(search, Feeds()), "demo")
+    await report._answers(DashboardQueries(search, TrialUpdatesCache()), "demo")
     assert asked[:50] == [f"t{index}" for index in range(300, 350)]

@@ -149,11 +149,11 @@ async def test_mutual_tls_refuses_all_but_its_own_authoritys_clients(secured, go
 
 async def test_a_client_says_what_is_wrong_with_a_servers_certificate(ca, stranger):
     trusting = Credentials(ca.certificate.read_bytes())
-    grpc_tells_of_expiry = Version(grpc.__version__) >= Version("1.70")
+    grpc_reports_expiry = Version(grpc.__version__) >= Version("1.70")
     for identity, words in [
         (stranger.server(), "not trusted; put its authority in TUNERY_CLIENT_TLS_CA"),
         (ca.server("elsewhere.example", name="elsewhere"), "for another host"),
-        (ca.server(name="old", days=-1), "has expired" if grpc_tells_of_expiry else "has a certificate"),
+        (ca.server(name="old", days=-1), "has expired" if grpc_reports_expiry else "has a certificate"),
     ]:
         async with tls_server(identity) as server:
             assert words in await refusal(server.address, trusting)

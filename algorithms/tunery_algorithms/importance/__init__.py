@@ -39,7 +39,7 @@ def importance(space: Space, units: Sequence[Sequence[float]], losses: Sequence[
     kept = generator.permutation(len(losses))[:_MOST_RESULTS]
     rows, values = np.array([units[each] for each in kept]), _standardized(np.array(losses)[kept])
     shares = {each.name: 0.0 for each in space.dimensions}
-    questions = _Questions(space, rows)
+    questions = _Splits(space, rows)
     if not values.any() or not len(questions.axes):
         return Importance(shares, 0.0, len(losses))
 
@@ -73,7 +73,7 @@ def _standardized(losses: Floats) -> Floats:
     return standard
 
 
-class _Questions:
+class _Splits:
     """Each asks whether one axis lies in an interval: below a cut, or in a category's cell."""
 
     def __init__(self, space: Space, rows: Floats) -> None:
@@ -107,7 +107,7 @@ class _Questions:
 
 
 def _total_effects(
-    space: Space, questions: _Questions, trees: Sequence[Tree], generator: np.random.Generator
+    space: Space, questions: _Splits, trees: Sequence[Tree], generator: np.random.Generator
 ) -> Floats:
     """Jansen's estimate: the mean squared change when one parameter alone is drawn afresh."""
     first, second = generator.random((2, _SAMPLES, len(space.free)))

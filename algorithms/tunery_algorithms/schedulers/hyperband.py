@@ -82,7 +82,7 @@ class Hyperband(Algorithm[HyperbandSettings]):
             else:
                 rng = self.search.stream(index)
                 point = untried_point(self.space, taken, rng) or self.space.draw(rng)
-                rung = ladder.neediest_bracket(started)
+                rung = ladder.most_lagging_bracket(started)
                 taken.add(point)
                 started[rung] += 1
             values = self.space.assignments(point) | {self.settings.resource_name: str(resources[rung])}
@@ -152,7 +152,7 @@ class _Ladder:
                 if loss < math.inf and self._highest[point] == rung:
                     yield point, rung + 1
 
-    def neediest_bracket(self, started: Counter[int]) -> int:
+    def most_lagging_bracket(self, started: Counter[int]) -> int:
         """The one that lags furthest behind its share, given how many points each has started."""
         return min(range(self._rungs), key=lambda bracket: (started[bracket] + 0.5) / self._share(bracket))
 

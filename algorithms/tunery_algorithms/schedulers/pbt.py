@@ -87,7 +87,7 @@ class Pbt(Algorithm[PbtSettings]):
                 parent, point = None, untried_point(self.space, taken, rng) or self.space.draw(rng)
                 taken.add(point)
             else:
-                parent, point = self._succession(previous, rounds[latest], rng)
+                parent, point = self._select_parents(previous, rounds[latest], rng)
             proposals.append(self._proposal(index, point, parent, named=not batch.accepts_fewer))
         return Reply(proposals)
 
@@ -108,7 +108,7 @@ class Pbt(Algorithm[PbtSettings]):
                 rounds[(index or 0) // self.settings.n_population].append(parent)
         return trials, {number: sorted(parents) for number, parents in rounds.items()}
 
-    def _succession(
+    def _select_parents(
         self, previous: Record | None, ranked: list[_Parent], rng: Random
     ) -> tuple[_Parent, Point]:
         """Members are ranked within a round, since one that has trained longer would win for that alone."""
@@ -124,7 +124,7 @@ class Pbt(Algorithm[PbtSettings]):
     def _explore(self, dimension: Dimension, coordinate: Coordinate, rng: Random) -> Coordinate:
         chance = self.settings.resample_probability
         if chance is None and dimension.ordered:
-            return _nudged(dimension, coordinate, rng.choice((0.8, 1.2)))
+            return _perturbed(dimension, coordinate, rng.choice((0.8, 1.2)))
         # A category cannot be scaled, so it is drawn anew half of the time.
         redrawn = rng.random() < (0.5 if chance is None else chance)
         return dimension.from_unit(rng.random()) if redrawn else coordinate
@@ -161,7 +161,7 @@ def _count(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) <= 10 else None
 
 
-def _nudged(dimension: Dimension, coordinate: Coordinate, factor: float) -> Coordinate:
+def _perturbed(dimension: Dimension, coordinate: Coordinate, factor: float) -> Coordinate:
     """The value times the factor. Where that would change nothing, the next value up or down."""
     direction = 1 if factor > 1 else -1
     if isinstance(dimension, Range):

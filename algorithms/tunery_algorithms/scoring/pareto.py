@@ -42,7 +42,7 @@ def spread_positions(vectors: Sequence[Losses], count: int) -> list[int]:
     return chosen
 
 
-def weightiest_positions(vectors: Sequence[Losses], count: int) -> list[int]:
+def largest_contributors(vectors: Sequence[Losses], count: int) -> list[int]:
     """Where so many of a front's vectors are: each adds the most volume to the chosen one that hides most."""
     columns = [[_CORNER - each for each in _scaled(column)] for column in zip(*vectors, strict=True)]
     boxes = list(zip(*columns, strict=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tunery_algorithms.scoring.pareto import Losses, front_positions, weightiest_positions
+from tunery_algorithms.scoring.pareto import Losses, front_positions, largest_contributors
 from tunery_algorithms.scoring.score import Score
 
 _ORDERED_BY_FRONT = 64
@@ -27,7 +27,7 @@ def _best_first(vectors: Sequence[Losses]) -> list[int]:
     left = list(range(len(vectors)))
     while left and len(vectors[0]) > 1 and len(order) < _ORDERED_BY_FRONT:
         front = [left[each] for each in front_positions([vectors[position] for position in left])]
-        first = weightiest_positions([vectors[position] for position in front], _ORDERED_BY_FRONT)
+        first = largest_contributors([vectors[position] for position in front], _ORDERED_BY_FRONT)
         order += dict.fromkeys([*(front[each] for each in first), *front])
         left = sorted(set(left) - set(front))
     rank_sums = dict.fromkeys(left, 0)

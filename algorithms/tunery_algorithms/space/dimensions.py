@@ -31,7 +31,7 @@ def _clip(value: float, low: float, high: float) -> float:
 
 
 @cache
-def _bell() -> "NormalDist":
+def _standard_normal() -> "NormalDist":
     from statistics import NormalDist
 
     return NormalDist(0.5, 1 / 6)
@@ -52,7 +52,7 @@ class Spread:
     def offset(self, quantile: float) -> float:
         share = _clip(quantile, 0.0, 1.0)
         if self.normal:
-            share = _bell().inv_cdf(_TAIL + share * (1 - 2 * _TAIL))
+            share = _standard_normal().inv_cdf(_TAIL + share * (1 - 2 * _TAIL))
         if self.logarithmic:
             return self.start * math.expm1(share * math.log1p(self.width / self.start))
         return share * self.width
@@ -63,7 +63,7 @@ class Spread:
         else:
             share = offset / self.width
         if self.normal:
-            share = (_bell().cdf(share) - _TAIL) / (1 - 2 * _TAIL)
+            share = (_standard_normal().cdf(share) - _TAIL) / (1 - 2 * _TAIL)
         return _clip(share, 0.0, 1.0)
 
 

@@ -64,7 +64,7 @@ def _match(rule: Rule, curve: Sequence[float], *, is_objective: bool, maximize: 
             continue
         if _compares(value, rule):
             subject = f"the best {rule.name} by" if is_objective else f"{rule.name} at"
-            shown, bar = _told_apart(value, rule.value)
+            shown, bar = _distinct_texts(value, rule.value)
             return f"{subject} step {step} was {shown}, {_IN_WORDS[rule.comparison]} {bar}"
         if is_objective and math.isnan(value) and rule.comparison == worse_than(maximize=maximize):
             return f"{rule.name} had no finite value by step {step}"
@@ -77,6 +77,6 @@ def _compares(value: float, rule: Rule) -> bool:
     return value < rule.value if rule.comparison == "less" else value > rule.value
 
 
-def _told_apart(one: float, other: float) -> tuple[str, str]:
+def _distinct_texts(one: float, other: float) -> tuple[str, str]:
     short = f"{one:.6g}", f"{other:.6g}"
     return short if one == other or short[0] != short[1] else (repr(one), repr(other))

@@ -61,7 +61,9 @@ def decide(stored: Experiment | None, submission: Submission) -> Action:
     if stored.status.was_refused:
         return Action.RESTART
     differences = frozen_differences(stored, _comparable(stored, submission))
-    if _can_be_set_aside(stored) and (differences or not _is_given_room(stored, edited(stored, submission))):
+    if _can_be_set_aside(stored) and (
+        differences or not _asks_to_continue(stored, edited(stored, submission))
+    ):
         return Action.SET_ASIDE
     if differences:
         raise SpecChanged(stored, differences)
@@ -102,7 +104,7 @@ def _can_be_set_aside(stored: Experiment) -> bool:
     return has_failed and not stored.status.has_results and not has_volume
 
 
-def _is_given_room(stored: Experiment, new: Experiment) -> bool:
+def _asks_to_continue(stored: Experiment, new: Experiment) -> bool:
     """Whether the edit asks the failed experiment to go on: it raises a limit, or undoes a stop."""
     status, spec = stored.status, new.spec
     failures = status.trials_failed + status.trial_metrics_unavailable

@@ -56,7 +56,7 @@ class Load:
 
 
 @dataclass
-class Tally:
+class LoadStats:
     latencies: "array[float]" = field(default_factory=lambda: array("d"))
     """Seconds, of the calls that succeeded."""
     errors: Counter[str] = field(default_factory=Counter)
@@ -76,9 +76,9 @@ class _Run:
         self._fault: BaseException | None = None
         self._start = time.perf_counter()
         self._end = self._start + load.seconds
-        self._tally = Tally()
+        self._stats = LoadStats()
 
-    async def finish(self) -> Tally:
+    async def finish(self) -> LoadStats:
         cpu = time.process_time()
         try:
             await (self._at_rate(self._load.rate) if self._load.rate else self._back_to_back())
@@ -89,9 +89,9 @@ class _Run:
                 await asyncio.wait(self._tasks)
         if self._fault:
             raise self._fault
-        self._tally.seconds = max(time.perf_counter() - self._start, self._load.seconds)
-        self._tally.cpu_seconds = time.process_time() - cpu
-        return self._tally
+        self._stats.seconds = max(time.perf_counter() - self._start, self._load.seconds)
+        self._stats.cpu_seconds = time.process_time() - cpu
+        return self._stats
 
     async def _back_to_back(self) -> None:
         numbers = itertools.count()
@@ -112,8 +112,8 @@ class _Run:
                 await asyncio.sleep(early)
             await room.acquire()
             if number and time.perf_counter() > self._end + _LATE_START_SECONDS:
-                self._tally.errors[NOT_SENT] = total - number
-                self._tally.first_details[NOT_SENT] = "the service or the load generator fell behind the rate"
+                self._stats.errors[NOT_SENT] = total - number
+                self._stats.first_details[NOT_SENT] = "the service or the load generator fell behind the rate"
                 return
             # Counted from the schedule, a stall shows in every call that it held up, not just in one.
             self._spawn(self._timed(number, scheduled)).add_done_callback(lambda _: room.release())
@@ -122,10 +122,10 @@ class _Run:
         try:
             await self._call(number, self._load.timeout)
         except grpc.RpcError as error:
-            self._tally.errors[error.code().name] += 1
-            self._tally.first_details.setdefault(error.code().name, error.details() or "")
+            self._stats.errors[error.code().name] += 1
+            self._stats.first_details.setdefault(error.code().name, error.details() or "")
         else:
-            self._tally.latencies.append(time.perf_counter() - since)
+            self._stats.latencies.append(time.perf_counter() - since)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -139,6 +139,6 @@ class _Run:
             self._fault, self._end = task.exception(), -math.inf
 
 
-async def apply(call: Call, load: Load) -> Tally:
+async def apply(call: Call, load: Load) -> LoadStats:
     """Start calls for the load's duration, then wait for those in flight."""
     return await _Run(call, load).finish()

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tunery.bench.load import Tally
+from tunery.bench.load import LoadStats
 from tunery.display.text import table
 
 
@@ -25,21 +25,21 @@ class Result:
     """The share of one core that making the calls took. Near 1, the generator was the limit."""
 
     @classmethod
-    def of(cls, workload: str, points: int, tally: Tally) -> "Result":
-        latencies = tally.latencies
+    def of(cls, workload: str, points: int, stats: LoadStats) -> "Result":
+        latencies = stats.latencies
         p50_ms, p99_ms = _percentiles_ms(latencies)
-        rate = len(latencies) / tally.seconds
+        rate = len(latencies) / stats.seconds
         return cls(
             workload=workload,
-            seconds=round(tally.seconds, 3),
+            seconds=round(stats.seconds, 3),
             calls=len(latencies),
             calls_per_second=round(rate, 3),
             points_per_second=round(rate * points, 3),
             p50_ms=p50_ms,
             p99_ms=p99_ms,
-            errors=dict(tally.errors),
-            error_examples=tally.first_details,
-            generator_cpu=round(tally.cpu_seconds / tally.seconds, 2),
+            errors=dict(stats.errors),
+            error_examples=stats.first_details,
+            generator_cpu=round(stats.cpu_seconds / stats.seconds, 2),
         )
 
 

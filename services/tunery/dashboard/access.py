@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from tunery.backends.client import ExperimentReader
-from tunery.dashboard.queries import DashboardQueries, Feeds
+from tunery.dashboard.queries import DashboardQueries, TrialUpdatesCache
 from tunery.errors import InvalidInput, PermanentError
 from tunery.rpc.address import Address, split_host_and_port
 
@@ -64,7 +64,7 @@ class TokenAuthenticator:
     asks_for = "token"
 
     def __init__(self, client: ExperimentReader, token: str | None) -> None:
-        self._queries = DashboardQueries(client, Feeds())
+        self._queries = DashboardQueries(client, TrialUpdatesCache())
         self._token = token
 
     def queries(self, token: str) -> DashboardQueries:
@@ -80,7 +80,7 @@ class ClusterAuthenticator:
 
     def __init__(self, client_for: Callable[[str], ExperimentReader]) -> None:
         self._client_for = client_for
-        self._feeds = Feeds()
+        self._updates_cache = TrialUpdatesCache()
         self._queries_by_viewer: dict[str, DashboardQueries] = {}
 
     def queries(self, token: str) -> DashboardQueries:
@@ -88,7 +88,7 @@ class ClusterAuthenticator:
             raise Unauthorized("that is not a Kubernetes token" if token else "a token is needed")
         viewer = _digest(token)
         queries = self._queries_by_viewer.pop(viewer, None) or DashboardQueries(
-            self._client_for(token), self._feeds, viewer
+            self._client_for(token), self._updates_cache, viewer
         )
         self._queries_by_viewer[viewer] = queries
         if len(self._queries_by_viewer) > _MAX_VIEWERS:

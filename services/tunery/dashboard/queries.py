@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Sequence
 from typing import TypeVar
 
 from tunery.backends.client import Curves, ExperimentReader
-from tunery.dashboard.feed import Feed
+from tunery.dashboard.trial_updates import TrialUpdates
 from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
 from tunery.errors import TuneryError
 from tunery.excerpt import as_a_terminal_shows
@@ -19,35 +19,37 @@ _OVERLAID_POINTS = 120
 _OWN_POINTS = 500
 _MAX_OWN_CURVES = 24
 _NAMESPACE_SECONDS = 10
-_MAX_FEEDS = 64
+_MAX_EXPERIMENTS = 64
 _MAX_KEPT_TRIALS = 150_000
 _IDLE_SECONDS = 600
 
 
-class Feeds:
+class TrialUpdatesCache:
     """The feeds that were last in use, of all viewers. No viewer is served from another's."""
 
     def __init__(self) -> None:
-        self._kept: dict[tuple[str, ...], tuple[float, Feed]] = {}
+        self._kept: dict[tuple[str, ...], tuple[float, TrialUpdates]] = {}
 
-    async def of(self, viewer: str, client: ExperimentReader, namespace: str, experiment: Experiment) -> Feed:
+    async def of(
+        self, viewer: str, client: ExperimentReader, namespace: str, experiment: Experiment
+    ) -> TrialUpdates:
         name, now = experiment.metadata.name, time.monotonic()
         key = (viewer, namespace, name, experiment.metadata.uid or "")
         tracker = await client.track_trials(name)
-        feed = self._kept.pop(key)[1] if key in self._kept else Feed(experiment, tracker)
-        trials = len(feed)
+        updates = self._kept.pop(key)[1] if key in self._kept else TrialUpdates(experiment, tracker)
+        trials = len(updates)
         for place, (other, (used, older)) in enumerate(reversed(list(self._kept.items())), 1):
             trials += len(older)
-            if place >= _MAX_FEEDS or trials > _MAX_KEPT_TRIALS or now - used > _IDLE_SECONDS:
+            if place >= _MAX_EXPERIMENTS or trials > _MAX_KEPT_TRIALS or now - used > _IDLE_SECONDS:
                 del self._kept[other]
-        self._kept[key] = now, feed
-        return feed
+        self._kept[key] = now, updates
+        return updates
 
 
 class DashboardQueries:
-    def __init__(self, client: ExperimentReader, feeds: Feeds, viewer: str = "") -> None:
+    def __init__(self, client: ExperimentReader, updates_cache: TrialUpdatesCache, viewer: str = "") -> None:
         self._client = client
-        self._feeds = feeds
+        self._updates_cache = updates_cache
         self._viewer = viewer
         self._namespaces: list[str] = []
         self._namespaces_expire = 0.0
@@ -66,17 +68,17 @@ class DashboardQueries:
 
     async def experiment(self, namespace: str, name: str, cursor: str, patience: float | None) -> View:
         # Read first, so that the best trial that it names is among the rows.
-        experiment, feed = await self._feed(namespace, name)
-        return {"experiment": experiment_view(experiment, namespace), **await feed.since(cursor, patience)}
+        experiment, updates = await self._updates_of(namespace, name)
+        return {"experiment": experiment_view(experiment, namespace), **await updates.since(cursor, patience)}
 
     async def best_trials(self, namespace: str, name: str, count: int) -> list[str]:
         """Of the trials that `experiment` last gave."""
-        _, feed = await self._feed(namespace, name)
-        return feed.best_first(count)
+        _, updates = await self._updates_of(namespace, name)
+        return updates.best_first(count)
 
     async def importance(self, namespace: str, name: str, metric: str) -> View:
-        _, feed = await self._feed(namespace, name)
-        return await feed.importance(metric)
+        _, updates = await self._updates_of(namespace, name)
+        return await updates.importance(metric)
 
     async def curves(self, namespace: str, trial_names: Sequence[str], metric: str) -> View:
         curves = await (await self._within(namespace)).curves(trial_names, [metric], _OVERLAID_POINTS)
@@ -109,10 +111,10 @@ class DashboardQueries:
     async def _within(self, namespace: str) -> ExperimentReader:
         return await self._client.within(namespace) if namespace else self._client
 
-    async def _feed(self, namespace: str, name: str) -> tuple[Experiment, Feed]:
+    async def _updates_of(self, namespace: str, name: str) -> tuple[Experiment, TrialUpdates]:
         client = await self._within(namespace)
         experiment = await client.experiment(name)
-        return experiment, await self._feeds.of(self._viewer, client, namespace, experiment)
+        return experiment, await self._updates_cache.of(self._viewer, client, namespace, experiment)
 
 
 async def _or_else(work: Awaitable[T], otherwise: T) -> tuple[T, str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tunery.backends.client import ExperimentReader
 from tunery.dashboard.assets import BASE_POLICY, WEB, read_assets
-from tunery.dashboard.queries import DashboardQueries, Feeds
+from tunery.dashboard.queries import DashboardQueries, TrialUpdatesCache
 from tunery.dashboard.views import View
 from tunery.errors import InvalidInput, NotFound
 
@@ -44,7 +44,7 @@ async def write_report(client: ExperimentReader, name: str, path: Path) -> list[
     if path.is_dir() or not path.parent.is_dir():
         fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InvalidInput(f"cannot write {path}: {fault}")
-    answers = await _answers(DashboardQueries(client, Feeds()), name)
+    answers = await _answers(DashboardQueries(client, TrialUpdatesCache()), name)
     try:
         path.write_text(_page(name, answers), encoding="utf-8")
     except OSError as error:
@@ -58,9 +58,9 @@ async def write_report(client: ExperimentReader, name: str, path: Path) -> list[
 
 async def _answers(queries: DashboardQueries, name: str) -> View:
     snapshot = await queries.experiment("", name, cursor="", patience=None)
-    metrics = [term["metric"] for term in snapshot["experiment"]["aims"]]
+    metrics = [term["metric"] for term in snapshot["experiment"]["objectives"]]
     details = []
-    for trial_name in _worth_detail(snapshot, await queries.best_trials("", name, _SHARE)):
+    for trial_name in _trials_to_embed(snapshot, await queries.best_trials("", name, _SHARE)):
         with suppress(NotFound):
             details.append([trial_name, await queries.trial("", trial_name, _LOG_BYTES)])
     return {
@@ -70,7 +70,7 @@ async def _answers(queries: DashboardQueries, name: str) -> View:
     }
 
 
-def _worth_detail(snapshot: View, best: list[str]) -> list[str]:
+def _trials_to_embed(snapshot: View, best: list[str]) -> list[str]:
     """The best trials, some of the front and of the failures, and an even spread of the rest."""
     rows, experiment = snapshot["rows"], snapshot["experiment"]
     failed = [row["name"] for row in rows if row["state"] in ("Failed", "MetricsUnavailable")][-_SHARE:]

@@ -9,7 +9,7 @@ from typing import Any
 
 from tunery.dashboard.networks import layer_choices, network_of
 from tunery.display.experiments import state
-from tunery.display.trials import remark, short_remark
+from tunery.display.trials import short_status_note, status_note
 from tunery.results.scoring import TrialSummary, broken_constraints
 from tunery.results.status import best_metrics
 from tunery.spec.model.experiment import Experiment, Parameter
@@ -48,7 +48,7 @@ def experiment_summary(experiment: Experiment, namespace: str) -> View:
         "waiting": waiting.message if waiting else "",
         "ending": ending.message if ending else "",
         "algorithm": spec.algorithm.algorithm_name,
-        "aims": [
+        "objectives": [
             {"metric": term.metric_name, "type": term.type, "goal": term.goal}
             for term in spec.objective.terms
         ],
@@ -130,7 +130,7 @@ def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics:
         "hasResult": summary.has_result or None,
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
         "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
-        "note": short_remark(trial)[:_MAX_CELL],
+        "note": short_status_note(trial)[:_MAX_CELL],
         "infeasible": bool(broken_constraints(trial)) or None,
         **_span(trial.status),
     }
@@ -142,7 +142,7 @@ def trial_view(trial: Trial) -> View:
     return {
         "parameters": list(trial.parameters.items()),
         "metrics": list(trial.metrics.items()),
-        "remark": remark(trial),
+        "statusNote": status_note(trial),
         "attempt": trial.status.attempt + 1,
         "exitCode": trial.status.exit_code,
         "network": network_of(trial),

@@ -25,7 +25,7 @@ class BadPoint(InvalidInput):
         self.position = position
 
 
-class _Undo(Exception):
+class _Rollback(Exception):
     """Rolls back a transaction that was only a question."""
 
 
@@ -101,11 +101,11 @@ class Store:
             async def attempt(session: Session) -> None:
                 await session.insert_points([(write.trial, *point) for point in write.points[start:end]])
                 await session.fetch("SELECT 1")  # which makes the insert run
-                raise _Undo
+                raise _Rollback
 
             try:
                 await self._write(attempt)
-            except _Undo:
+            except _Rollback:
                 return True
             except Unstorable:
                 pass

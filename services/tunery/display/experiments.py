@@ -125,7 +125,7 @@ def _indented(rows: Sequence[tuple[str, str]]) -> str:
     return textwrap.indent(table(rows), "  ")
 
 
-def advice_after(experiment: Experiment) -> str:
+def failure_hint(experiment: Experiment) -> str:
     """What to do about a failed experiment."""
     name = experiment.metadata.name
     if experiment.spec.desired_state == "Stopped":

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tunery.backends.client import Observer
 from tunery.display.experiments import best_so_far, done, terms
 from tunery.display.text import duration, pairs, printable
-from tunery.display.trials import remark, short_remark
+from tunery.display.trials import short_status_note, status_note
 from tunery.results.scoring import trial_rank
 from tunery.results.status import recorded_front
 from tunery.spec.model.experiment import Experiment
@@ -71,18 +71,18 @@ class Progress(Observer):
             (self._finished_before or 0) + self._finished_now,
             self._experiment.spec.max_trial_count,
         )
-        state, merit = trial.status.state, self._merit(trial)
+        state, merit = trial.status.state, self._rank_note(trial)
         place = f"[{count:>{len(str(budget))}}/{budget}]" if budget else f"[{count}]"
         parts = [place, trial.name, state, pairs(trial.metrics), pairs(trial.parameters), merit]
         self._print("  ".join(filter(None, parts)), "green" if merit else _STYLES.get(state, ""))
-        if message := remark(trial):
-            summary = short_remark(trial)
+        if message := status_note(trial):
+            summary = short_status_note(trial)
             shown = summary if summary in self._failures_shown else message
             if state == "Failed":
                 self._failures_shown.add(summary)
             self._print(textwrap.indent(shown, "    "), "dim")
 
-    def _merit(self, trial: Trial) -> str:
+    def _rank_note(self, trial: Trial) -> str:
         if (rank := trial_rank(trial)) is None:
             return ""
         self._front.add(rank)

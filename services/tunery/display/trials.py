@@ -44,19 +44,19 @@ class _Sheet:
             yield [*row.first, *metrics, *parameters, *row.last]
 
 
-def remark(trial: Trial) -> str:
+def status_note(trial: Trial) -> str:
     """What a user should know about the trial besides its state and values; it may have many lines."""
-    return _remark(trial, trial.status.full_message)
+    return _status_note(trial, trial.status.full_message)
 
 
-def _remark(trial: Trial, message_of: Callable[[Condition], str]) -> str:
+def _status_note(trial: Trial, message_of: Callable[[Condition], str]) -> str:
     status = trial.status
     told = ("Waiting", "Failed", "MetricsUnavailable", "Killed", "EarlyStopped")
     conditions = (status.true_condition(each) for each in (*told, "MetricsIncomplete", "MetricsSkipped"))
-    return "; ".join([*map(message_of, filter(None, conditions)), *_shortcomings(trial)])
+    return "; ".join([*map(message_of, filter(None, conditions)), *_disqualifications(trial)])
 
 
-def _shortcomings(trial: Trial) -> Iterator[str]:
+def _disqualifications(trial: Trial) -> Iterator[str]:
     """Why a trial with a result cannot be among the best."""
     for constraint in broken_constraints(trial):
         reported = constraint.metric_name in trial.metrics
@@ -65,9 +65,9 @@ def _shortcomings(trial: Trial) -> Iterator[str]:
         yield f"it has no number for the objective {name}"
 
 
-def short_remark(trial: Trial) -> str:
+def short_status_note(trial: Trial) -> str:
     """The remark in one line: its first, which has the cause, and the last thing that the trial wrote."""
-    first, *rest = _remark(trial, lambda condition: condition.message).split("\n")
+    first, *rest = _status_note(trial, lambda condition: condition.message).split("\n")
     # A trial that 0.1.0 stored has its output in the further lines of its message.
     last = (trial.status.last_output or "\n".join(rest)).rpartition("\n")[2].strip()[:120]
     return f"{first.removesuffix(':')}: {last}" if last else first
@@ -83,7 +83,7 @@ def trial_table(experiment: Experiment, trials: Iterable[Trial]) -> str:
         notes = [
             "best" if best and best.best_trial_name == trial.name else "",
             "front" if trial.name in front else "",
-            short_remark(trial),
+            short_status_note(trial),
         ]
         first = (trial.name, trial.status.state, elapsed(trial.status))
         sheet.add(trial, first, ("; ".join(filter(None, notes)),))

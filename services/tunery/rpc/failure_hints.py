@@ -33,7 +33,7 @@ def describe_failure(peer: str, code: grpc.StatusCode, details: str) -> str:
             f"{peer} refused the call: {details}; set {TOKEN_FILE_VARIABLE} or {TOKEN_VARIABLE} to its token"
         )
     if code is grpc.StatusCode.UNAVAILABLE and details.startswith("failed to connect"):
-        for pattern, advice in _HANDSHAKE_FAULTS.items():
+        for pattern, hint in _HANDSHAKE_FAULTS.items():
             if re.search(pattern, details):
-                return f"{peer} {advice}"
+                return f"{peer} {hint}"
     return f"{peer} answered {code.name}: {details}"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.controller import documents
 from tests.controller.documents import NOW
-from tunery.controller.rules.experiment_rules import tallied, verdict
+from tunery.controller.rules.experiment_rules import verdict, with_trial_counts
 from tunery.controller.rules.ledger import Ledger
 from tunery.results.scoring import pareto_front
 from tunery.results.status import MAX_LISTED_MEMBERS
@@ -41,7 +41,7 @@ class Search:
 
     @property
     def status(self):
-        return tallied(self.experiment, self.ledger, None, NOW)
+        return with_trial_counts(self.experiment, self.ledger, None, NOW)
 
     @property
     def verdict(self):

@@ -103,7 +103,7 @@ class Controller:
     def sample(self, count: int, rng: np.random.Generator) -> Batch:
         layers = len(self.weights["layer_inputs"])
         batch = Batch(np.zeros((count, layers), int), np.zeros((count, layers, layers), np.float32))
-        Pass(self, batch, rng)
+        ForwardPass(self, batch, rng)
         return batch
 
     def logits(self, scores: Array) -> tuple[Array, Array]:
@@ -115,7 +115,7 @@ class Controller:
         return self.tanh_constant * squashed, self.tanh_constant * scale * (1 - squashed**2)
 
 
-class Pass:
+class ForwardPass:
     """The controller run over a batch of architectures. Given `rng`, it draws them into the batch."""
 
     def __init__(self, controller: Controller, batch: Batch, rng: np.random.Generator | None = None) -> None:

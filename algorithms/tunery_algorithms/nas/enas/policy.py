@@ -8,7 +8,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tunery_algorithms.nas.enas.architecture import Architecture
-from tunery_algorithms.nas.enas.controller import Array, Batch, Controller, Pass, Penalties, initial_weights
+from tunery_algorithms.nas.enas.controller import (
+    Array,
+    Batch,
+    Controller,
+    ForwardPass,
+    Penalties,
+    initial_weights,
+)
 from tunery_algorithms.nas.enas.settings import EnasSettings
 from tunery_algorithms.nas.enas.shape import Shape
 
@@ -105,7 +112,7 @@ class Policy:
             if abandoned():
                 return
             picked = rng.choice(len(sizes), _MINIBATCH, p=sizes / sizes.sum())
-            run = Pass(self._controller, Batch(batch.operations[picked], batch.skips[picked]))
+            run = ForwardPass(self._controller, Batch(batch.operations[picked], batch.skips[picked]))
             # Replayed, a poor architecture would be pushed down without end. A truncated importance weight
             # lets it go once the controller finds it less likely than chance.
             weight = np.exp(np.minimum(run.log_likelihood - uniform, 0))

@@ -106,7 +106,7 @@ class Engine:
         values = self._acquisition(name, model, best, pool)
         leaders: Array = pool[np.argsort(-values, kind="stable")[:_POLISHED]]
         if self._settings.base_estimator == "GP" and self._settings.acq_optimizer != "sampling":
-            polished = [self._polish(name, model, best, row) for row in leaders]
+            polished = [self._refine(name, model, best, row) for row in leaders]
             # Polishing ignores steps and categories, so its rows compete once they are valid again.
             leaders = np.vstack([leaders, self._features.of_points(polished)])
             leaders = leaders[np.argsort(-self._acquisition(name, model, best, leaders), kind="stable")]
@@ -125,7 +125,7 @@ class Engine:
             values *= np.exp(deviation**2 / 2 - mean)
         return values
 
-    def _polish(self, name: str, model: Any, best: float, row: Array) -> Point:
+    def _refine(self, name: str, model: Any, best: float, row: Array) -> Point:
         models = SimpleNamespace(estimators_=(model, self._cost_model)) if name.endswith("ps") else model
         found = minimize(
             gaussian_acquisition_1D,

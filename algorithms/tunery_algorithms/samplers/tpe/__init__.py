@@ -56,18 +56,18 @@ class _Parzen(Sampler[S]):
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         if len(self.history.results) < max(1, self.settings.n_startup_trials):
             return [self.space.draw(rng)]
-        shunned = [*self.history.failures, *pending]
-        return outward_from(self._favourite(shunned, rng.getrandbits(32)), self.space, rng)
+        avoided = [*self.history.failures, *pending]
+        return outward_from(self._best_candidate(avoided, rng.getrandbits(32)), self.space, rng)
 
-    def _favourite(self, shunned: Sequence[Point], seed: int) -> Point:
-        """The model's choice. The `shunned` points count among the bad ones."""
+    def _best_candidate(self, avoided: Sequence[Point], seed: int) -> Point:
+        """The model's choice. The `avoided` points count among the bad ones."""
         with LIBRARY_IMPORT:
             from tunery_algorithms.samplers.tpe import optuna_engine
 
         return optuna_engine.propose(
             self.space,
             self.history.results,
-            shunned,
+            avoided,
             seed=seed,
             candidates=self.settings.n_ei_candidates,
             multivariate=self.multivariate,
@@ -105,22 +105,22 @@ class Tpe(_Parzen[TpeSettings]):
         if {"n_ei_candidates", "n_EI_candidates"} <= settings.model_fields_set:
             yield setting_fault(written, "n_EI_candidates", "means the same as n_ei_candidates; remove one")
 
-    def _favourite(self, shunned: Sequence[Point], seed: int) -> Point:
+    def _best_candidate(self, avoided: Sequence[Point], seed: int) -> Point:
         settings = self.settings
         if settings.engine == "rustuna":
             with LIBRARY_IMPORT:
                 from tunery_algorithms.samplers.tpe import rustuna_engine
 
-            return rustuna_engine.propose(self.space, self.history.results, shunned, seed=seed)
+            return rustuna_engine.propose(self.space, self.history.results, avoided, seed=seed)
         if settings.engine != "hyperopt" and not settings.given_for_hyperopt:
-            return super()._favourite(shunned, seed)
+            return super()._best_candidate(avoided, seed)
         with LIBRARY_IMPORT:
             from tunery_algorithms.samplers.tpe import hyperopt_engine
 
         return hyperopt_engine.propose(
             self.space,
             self.history.results,
-            shunned,
+            avoided,
             seed=seed,
             candidates=settings.n_EI_candidates or settings.n_ei_candidates,
             gamma=settings.gamma,

@@ -14,7 +14,7 @@ from tunery_algorithms.space.dimensions import Dimension
 def propose(
     space: Space,
     results: Sequence[Result],
-    shunned: Sequence[Point],
+    avoided: Sequence[Point],
     *,
     seed: int,
     candidates: int,
@@ -24,7 +24,7 @@ def propose(
     names = [axes.axis_name(number) for number in range(len(space.free))]
     expressions = {name: _expression(name, each) for name, each in zip(names, space.free, strict=True)}
     # hyperopt ranks a trial without a loss last.
-    outcomes = [*((each.point, each.loss) for each in results), *((point, None) for point in shunned)]
+    outcomes = [*((each.point, each.loss) for each in results), *((point, None) for point in avoided)]
     documents = [
         _document(number, axes.encode(space, point), loss) for number, (point, loss) in enumerate(outcomes)
     ]

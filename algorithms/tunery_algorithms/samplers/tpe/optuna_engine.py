@@ -41,7 +41,7 @@ class _Replay(InMemoryStorage):
 def propose(
     space: Space,
     results: Sequence[Result],
-    shunned: Sequence[Point],
+    avoided: Sequence[Point],
     *,
     seed: int,
     candidates: int,
@@ -51,7 +51,7 @@ def propose(
     if not multivariate:
         results = thinned(results, best=_GOOD, others=_OTHERS)
     # Optuna's constant liar puts running trials among the bad ones, which is what is wanted for failures too.
-    outcomes = [*((each.point, each.loss) for each in results), *((point, None) for point in shunned)]
+    outcomes = [*((each.point, each.loss) for each in results), *((point, None) for point in avoided)]
     storage = _Replay(
         [
             _trial(number, axes.encode(space, point), distributions, loss)

@@ -18,7 +18,7 @@ _GOOD = 25
 _OTHERS = 225
 
 
-def propose(space: Space, results: Sequence[Result], shunned: Sequence[Point], *, seed: int) -> Point:
+def propose(space: Space, results: Sequence[Result], avoided: Sequence[Point], *, seed: int) -> Point:
     named = {axes.axis_name(number): each for number, each in enumerate(space.free)}
     distributions = {name: _distribution(each) for name, each in named.items()}
     results = thinned(results, best=_GOOD, others=_OTHERS)
@@ -26,7 +26,7 @@ def propose(space: Space, results: Sequence[Result], shunned: Sequence[Point], *
     places = {loss: place for place, loss in enumerate(sorted({each.loss for each in results}))}
     outcomes = [
         *((each.point, places[each.loss]) for each in results),
-        *((point, len(places)) for point in shunned),
+        *((point, len(places)) for point in avoided),
     ]
     study = rustuna.create_study(sampler=TPESampler(seed=seed, n_startup_trials=0, multivariate=False))
     for point, place in outcomes:

@@ -48,7 +48,7 @@ class LocalController:
 
     async def run(self) -> Experiment:
         """Drive it to its end. If cancelled, stop its trials first; if cancelled again, kill them."""
-        await self._drive(
+        await self._run_controller(
             lambda experiment: not experiment.metadata.deletion_timestamp and is_finished(experiment)
         )
         if self._documents.current is None:
@@ -70,9 +70,9 @@ class LocalController:
                 )
             return False
 
-        await self._drive(give_up_if_stuck)
+        await self._run_controller(give_up_if_stuck)
 
-    async def _drive(self, done: Callable[[Experiment], bool]) -> None:
+    async def _run_controller(self, done: Callable[[Experiment], bool]) -> None:
         self._controller.wake(self._key)
         controller = asyncio.create_task(self._controller.run())
         try:
@@ -81,7 +81,7 @@ class LocalController:
                 if controller.done():
                     controller.result()
                 with suppress(TemporaryError):
-                    if self._documents.take_up_edits():
+                    if self._documents.apply_edits():
                         self._controller.wake(self._key)
         except asyncio.CancelledError:
             await self._interrupt()

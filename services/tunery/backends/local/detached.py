@@ -30,7 +30,7 @@ def detach(folder: ExperimentFolder, lock: int, db_url: str) -> None:
         )
 
 
-async def _drive(folder: ExperimentFolder) -> None:
+async def _run_controller(folder: ExperimentFolder) -> None:
     from tunery.backends.local.controller import LocalController
 
     with closing(StateFile(folder.state)) as state:
@@ -45,7 +45,7 @@ def _main(home: str, name: str, lock: str) -> None:
         return
     configure_logging()
     with suppress(KeyboardInterrupt, PermanentError):
-        run_interruptibly(_drive(Home.at(home).folder(name)))
+        run_interruptibly(_run_controller(Home.at(home).folder(name)))
 
 
 if __name__ == "__main__":

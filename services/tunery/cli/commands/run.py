@@ -21,7 +21,7 @@ async def command(
 ) -> None:
     """Run an experiment to its end. The same command resumes it."""
     from tunery.backends.client import best_files
-    from tunery.display.experiments import advice_after, describe
+    from tunery.display.experiments import describe, failure_hint
     from tunery.display.progress import Progress
     from tunery.display.text import print_json, tell
     from tunery.logs import configure_logging
@@ -48,5 +48,5 @@ async def command(
     else:
         print(f"\n{describe(experiment, await best_files(client, experiment))}", flush=True)
     if not detach and experiment.status.outcome == "Failed":
-        tell(advice_after(experiment))
+        tell(failure_hint(experiment))
         raise typer.Exit(1)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey, wait_reason_for
 from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
-from tunery.controller.reconcilers.warm_start import warmed
+from tunery.controller.reconcilers.warm_start import warm_started_status
 from tunery.controller.rules import conditions, experiment_rules
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.errors import Conflict, InvalidInput, TuneryError
@@ -53,7 +53,7 @@ class ExperimentReconciler:
                 cache.addresses = None
                 with suppress(TuneryError):
                     if experiment := await self._documents.experiment(key):
-                        status = await self._tallied(experiment, cache)
+                        status = await self._with_trial_counts(experiment, cache)
                         await self._save(
                             experiment,
                             conditions.waiting_for(status, wait_reason_for(error), self._clock.now()),
@@ -68,12 +68,12 @@ class ExperimentReconciler:
             await self._delete(experiment, cache)
             return None
         if experiment.status.outcome:
-            status = experiment_rules.reconsider(experiment, cache.ledger, self._clock.now())
+            status = experiment_rules.restart_if_budget_allows(experiment, cache.ledger, self._clock.now())
             experiment = await self._save(experiment, status)
         if not experiment.status.outcome:
             experiment = await self._advance(experiment, cache)
         if experiment.status.outcome:
-            await self._wind_down(experiment, cache)
+            await self._stop_remaining_trials(experiment, cache)
             return None
         return experiment_rules.seconds_left(experiment, self._clock.now())
 
@@ -86,7 +86,7 @@ class ExperimentReconciler:
                 cache.template or (await self._backend.workloads.admit(experiment)).spec.trial_template
             )
             experiment = await self._save(
-                experiment, await warmed(experiment, self._documents, self._clock.now())
+                experiment, await warm_started_status(experiment, self._documents, self._clock.now())
             )
             verdict = service_state.failure or experiment_rules.verdict(
                 experiment, ledger, self._clock.now(), exhausted=service_state.exhausted
@@ -96,7 +96,7 @@ class ExperimentReconciler:
             verdict = Verdict("Failed", "ExperimentInvalid", str(error))
 
         status = experiment_rules.with_settings(
-            await self._tallied(experiment, cache), service_state.settings
+            await self._with_trial_counts(experiment, cache), service_state.settings
         )
         if verdict:
             log.info(
@@ -113,10 +113,10 @@ class ExperimentReconciler:
         self._ask_services(ExperimentKey.of(experiment))
         return experiment
 
-    async def _wind_down(self, experiment: Experiment, cache: ExperimentCache) -> None:
+    async def _stop_remaining_trials(self, experiment: Experiment, cache: ExperimentCache) -> None:
         """A trial stops itself when it sees that its experiment has ended."""
         cache.addresses, cache.template, cache.service_state = None, None, ServiceState()
-        status = await self._tallied(experiment, cache)
+        status = await self._with_trial_counts(experiment, cache)
         status = conditions.waiting_for(status, cache.ledger.wait_reason(), self._clock.now())
         experiment = await self._save(experiment, status.model_copy(update={"services": None}))
         self._wake_active_trials(ExperimentKey.of(experiment), cache)
@@ -146,10 +146,10 @@ class ExperimentReconciler:
         for name in cache.ledger.active_names():
             self._wake_trial(TrialKey(key, name))
 
-    async def _tallied(self, experiment: Experiment, cache: ExperimentCache) -> ExperimentStatus:
+    async def _with_trial_counts(self, experiment: Experiment, cache: ExperimentCache) -> ExperimentStatus:
         rank = cache.ledger.best
         best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank.name))
-        return experiment_rules.tallied(experiment, cache.ledger, best, self._clock.now())
+        return experiment_rules.with_trial_counts(experiment, cache.ledger, best, self._clock.now())
 
     async def _save(self, experiment: Experiment, status: ExperimentStatus) -> Experiment:
         if status == experiment.status:

@@ -8,7 +8,7 @@ from tunery.spec.model.status import ExperimentStatus
 from tunery.spec.search.warm_start import INCOMPLETE, PATH, source_to_copy, with_copied_results
 
 
-async def warmed(experiment: Experiment, documents: Documents, now: str) -> ExperimentStatus:
+async def warm_started_status(experiment: Experiment, documents: Documents, now: str) -> ExperimentStatus:
     """The status with the copy in it. Raises InvalidInput if there is nothing to start from."""
     if (name := source_to_copy(experiment)) is None:
         return experiment.status
@@ -19,5 +19,5 @@ async def warmed(experiment: Experiment, documents: Documents, now: str) -> Expe
             f"{PATH}.experiment: there is no experiment {name} in the namespace {key.namespace}"
         )
     experiment, note = with_copied_results(experiment, [trial async for trial in documents.trials(source)])
-    remark = WaitReason("ResultsLeftOut", note) if note else None
-    return conditions.remark(experiment.status, INCOMPLETE, remark, now)
+    left_out = WaitReason("ResultsLeftOut", note) if note else None
+    return conditions.set_side_condition(experiment.status, INCOMPLETE, left_out, now)

@@ -37,7 +37,7 @@ def enter(status: S, state: str, reason: str, message: str, now: str) -> S:
     return status.model_copy(update=update)
 
 
-def remark(status: S, condition_type: str, wait_reason: WaitReason | None, now: str) -> S:
+def set_side_condition(status: S, condition_type: str, wait_reason: WaitReason | None, now: str) -> S:
     """Set a condition that stands beside the current one, or remove it."""
     old = status.true_condition(condition_type)
     new = wait_reason and _condition(condition_type, wait_reason.reason, wait_reason.message, now)
@@ -52,4 +52,4 @@ def remark(status: S, condition_type: str, wait_reason: WaitReason | None, now: 
 
 
 def waiting_for(status: S, wait_reason: WaitReason | None, now: str) -> S:
-    return remark(status, WAITING, wait_reason, now)
+    return set_side_condition(status, WAITING, wait_reason, now)

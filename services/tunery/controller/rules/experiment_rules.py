@@ -33,7 +33,7 @@ _LIMITS = [
     for name, mark in editable_fields(ExperimentSpec).items()
     if mark is Editable.LIMIT
 ]
-_TALLIES = {
+_COUNT_FIELDS = {
     "Created": ("trials_pending", "pending_trial_list"),
     "Running": ("trials_running", "running_trial_list"),
     "Succeeded": ("trials_succeeded", "succeeded_trial_list"),
@@ -70,7 +70,9 @@ def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool
     if not ending:
         return None
     if ledger.best is None:
-        return Verdict("Failed", "ExperimentFailed", f"{ending[1]}, and {_lack(objective, ledger)}")
+        return Verdict(
+            "Failed", "ExperimentFailed", f"{ending[1]}, and {_missing_result_text(objective, ledger)}"
+        )
     return Verdict("Succeeded", *ending)
 
 
@@ -83,7 +85,7 @@ def _goals_reached(objective: Objective, ledger: Ledger) -> str | None:
     return None
 
 
-def _lack(objective: Objective, ledger: Ledger) -> str:
+def _missing_result_text(objective: Objective, ledger: Ledger) -> str:
     usable = f"a usable value of {' and '.join(term.metric_name for term in objective.terms)}"
     if ledger.infeasible:
         return f"no trial gave {usable} with {' and '.join(map(str, objective.constraints or ()))}"
@@ -117,7 +119,7 @@ def seconds_left(experiment: Experiment, now: str) -> float | None:
     )
 
 
-def _clocked(status: ExperimentStatus, now: str, *, idle: bool) -> ExperimentStatus:
+def _with_idle_time(status: ExperimentStatus, now: str, *, idle: bool) -> ExperimentStatus:
     since = status.idle_since or status.completion_time
     if idle or since is None:
         return status.model_copy(update={"idle_since": (since or now) if idle else None})
@@ -160,7 +162,7 @@ def begin(experiment: Experiment, fresh_seed: int, now: str) -> ExperimentStatus
     status = experiment.status
     if not status.true_condition("Created"):
         status = conditions.enter(status, "Created", "ExperimentCreated", "the experiment is recorded", now)
-    status = _clocked(status, now, idle=experiment.spec.desired_state == "Paused")
+    status = _with_idle_time(status, now, idle=experiment.spec.desired_state == "Paused")
     seeded = any(each.name == "random_state" for each in experiment.spec.algorithm.algorithm_settings)
     seed = status.seed if seeded or status.seed is not None else fresh_seed
     return status.model_copy(update={"start_time": status.start_time or now, "seed": seed})
@@ -171,13 +173,13 @@ def end(experiment: Experiment, verdict: Verdict, now: str) -> ExperimentStatus:
     return status.model_copy(update={"final_budget": _budget(experiment.spec)})
 
 
-def reconsider(experiment: Experiment, ledger: Ledger, now: str) -> ExperimentStatus:
+def restart_if_budget_allows(experiment: Experiment, ledger: Ledger, now: str) -> ExperimentStatus:
     """Start a finished experiment again if its budget was edited and now leaves something to do."""
     spec, status = experiment.spec, experiment.status
     final = status.final_budget or _budget_under_katib(experiment)
     if final == _budget(spec) or verdict(experiment, ledger, now):
         return status.model_copy(update={"final_budget": _budget(spec)})
-    status = _clocked(status, now, idle=False)
+    status = _with_idle_time(status, now, idle=False)
     status = conditions.enter(status, "Restarting", "ExperimentRestarting", "it may go on", now)
     return status.model_copy(update={"final_budget": None})
 
@@ -202,11 +204,13 @@ def with_settings(status: ExperimentStatus, settings: Mapping[str, str]) -> Expe
     return status.model_copy(update={"algorithm_settings": kept})
 
 
-def tallied(experiment: Experiment, ledger: Ledger, best: Trial | None, now: str) -> ExperimentStatus:
+def with_trial_counts(
+    experiment: Experiment, ledger: Ledger, best: Trial | None, now: str
+) -> ExperimentStatus:
     """The status with the ledger's counts and its best trials."""
     status, objective = experiment.status, experiment.spec.objective
     update: dict[str, object] = {"trials": len(ledger), "suggestion_count": next_index(status, ledger)}
-    for state, (count, names) in _TALLIES.items():
+    for state, (count, names) in _COUNT_FIELDS.items():
         update[count] = ledger.count(state)
         update[names] = ledger.newest(state, MAX_LISTED_TRIALS)
     update["current_optimal_trial"] = best and OptimalTrial(

@@ -103,10 +103,14 @@ def run_again(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
 
 def with_collection_issues(status: TrialStatus, issues: CollectionIssues, now: str) -> TrialStatus:
     if issues.gap:
-        status = conditions.remark(status, "MetricsIncomplete", WaitReason("OutputLost", issues.gap), now)
+        status = conditions.set_side_condition(
+            status, "MetricsIncomplete", WaitReason("OutputLost", issues.gap), now
+        )
     if issues.skipped_lines:
         message = f"{issues.skipped_lines} skipped; the first: {issues.first_skip}"
-        status = conditions.remark(status, "MetricsSkipped", WaitReason("LinesSkipped", message), now)
+        status = conditions.set_side_condition(
+            status, "MetricsSkipped", WaitReason("LinesSkipped", message), now
+        )
         status = status.model_copy(update={"skipped_lines": issues.skipped_lines})
     return status
 
@@ -154,5 +158,5 @@ def _ending(
         message = missing_objective(name, hints.names_seen, note)
         return Stop(outcome="MetricsUnavailable", reason="MetricsUnavailable", message=message)
     rank = rank_of({name: value}, trial.spec.objective.term_definitions[:1], (), trial.index, trial.name)
-    remark = "" if rank else ", which cannot be the best"
-    return Stop(outcome="Succeeded", reason="TrialSucceeded", message=f"{name} is {value}{remark}")
+    caveat = "" if rank else ", which cannot be the best"
+    return Stop(outcome="Succeeded", reason="TrialSucceeded", message=f"{name} is {value}{caveat}")

@@ -12,7 +12,7 @@ export class Shell {
   main = h("main", { tabindex: -1 });
   #trail = h("nav.trail", { "aria-label": "Breadcrumbs" });
   #pulse = h("span.pulse");
-  #trouble = h("div.trouble", { role: "alert" });
+  #errorBanner = h("div.error-banner", { role: "alert" });
   #signOut = h("button", { hidden: true, onclick: () => this.#forgetToken() }, "Sign out");
 
   constructor() {
@@ -26,7 +26,7 @@ export class Shell {
         this.#signOut,
         h("button.round", { "aria-label": label, title: label, onclick: switchTheme }, icon(MOON)),
       ),
-      this.#trouble,
+      this.#errorBanner,
       this.main,
     );
   }
@@ -35,7 +35,7 @@ export class Shell {
     document.title = name ? `${name} · Tunery` : "Tunery";
     fill(this.#trail, [namespace, name].filter(Boolean).map((part) => h("span", {}, part)));
     fill(this.#pulse);
-    fill(this.#trouble);
+    fill(this.#errorBanner);
     this.#signOut.hidden = !source.token;
     this.main.replaceChildren(h("p.loading", { role: "status" }, "Loading…"));
     this.main.focus({ preventScroll: true });
@@ -49,13 +49,13 @@ export class Shell {
   current(now) {
     this.#pulse.dataset.state = source.live ? "live" : "";
     fill(this.#pulse, source.live ? "Live" : `Report of ${moment(now)}`);
-    fill(this.#trouble);
+    fill(this.#errorBanner);
   }
 
   stale(message) {
     this.#pulse.dataset.state = "stale";
     fill(this.#pulse, "Not live");
-    fill(this.#trouble, message && `This page is out of date: ${message}. Trying again…`);
+    fill(this.#errorBanner, message && `This page is out of date: ${message}. Trying again…`);
   }
 
   #forgetToken() {

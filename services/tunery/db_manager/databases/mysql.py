@@ -79,7 +79,7 @@ class _Session(RemoteSession):
 
     def __init__(self, connection: _Connection) -> None:
         self._connection = connection
-        self._held: list[str] = []
+        self._deferred: list[str] = []
         """Statements whose answer nobody needs travel with the next: a group costs two round trips, not five.
 
         The server runs none after one that fails.
@@ -92,10 +92,10 @@ class _Session(RemoteSession):
         await self._connection.ensure_closed()
 
     async def begin(self) -> None:
-        self._held.append("BEGIN")
+        self._deferred.append("BEGIN")
 
     async def fetch(self, statement: str, *values: object) -> Rows:
-        statements = self._after_held(statement, values)
+        statements = self._after_deferred(statement, values)
         cursor = await self._connection.cursor()
         await cursor.execute(";".join(statements))
         for _ in statements[1:]:
@@ -106,22 +106,22 @@ class _Session(RemoteSession):
         return rows
 
     async def execute(self, statement: str, *values: object) -> int:
-        return await self._send(self._after_held(statement, values))
+        return await self._send(self._after_deferred(statement, values))
 
     async def execute_many(self, statement: str, rows: Rows) -> None:
         """As multi-row statements. Names and times repeat, so each distinct value is escaped once."""
         head, tail = statement[: statement.index("(?")], statement[statement.index("?)") + 2 :]
         literal = _Literals(self._connection).__getitem__
         pending: list[str] = []
-        size = sum(map(len, self._held))
+        size = sum(map(len, self._deferred))
         for number, row in enumerate(rows, 1):
             pending.append(text := ",".join(map(literal, row)))
             size += len(text) + 3
             if size > _STATEMENT_CHARACTERS or number == len(rows):
-                self._held.append(f"{head}({'),('.join(pending)}){tail}")
+                self._deferred.append(f"{head}({'),('.join(pending)}){tail}")
             if size > _STATEMENT_CHARACTERS:
-                await self._send(self._held)
-                self._held, pending, size = [], [], 0
+                await self._send(self._deferred)
+                self._deferred, pending, size = [], [], 0
 
     async def delete_points(self, where: Condition, limit: int) -> int:
         return await self.execute(f"DELETE FROM observation_logs WHERE {where[0]} LIMIT {limit}", *where[1])
@@ -150,9 +150,9 @@ class _Session(RemoteSession):
     def after(self, time: str, row_id: int) -> list[Condition]:
         return [("(time > ? OR (time = ? AND id > ?))", (time, time, row_id))]
 
-    def _after_held(self, statement: str, values: Sequence[object]) -> list[str]:
-        held, self._held = self._held, []
-        return [*held, statement.replace("?", "%s") % tuple(map(self._connection.escape, values))]
+    def _after_deferred(self, statement: str, values: Sequence[object]) -> list[str]:
+        deferred, self._deferred = self._deferred, []
+        return [*deferred, statement.replace("?", "%s") % tuple(map(self._connection.escape, values))]
 
     async def _send(self, statements: list[str]) -> int:
         # A cursor would spend a round trip on fetching MySQL's warning about VALUES(), which MariaDB needs.

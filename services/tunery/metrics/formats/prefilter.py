@@ -15,11 +15,11 @@ _COLOUR_CODES = re.compile(COLOUR_CODE.encode())
 _THEN_A_SEPARATOR = rb"""(?:["' \t]|%b)*(?:[=:]|\xef\xbc\x9a)""" % COLOUR_CODE.encode()
 _LAST_WORD = re.compile(rb"[\w\x80-\xff]+\Z")
 _LINE_END = re.compile(rb"[\r\n]")
-_WORTH_A_GATE = 8192
+_MIN_BYTES_TO_SCREEN = 8192
 # A search for any of several names takes as long as about this many searches for one.
 _MAX_SEPARATE_SEARCHES = 9
 _COMMONEST_FIRST = b" e0tarinos1lc2dp.3-45m/u6789hg_fbwkvyxzjq"
-_MIN_GATE_BYTES = 4
+_MIN_SCREEN_BYTES = 4
 
 
 class LinePrefilter:
@@ -32,24 +32,30 @@ class LinePrefilter:
     def __init__(self, names: Sequence[str], *, assigned: bool) -> None:
         after = _THEN_A_SEPARATOR if assigned else b""
         opening = REPORT_OPENING.encode()
-        by_gate = {_from_rarest_byte(opening): [re.escape(opening)]}
+        by_screen = {_from_rarest_byte(opening): [re.escape(opening)]}
         for name in (each.encode() for each in names):
-            search = _on_its_own(name) if assigned else re.escape(name)
-            by_gate.setdefault(_from_rarest_byte(_last_word(name)) + after, []).append(search + after)
-        groups = [[gate] for gate in by_gate] if len(by_gate) <= _MAX_SEPARATE_SEARCHES else [list(by_gate)]
+            search = _whole_name_pattern(name) if assigned else re.escape(name)
+            by_screen.setdefault(_from_rarest_byte(_last_word(name)) + after, []).append(search + after)
+        groups = (
+            [[screen] for screen in by_screen]
+            if len(by_screen) <= _MAX_SEPARATE_SEARCHES
+            else [list(by_screen)]
+        )
         options = re2.Options()
         options.encoding = re2.Options.Encoding.LATIN1
         self._searches: list[tuple[Any, re.Pattern[bytes]]] = [
             (
-                re2.compile(b"|".join(gates), options),
-                re.compile(b"|".join(search for gate in gates for search in by_gate[gate])),
+                re2.compile(b"|".join(screens), options),
+                re.compile(b"|".join(search for screen in screens for search in by_screen[screen])),
             )
-            for gates in groups
+            for screens in groups
         ]
 
     def lines_of(self, data: bytes) -> Iterator[bytes]:
         searches = [
-            search for gate, search in self._searches if len(data) < _WORTH_A_GATE or gate.search(data)
+            search
+            for screen, search in self._searches
+            if len(data) < _MIN_BYTES_TO_SCREEN or screen.search(data)
         ]
         if searches and b"\x1b" in data:
             data = _COLOUR_CODES.sub(b"", data)
@@ -66,12 +72,12 @@ def _last_word(name: bytes) -> bytes:
 
 def _from_rarest_byte(name: bytes) -> bytes:
     """RE2 skips ahead to a pattern's first byte, so the rarer that is, the faster it goes."""
-    starts = range(max(len(name) - _MIN_GATE_BYTES, 0) + 1)
+    starts = range(max(len(name) - _MIN_SCREEN_BYTES, 0) + 1)
     start = max(starts, key=lambda index: _COMMONEST_FIRST.find(name[index]) % 256)
     return b"".join(b"\\x%02x" % byte for byte in name[start:])
 
 
-def _on_its_own(name: bytes) -> bytes:
+def _whole_name_pattern(name: bytes) -> bytes:
     """Not in `val_loss` or `val/loss`. The name comes first, since `re` is fast only with a literal start."""
     return rb"%b(?<!_.{%d})(?<!\w/.{%d})" % (re.escape(name), len(name), len(name))
 

@@ -78,10 +78,12 @@ class Collector:
 
     async def finish(self) -> None:
         """Try until all is stored. SIGKILL may come at any moment, so a true receipt is always in place."""
-        self._leave(Receipt(False, "the sidecar was killed before it had stored every point", self._attempt))
+        self._write_receipt(
+            Receipt(False, "the sidecar was killed before it had stored every point", self._attempt)
+        )
         while True:
             receipt, worth_retrying = await self._drain(final=True)
-            self._leave(receipt)
+            self._write_receipt(receipt)
             if not worth_retrying:
                 return
             await asyncio.sleep(POLL_SECONDS)
@@ -116,7 +118,7 @@ class Collector:
         self._last_error = ""
         return self._shipper
 
-    def _leave(self, receipt: Receipt) -> None:
+    def _write_receipt(self, receipt: Receipt) -> None:
         try:
             self._options.receipt.write_text(receipt.termination_message(), encoding="utf-8")
         except OSError as error:

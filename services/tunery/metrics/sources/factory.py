@@ -36,10 +36,10 @@ def open_source(
     path = path or Path(declared)
     if kind == "TensorFlowEvent":
         return EventSource(path, metric_names, known_as=declared)
-    return FileSource(kind, path, LineParser(spec, metric_names), advice(spec, metric_names[0]))
+    return FileSource(kind, path, LineParser(spec, metric_names), format_hint(spec, metric_names[0]))
 
 
-def advice(spec: MetricsCollectorSpec, name: str) -> str:
+def format_hint(spec: MetricsCollectorSpec, name: str) -> str:
     """How to write a metric in this spec's format of lines, unless that is the default one."""
     if spec.reads_json_lines:
         return f'write lines such as `{{"{name}": 0.93}}`'

@@ -48,11 +48,11 @@ class _Cursor:
 
 
 class FileSource:
-    def __init__(self, name: str, path: Path, parser: LineParser, advice: str = "") -> None:
+    def __init__(self, name: str, path: Path, parser: LineParser, hint: str = "") -> None:
         self.name = name
         self._path = path
         self._parser = parser
-        self._advice = advice
+        self._hint = hint
         self._held: OpenFile | None = None
         """Kept open, so that its last lines can be read even if it is deleted."""
         self._shorter_since: float | None = None
@@ -92,7 +92,7 @@ class FileSource:
     def _advance(self, at: _Cursor, final: bool) -> tuple[list[Point], bool]:
         """Read from one file and move `at`. The mark leaves a file only once the next has given something."""
         live = OpenFile.if_present(self._path)
-        self._note = self._advice if live or at.progress else f"the trial never wrote {self._path}"
+        self._note = self._hint if live or at.progress else f"the trial never wrote {self._path}"
         mark = at.mark
         file = rotation.find(self._path, live, mark, self._held) if mark.offset else None
         if file and live and file.inode == live.inode:

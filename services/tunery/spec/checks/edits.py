@@ -40,13 +40,13 @@ def _meaning(experiment: Experiment) -> dict[str, Any]:
         if each.name != each.reference
     ]
     # kubectl respells numbers.
-    spec["initialPoints"] = [_respelt(point) for point in spec.get("initialPoints", ())] or None
-    spec["parameterConditions"] = [_respelt(each) for each in spec.get("parameterConditions", ())] or None
+    spec["initialPoints"] = [_normalized(point) for point in spec.get("initialPoints", ())] or None
+    spec["parameterConditions"] = [_normalized(each) for each in spec.get("parameterConditions", ())] or None
     if warm_start := spec.get("warmStart"):
         warm_start.pop("csv", None)
-        warm_start["defaults"] = _respelt(warm_start.get("defaults", {}))
+        warm_start["defaults"] = _normalized(warm_start.get("defaults", {}))
         if results := warm_start.get("results"):
-            digest = hashlib.sha256(json.dumps(_respelt(results), sort_keys=True).encode()).hexdigest()
+            digest = hashlib.sha256(json.dumps(_normalized(results), sort_keys=True).encode()).hexdigest()
             warm_start["results"] = f"{len(results)} results with the checksum {digest[:8]}"
     for section in spec.values():
         for field in _LISTS_BY_NAME:
@@ -55,11 +55,11 @@ def _meaning(experiment: Experiment) -> dict[str, Any]:
     return spec
 
 
-def _respelt(value: Any) -> Any:
+def _normalized(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _respelt(item) for key, item in value.items()}
+        return {key: _normalized(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_respelt(item) for item in value]
+        return [_normalized(item) for item in value]
     return value if as_decimal(value) is None else repr(float(value)).removesuffix(".0")
 
 

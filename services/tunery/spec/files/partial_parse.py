@@ -16,7 +16,7 @@ from tunery.spec.model.limits import MAX_PROBLEMS
 from tunery_algorithms.faults import Fault
 
 _ROUNDS = 8
-_STAND_INS: dict[str, object] = {
+_PLACEHOLDERS: dict[str, object] = {
     "type": "minimize",
     "value": "min",
     "parameterType": "categorical",
@@ -40,17 +40,17 @@ class PartialParse:
     experiment: Experiment | None = None
     """Fit only to be checked, if there are faults."""
     faults: list[Fault] = field(default_factory=list)
-    _in_doubt: set[str] = field(default_factory=set)
+    _unreliable: set[str] = field(default_factory=set)
 
     def trusts(self, fault: Fault) -> bool:
         """Whether a fault that was found in `experiment` is also in what the user wrote."""
-        return not any(_within(fault.path, path) or _within(path, fault.path) for path in self._in_doubt)
+        return not any(_within(fault.path, path) or _within(path, fault.path) for path in self._unreliable)
 
-    def _doubt(self, path: str) -> None:
-        self._in_doubt.add(path)
+    def _mark_unreliable(self, path: str) -> None:
+        self._unreliable.add(path)
         for pattern, affected in _CONSEQUENCES:
             if found := re.fullmatch(pattern, path):
-                self._in_doubt.update(map(found.expand, affected))
+                self._unreliable.update(map(found.expand, affected))
 
 
 def _within(path: str, outer: str) -> bool:
@@ -82,7 +82,7 @@ def parse_partially(document: Mapping[str, Any]) -> PartialParse:
             else:
                 _replace(data, location, error["type"])
                 replaced.append(path)
-                result._doubt(path)
+                result._mark_unreliable(path)
     return result
 
 
@@ -120,6 +120,6 @@ def _replace(data: Any, location: Location, kind: str) -> None:
     if isinstance(holder, list) and isinstance(last, int):
         holder[last] = {} if kind in ("model_type", "dict_type") else "1"
     elif isinstance(holder, dict) and kind == "missing":
-        holder[last] = _copy(_STAND_INS.get(str(last), "unknown"))
+        holder[last] = _copy(_PLACEHOLDERS.get(str(last), "unknown"))
     elif isinstance(holder, dict):
         holder.pop(last, None)

@@ -98,16 +98,16 @@ class MetricsCollectorSpec(Section):
         if self.source is None and self.reads_output:
             return self
         source = self.source or MetricsSource()
-        settled: dict[str, object] = {}
+        derived: dict[str, object] = {}
         if kind in _DEFAULT_PATHS:
             path = source.file_system_path
             stated = path.model_dump(exclude_unset=True, exclude_none=True) if path else {}
-            settled["file_system_path"] = FileSystemPath(**_DEFAULT_PATHS[kind] | stated)
+            derived["file_system_path"] = FileSystemPath(**_DEFAULT_PATHS[kind] | stated)
         if kind == "PrometheusMetric":
-            settled["http_get"] = source.http_get or HttpGet()
+            derived["http_get"] = source.http_get or HttpGet()
         if source.filter and not source.filter.metrics_format:
-            settled["filter"] = None
-        source = source.model_copy(update=settled)
+            derived["filter"] = None
+        source = source.model_copy(update=derived)
         self._set_derived(
             source=source if source.file_system_path or source.http_get or source.filter else None
         )

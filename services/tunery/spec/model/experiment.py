@@ -76,8 +76,8 @@ class Parameter(Section):
         distribution = space.distribution
         if distribution in (None, "uniform"):
             distribution = "uniform" if self.parameter_type in ("double", "int") else None
-        settled = {"distribution": distribution, "values": space.values or None}
-        self._set_derived(feasible_space=space.model_copy(update=settled))
+        derived = {"distribution": distribution, "values": space.values or None}
+        self._set_derived(feasible_space=space.model_copy(update=derived))
         return self
 
 
@@ -300,7 +300,7 @@ class ExperimentSpec(Section):
 
     @field_validator("desired_state")
     @classmethod
-    def _running_goes_without_saying(cls, state: DesiredState | None) -> DesiredState | None:
+    def _omit_default_state(cls, state: DesiredState | None) -> DesiredState | None:
         return None if state == "Running" else state
 
 

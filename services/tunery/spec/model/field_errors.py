@@ -101,7 +101,7 @@ def explain(root: type[Document], error: Mapping[str, Any]) -> Fault:
     elif kind == "value_error":
         message = str(context["error"])
     elif kind in _SHAPES:
-        message = f"expected {_SHAPES[kind]}, got {shown(value)}{_way_to_shape(root, error)}"
+        message = f"expected {_SHAPES[kind]}, got {shown(value)}{_shape_hint(root, error)}"
     elif kind == "greater_than_equal":
         message = f"must be at least {context['ge']}, got {shown(value)}"
     elif kind == "less_than_equal":
@@ -116,7 +116,7 @@ def explain(root: type[Document], error: Mapping[str, Any]) -> Fault:
     return Fault(path_of(location), message)
 
 
-def _way_to_shape(root: type[Document], error: Mapping[str, Any]) -> str:
+def _shape_hint(root: type[Document], error: Mapping[str, Any]) -> str:
     fields = ", ".join(_fields_at(root, error["loc"]))
     if error["type"] != "list_type":
         return f": its fields are {fields}" if fields else ""

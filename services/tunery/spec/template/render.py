@@ -19,7 +19,7 @@ def render_trial_spec(experiment: Experiment, trial_name: str, assignments: Mapp
     template = experiment.spec.trial_template
     workload = named_workload(experiment, trial_name)
     primary = SHORT_FORM_CONTAINER if template.command else template.primary_container_name
-    value_of = _lookup(template, workload, {**_stand_ins(experiment.spec), **assignments})
+    value_of = _lookup(template, workload, {**_inactive_defaults(experiment.spec), **assignments})
     filled: dict[int, dict[str, Any]] = {
         id(container.fields): _filled_process(container, value_of)
         for container in containers(workload, primary)
@@ -58,18 +58,18 @@ def named_workload(experiment: Experiment, trial_name: str) -> dict[str, Any]:
     return workload | {"metadata": workload_kinds.mapping_at(workload, "metadata") | identity}
 
 
-def _stand_ins(spec: ExperimentSpec) -> dict[str, str]:
+def _inactive_defaults(spec: ExperimentSpec) -> dict[str, str]:
     """What each conditional parameter's placeholder becomes when a suggestion leaves it out.
 
     By default it is a value of the parameter, so that whatever parses the command line accepts it.
     """
     spaces = {each.name: each.feasible_space for each in spec.parameters}
-    stand_ins = {}
+    defaults = {}
     for condition in spec.parameter_conditions or ():
         if space := spaces.get(condition.parameter):
             first = space.values[0] if space.values else space.min or ""
-            stand_ins[condition.parameter] = first if condition.otherwise is None else condition.otherwise
-    return stand_ins
+            defaults[condition.parameter] = first if condition.otherwise is None else condition.otherwise
+    return defaults
 
 
 def _lookup(

@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tunery_algorithms.nas.enas.controller import Batch, Controller, Pass, Penalties, initial_weights
+from tunery_algorithms.nas.enas.controller import Batch, Controller, ForwardPass, Penalties, initial_weights
 from tunery_algorithms.nas.enas.shape import Shape
 
 
@@ -30,14 +30,14 @@ def test_the_gradient_of_every_weight_agrees_with_finite_differences(layers, tem
     batch, advantages = controller.sample(6, rng), rng.standard_normal(6)
     penalties = Penalties(entropy_weight=0.3, skip_weight=0.8, skip_target=0.4)
 
-    gradient = Pass(controller, batch).gradient(advantages, penalties)
+    gradient = ForwardPass(controller, batch).gradient(advantages, penalties)
 
     for name, weights in controller.weights.items():
         numerical = np.zeros_like(weights)
         for place in np.ndindex(weights.shape):
             for nudge in (1e-5, -1e-5):
                 weights[place] += nudge
-                numerical[place] += Pass(controller, batch).loss(advantages, penalties) / (2 * nudge)
+                numerical[place] += ForwardPass(controller, batch).loss(advantages, penalties) / (2 * nudge)
                 weights[place] -= nudge
         np.testing.assert_allclose(gradient[name], numerical, rtol=1e-5, atol=1e-8, err_msg=name)
         assert layers == 1 or np.abs(numerical).max() > 1e-4, f"{name} has no effect on the loss"
@@ -46,7 +46,7 @@ def test_the_gradient_of_every_weight_agrees_with_finite_differences(layers, tem
 def test_architectures_are_drawn_as_often_as_their_likelihood_says():
     controller = random_controller(Shape(layers=3, operations=2, hidden=4))
     everything = every_architecture_of_three_layers_and_two_operations()
-    likelihoods = np.exp(Pass(controller, everything).log_likelihood)
+    likelihoods = np.exp(ForwardPass(controller, everything).log_likelihood)
 
     def keys(batch):
         return [(*operations, *skips.ravel()) for operations, skips in zip(*batch, strict=True)]
@@ -60,5 +60,5 @@ def test_architectures_are_drawn_as_often_as_their_likelihood_says():
 
 def test_an_untrained_controller_favours_no_architecture():
     weights = initial_weights(Shape(layers=3, operations=2, hidden=8), np.random.default_rng(0))
-    run = Pass(Controller(weights, 5.0, 2.25), every_architecture_of_three_layers_and_two_operations())
+    run = ForwardPass(Controller(weights, 5.0, 2.25), every_architecture_of_three_layers_and_two_operations())
     assert np.exp(run.log_likelihood) == pytest.approx(1 / 64)

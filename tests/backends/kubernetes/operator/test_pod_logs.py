@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.waiting import eventually
 from tunery.backends.kubernetes.api.tasks import Background
-from tunery.backends.kubernetes.operator.logs.lines import Seeker, Splitter
+from tunery.backends.kubernetes.operator.logs.lines import ResumeFilter, Splitter
 from tunery.backends.kubernetes.operator.logs.points import Backlog
 from tunery.backends.kubernetes.operator.logs.source import ContainerRun, End, LogSource, Timing
 from tunery.errors import NotFound, TemporaryError
@@ -201,7 +201,7 @@ async def test_a_trial_waits_with_the_cause_while_its_log_cannot_be_read(kubelet
     with pytest.raises(TemporaryError, match="cannot read the log of pod pod: no route to the node"):
         await follower.finish()
     kubelet.error = None
-    await eventually(lambda: not follower.source.trouble, "the log to be read")
+    await eventually(lambda: not follower.source.read_error, "the log to be read")
     assert (await follower.finish(), follower.values) == ("", [1])
 
 
@@ -220,7 +220,7 @@ def test_any_line_is_found_again_under_any_chunking(lines, data):
     stored = data.draw(st.integers(0, len(whole) - 1))
     place = whole[stored].place
     cuts = sorted(data.draw(st.sets(st.integers(0, len(log)))))
-    splitter, seeker = Splitter(), Seeker(place)
+    splitter, seeker = Splitter(), ResumeFilter(place)
     chunks = (log[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
     assert [line for chunk in chunks for line in seeker.after(splitter.feed(chunk))] == whole[stored + 1 :]
     assert not seeker.missed

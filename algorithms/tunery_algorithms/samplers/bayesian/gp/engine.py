@@ -14,7 +14,7 @@ from tunery_algorithms.samplers.bayesian.gp.acquisition import log_expected_impr
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Cube
 from tunery_algorithms.samplers.bayesian.gp.design import initial_point
 from tunery_algorithms.samplers.bayesian.gp.fitting import fit
-from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, ranked, ranked_scatter, shunning
+from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, penalized, ranked, ranked_scatter
 from tunery_algorithms.samplers.bayesian.gp.model import Model
 from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE, Recipe
 from tunery_algorithms.samplers.bayesian.gp.region import Region
@@ -49,18 +49,18 @@ class Engine:
         kind, scatter = rng.random(), rng.random() < recipe.scatter_share
         local = kind < recipe.local_share
         model = self._region.model if local else self._model
-        score = self._worth(model.fantasize(running))
+        score = self._acquisition_score(model.fantasize(running))
         leaders = model.rows[np.argsort(model.targets, kind="stable")[:_STARTS]]
         starts = np.vstack([leaders, running[-2:]])
         if kind > 1 - recipe.detour_share and cube.categorical.any():
-            return ranked(self._detour(score, leaders[0], rng), cube, starts, generator)
+            return ranked(self._exclude_best_category(score, leaders[0], rng), cube, starts, generator)
         if local:
-            score = shunning(score, self._region.outside)
+            score = penalized(score, self._region.outside)
         if scatter:
             return ranked_scatter(score, cube, leaders, generator)
         return ranked(score, cube, starts, generator, self._region.box(rng) if local else (0, 1))
 
-    def _worth(self, model: Model) -> Score:
+    def _acquisition_score(self, model: Model) -> Score:
         # With noise, the lowest result is partly luck, and improving on it would look hopeless.
         best = model.predict(model.rows)[0].min()
         # The model's doubt is greatest in the corners, where a trial tells least about the rest.
@@ -73,7 +73,7 @@ class Engine:
 
         return score
 
-    def _detour(self, score: Score, best: Array, rng: Random) -> Score:
+    def _exclude_best_category(self, score: Score, best: Array, rng: Random) -> Score:
         """Rules out one of the best row's categories, most likely the one whose rivals were tried least.
 
         A category that was first tried with poor values of the other parameters gets no other chance.
@@ -81,7 +81,7 @@ class Engine:
         columns = np.flatnonzero(self._cube.categorical)
         shares = (self._model.rows == best)[:, columns].mean(axis=0)
         (column,) = rng.choices(columns.tolist(), (shares**4).tolist())
-        return shunning(score, lambda rows: rows[:, column] == best[column])
+        return penalized(score, lambda rows: rows[:, column] == best[column])
 
     def _untried(self, rows: Array, pending: Sequence[Point]) -> Iterator[Point]:
         points = map(self._cube.point, rows)

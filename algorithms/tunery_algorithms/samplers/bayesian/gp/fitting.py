@@ -7,7 +7,13 @@ from scipy.linalg import lapack
 
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Mask
 from tunery_algorithms.samplers.bayesian.gp.descent import descend
-from tunery_algorithms.samplers.bayesian.gp.kernel import Kernel, bent, matern, split, squared_distances
+from tunery_algorithms.samplers.bayesian.gp.kernel import (
+    Kernel,
+    matern,
+    split,
+    squared_distances,
+    warp_inputs,
+)
 from tunery_algorithms.samplers.bayesian.gp.model import Model
 from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE, Recipe
 from tunery_algorithms.samplers.bayesian.gp.warping import Targets
@@ -26,13 +32,13 @@ def fit(rows: Array, targets: Targets, categorical: Mask, recipe: Recipe = RECIP
     """A model of the likeliest version of the targets."""
     evidence = Evidence(rows, targets, categorical, recipe)
     kernel = evidence.kernel(descend(evidence, np.zeros(evidence.size), _TOLERANCE))
-    version, variance, _ = _likeliest(Model(kernel, rows, targets.columns[:, 0]).whiten, targets)
+    version, variance, _ = _most_likely_version(Model(kernel, rows, targets.columns[:, 0]).whiten, targets)
     # Equal results say nothing of how much others may differ.
     scale = math.sqrt(variance) if targets.columns.any() else 1.0
     return Model(kernel, rows, targets.columns[:, version], scale)
 
 
-def _likeliest(whiten: Array, targets: Targets) -> tuple[int, float, float]:
+def _most_likely_version(whiten: Array, targets: Targets) -> tuple[int, float, float]:
     """The version, the variance of the signal that suits it best, and its misfit at that variance."""
     variances = ((whiten @ targets.columns) ** 2).mean(axis=0) + 1e-14
     misfits = len(whiten) / 2 * np.log(variances) - targets.log_jacobians
@@ -61,7 +67,7 @@ class Evidence:
         priors = [
             *[weight_prior(_LENGTHSCALE)] * ordered,
             *[weight_prior(_LABEL_LENGTHSCALE)] * labels.shape[1],
-            *[(0, recipe.bend)] * ordered,
+            *[(0, recipe.warp_spread)] * ordered,
             _NOISE_PRIOR,
         ]
         self._centres, self._deviations = np.array(priors).T
@@ -75,7 +81,7 @@ class Evidence:
             self._categorical,
             number_weights=powers[:ordered],
             label_weights=powers[ordered:width],
-            bends=values[width:-1].clip(-20, 20),
+            warp_rates=values[width:-1].clip(-20, 20),
             noise=powers[-1] + _LEAST_NOISE,
         )
 
@@ -83,7 +89,7 @@ class Evidence:
         kernel = self.kernel(place)
         count = len(self._numbers)
         roots = np.sqrt(kernel.number_weights)
-        numbers, by_bend = bent(self._numbers, kernel.bends)
+        numbers, by_warp_rate = warp_inputs(self._numbers, kernel.warp_rates)
         scaled = numbers * roots
         hamming = (kernel.label_weights @ self._mismatches).reshape(count, count)
         covariance, slopes = matern(squared_distances(scaled, scaled) + hamming)
@@ -92,7 +98,7 @@ class Evidence:
         if failed:
             return math.inf, np.zeros(self.size)
         whiten = lapack.dtrtri(factor, lower=True)[0]
-        version, variance, misfit = _likeliest(whiten, self._targets)
+        version, variance, misfit = _most_likely_version(whiten, self._targets)
         value = misfit + np.log(factor.diagonal()).sum() + place @ place / 2
 
         # The chain rule, from the covariance backwards.
@@ -103,7 +109,7 @@ class Evidence:
         by_scaled = 4 * (by_square.sum(axis=1)[:, None] * scaled - by_square @ scaled)
         by_numbers = (by_scaled * scaled).sum(axis=0) / 2
         by_labels = kernel.label_weights * (self._mismatches @ by_square.ravel())
-        by_bends = (by_scaled * by_bend).sum(axis=0) * roots
+        by_warp_rates = (by_scaled * by_warp_rate).sum(axis=0) * roots
         by_noise = by_covariance.trace() * (kernel.noise - _LEAST_NOISE)
-        gradient = np.concatenate([by_numbers, by_labels, by_bends, [by_noise]])
+        gradient = np.concatenate([by_numbers, by_labels, by_warp_rates, [by_noise]])
         return value, gradient * self._deviations + place

@@ -7,7 +7,7 @@ import numpy as np
 
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Mask
 
-_LEAST_BEND = 1e-5
+_LEAST_WARP_RATE = 1e-5
 
 
 def split(rows: Array, categorical: Mask) -> tuple[Array, Array]:
@@ -15,9 +15,9 @@ def split(rows: Array, categorical: Mask) -> tuple[Array, Array]:
     return rows[:, ~categorical] - 0.5, rows[:, categorical]
 
 
-def bent(numbers: Array, bends: Array) -> tuple[Array, Array]:
+def warp_inputs(numbers: Array, warp_rates: Array) -> tuple[Array, Array]:
     """Each column stretched towards one of its ends, and the derivative by its bend. 0 leaves it as it is."""
-    rates = np.where(np.abs(bends) < _LEAST_BEND, _LEAST_BEND, bends)
+    rates = np.where(np.abs(warp_rates) < _LEAST_WARP_RATE, _LEAST_WARP_RATE, warp_rates)
     growth = np.expm1(rates * numbers)
     return growth / rates, (numbers * (growth + 1) - growth / rates) / rates
 
@@ -53,7 +53,7 @@ class Kernel:
     """For each ordered column, 5 over its squared lengthscale."""
     label_weights: Array
     """The same for each categorical column, where any two values are 1 apart."""
-    bends: Array
+    warp_rates: Array
     noise: float
 
     @property
@@ -64,7 +64,7 @@ class Kernel:
 
     def embed(self, rows: Array) -> Embedding:
         numbers, labels = split(rows, self.categorical)
-        return Embedding(bent(numbers, self.bends)[0] * np.sqrt(self.number_weights), labels)
+        return Embedding(warp_inputs(numbers, self.warp_rates)[0] * np.sqrt(self.number_weights), labels)
 
     def squares(self, left: Embedding, right: Embedding) -> Array:
         """The weighted squared distance of each left row from each right one."""

@@ -20,7 +20,7 @@ _LONGEST_STRIDE = 0.3
 _SCATTER_SIZE = 200
 _SCATTER_REACH = 0.15
 _SCATTER_REDRAWS = 0.25
-_SHUNNED = 1e9
+_PENALTY = 1e9
 
 
 def ranked(
@@ -38,7 +38,7 @@ def ranked(
     for reach in _REACHES:
         pool.add(_mutated(pool.leaders(_PARENTS)[0], reach, cube, generator))
         if not cube.categorical.all():
-            _climb(pool, _PROBE * reach * np.eye(cube.width)[~cube.categorical])
+            _parabolic_step(pool, _PROBE * reach * np.eye(cube.width)[~cube.categorical])
     return pool.rows[np.argsort(-pool.scores, kind="stable")]
 
 
@@ -55,9 +55,9 @@ def ranked_scatter(score: Score, cube: Cube, starts: Array, generator: np.random
     return rows[np.argsort(-score(rows), kind="stable")]
 
 
-def shunning(score: Score, unwanted: Callable[[Array], Mask]) -> Score:
+def penalized(score: Score, unwanted: Callable[[Array], Mask]) -> Score:
     """Unwanted rows come last. They keep their order, since all the others may have been tried."""
-    return lambda rows: score(rows) - _SHUNNED * unwanted(rows)
+    return lambda rows: score(rows) - _PENALTY * unwanted(rows)
 
 
 class _Pool:
@@ -93,12 +93,12 @@ def _mutated(parents: Array, reach: float, cube: Cube, generator: np.random.Gene
     return np.where(redrawn, generator.random(shape), children)
 
 
-def _climb(pool: _Pool, probes: Array) -> None:
+def _parabolic_step(pool: _Pool, probes: Array) -> None:
     """Fit a parabola along each probe, and step towards all their tops at once."""
     rows, scores = pool.leaders(_CLIMBERS)
     ahead, behind = pool.add(rows[:, None] + np.stack([probes, -probes])[:, None])
     with np.errstate(invalid="ignore"):
-        rise, bend = (ahead - behind) / 2, 2 * scores[:, None] - ahead - behind
-        least_bend = np.abs(rise) * probes.max() / _LONGEST_STRIDE + 1e-12
-        steps = np.nan_to_num(rise / np.maximum(bend, least_bend)) @ probes
+        rise, curvature = (ahead - behind) / 2, 2 * scores[:, None] - ahead - behind
+        least_curvature = np.abs(rise) * probes.max() / _LONGEST_STRIDE + 1e-12
+        steps = np.nan_to_num(rise / np.maximum(curvature, least_curvature)) @ probes
     pool.add(rows + _STRIDES[:, None, None] * steps)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
-    bend: float = 1.5
+    warp_spread: float = 1.5
     """The prior deviation of how much an input is stretched towards one of its ends."""
     ranks: bool = True
     """Whether the model of the whole space sees only the order of the results."""

@@ -59,7 +59,7 @@ class Engine:
         for model in limits:
             hopeful &= model.targets[len(model.targets) - len(running) :] <= 0
         feasible = np.append((excesses <= 0).all(axis=1), hopeful)
-        worth = self._worth(running, feasible, rng) if feasible.any() else None
+        worth = self._acquisition_score(running, feasible, rng) if feasible.any() else None
 
         def score(candidates: Array) -> Array:
             values = worth(candidates) if worth else np.zeros(len(candidates))
@@ -74,7 +74,9 @@ class Engine:
         taken = set() if self._search.settings.allow_duplicates else self._history.points | set(pending)
         return (point for point in points if point not in taken)
 
-    def _worth(self, running: Array, feasible: NDArray[np.bool_], rng: Random) -> Callable[[Array], Array]:
+    def _acquisition_score(
+        self, running: Array, feasible: NDArray[np.bool_], rng: Random
+    ) -> Callable[[Array], Array]:
         models = [model.fantasize(running) for model in self._objective_models]
         expected = [model.predict(model.rows)[0][feasible] for model in models]
         if len(models) == 1:
@@ -108,13 +110,13 @@ class Engine:
         rows, behind, _, _ = self._data
         # A front spans the whole range of an objective, so its best end gets no closer look than the rest.
         offsets = _OFFSETS if behind.shape[1] == 1 else _MILD_OFFSETS
-        return [fit(rows, _eased(column, offsets), self._cube.categorical) for column in behind.T]
+        return [fit(rows, _log_transforms(column, offsets), self._cube.categorical) for column in behind.T]
 
     @cached_property
     def _limit_models(self) -> list[Model]:
         """Each is to stay at or below 0."""
         rows, _, excesses, _ = self._data
-        models = [fit(rows, _squeezed(column), self._cube.categorical) for column in excesses.T]
+        models = [fit(rows, _compressed(column), self._cube.categorical) for column in excesses.T]
         if len(failed := self._cube.rows(self._history.failures[-_MOST_FAILURES:])):
             labels = np.append(-np.ones(len(rows)), np.ones(len(failed)))
             models.append(fit(np.vstack([rows, failed]), Targets.plain(labels), self._cube.categorical))
@@ -137,7 +139,7 @@ def _floor(front: Array, behind: Array, rng: Random) -> Array:
     return floor
 
 
-def _fence(behind: Array) -> Array:
+def _outlier_threshold(behind: Array) -> Array:
     """Beyond this, a trial has diverged. The median is 1 behind."""
     low, high = np.quantile(behind, [0.25, 0.75], axis=0)
     fence: Array = np.maximum(high + 3 * (high - low), 2)
@@ -151,14 +153,14 @@ def _reference(front: Array, behind: Array, rng: Random) -> Array:
         worst = np.maximum(worst, behind.max(axis=0))
     span = np.maximum(np.ptp(front, axis=0), np.quantile(behind, 0.25, axis=0))
     # One diverged trial that happens to be the quickest would otherwise make all the rest look alike.
-    fence = np.maximum(_fence(behind), np.median(front, axis=0))
+    fence = np.maximum(_outlier_threshold(behind), np.median(front, axis=0))
     corner: Array = np.minimum(worst, fence) + rng.uniform(*_MARGINS) * np.minimum(span, fence).clip(min=1e-3)
     return corner
 
 
-def _eased(behind: Array, offsets: Array) -> Targets:
+def _log_transforms(behind: Array, offsets: Array) -> Targets:
     """A logarithm for each offset, with the trials that diverged drawn in."""
-    fence = _fence(behind)
+    fence = _outlier_threshold(behind)
     drawn_in = np.minimum(behind, fence) + np.log1p(np.log1p((behind - fence).clip(min=0)))
     shifted = drawn_in[:, None] + offsets
     columns = np.log(shifted)
@@ -167,7 +169,7 @@ def _eased(behind: Array, offsets: Array) -> Targets:
     return Targets(centred / deviations, -np.log(shifted * deviations).sum(axis=0))
 
 
-def _squeezed(excesses: Array) -> Targets:
+def _compressed(excesses: Array) -> Targets:
     """Versions that keep 0 in its place and draw in what is far from it. A missing one is as the worst."""
     known = excesses[np.isfinite(excesses)].clip(-1e100, 1e100)
     unit = float(np.median(np.abs(known[known != 0]))) if known.any() else 1.0

@@ -67,7 +67,7 @@ class Informer:
         self._groups: dict[Key, set[str]] = {}
         # How far each watch has come. The scope "" is all namespaces.
         self._positions = dict.fromkeys(namespaces or [""], 0)
-        self._settled = asyncio.Event()
+        self._first_list_done = asyncio.Event()
         self._error: TuneryError | None = None
 
     async def run(self) -> None:
@@ -82,7 +82,7 @@ class Informer:
 
     async def filled(self) -> None:
         """Wait for the first list. Raises what keeps it from arriving; the informer goes on trying."""
-        await self._settled.wait()
+        await self._first_list_done.wait()
         if not self.is_filled and self._error:
             raise self._error.with_traceback(None)
 
@@ -104,10 +104,10 @@ class Informer:
         key = _key(found)
         if entry := self._entries.get(key):
             # The write that lets an object go returns it under its old version.
-            is_news = _version(found) >= entry.version
+            is_newer = _version(found) >= entry.version
         else:
-            is_news = _version(found) > self._positions.get(key[0], self._positions.get("", 0))
-        if is_news:
+            is_newer = _version(found) > self._positions.get(key[0], self._positions.get("", 0))
+        if is_newer:
             self._set(key, found)
 
     async def _follow(self, scope: str) -> None:
@@ -126,7 +126,7 @@ class Informer:
                 if pause in (_FIRST_PAUSE, _LONGEST_PAUSE):
                     log.warning("cannot watch", extra={"kind": self.resource.kind, "cause": str(error)})
                 self._error = error
-                self._settled.set()
+                self._first_list_done.set()
                 # A CRD that was deleted and installed again has objects that no watch tells of.
                 is_interruption = isinstance(error, Overloaded) or error.reason == "KubernetesUnavailable"
                 must_list = must_list or not is_interruption
@@ -150,7 +150,7 @@ class Informer:
                 self._set(key, None)
         self._positions[scope] = version
         if self.is_filled:
-            self._settled.set()
+            self._first_list_done.set()
 
     async def _watch(self, scope: str) -> None:
         start = str(self._positions[scope])

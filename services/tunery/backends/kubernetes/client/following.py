@@ -27,7 +27,7 @@ async def follow(
     """`before` and `trials` are what the cluster held before the experiment was submitted."""
     told = {trial.name for trial in trials if trial.status.outcome}
     namespace, name, uid = (submitted["metadata"][field] for field in ("namespace", "name", "uid"))
-    stale = _status_to_outlive(before, submitted)
+    stale = _stale_status(before, submitted)
     changes: asyncio.Queue[Object | None] = asyncio.Queue()
 
     def trial_changed(_before: Object | None, after: Object | None) -> None:
@@ -37,7 +37,7 @@ async def follow(
     def has_ended(experiment: Experiment) -> bool:
         return is_finished(experiment) and experiment.status != stale
 
-    def tell_of(trial: Trial) -> None:
+    def report_trial(trial: Trial) -> None:
         if trial.status.outcome and trial.name not in told:
             told.add(trial.name)
             observer.trial_finished(trial)
@@ -63,7 +63,7 @@ async def follow(
         while True:
             changed = await changes.get()
             if changed and changed["kind"] == TRIALS.kind:
-                tell_of(read_trial(changed))
+                report_trial(read_trial(changed))
                 continue
             if not changed or changed["metadata"]["uid"] != uid or "deletionTimestamp" in changed["metadata"]:
                 raise PermanentError(f"{name} was deleted before it ended")
@@ -81,12 +81,12 @@ async def follow(
     if len(told) < experiment.status.trials:
         # The watch of the trials can be behind that of their experiment.
         for trial in await trials_of(api, namespace, name):
-            tell_of(trial)
+            report_trial(trial)
     observer.experiment_changed(experiment)
     return experiment
 
 
-def _status_to_outlive(before: Object | None, submitted: Object) -> ExperimentStatus | None:
+def _stale_status(before: Object | None, submitted: Object) -> ExperimentStatus | None:
     """A status that records no budget looks final under any spec, until the operator has seen the edit."""
     if before is None or before["spec"] == submitted["spec"]:
         return None

@@ -55,10 +55,10 @@ async def read_log_tail(api: Api, namespace: str, trial_name: str, size: int) ->
 
 
 def _gone(trial: Trial) -> NotFound:
-    advice = (
+    hint = (
         "" if trial.spec.retain_run else "; `retain: true` in spec.trialTemplate keeps finished trials' pods"
     )
-    return NotFound(f"{trial.name} has ended and its pod is gone, with its log{advice}")
+    return NotFound(f"{trial.name} has ended and its pod is gone, with its log{hint}")
 
 
 async def _primary_pod(api: Api, namespace: str, trial: Trial) -> Pod | None:

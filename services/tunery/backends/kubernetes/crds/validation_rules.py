@@ -98,7 +98,7 @@ def _check_trials(spec: Object) -> None:
     )
 
 
-def _point_away_from_misplaced_fields(spec: Object) -> None:
+def _reject_misplaced_fields(spec: Object) -> None:
     for name, types in _MISPLACED.items():
         message = (
             f"an experiment has no {name} of its own: set spec.suggestion.podTemplate.spec.{name} for the "
@@ -125,7 +125,7 @@ def add_rules(experiment: Object) -> None:
     _adjust_types(spec)
     _check_search_space(spec)
     _check_trials(spec)
-    _point_away_from_misplaced_fields(spec)
+    _reject_misplaced_fields(spec)
     name = _rule(
         "oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')",
         "metadata.name must begin with a letter, and hold at most 54 lower-case letters, digits and hyphens",

@@ -32,7 +32,7 @@ SET_ASIDE_AS = "tunery/set-aside-as"
 _BUDGET = tuple(field for field in EDITABLE_FIELDS if field != "suggestion")
 _MAX_PACKED = 64 * 1024
 _OBJECTIVE = {"type": "minimize", "objectiveMetricName": "unknown"}
-_STAND_INS = {
+_PLACEHOLDERS = {
     "Experiment": {"objective": _OBJECTIVE, "trialTemplate": {}},
     "Trial": {"objective": _OBJECTIVE, "runSpec": {}},
 }
@@ -97,7 +97,7 @@ def read_spec(found: Object) -> SpecReading:
 def read_experiment(found: Object, spec: ExperimentSpec) -> Experiment:
     status = ExperimentStatus()
     with suppress(InvalidInput):
-        status = parse_experiment(_with_spec(found, _STAND_INS["Experiment"])).status
+        status = parse_experiment(_with_spec(found, _PLACEHOLDERS["Experiment"])).status
     is_marked = admission(found).startswith(f"{found['metadata']['uid']} refused ")
     if status.was_refused and is_marked and admission(found) != refused(found):
         # It has been edited since, so it gets a fresh start.
@@ -111,7 +111,7 @@ def read_trial(found: Object) -> Trial:
         return parse_trial(_with_spec(found, found.get("spec")))
     except InvalidInput as fault:
         stop = Stop(outcome="Failed", reason="TrialInvalid", message=str(fault))
-    bare = _with_spec(found, _STAND_INS["Trial"])
+    bare = _with_spec(found, _PLACEHOLDERS["Trial"])
     try:
         trial = parse_trial(bare)
     except InvalidInput:
@@ -134,11 +134,11 @@ def _parsed_spec(found: Object, spec: Object) -> tuple[Experiment, InvalidInput 
         return parse_experiment({"metadata": found["metadata"], "spec": spec}), None
     except InvalidInput as error:
         fault = InvalidInput(str(error))
-    stand_in = {"metadata": found["metadata"], "spec": _STAND_INS["Experiment"]}
+    placeholder = {"metadata": found["metadata"], "spec": _PLACEHOLDERS["Experiment"]}
     with suppress(InvalidInput):
         budget = pick(spec, _BUDGET)
-        return parse_experiment(stand_in | {"spec": stand_in["spec"] | budget}), fault
-    return parse_experiment(stand_in), fault
+        return parse_experiment(placeholder | {"spec": placeholder["spec"] | budget}), fault
+    return parse_experiment(placeholder), fault
 
 
 def _accepted_spec(found: Object) -> Object | None:

@@ -133,7 +133,7 @@ class Pod(NamedTuple):
     def _statuses(self) -> list[Object]:
         return [*self.raw["status"]["initContainerStatuses"], *self.raw["status"]["containerStatuses"]]
 
-    def obstacle(self) -> WaitReason | None:
+    def blocker(self) -> WaitReason | None:
         """What keeps it from running. The message goes on from the pod's name."""
         if unscheduled := condition(self.raw, "PodScheduled", "False"):
             why = unscheduled.get("message", "").partition(" preemption: ")[0]

@@ -45,7 +45,7 @@ def _experiment_of(trial: Object) -> str:
     return label(trial, EXPERIMENT_LABEL)
 
 
-def _is_let_go(found: Object, finalizer: str) -> bool:
+def _is_finalized(found: Object, finalizer: str) -> bool:
     """It is gone as far as we are concerned, whoever else still holds it."""
     metadata = found["metadata"]
     return "deletionTimestamp" in metadata and finalizer not in metadata.get("finalizers", ())
@@ -82,7 +82,7 @@ class ClusterDocuments:
     async def experiment(self, key: ExperimentKey) -> Experiment | None:
         if key not in self._parsed:
             found = self.experiments.get(*key)
-            if found is None or _is_let_go(found, EXPERIMENT_FINALIZER):
+            if found is None or _is_finalized(found, EXPERIMENT_FINALIZER):
                 return None
             self._parsed[key] = parsing.read_experiment(found, self._spec(key, found).spec)
         return self._parsed[key]
@@ -132,7 +132,7 @@ class ClusterDocuments:
         found = self.stored_trials.get(key.experiment.namespace, key.name)
         if found is None or key in self._being_created or trial_key(found) != key:
             return None
-        if _is_let_go(found, TRIAL_FINALIZER):
+        if _is_finalized(found, TRIAL_FINALIZER):
             return None
         experiment = await self.experiment(key.experiment)
         parents = [each["uid"] for each in owners(found) if each["kind"] == EXPERIMENTS.kind]
@@ -193,12 +193,14 @@ class ClusterDocuments:
             self.stored_trials.wrote(kept)
 
     async def forget_trial(self, trial: Trial) -> None:
-        await self._let_go(self.stored_trials, trial, TRIAL_FINALIZER)
+        await self._remove_finalizer(self.stored_trials, trial, TRIAL_FINALIZER)
 
     async def forget_experiment(self, experiment: Experiment) -> None:
-        await self._let_go(self.experiments, experiment, EXPERIMENT_FINALIZER)
+        await self._remove_finalizer(self.experiments, experiment, EXPERIMENT_FINALIZER)
 
-    async def _let_go(self, informer: Informer, document: Experiment | Trial, finalizer: str) -> None:
+    async def _remove_finalizer(
+        self, informer: Informer, document: Experiment | Trial, finalizer: str
+    ) -> None:
         finalizers = self._stored(informer, document)["metadata"].get("finalizers", ())
         rest = [each for each in finalizers if each != finalizer]
         await self._change_metadata(informer, document, {"finalizers": rest})
@@ -248,7 +250,7 @@ def _new_trial(experiment: Experiment, trial: Trial, db_manager: str) -> Object:
     # Told of StdOut, Katib's client would ask for the log of a collector's container, and there is none.
     if trial.spec.metrics_collector.reads_output:
         del spec["metricsCollector"]["collector"]["kind"]
-    advised = {
+    recommended = {
         name: value
         for name, value in (trial.spec.labels or {}).items()
         if _LABEL.fullmatch(f"{name}={value}")
@@ -256,7 +258,7 @@ def _new_trial(experiment: Experiment, trial: Trial, db_manager: str) -> Object:
     metadata = {
         "name": trial.name,
         "namespace": experiment.metadata.namespace,
-        "labels": advised | trial.metadata.labels,
+        "labels": recommended | trial.metadata.labels,
         "annotations": {DB_MANAGER_ANNOTATION: db_manager},
         "finalizers": [TRIAL_FINALIZER],
         "ownerReferences": [owner_reference(EXPERIMENTS, experiment.metadata)],

@@ -20,7 +20,7 @@ _MAX_MESSAGE = 1024
 _GOOD = ("Running", "Restarting", "Succeeded", "EarlyStopped")
 _ORDINARY_WAITS = ("SuggestionStarting", "SuggestionPending", "Restarting", "Paused")
 # A quota or an admission policy that refuses a pod, and what keeps a scheduled pod from starting.
-_OBSTACLES = ("FailedCreate", "FailedMount", "FailedAttachVolume")
+_STARTUP_FAILURES = ("FailedCreate", "FailedMount", "FailedAttachVolume")
 
 
 class Recorder:
@@ -65,7 +65,7 @@ class Recorder:
                 log.debug("an event was dropped", extra={"cause": str(error)})
 
 
-class Obstacles:
+class StartupWarnings:
     """The warnings that say why a pod does not exist, or does not start."""
 
     def __init__(self, api: Api, namespaces: Sequence[str]) -> None:
@@ -89,7 +89,7 @@ class Obstacles:
         if pod.has_ended or pod.is_deleted:
             return None
         event = self.of(pod.raw) if pod.phase == "Pending" else None
-        return pod.obstacle() or (event and WaitReason(event.reason, f"cannot start: {event.message}"))
+        return pod.blocker() or (event and WaitReason(event.reason, f"cannot start: {event.message}"))
 
 
 def refused_pod(message: str) -> WaitReason:
@@ -101,7 +101,7 @@ def refused_pod(message: str) -> WaitReason:
 
 
 def _trim(event: Object) -> Object | None:
-    if not event.get("reason", "").startswith(_OBSTACLES):
+    if not event.get("reason", "").startswith(_STARTUP_FAILURES):
         return None
     return {
         "uid": event["involvedObject"].get("uid", ""),

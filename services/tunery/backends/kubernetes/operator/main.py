@@ -15,8 +15,8 @@ from tunery.backends.kubernetes.objects.katib_controller import refuse_beside_ka
 from tunery.backends.kubernetes.operator import set_aside
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments, trial_key
-from tunery.backends.kubernetes.operator.events import Obstacles, Recorder
-from tunery.backends.kubernetes.operator.monitoring import Census, serve_http
+from tunery.backends.kubernetes.operator.events import Recorder, StartupWarnings
+from tunery.backends.kubernetes.operator.monitoring import LifecycleMetrics, serve_http
 from tunery.backends.kubernetes.operator.suggestion.services import ClusterServices
 from tunery.backends.kubernetes.operator.workloads.lifecycle import ClusterWorkloads
 from tunery.controller.backend import Backend, ExperimentKey
@@ -37,15 +37,20 @@ class Operator:
         self._is_leading = False
         self._background = Background()
         self._recorder = Recorder(api)
-        self._experiments, self._trials = Census(registry, "experiment"), Census(registry, "trial")
-        obstacles = Obstacles(api, namespaces)
+        self._experiments, self._trials = (
+            LifecycleMetrics(registry, "experiment"),
+            LifecycleMetrics(registry, "trial"),
+        )
+        startup_warnings = StartupWarnings(api, namespaces)
         documents = self._documents = ClusterDocuments(
             api, config, self._recorder, self._on_experiment, self._on_trial
         )
         self._workloads = ClusterWorkloads(
-            api, config, documents, obstacles, self._background, self._wake_trial
+            api, config, documents, startup_warnings, self._background, self._wake_trial
         )
-        services = ClusterServices(api, config, documents, obstacles, lambda key: self._controller.wake(key))
+        services = ClusterServices(
+            api, config, documents, startup_warnings, lambda key: self._controller.wake(key)
+        )
         self._controller: Controller = Controller(
             Backend(
                 documents, self._workloads, services, purge_patience_seconds=config.purge_patience_seconds
@@ -56,7 +61,7 @@ class Operator:
             documents.experiments,
             documents.stored_trials,
             self._workloads.pods.informer,
-            obstacles.informer,
+            startup_warnings.informer,
             *services.informers,
         )
 
@@ -85,7 +90,7 @@ class Operator:
         await self._controller.run()
 
     def _on_experiment(self, before: Object | None, after: Object | None) -> None:
-        self._experiments.changed(before, after, is_news=self._documents.experiments.is_filled)
+        self._experiments.changed(before, after, is_live=self._documents.experiments.is_filled)
         metadata = (after or before or {})["metadata"]
         key = ExperimentKey(metadata["namespace"], metadata["name"])
         self._controller.wake(key)
@@ -93,7 +98,7 @@ class Operator:
             self._moves.wake(key)
 
     def _on_trial(self, before: Object | None, after: Object | None) -> None:
-        self._trials.changed(before, after, is_news=self._documents.stored_trials.is_filled)
+        self._trials.changed(before, after, is_live=self._documents.stored_trials.is_filled)
         for key in {trial_key(found) for found in (before, after) if found}:
             self._controller.wake(key)
             if after is None:

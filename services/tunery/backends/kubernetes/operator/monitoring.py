@@ -19,7 +19,7 @@ def state_of(found: Object) -> str:
     return next((state for state in (*OUTCOMES, "Running") if condition(found, state)), "Created")
 
 
-class Census:
+class LifecycleMetrics:
     """Counts experiments or trials as they change."""
 
     def __init__(self, registry: prometheus.CollectorRegistry, noun: str) -> None:
@@ -37,7 +37,7 @@ class Census:
             f"katib_{noun}s_current", f"The {noun}s that exist.", ["namespace", "status"], registry=registry
         )
 
-    def changed(self, before: Object | None, after: Object | None, *, is_news: bool) -> None:
+    def changed(self, before: Object | None, after: Object | None, *, is_live: bool) -> None:
         """What the first list brings is no news."""
         namespace = (after or before or {})["metadata"]["namespace"]
         was, now = (found and state_of(found) for found in (before, after))
@@ -49,7 +49,7 @@ class Census:
             self._current.labels(namespace, now).inc()
         happened = ("created" if not was else None, _COUNTED.get(str(now)) if now else "deleted")
         for event, counter in self._counters.items():
-            counter.labels(namespace).inc(is_news and event in happened)
+            counter.labels(namespace).inc(is_live and event in happened)
 
 
 @asynccontextmanager

@@ -26,7 +26,7 @@ class LocalClient(LocalReader):
         admitted = admit(submission, self._home, self._db)
         folder = admitted.folder
         if (lock := await acquire(folder.lock)) is None:
-            return await self._hand_over(admitted.submission, observer)
+            return await self._send_budgets(admitted.submission, observer)
         with os.fdopen(lock, "w"), closing(store(admitted, observer)) as state:
             detach(folder, lock, self._database(folder, state))
         return await self.experiment(folder.name)
@@ -42,7 +42,7 @@ class LocalClient(LocalReader):
         with os.fdopen(lock, "w"), closing(store(admitted, observer)) as state:
             return await LocalController(folder, state, self._database(folder, state), observer).run()
 
-    async def _hand_over(self, submission: "Submission", observer: Observer) -> Experiment:
+    async def _send_budgets(self, submission: "Submission", observer: Observer) -> Experiment:
         """Give new budgets to the process that runs the experiment."""
         from tunery.backends.resubmission import Action, decide, edited
 

@@ -38,12 +38,12 @@ class LocalReader:
         found = []
         for name in self._home.names():
             with closing(StateFile(self._home.folder(name).state)) as state:
-                found += [self._as_it_stands(each) for each in [state.experiment()] if each]
+                found += [self._with_live_status(each) for each in [state.experiment()] if each]
         return found
 
     async def experiment(self, name: str) -> Experiment:
         with self._opened(name) as (_, experiment):
-            return self._as_it_stands(experiment)
+            return self._with_live_status(experiment)
 
     async def trials(self, name: str) -> list[Trial]:
         return list(await self.each_trial(name))
@@ -135,7 +135,7 @@ class LocalReader:
         listing = f"{command('trials', trial_name if trial_name in names else 'EXPERIMENT')} lists them"
         raise NotFound(f"there is no trial {trial_name} in {self._home.path}; {listing}")
 
-    def _as_it_stands(self, experiment: Experiment) -> Experiment:
+    def _with_live_status(self, experiment: Experiment) -> Experiment:
         """Neither a kill nor a full disk can be recorded, so they are added on reading."""
         status, name = experiment.status, experiment.metadata.name
         conditions = [each for each in status.conditions if each.type != "Waiting"]

@@ -11,7 +11,7 @@ from tunery.rpc.credentials import PLAIN
 from tunery.rpc.process import ServiceProcess, db_manager_process
 
 
-class _Kept(NamedTuple):
+class _CachedReader(NamedTuple):
     process: ServiceProcess
     folder: ExperimentFolder
     database_file: tuple[int, int] | None
@@ -19,7 +19,7 @@ class _Kept(NamedTuple):
 
 class ReaderProcesses:
     def __init__(self) -> None:
-        self._kept: dict[str, _Kept] = {}
+        self._kept: dict[str, _CachedReader] = {}
         self._turn = asyncio.Lock()
 
     async def channel(self, folder: ExperimentFolder, db_url: str) -> grpc.aio.Channel:
@@ -32,7 +32,7 @@ class ReaderProcesses:
                 kept = None
             process = kept.process if kept else db_manager_process(folder.service_log("db-manager"), db_url)
             address = await process.address()
-            self._kept[db_url] = kept or _Kept(process, folder, _database_file(folder))
+            self._kept[db_url] = kept or _CachedReader(process, folder, _database_file(folder))
         return open_channel(address, PLAIN)
 
     async def close(self) -> None:

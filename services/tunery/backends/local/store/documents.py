@@ -26,11 +26,11 @@ class LocalDocuments:
         self._changed = changed
         self._edits = state.changes_by_others()
         self._trials: dict[str, Trial] = {}
-        self._trouble = ""
+        self._last_error = ""
         self.current = state.experiment()
         """The experiment; None once it has been deleted."""
 
-    def take_up_edits(self) -> bool:
+    def apply_edits(self) -> bool:
         """Whether another process, such as `tunery delete`, has edited the experiment."""
         if self.current is None or self._edits == (edits := self._state.changes_by_others()):
             return False
@@ -108,8 +108,8 @@ class LocalDocuments:
         try:
             yield
         except TemporaryError as error:
-            if self._trouble != str(error):
-                self._trouble = str(error)
+            if self._last_error != str(error):
+                self._last_error = str(error)
                 self._observer.notice(f"waiting: {error}")
             raise
-        self._trouble = ""
+        self._last_error = ""

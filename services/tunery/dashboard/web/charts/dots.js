@@ -6,8 +6,8 @@ import { marks } from "./plot.js";
 const CROWD = 600;
 const CELL_PIXELS = 4;
 
-function kindOf(scene, trial) {
-  if (!scene.isChosen(trial)) return "faint";
+function kindOf(viewState, trial) {
+  if (!viewState.isChosen(trial)) return "faint";
   return trial.infeasible ? "Infeasible" : trial.state;
 }
 
@@ -15,8 +15,8 @@ function kindOf(scene, trial) {
  * The `series`, `trials` and `shape` of a plot in which `unitX` and `unitY` place each trial. In a crowd, a dot
  * that another of its kind would hide is left out. One beyond the scale becomes a triangle at the edge.
  */
-export function dots(scene, unitX, unitY, width, height) {
-  const { trials: all, best } = scene.search;
+export function dots(viewState, unitX, unitY, width, height) {
+  const { trials: all, best } = viewState.search;
   const crowded = all.length > CROWD;
   const [columns, rows] = [Math.ceil(width / CELL_PIXELS), Math.ceil(height / CELL_PIXELS)];
   const kinds = new Map(["faint", "Infeasible", "EarlyStopped", "Succeeded"].map((kind) => [
@@ -27,14 +27,14 @@ export function dots(scene, unitX, unitY, width, height) {
   for (const trial of all) {
     const [x, y] = [clamped(unitX(trial)), unitY(trial)];
     if (Number.isNaN(x + y)) continue;
-    const kind = kinds.get(kindOf(scene, trial));
+    const kind = kinds.get(kindOf(viewState, trial));
     if (crowded) {
       const cell = Math.round(clamped(y) * rows) * (columns + 1) + Math.round(x * columns);
       if (kind.taken[cell] && trial !== best) continue;
       kind.taken[cell] = 1;
     }
     kind[y > 1 + 1e-9 ? "above" : y < -1e-9 ? "below" : "within"].push([x, clamped(y)]);
-    if (scene.isChosen(trial)) drawn.push([x, trial]);
+    if (viewState.isChosen(trial)) drawn.push([x, trial]);
   }
 
   function shape(trial) {

@@ -12,8 +12,8 @@ export class Pointer {
   #listeners = [];
   #trial = null;
 
-  constructor(scene, open) {
-    this.scene = scene;
+  constructor(viewState, open) {
+    this.viewState = viewState;
     this.open = open;
   }
 
@@ -38,7 +38,7 @@ export class Pointer {
   }
 
   #about(trial) {
-    const { search, metric } = this.scene();
+    const { search, metric } = this.viewState();
     const cells = (columns) =>
       columns
         .filter((column) => column.text(trial) != null)
@@ -46,7 +46,7 @@ export class Pointer {
     return [
       h("b", {}, trial.name),
       h("div.labels", {}, badge(trial.state), tags(search, trial)),
-      h("dl.results", {}, cells([...new Set([metric, ...search.aims])])),
+      h("dl.results", {}, cells([...new Set([metric, ...search.objectives])])),
       h("dl", {}, cells(search.parameters.filter((column) => column.varies)).slice(0, MOST_PARAMETERS)),
     ];
   }

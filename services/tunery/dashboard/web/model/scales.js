@@ -106,7 +106,7 @@ export class Categories {
 }
 
 /**
- * A scale that holds these finite values. With `clip`, an aim's type, it leaves out the few that are far worse
+ * A scale that holds these finite values. With `clip`, an objective's type, it leaves out the few that are far worse
  * than the rest, such as a loss that diverged.
  */
 export function fitted(values, { log = false, clip = "" } = {}) {

@@ -77,12 +77,12 @@ function parameterColumn(name, at, { trials, experiment }) {
 }
 
 function metricColumn(name, at, { trials, experiment }) {
-  const aim = experiment.aims.find((each) => each.metric === name);
+  const objective = experiment.objectives.find((each) => each.metric === name);
   return {
     key: `metric ${name}`,
     name,
-    aim,
-    sign: aim?.type === "minimize" ? 1 : -1,
+    objective,
+    sign: objective?.type === "minimize" ? 1 : -1,
     numeric: trials.some((trial) => Number.isFinite(trial.metricNumbers[at])),
     text: (trial) => trial.metrics[at],
     brief: (trial) => brief(trial.metrics[at], trial.metricNumbers[at]),
@@ -114,7 +114,7 @@ export class Search {
     this.trials.forEach((trial, at) => (trial.number = at + 1));
     this.parameters = answer.parameters.map((name, at) => parameterColumn(name, at, this));
     this.metrics = answer.metrics.map((name, at) => metricColumn(name, at, this));
-    this.aims = this.experiment.aims.map((aim) => this.metrics.find((column) => column.name === aim.metric));
+    this.objectives = this.experiment.objectives.map((objective) => this.metrics.find((column) => column.name === objective.metric));
     this.best = this.byName.get(this.experiment.best);
     return true;
   }

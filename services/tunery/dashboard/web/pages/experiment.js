@@ -1,8 +1,8 @@
-// One experiment: its views, which all show the same scene.
+// One experiment: its views, which all show the same view state.
 
 import { Pointer } from "../charts/pointer.js";
 import { h } from "../dom.js";
-import { Choices, sceneOf } from "../model/scene.js";
+import { Choices, sceneOf } from "../model/view-state.js";
 import { Search } from "../model/search.js";
 import { link } from "../route.js";
 import { source } from "../source.js";
@@ -20,15 +20,15 @@ import { trialDialog } from "./trial.js";
 
 const CARDS = [frontView, historyView, curvesView, parallelView, importanceView, tableView, slicesView, timelineView];
 
-/** A view is made from the `page`, and has an `element` and an `update(scene)`. */
+/** A view is made from the `page`, and has an `element` and an `update(viewState)`. */
 export function experimentPage(place, signal) {
   const [search, choices] = [new Search(), new Choices()];
-  let [scene, frame] = [null, 0];
+  let [viewState, frame] = [null, 0];
   const page = {
     place,
     signal,
     choices,
-    pointer: new Pointer(() => scene, (trial) => (location.hash = link(place, trial.name))),
+    pointer: new Pointer(() => viewState, (trial) => (location.hash = link(place, trial.name))),
     /** To be called after a change to the choices. */
     changed() {
       frame ||= requestAnimationFrame(update);
@@ -41,10 +41,10 @@ export function experimentPage(place, signal) {
 
   function update() {
     frame = 0;
-    scene = sceneOf(search, choices);
+    viewState = sceneOf(search, choices);
     // An objective may be text, as a DARTS genotype is.
-    grid.classList.toggle("unplottable", Boolean(search.best) && !scene.metric.numeric);
-    for (const view of [summary, toolbar, ...cards]) view.update(scene);
+    grid.classList.toggle("unplottable", Boolean(search.best) && !viewState.metric.numeric);
+    for (const view of [summary, toolbar, ...cards]) view.update(viewState);
   }
 
   return {
@@ -59,7 +59,7 @@ export function experimentPage(place, signal) {
       const changed = search.take(await source.experiment(place, search.cursor));
       if (signal.aborted) return search.now;
       if (changed) update();
-      else for (const view of [summary, ...cards]) view.tick?.(scene);
+      else for (const view of [summary, ...cards]) view.tick?.(viewState);
       return search.now;
     },
     navigated: ({ trial }) => dialog.show(trial),

@@ -9,16 +9,16 @@ import { badge, progress, progressText } from "../views/states.js";
 const MOST_ROWS = 500;
 
 function row(experiment, { cluster, now }) {
-  const { name, namespace, aims, bestValue, bestNumber } = experiment;
+  const { name, namespace, objectives, bestValue, bestNumber } = experiment;
   return h("tr", {},
     h("th", { scope: "row" },
       h("a", { href: link(experiment), "data-key": link(experiment) }, name),
-      experiment.waiting && h("div.remark", {}, experiment.waiting),
+      experiment.waiting && h("div.status-note", {}, experiment.waiting),
     ),
     cluster && h("td", {}, namespace),
     h("td", {}, badge(experiment.state)),
-    h("td", {}, h("div.tally", {}, progress(experiment), progressText(experiment))),
-    h("td", {}, h("span.quiet", {}, `${aims[0].metric} `), h("b", {}, brief(bestValue, bestNumber) || "–")),
+    h("td", {}, h("div.trial-counts", {}, progress(experiment), progressText(experiment))),
+    h("td", {}, h("span.quiet", {}, `${objectives[0].metric} `), h("b", {}, brief(bestValue, bestNumber) || "–")),
     h("td", {}, experiment.algorithm),
     h("td", {}, moment(experiment.created)),
     h("td.number", {}, elapsed(experiment, now)),

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { source } from "../source.js";
 
-function advice(asksFor) {
+function signInHint(asksFor) {
   if (asksFor === "kubernetes") {
     return [
       "Paste your Kubernetes token. You will see the namespaces whose experiments it may read. ",
@@ -34,7 +34,7 @@ export function signInPage(shell, asksFor, complaint, done) {
   shell.show(
     h("form.card.sign-in", { onsubmit: submit },
       h("h1", {}, "Sign in"),
-      h("p.quiet", {}, advice(asksFor)),
+      h("p.quiet", {}, signInHint(asksFor)),
       h("label", { for: "token" }, "Token"),
       input,
       complaint && h("p.complaint", { role: "alert" }, `Not signed in: ${complaint}.`),

@@ -26,12 +26,12 @@ function overview(search, trial, detail) {
   const cells = (columns) => columns.map((column) => [column.name, column.text(trial)]);
   const parameters = detail?.parameters ?? cells(search.parameters);
   const inactive = search.parameters.filter((column) => column.condition && column.text(trial) == null);
-  const [metrics, remark] = [detail?.metrics ?? cells(search.metrics), detail?.remark ?? trial.note];
+  const [metrics, statusNote] = [detail?.metrics ?? cells(search.metrics), detail?.statusNote ?? trial.note];
   const blank = ([name, value]) => [name, value === "" ? h("span.quiet", {}, "empty") : value];
   return [
-    remark && h("section.why", { "data-state": trial.state },
+    statusNote && h("section.why", { "data-state": trial.state },
       h("h3", {}, WHY[trial.state] ?? "Note"),
-      h("pre", {}, remark),
+      h("pre", {}, statusNote),
     ),
     detail?.network.length > 0 && section("Network", detail.network.map(networkFigure)),
     parameters.length > 0 && section("Parameters", facts([
@@ -115,7 +115,7 @@ export function trialDialog(page, search, neighbour) {
   }
 
   function load(name, signal) {
-    const [top, trouble, details] = [h("div"), h("p.quiet", { role: "status" }), detailsView(signal)];
+    const [top, problem, details] = [h("div"), h("p.quiet", { role: "status" }), detailsView(signal)];
     let detail = null;
     draw = () => {
       const trial = search.byName.get(name);
@@ -123,23 +123,23 @@ export function trialDialog(page, search, neighbour) {
       fill(top, trial ? overview(search, trial, detail) : notice("This experiment has no such trial"));
     };
     fill(title, name);
-    body.replaceChildren(top, trouble);
+    body.replaceChildren(top, problem);
     if (!search.byName.has(name)) return;
-    if (!source.hasDetails(name)) return fill(trouble, "The report does not hold this trial's curves and log.");
-    fill(trouble, "Loading its curves and log…");
+    if (!source.hasDetails(name)) return fill(problem, "The report does not hold this trial's curves and log.");
+    fill(problem, "Loading its curves and log…");
 
     async function refresh() {
       const ended = search.byName.get(name)?.end;
       detail = await source.trial(page.place, name);
       if (signal.aborted) return true;
       draw();
-      fill(trouble);
+      fill(problem);
       if (!details.element.isConnected) body.append(details.element);
       details.update(detail);
       return ended && !detail.curvesError;
     }
 
-    poll(signal, refresh, (error) => fill(trouble, `Its curves and log cannot be read: ${error.message}.`));
+    poll(signal, refresh, (error) => fill(problem, `Its curves and log cannot be read: ${error.message}.`));
   }
 
   /** No name closes it. */

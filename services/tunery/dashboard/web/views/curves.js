@@ -4,7 +4,7 @@ import { Plot, line, marks } from "../charts/plot.js";
 import { fill, h } from "../dom.js";
 import { count, counted } from "../format.js";
 import { Scale, clamped, fitted } from "../model/scales.js";
-import { spread } from "../model/scene.js";
+import { spread } from "../model/view-state.js";
 import { source } from "../source.js";
 import { card } from "./card.js";
 import { stateName, swatch } from "./states.js";
@@ -15,22 +15,22 @@ const CROSS = "path://M0 2 2 0 5 3 8 0 10 2 7 5 10 8 8 10 5 7 2 10 0 8 3 5Z";
 const ORDER = ["Killed", "MetricsUnavailable", "Failed", "EarlyStopped", "Succeeded", "Running", "best"];
 
 /** Those that run, the best, and every so many of the rest, which stay much the same as more arrive. */
-function worthDrawing(scene) {
-  const usable = (trial) => scene.isChosen(trial) && trial.state !== "Created" && source.hasDetails(trial.name);
-  const candidates = scene.chosen.filter(usable);
+function worthDrawing(viewState) {
+  const usable = (trial) => viewState.isChosen(trial) && trial.state !== "Created" && source.hasDetails(trial.name);
+  const candidates = viewState.chosen.filter(usable);
   const running = candidates.filter((trial) => trial.state === "Running").slice(0, MOST_CURVES / 4);
-  const best = [scene.search.best, ...scene.ranked].filter((trial) => trial && usable(trial));
+  const best = [viewState.search.best, ...viewState.ranked].filter((trial) => trial && usable(trial));
   const picked = new Set([...running, ...best.slice(0, MOST_CURVES / 4)]);
   const stride = 2 ** Math.max(Math.floor(Math.log2(candidates.length / MOST_CURVES)), 0);
   const rest = candidates.filter((trial, at) => at % stride === 0 && !picked.has(trial));
   return [...picked, ...spread(rest, MOST_CURVES - picked.size)];
 }
 
-function picture(scene, curves) {
-  const { metric, search } = scene;
+function picture(viewState, curves) {
+  const { metric, search } = viewState;
   const all = [...curves.values()].flat();
   const x = new Scale(1, Math.max(...all.map(([at]) => at)) + 1, { whole: true });
-  const y = fitted(all.map(([, value]) => value), scene.fitting(metric));
+  const y = fitted(all.map(([, value]) => value), viewState.fitting(metric));
   const shapes = new Map([...curves].map(([trial, points]) => [
     trial.name,
     points.map(([at, value]) => [x.unit(at + 1), clamped(y.unit(value), -0.1, 1.1)]),
@@ -58,7 +58,7 @@ export function curvesView(page) {
   const { element, beside } = card("curves", "Learning curves", plot.element);
   /** By metric and trial: `{points, final, at}`, where `at` is the search's time when they were asked for. */
   const kept = new Map();
-  let [scene, asking, failure] = [null, false, null];
+  let [viewState, asking, failure] = [null, false, null];
   const keyOf = (trial, metric) => `${metric} ${trial.name}`;
 
   async function ask(trials, metric, at) {
@@ -78,7 +78,7 @@ export function curvesView(page) {
   }
 
   function describe() {
-    const [wanted, metric, { now }] = [worthDrawing(scene), scene.metric.name, scene.search];
+    const [wanted, metric, { now }] = [worthDrawing(viewState), viewState.metric.name, viewState.search];
     const entry = (trial) => kept.get(keyOf(trial, metric));
     const stale = wanted.filter((trial) => !entry(trial)?.final && entry(trial)?.at !== now);
     if (stale.length && !asking && failure?.at !== now) ask(stale, metric, now);
@@ -86,20 +86,20 @@ export function curvesView(page) {
     const states = new Set([...curves.keys()].map((trial) => trial.state));
     const overlaid = !failure && [...curves.values()].some((points) => points.length > 1);
     fill(beside, overlaid && [
-      wanted.length < scene.chosen.length && h("span", {}, `${curves.size} of ${count(scene.chosen.length)}`),
+      wanted.length < viewState.chosen.length && h("span", {}, `${curves.size} of ${count(viewState.chosen.length)}`),
       ORDER.filter((state) => states.has(state)).reverse().map((state) =>
         h("span.key", {}, state === "EarlyStopped" ? h("i.cross", {}, "✕") : swatch(state), stateName(state)),
       ),
     ]);
-    if (overlaid) return picture(scene, curves);
+    if (overlaid) return picture(viewState, curves);
     if (failure) return failure.message;
     if (asking && stale.some((trial) => !entry(trial))) return "Loading…";
-    if (!wanted.length) return scene.search.trials.length ? "No trial with a curve passes the filters." : scene.lack;
+    if (!wanted.length) return viewState.search.trials.length ? "No trial with a curve passes the filters." : viewState.lack;
     return `Curves appear once a trial reports ${metric} more than once, such as after each epoch.`;
   }
 
   function update(next) {
-    scene = next;
+    viewState = next;
     plot.show(describe);
   }
 

@@ -4,22 +4,22 @@ import { dots } from "../charts/dots.js";
 import { Plot, line, marks } from "../charts/plot.js";
 import { h, offer } from "../dom.js";
 import { counted } from "../format.js";
-import { spread } from "../model/scene.js";
+import { spread } from "../model/view-state.js";
 import { card } from "./card.js";
 import { legend } from "./states.js";
 
 const MOST_RINGS = 1000;
 
-function picture(scene, [across, up], width, height) {
-  const { front, byName, aims } = scene.search;
-  const [x, y] = [scene.scaleOf(across), scene.scaleOf(up)];
-  const drawn = dots(scene, (trial) => x.unit(across.value(trial)), (trial) => y.unit(up.value(trial)), width, height);
+function picture(viewState, [across, up], width, height) {
+  const { front, byName, objectives } = viewState.search;
+  const [x, y] = [viewState.scaleOf(across), viewState.scaleOf(up)];
+  const drawn = dots(viewState, (trial) => x.unit(across.value(trial)), (trial) => y.unit(up.value(trial)), width, height);
   const points = [...front].flatMap((name) => drawn.shape(byName.get(name)) ?? []);
   if (!points.length) return "No feasible trial has a number for every objective yet.";
   points.sort((one, other) => across.sign * (one[0] - other[0]));
-  if (aims.length === 2) drawn.series.unshift(line(points, "Front", { step: "end", opacity: 0.6 }));
+  if (objectives.length === 2) drawn.series.unshift(line(points, "Front", { step: "end", opacity: 0.6 }));
   drawn.series.push(marks(spread(points, MOST_RINGS), "Front", { size: points.length > 100 ? 7 : 13, hollow: true }));
-  const [xName, yName] = [across, up].map(({ name, aim }) => `${name} (${aim.type})`);
+  const [xName, yName] = [across, up].map(({ name, objective }) => `${name} (${objective.type})`);
   const description = `${up.name} against ${across.name}, with ${counted(front.size, "trial")} on the front`;
   return { x, y, xName, yName, description, ...drawn };
 }
@@ -39,14 +39,14 @@ export function frontView(page) {
     page.changed();
   }
 
-  function update(scene) {
-    const { aims } = scene.search;
-    element.hidden = aims.length < 2;
+  function update(viewState) {
+    const { objectives } = viewState.search;
+    element.hidden = objectives.length < 2;
     if (element.hidden) return;
-    if (!names.length) names.push(aims[1].name, aims[0].name);
-    selects.forEach((select, at) => offer(select, aims.map((column) => column.name), names[at]));
-    const columns = names.map((name) => aims.find((column) => column.name === name));
-    plot.show((width, height) => picture(scene, columns, width, height));
+    if (!names.length) names.push(objectives[1].name, objectives[0].name);
+    selects.forEach((select, at) => offer(select, objectives.map((column) => column.name), names[at]));
+    const columns = names.map((name) => objectives.find((column) => column.name === name));
+    plot.show((width, height) => picture(viewState, columns, width, height));
   }
 
   return { element, update };

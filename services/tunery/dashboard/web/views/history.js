@@ -30,17 +30,17 @@ function goalLine(unit) {
   return { symbol: "none", silent: true, precision: 6, label, lineStyle: { color }, data: [{ yAxis: unit }] };
 }
 
-function picture(scene, width, height) {
-  const { search, metric } = scene;
+function picture(viewState, width, height) {
+  const { search, metric } = viewState;
   const x = new Scale(1, search.trials.length, { whole: true });
-  const y = withGoal(scene.scaleOf(metric), metric.aim?.goal ?? NaN);
+  const y = withGoal(viewState.scaleOf(metric), metric.objective?.goal ?? NaN);
   const unitY = (trial) => y.unit(metric.value(trial));
-  const drawn = dots(scene, (trial) => x.unit(trial.number), unitY, width, height);
-  const best = metric.aim ? records(search.trials, search.aims.indexOf(metric)) : [];
-  let description = `${metric.name} of ${counted(scene.ranked.length, "trial")}, in order`;
+  const drawn = dots(viewState, (trial) => x.unit(trial.number), unitY, width, height);
+  const best = metric.objective ? records(search.trials, search.objectives.indexOf(metric)) : [];
+  let description = `${metric.name} of ${counted(viewState.ranked.length, "trial")}, in order`;
   if (best.length) {
     const steps = best.map((trial) => [x.unit(trial.number), clamped(unitY(trial))]);
-    const goal = y.unit(metric.aim.goal ?? NaN);
+    const goal = y.unit(metric.objective.goal ?? NaN);
     const markLine = goal >= 0 && goal <= 1 ? goalLine(goal) : undefined;
     drawn.series.push(line([...steps, [1, steps.at(-1)[1]]], "best", { width: 2, step: "end", markLine }));
     description += `. The best is ${number(metric.value(best.at(-1)))}, in trial ${best.at(-1).number}`;
@@ -52,10 +52,10 @@ export function historyView(page) {
   const plot = new Plot(page);
   const { element, title, beside } = card("history", "", plot.element);
 
-  function update(scene) {
-    fill(title, scene.metric.aim ? `${bestOf(scene.metric.name)} so far` : `${scene.metric.name} by trial`);
-    fill(beside, !scene.lack && legend(dotKinds(scene)));
-    plot.show((width, height) => scene.lack || picture(scene, width, height));
+  function update(viewState) {
+    fill(title, viewState.metric.objective ? `${bestOf(viewState.metric.name)} so far` : `${viewState.metric.name} by trial`);
+    fill(beside, !viewState.lack && legend(dotKinds(viewState)));
+    plot.show((width, height) => viewState.lack || picture(viewState, width, height));
   }
 
   return { element, update };

@@ -26,12 +26,12 @@ function bars({ error, shares, basis }, metric) {
 export function importanceView(page) {
   const body = h("div.importance");
   const { element } = card("importance", "Importance", body);
-  let [scene, answered, asking] = [null, {}, false];
+  let [viewState, answered, asking] = [null, {}, false];
 
   async function ask() {
-    const [metric, results] = [scene.metric.name, scene.ranked.length];
+    const [metric, results] = [viewState.metric.name, viewState.ranked.length];
     if (asking || (answered.metric === metric && answered.results === results)) return;
-    const lack = scene.search.loading ? "Loading…" : scene.lack;
+    const lack = viewState.search.loading ? "Loading…" : viewState.lack;
     if (lack) {
       answered = {};
       return fill(body, h("p.lack", {}, lack));
@@ -52,7 +52,7 @@ export function importanceView(page) {
   const askWhenSeen = drawnWhenSeen(element, page.signal, ask);
 
   function update(next) {
-    scene = next;
+    viewState = next;
     askWhenSeen();
   }
 

@@ -6,7 +6,7 @@ import { Surface } from "../charts/surface.js";
 import { fill, h, setStyle } from "../dom.js";
 import { count } from "../format.js";
 import { clamped } from "../model/scales.js";
-import { spread } from "../model/scene.js";
+import { spread } from "../model/view-state.js";
 import { colour } from "../theme.js";
 import { card } from "./card.js";
 
@@ -25,8 +25,8 @@ function ramp() {
 }
 
 /** Paints the worst first, so that the best lie on top. Returns the chosen trials that have a line. */
-function paint(context, scene, pixels) {
-  const { search, ranked, metric, isChosen } = scene;
+function paint(context, viewState, pixels) {
+  const { search, ranked, metric, isChosen } = viewState;
   const stroke = (trial, style, width, alpha) => {
     Object.assign(context, { strokeStyle: style, lineWidth: width, globalAlpha: alpha });
     context.beginPath();
@@ -37,7 +37,7 @@ function paint(context, scene, pixels) {
   const others = search.trials.filter((trial) => !isChosen(trial));
   for (const trial of spread(others, MOST_FAINT_LINES)) stroke(trial, faint, 1, 0.45);
 
-  const valueless = scene.chosen.filter((trial) => Number.isNaN(metric.value(trial)));
+  const valueless = viewState.chosen.filter((trial) => Number.isNaN(metric.value(trial)));
   const lines = [
     ...ranked.flatMap((trial, at) => (isChosen(trial) ? [[trial, 1 - at / ranked.length]] : [])),
     ...valueless.map((trial) => [trial, NaN]),
@@ -58,18 +58,18 @@ export function parallelView(page) {
   const surface = new Surface(area, page.pointer);
   const { element, beside } = card("parallel", "Parallel coordinates", h("div.scroller", {}, area), note);
   const axes = [];
-  let [scene, columns] = [null, []];
+  let [viewState, columns] = [null, []];
   setStyle(axesElement, { inset: `${TOP}px ${RIGHT}px ${BOTTOM}px ${LEFT}px` });
 
   function draw() {
     const { clientWidth: width, clientHeight: height } = area;
-    const scales = columns.map(scene.scaleOf);
+    const scales = columns.map(viewState.scaleOf);
     const gap = (width - LEFT - RIGHT) / (columns.length - 1);
     setStyle(axesElement, { "--gap": `${gap}px` });
     for (const surplus of axes.splice(columns.length)) surplus.element.remove();
     columns.forEach((column, at) => {
       if (!axes[at]) axesElement.append((axes[at] = new BrushedAxis(page)).element);
-      axes[at].update(column, scales[at], scene.search.trials.some((trial) => Number.isNaN(column.value(trial))));
+      axes[at].update(column, scales[at], viewState.search.trials.some((trial) => Number.isNaN(column.value(trial))));
       setStyle(axes[at].element, { left: `${at * gap}px` });
     });
 
@@ -82,12 +82,12 @@ export function parallelView(page) {
     Object.assign(canvas, { width: width * density, height: height * density });
     const context = canvas.getContext("2d");
     context.scale(density, density);
-    const drawn = paint(context, scene, pixels);
+    const drawn = paint(context, viewState, pixels);
     surface.set(drawn, pixels);
-    const [worse, better] = scene.metric.aim ? ["worse", "better"] : ["lower", "higher"];
+    const [worse, better] = viewState.metric.objective ? ["worse", "better"] : ["lower", "higher"];
     fill(beside,
       h("span", {}, "Drag along an axis to filter"),
-      drawn.length < scene.chosen.length && h("span", {}, `${count(drawn.length)} of ${count(scene.chosen.length)}`),
+      drawn.length < viewState.chosen.length && h("span", {}, `${count(drawn.length)} of ${count(viewState.chosen.length)}`),
       h("span.key", {}, worse, h("i.ramp"), better),
     );
   }
@@ -95,11 +95,11 @@ export function parallelView(page) {
   const drawWhenSeen = drawnWhenSeen(area, page.signal, draw);
 
   function update(next) {
-    const { search, metric } = (scene = next);
+    const { search, metric } = (viewState = next);
     const parameters = search.parameters.filter((column) => column.varies);
-    columns = [...parameters, ...search.aims.filter((column) => column !== metric), metric];
+    columns = [...parameters, ...search.objectives.filter((column) => column !== metric), metric];
     area.hidden = !search.trials.length || !parameters.length;
-    fill(note, area.hidden && (search.trials.length ? "No parameter varies." : scene.lack));
+    fill(note, area.hidden && (search.trials.length ? "No parameter varies." : viewState.lack));
     setStyle(area, { "min-width": `${LEFT + RIGHT + (columns.length - 1) * LEAST_GAP}px` });
     drawWhenSeen();
   }

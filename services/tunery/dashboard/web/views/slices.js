@@ -7,13 +7,13 @@ import { card } from "./card.js";
 
 const GOLDEN = 0.6180339887;
 
-function picture(scene, column, width, height) {
-  const [x, y] = [column.scale, scene.scaleOf(scene.metric)];
+function picture(viewState, column, width, height) {
+  const [x, y] = [column.scale, viewState.scaleOf(viewState.metric)];
   // Trials of one category are spread across its band, each always to the same place.
   const jitter = (trial) => (x.names ? (((trial.number * GOLDEN) % 1) - 0.5) * 0.5 : 0);
   const unitX = (trial) => x.unit(column.value(trial) + jitter(trial));
-  const drawn = dots(scene, unitX, (trial) => y.unit(scene.metric.value(trial)), width, height);
-  const description = `${scene.metric.name} against ${column.name}${x.log ? ", on a log axis" : ""}`;
+  const drawn = dots(viewState, unitX, (trial) => y.unit(viewState.metric.value(trial)), width, height);
+  const description = `${viewState.metric.name} against ${column.name}${x.log ? ", on a log axis" : ""}`;
   return { x, y, description, ...drawn };
 }
 
@@ -28,15 +28,15 @@ export function slicesView(page) {
     grid.append(h("figure", {}, caption, plot.element));
   }
 
-  function update(scene) {
-    const columns = scene.search.parameters.filter((column) => column.varies);
-    const lack = scene.lack || (columns.length ? "" : "No parameter varies.");
-    fill(title, `${scene.metric.name} against each parameter`);
+  function update(viewState) {
+    const columns = viewState.search.parameters.filter((column) => column.varies);
+    const lack = viewState.lack || (columns.length ? "" : "No parameter varies.");
+    fill(title, `${viewState.metric.name} against each parameter`);
     fill(note, lack);
     grid.hidden = Boolean(lack);
     for (const column of lack ? [] : columns) {
       if (!plots.has(column.key)) add(column);
-      plots.get(column.key).show((width, height) => picture(scene, column, width, height));
+      plots.get(column.key).show((width, height) => picture(viewState, column, width, height));
     }
   }
 

@@ -7,10 +7,10 @@ import { badge, progress, progressText } from "./states.js";
 
 const MOST_PARAMETERS = 12;
 
-function description({ aims, constraints, algorithm, stopping, parallel }) {
-  const aimText = ({ type, metric, goal }) => `${type} ${metric}${goal == null ? "" : ` to ${goal}`}`;
+function description({ objectives, constraints, algorithm, stopping, parallel }) {
+  const objectiveText = ({ type, metric, goal }) => `${type} ${metric}${goal == null ? "" : ` to ${goal}`}`;
   const parts = [
-    aims.map(aimText).join(", "),
+    objectives.map(objectiveText).join(", "),
     constraints.length && `with ${constraints.join(", ")}`,
     algorithm,
     stopping && `early stopping by ${stopping}`,
@@ -22,15 +22,15 @@ function description({ aims, constraints, algorithm, stopping, parallel }) {
 const tile = (label, value, ...more) =>
   h("div.card.tile", {}, h("div.label", {}, label), h("div.figure", {}, value), more);
 
-function bestTile(place, { best, aims, parameters, loading, experiment }) {
-  const label = bestOf(aims[0].name);
+function bestTile(place, { best, objectives, parameters, loading, experiment }) {
+  const label = bestOf(objectives[0].name);
   if (!best && loading) return tile(label, brief(experiment.bestValue, experiment.bestNumber) || "–");
   if (!best) return tile(label, "–", h("div.quiet", {}, "No trial has a result that counts yet."));
   const shown = parameters.filter((column) => column.varies && column.text(best) != null);
   return tile(
     label,
     [
-      h("span", { title: aims[0].text(best) }, aims[0].brief(best)),
+      h("span", { title: objectives[0].text(best) }, objectives[0].brief(best)),
       h("a", { href: link(place, best.name), "data-key": "best" }, best.name),
     ],
     h("div.labels", {},
@@ -48,17 +48,17 @@ export function summaryView({ place }) {
   function update({ search }) {
     const { experiment, now } = search;
     const { state, waiting, ending } = experiment;
-    const trouble = waiting || (state === "Failed" && ending);
+    const problem = waiting || (state === "Failed" && ending);
     fill(heading, h("h1", {}, experiment.name), badge(state), h("p.quiet", {}, description(experiment)));
     fill(message,
-      trouble && h("p.why", { "data-state": waiting ? "Waiting" : state }, trouble),
+      problem && h("p.why", { "data-state": waiting ? "Waiting" : state }, problem),
       search.loading && h("p.why", { "data-state": "" }, `Loading trials: ${count(search.trials.length)} so far…`),
     );
     fill(tiles,
       bestTile(place, search),
       tile("Trials", progressText(experiment), progress(experiment)),
       tile("Time", elapsed(experiment, now) || "–",
-        h("div.quiet", {}, (!trouble && ending) || (experiment.start && `since ${moment(experiment.start)}`)),
+        h("div.quiet", {}, (!problem && ending) || (experiment.start && `since ${moment(experiment.start)}`)),
       ),
     );
   }

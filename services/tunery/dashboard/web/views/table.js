@@ -17,7 +17,7 @@ function tableColumns(place, search) {
     name: column.name,
     numeric: column.numeric,
     first: column.sign ?? 1,
-    aim: column.aim,
+    objective: column.objective,
     cell: (trial) => h("span", { title: column.text(trial) }, column.brief(trial)),
     order: column.numeric || column.scale ? column.value : (trial) => column.text(trial) ?? NaN,
   });
@@ -25,14 +25,14 @@ function tableColumns(place, search) {
   return [
     { key: "number", name: "#", numeric: true, cell: (trial) => trial.number, order: (trial) => trial.number },
     { key: "name", name: "Trial", cell: name, order: (trial) => trial.name },
-    ...search.aims.map(ofValues),
+    ...search.objectives.map(ofValues),
     {
       key: "state",
       name: "State",
       cell: (trial) => h("div.labels", {}, badge(trial.state), tags(search, trial)),
       order: (trial) => stateName(trial.state),
     },
-    ...search.metrics.filter((column) => !column.aim).map(ofValues),
+    ...search.metrics.filter((column) => !column.objective).map(ofValues),
     ...search.parameters.map(ofValues),
     {
       key: "time",
@@ -51,13 +51,13 @@ function tableColumns(place, search) {
 }
 
 /** By an objective, trials that cannot win go after the others and ranks break ties, so that the best is the first. */
-function sorted(trials, { order, aim }, direction) {
+function sorted(trials, { order, objective }, direction) {
   const keyed = trials.map((trial) => ({ key: order(trial), trial }));
   const [present, absent] = [false, true].map((wanted) => keyed.filter(({ key }) => Number.isNaN(key) === wanted));
   const byKey = (one, other) => direction * ((one.key > other.key) - (one.key < other.key));
-  const byAim = (one, other) =>
+  const byObjective = (one, other) =>
     rankedFirst(one.trial, other.trial) || byKey(one, other) || byRank(one.trial, other.trial);
-  present.sort(aim ? byAim : byKey);
+  present.sort(objective ? byObjective : byKey);
   return [...present, ...absent].map(({ trial }) => trial);
 }
 
@@ -70,14 +70,14 @@ export function tableView({ place, pointer }) {
     h("button.round", { "aria-label": `${name} page`, onclick: () => turnTo(pageNumber + by) }, sign),
   );
   beside.append(shownRange, h("div.pager", {}, buttons));
-  let [scene, sorting, rows, pageNumber, filters] = [null, null, [], 0, ""];
+  let [viewState, sorting, rows, pageNumber, filters] = [null, null, [], 0, ""];
 
-  const currentSorting = () => sorting ?? { key: scene.metric.key, direction: scene.metric.sign };
+  const currentSorting = () => sorting ?? { key: viewState.metric.key, direction: viewState.metric.sign };
 
   function sortBy({ key, first = 1 }) {
     const before = currentSorting();
     [sorting, pageNumber] = [{ key, direction: before.key === key ? -before.direction : first }, 0];
-    update(scene);
+    update(viewState);
   }
 
   function heading(column) {
@@ -89,7 +89,7 @@ export function tableView({ place, pointer }) {
   }
 
   function row(trial, columns) {
-    const current = () => scene.search.byName.get(trial.name);
+    const current = () => viewState.search.byName.get(trial.name);
     const onclick = (event) => event.target.closest("a") || String(getSelection()) || pointer.open(trial);
     const mark = () => pointer.point(current());
     return h("tr", { onclick, onpointerenter: mark, onfocusin: mark },
@@ -100,7 +100,7 @@ export function tableView({ place, pointer }) {
   }
 
   function turnTo(wanted) {
-    const [columns, last] = [tableColumns(place, scene.search), Math.max(Math.ceil(rows.length / PAGE) - 1, 0)];
+    const [columns, last] = [tableColumns(place, viewState.search), Math.max(Math.ceil(rows.length / PAGE) - 1, 0)];
     pageNumber = clamped(wanted, 0, last);
     const [from, to] = [pageNumber * PAGE, Math.min((pageNumber + 1) * PAGE, rows.length)];
     fill(head, columns.map(heading));
@@ -108,14 +108,14 @@ export function tableView({ place, pointer }) {
     fill(shownRange, rows.length > 0 && `${count(from + 1)}–${count(to)} of ${count(rows.length)}`);
     buttons.forEach((button, at) => button.setAttribute("aria-disabled", pageNumber === (at < 2 ? 0 : last)));
     table.hidden = !rows.length;
-    fill(note, !rows.length && (scene.search.trials.length ? "No trial passes the filters." : scene.lack));
+    fill(note, !rows.length && (viewState.search.trials.length ? "No trial passes the filters." : viewState.lack));
   }
 
   function update(next) {
-    scene = next;
-    const [{ key, direction }, columns] = [currentSorting(), tableColumns(place, scene.search)];
-    rows = sorted(scene.chosen, columns.find((column) => column.key === key) ?? columns[0], direction);
-    if (filters !== scene.filters) [filters, pageNumber] = [scene.filters, 0];
+    viewState = next;
+    const [{ key, direction }, columns] = [currentSorting(), tableColumns(place, viewState.search)];
+    rows = sorted(viewState.chosen, columns.find((column) => column.key === key) ?? columns[0], direction);
+    if (filters !== viewState.filters) [filters, pageNumber] = [viewState.filters, 0];
     turnTo(pageNumber);
   }
 

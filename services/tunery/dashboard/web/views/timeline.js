@@ -4,7 +4,7 @@ import { Plot, line } from "../charts/plot.js";
 import { fill, setStyle } from "../dom.js";
 import { counted, duration, moment } from "../format.js";
 import { Clock, clamped } from "../model/scales.js";
-import { spread } from "../model/scene.js";
+import { spread } from "../model/view-state.js";
 import { card } from "./card.js";
 import { STATES, legend } from "./states.js";
 
@@ -21,8 +21,8 @@ function packed(trials, now) {
   return [lanes, freeAt.length, Math.max(...freeAt)];
 }
 
-function picture(scene, plot, width, height) {
-  const { trials: all, now } = scene.search;
+function picture(viewState, plot, width, height) {
+  const { trials: all, now } = viewState.search;
   const trials = all.filter((trial) => trial.start && trial.state !== "Created");
   if (!trials.length) return "No trial has started yet.";
   const origin = trials.sort((one, other) => one.start - other.start)[0].start;
@@ -39,7 +39,7 @@ function picture(scene, plot, width, height) {
   // Bars that would touch are drawn as one, which keeps their number below that of the pixels.
   const kinds = new Map(["faint", ...STATES].map((kind) => [kind, { data: [], ends: [] }]));
   for (const trial of trials) {
-    const { data, ends } = kinds.get(scene.isChosen(trial) ? trial.state : "faint");
+    const { data, ends } = kinds.get(viewState.isChosen(trial) ? trial.state : "faint");
     const [[from, to], lane] = [shape(trial), lanes.get(trial)];
     if (ends[lane]?.[0] > from[0]) ends[lane][0] = to[0];
     else data.push(from, (ends[lane] = to), [NaN, NaN]);
@@ -50,7 +50,7 @@ function picture(scene, plot, width, height) {
     xName: `time since ${moment(origin)}`,
     description: `${counted(trials.length, "trial")} in ${duration(x.max)}, at most ${laneCount} at a time`,
     series: [...kinds].map(([kind, { data }]) => line(data, kind, { width: thickness, opacity: 0.85 })),
-    trials: spread(trials.filter(scene.isChosen), MOST_TO_POINT_AT),
+    trials: spread(trials.filter(viewState.isChosen), MOST_TO_POINT_AT),
     shape,
   };
 }
@@ -59,11 +59,11 @@ export function timelineView(page) {
   const plot = new Plot(page);
   const { element, beside } = card("timeline", "Timeline", plot.element);
 
-  function update(scene) {
-    const { counts } = scene.search.experiment;
+  function update(viewState) {
+    const { counts } = viewState.search.experiment;
     fill(beside, legend(STATES.filter((state) => counts[state] && state !== "Created")));
-    plot.show((width, height) => picture(scene, plot, width, height));
+    plot.show((width, height) => picture(viewState, plot, width, height));
   }
 
-  return { element, update, tick: (scene) => scene.search.experiment.counts.Running && update(scene) };
+  return { element, update, tick: (viewState) => viewState.search.experiment.counts.Running && update(viewState) };
 }

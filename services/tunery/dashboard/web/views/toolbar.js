@@ -40,8 +40,8 @@ export function toolbarView({ choices, changed }) {
     return h("button.chip", attributes, swatch(group), `${stateName(group)} `, h("b", {}, count(size)));
   }
 
-  function rangeChip(scene, column) {
-    const text = `${column.name}: ${scene.scaleOf(column).describe(...choices.ranges.get(column.key))}`;
+  function rangeChip(viewState, column) {
+    const text = `${column.name}: ${viewState.scaleOf(column).describe(...choices.ranges.get(column.key))}`;
     const onclick = change(() => choices.ranges.delete(column.key));
     return h("button.chip.removable", { "aria-label": `Remove the filter ${text}`, onclick }, text);
   }
@@ -51,20 +51,20 @@ export function toolbarView({ choices, changed }) {
     find.focus({ preventScroll: true });
   }
 
-  function update(scene) {
-    const { search, chosen } = scene;
-    const plottable = search.metrics.filter((column) => column.numeric || column.aim);
-    offer(metric, plottable.map((column) => column.name), scene.metric.name);
-    log.disabled = search.trials.some((trial) => scene.metric.value(trial) <= 0);
+  function update(viewState) {
+    const { search, chosen } = viewState;
+    const plottable = search.metrics.filter((column) => column.numeric || column.objective);
+    offer(metric, plottable.map((column) => column.name), viewState.metric.name);
+    log.disabled = search.trials.some((trial) => viewState.metric.value(trial) <= 0);
     log.checked = choices.logs.has(metric.value) && !log.disabled;
     clip.checked = choices.clip;
-    clipLabel.hidden = search.aims.length > 1 || !scene.metric.aim;
+    clipLabel.hidden = search.objectives.length > 1 || !viewState.metric.objective;
     if (find.value !== choices.text) find.value = choices.text;
     const ranged = [...search.parameters, ...search.metrics].filter((column) => choices.ranges.has(column.key));
     fill(chips, [...groupSizes(search)].filter(([group, size]) => size || choices.groups.has(group)).map(groupChip));
     fill(applied, choices.filtering && [
       h("b", {}, `${count(chosen.length)} of ${counted(search.trials.length, "trial")}`),
-      ranged.map((column) => rangeChip(scene, column)),
+      ranged.map((column) => rangeChip(viewState, column)),
       h("button.chip", { onclick: change(clear), "data-key": "clear" }, "Clear filters"),
     ]);
   }

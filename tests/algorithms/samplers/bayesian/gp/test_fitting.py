@@ -14,7 +14,7 @@ def sample(categorical, count, seed=0):
     return np.where(categorical, (rows * 3 // 1 + 0.5) / 3, rows), np.array(categorical)
 
 
-@pytest.mark.parametrize("recipe", [RECIPE, Recipe(bend=0)])
+@pytest.mark.parametrize("recipe", [RECIPE, Recipe(warp_spread=0)])
 @pytest.mark.parametrize("spread", [0, 0.7])
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_gradient_is_that_of_the_value(kind, spread, recipe):
@@ -62,7 +62,9 @@ def test_the_noise_is_found_and_averaged_out(noise):
 def test_an_input_is_stretched_at_the_end_where_things_change_fast(side):
     rows, categorical = sample([False], 40)
     values = np.sin(12 * (0.5 + side * (rows[:, 0] - 0.5)) ** 4)
-    assert side * fit(rows, Targets.plain(values), categorical, Recipe(bend=1)).kernel.bends[0] > 1
+    assert (
+        side * fit(rows, Targets.plain(values), categorical, Recipe(warp_spread=1)).kernel.warp_rates[0] > 1
+    )
 
 
 def test_losses_that_span_magnitudes_are_modelled_on_a_logarithmic_scale():

@@ -3,7 +3,7 @@ import pytest
 
 from tunery_algorithms.definition import ParameterDefinition
 from tunery_algorithms.samplers.bayesian.gp.cube import Cube
-from tunery_algorithms.samplers.bayesian.gp.maximizer import ranked, ranked_scatter, shunning
+from tunery_algorithms.samplers.bayesian.gp.maximizer import penalized, ranked, ranked_scatter
 from tunery_algorithms.space.parsing import parse_space
 
 MIXED = [
@@ -75,5 +75,5 @@ def test_a_scatter_moves_every_number_and_is_ranked():
 
 
 def test_shunned_rows_come_last_and_in_order():
-    score = shunning(lambda rows: rows[:, 0], lambda rows: rows[:, 0] > 0.5)
+    score = penalized(lambda rows: rows[:, 0], lambda rows: rows[:, 0] > 0.5)
     assert np.argsort(-score(np.array([[0.1], [0.4], [0.6], [0.9]]))).tolist() == [1, 0, 3, 2]

@@ -7,8 +7,8 @@ from tunery_algorithms.samplers.bayesian.gp.model import Model
 CATEGORICAL = np.array([False, True, False])
 
 
-def kernel(noise, bends=(1.5, -0.5)):
-    return Kernel(CATEGORICAL, np.array([20.0, 5]), np.array([3.0]), np.array(bends), noise)
+def kernel(noise, warp_rates=(1.5, -0.5)):
+    return Kernel(CATEGORICAL, np.array([20.0, 5]), np.array([3.0]), np.array(warp_rates), noise)
 
 
 def sample(count, seed):
@@ -17,7 +17,7 @@ def sample(count, seed):
 
 
 def test_the_plain_kernel_is_matern_with_categories_one_apart():
-    plain = kernel(0, bends=(0, 0))
+    plain = kernel(0, warp_rates=(0, 0))
     left, right = np.array([[0.1, 0.1, 0.2]]), np.array([[0.4, 0.9, 0.7]])
     r = np.linalg.norm(np.array([0.3, 1, 0.5]) / plain.lengthscales)
     expected = (1 + 5**0.5 * r + 5 * r * r / 3) * np.exp(-(5**0.5) * r)

@@ -5,7 +5,7 @@ import pytest
 from tests.support.cluster_trials import container, job, one_trial
 from tests.support.kubernetes_objects import RUNNING, TIME, exited, experiment_and_trial, pod
 from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, choose
-from tunery.backends.kubernetes.operator.workloads.collectors import Reporters
+from tunery.backends.kubernetes.operator.workloads.collectors import PodCollectors
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
 from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot, ending
 from tunery.controller.backend import Phase, Workload
@@ -107,7 +107,7 @@ class TestAttempts:
 )
 async def test_a_sidecar_that_ended_undrained_is_a_gap(ended, gap):
     done = snapshot(pod(phase="Succeeded", states={"main": exited(0), SIDECAR: ended}))
-    result = await Reporters().await_points(done, Workload(Phase.SUCCEEDED))
+    result = await PodCollectors().await_points(done, Workload(Phase.SUCCEEDED))
     assert result.phase is Phase.SUCCEEDED
     assert gap in result.issues.gap
     assert bool(gap) == bool(result.issues.gap)
@@ -115,4 +115,4 @@ async def test_a_sidecar_that_ended_undrained_is_a_gap(ended, gap):
 
 async def test_a_trial_that_katib_started_waits_for_katibs_collector():
     collecting = snapshot(pod(states={"main": exited(0), "metrics-logger-and-collector": RUNNING}))
-    assert (await Reporters().await_points(collecting, Workload(Phase.SUCCEEDED))).phase is Phase.RUNNING
+    assert (await PodCollectors().await_points(collecting, Workload(Phase.SUCCEEDED))).phase is Phase.RUNNING

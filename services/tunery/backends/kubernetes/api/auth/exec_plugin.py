@@ -74,9 +74,9 @@ async def run(
             stdout=asyncio.subprocess.PIPE,
         )
     except (OSError, ValueError) as error:
-        advice = install_hint.strip() or "Install it, or correct the user in the kubeconfig"
+        hint = install_hint.strip() or "Install it, or correct the user in the kubeconfig"
         cause = getattr(error, "strerror", error)
-        raise InvalidInput(f"cannot run the credential plugin {command[0]}: {cause}. {advice}") from None
+        raise InvalidInput(f"cannot run the credential plugin {command[0]}: {cause}. {hint}") from None
     try:
         output, _ = await process.communicate()
     finally:

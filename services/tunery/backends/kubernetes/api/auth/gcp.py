@@ -10,7 +10,7 @@ from tunery.backends.kubernetes.api.auth import exec_plugin
 from tunery.backends.kubernetes.api.auth.entries import Context, Entry, HeaderValue
 from tunery.backends.kubernetes.api.auth.identity import Identity, login_failed
 
-_ADVICE = "Run `gcloud container clusters get-credentials` to update the kubeconfig"
+_HINT = "Run `gcloud container clusters get-credentials` to update the kubeconfig"
 
 
 class _Token(Entry):
@@ -33,7 +33,7 @@ async def log_in(context: Context, config: Mapping[str, object], rejected: Ident
         if cached.token and not cached.identity().is_expired and not rejected:
             return cached.identity()
         command = [str(config["cmd-path"]), *shlex.split(str(config["cmd-args"]))]
-        output = await exec_plugin.run(command, {}, False, _ADVICE)
+        output = await exec_plugin.run(command, {}, False, _HINT)
         return _Output.model_validate_json(output).credential.identity()
     except (KeyError, ValueError):
-        raise login_failed(f"cannot get a token for the user {context.user_name!r}. {_ADVICE}") from None
+        raise login_failed(f"cannot get a token for the user {context.user_name!r}. {_HINT}") from None

@@ -11,7 +11,7 @@ from tunery.controller.backend import AttemptSource, WaitReason
 from tunery.errors import TuneryError
 from tunery.excerpt import excerpt
 from tunery.metrics.formats.lines import LineParser
-from tunery.metrics.sources.factory import advice
+from tunery.metrics.sources.factory import format_hint
 from tunery.spec.model.trial import Trial
 from tunery.timestamps import parse_time
 
@@ -41,7 +41,11 @@ class TrialLogs:
             )
             collector, names = trial.spec.metrics_collector, trial.spec.objective.metric_names
             self._sources[attempt] = LogSource(
-                self._api, run, LineParser(collector, names), advice(collector, names[0]), self._background
+                self._api,
+                run,
+                LineParser(collector, names),
+                format_hint(collector, names[0]),
+                self._background,
             )
         for earlier in [each for each in self._sources if each < attempt]:
             self._sources[earlier].end(End.GONE)
@@ -60,8 +64,8 @@ class TrialLogs:
         return [AttemptSource(attempt, source, source.has_ended) for attempt, source in self._sources.items()]
 
     def wait_reason(self) -> WaitReason | None:
-        trouble = next((source.trouble for source in self._sources.values() if source.trouble), "")
-        return WaitReason("LogUnreadable", trouble) if trouble else None
+        read_error = next((source.read_error for source in self._sources.values() if source.read_error), "")
+        return WaitReason("LogUnreadable", read_error) if read_error else None
 
     async def last_output(self, pod: Pod, container: str) -> str:
         with suppress(TimeoutError, TuneryError):

@@ -50,7 +50,7 @@ class Splitter:
     def __init__(self) -> None:
         self._rest = bytearray()
         self._ranks: dict[str, int] = {}
-        self._complaint = b""
+        self._error_message = b""
 
     def feed(self, chunk: bytes) -> list[Line]:
         *whole, rest = chunk.split(b"\n")
@@ -63,8 +63,8 @@ class Splitter:
     def finish(self) -> list[Line]:
         """The last line, if it had no newline. Raises what the kubelet had to say."""
         lines = self._stamped([bytes(self._rest)] if self._rest else [])
-        if self._complaint:
-            raise TemporaryError(self._complaint[:300].decode(errors="replace"))
+        if self._error_message:
+            raise TemporaryError(self._error_message[:300].decode(errors="replace"))
         return lines
 
     def _stamped(self, raw_lines: list[bytes]) -> list[Line]:
@@ -73,7 +73,7 @@ class Splitter:
             found = _STAMP.match(raw)
             if not found:
                 # The kubelet's own errors arrive as text in the log, under status 200.
-                self._complaint = self._complaint or raw
+                self._error_message = self._error_message or raw
                 continue
             stamp = found.group().decode()
             rank = self._ranks[stamp] = self._ranks.pop(stamp, -1) + 1
@@ -83,7 +83,7 @@ class Splitter:
         return lines
 
 
-class Seeker:
+class ResumeFilter:
     """Passes on only the lines after a place.
 
     The API serves the newest log file alone. If the place is not in it, it was rotated away, and with it

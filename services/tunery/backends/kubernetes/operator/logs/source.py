@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from tunery.backends.kubernetes.api.http import Api, Query
 from tunery.backends.kubernetes.api.tasks import Background
-from tunery.backends.kubernetes.operator.logs.lines import Line, Seeker, Splitter
+from tunery.backends.kubernetes.operator.logs.lines import Line, ResumeFilter, Splitter
 from tunery.backends.kubernetes.operator.logs.points import Backlog, LogPoints, Sample
 from tunery.errors import PermanentError, TemporaryError, TuneryError
 from tunery.excerpt import excerpt
@@ -68,7 +68,7 @@ class LogSource:
         api: Api,
         run: ContainerRun,
         parser: LineParser,
-        advice: str,
+        hint: str,
         background: Background,
         timing: Timing | None = None,
         backlog: Backlog | None = None,
@@ -77,13 +77,13 @@ class LogSource:
         self._api = api
         self._run = run
         self._parser = parser
-        self._advice = advice
+        self._hint = hint
         self._background = background
         self._timing = timing or Timing()
         self._backlog = backlog or Backlog()
         self._end: End | None = None
         self._deadline: asyncio.Timeout | None = None
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self._begin("")
 
     def _begin(self, cursor: str) -> None:
@@ -94,7 +94,7 @@ class LogSource:
         self._followed_to_end = False
         self._was_quiet = False
         self._task = self._background.start(self._follow())
-        self._task.add_done_callback(lambda _: self._news.set())
+        self._task.add_done_callback(lambda _: self._changed.set())
 
     def end(self, how: End) -> None:
         if self._end not in (how, End.GONE):
@@ -109,15 +109,15 @@ class LogSource:
         return self._end is not None
 
     @property
-    def trouble(self) -> str:
+    def read_error(self) -> str:
         """Why the log has been unreadable for a while, if it has."""
         lasting = self._error and time.monotonic() - self._failing_since > self._timing.complain
-        return self._complaint() if lasting and not self._task.done() else ""
+        return self._error_message() if lasting and not self._task.done() else ""
 
     async def last_output(self) -> str:
         """Of a run that has ended."""
         while not (self._task.done() or self._error or self._points.is_full):
-            await self._wait_for_news()
+            await self._wait_for_change()
         return excerpt(self._sample.tail)
 
     async def read(self, cursor: str, *, final: bool) -> Batch:
@@ -126,22 +126,22 @@ class LogSource:
             await asyncio.wait([self._task])
             self._begin(cursor)
         while final and not (self._task.done() or self._points.has_backlog):
-            if self.trouble:
-                raise TemporaryError(self.trouble, reason="LogUnreadable")
-            await self._wait_for_news()
+            if self.read_error:
+                raise TemporaryError(self.read_error, reason="LogUnreadable")
+            await self._wait_for_change()
         return self._points.take(caught_up=True)
 
     def issues(self, cursor: str) -> CollectionIssues:
-        return replace(LogPoints.issues(cursor), note=self._advice)
+        return replace(LogPoints.issues(cursor), note=self._hint)
 
     async def names_seen(self) -> list[str]:
         return self._parser.names_in(self._sample.head + b"\n" + self._sample.tail)
 
-    async def _wait_for_news(self) -> None:
-        self._news.clear()
-        await self._news.wait()
+    async def _wait_for_change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
 
-    def _complaint(self) -> str:
+    def _error_message(self) -> str:
         return f"cannot read the log of pod {self._run.pod}: {self._error}"
 
     async def _follow(self) -> None:
@@ -155,7 +155,7 @@ class LogSource:
                 if not self._error:
                     self._failing_since = time.monotonic()
                 self._error = str(error)
-                self._news.set()
+                self._changed.set()
                 overdue = time.monotonic() - self._failing_since > self._timing.patience
                 if is_last and (overdue or isinstance(error, PermanentError)):
                     break
@@ -177,7 +177,7 @@ class LogSource:
             "follow": "true" if follow else None,
             "sinceTime": place.since if place else None,
         }
-        splitter, seeker = Splitter(), Seeker(place)
+        splitter, seeker = Splitter(), ResumeFilter(place)
         heard_at = time.monotonic()
         try:
             async with (
@@ -213,7 +213,7 @@ class LogSource:
         self._followed_to_end = True
         return True
 
-    async def _take(self, lines: list[Line], seeker: Seeker, asked_at: datetime) -> bool:
+    async def _take(self, lines: list[Line], seeker: ResumeFilter, asked_at: datetime) -> bool:
         """False if they are a later run's."""
         if seeker.missed:
             seeker.missed = False
@@ -228,7 +228,7 @@ class LogSource:
             self._error = ""
             self._sample.add(lines)
             self._points.add(lines)
-            self._news.set()
+            self._changed.set()
         return True
 
     async def _was_restarted(self) -> bool:

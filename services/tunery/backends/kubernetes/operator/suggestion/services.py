@@ -17,7 +17,7 @@ from tunery.backends.kubernetes.api.resources import (
 from tunery.backends.kubernetes.objects.pods import Pod, condition, pick, trim_metadata, trim_pod
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
-from tunery.backends.kubernetes.operator.events import Obstacles, refused_pod
+from tunery.backends.kubernetes.operator.events import StartupWarnings, refused_pod
 from tunery.backends.kubernetes.operator.suggestion.pod import (
     PORTS,
     REVISION_LABEL,
@@ -44,13 +44,13 @@ class ClusterServices:
         api: Api,
         config: OperatorConfig,
         documents: ClusterDocuments,
-        obstacles: Obstacles,
+        startup_warnings: StartupWarnings,
         wake: Callable[[ExperimentKey], None],
     ) -> None:
         self._api = api
         self._config = config
         self._documents = documents
-        self._obstacles = obstacles
+        self._startup_warnings = startup_warnings
 
         def changed(before: Object | None, after: Object | None) -> None:
             found = after or before or {}
@@ -82,7 +82,7 @@ class ClusterServices:
             # The template may be edited again, so an experiment that has got somewhere is not failed for it.
             raise TemporaryError(str(error), reason="SuggestionInvalid") from None
         service = await self._have(self._services, pod.service())
-        wait_reason = self._hold(deployment)
+        wait_reason = self._wait_reason(deployment)
         await self._objects.running(experiment, wait_reason)
         if wait_reason:
             raise TemporaryError(wait_reason.message, reason=wait_reason.reason)
@@ -144,7 +144,7 @@ class ClusterServices:
             informer.resource, metadata["namespace"], metadata["name"], uid=metadata["uid"]
         )
 
-    def _hold(self, deployment: Object) -> WaitReason | None:
+    def _wait_reason(self, deployment: Object) -> WaitReason | None:
         if deployment.get("status", {}).get("readyReplicas"):
             return None
         cause = self._cause(deployment)
@@ -161,7 +161,7 @@ class ClusterServices:
             is_current = label(found, REVISION_LABEL) == label(deployment, REVISION_LABEL)
             if not is_current or pod.is_deleted or pod.has_ended:
                 continue
-            if cause := self._obstacles.before(pod) or next(filter(None, map(pod.crash, PORTS)), None):
+            if cause := self._startup_warnings.before(pod) or next(filter(None, map(pod.crash, PORTS)), None):
                 return cause
         if refusal := condition(deployment, "ReplicaFailure"):
             return refused_pod(refusal.get("message", ""))

@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 300.0
 _USUAL_SECONDS = 10.0
 
 
-class Reporters:
+class PodCollectors:
     """Of one pod."""
 
     def __init__(self) -> None:
@@ -27,7 +27,7 @@ class Reporters:
         self._unreachable = ""
 
     @property
-    def sidecar_is_out_of_reach(self) -> bool:
+    def sidecar_is_unreachable(self) -> bool:
         """Only the end of its pod will make it drain."""
         return bool(self._unreachable) and self._waited() > _USUAL_SECONDS
 

@@ -17,12 +17,12 @@ from tunery.backends.kubernetes.objects.primary_pod import (
 )
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
-from tunery.backends.kubernetes.operator.events import Obstacles
+from tunery.backends.kubernetes.operator.events import StartupWarnings
 from tunery.backends.kubernetes.operator.logs.attempts import TrialLogs
 from tunery.backends.kubernetes.operator.logs.source import End
 from tunery.backends.kubernetes.operator.volume import ensure_claim
 from tunery.backends.kubernetes.operator.workloads import admission, workload_status
-from tunery.backends.kubernetes.operator.workloads.collectors import Reporters, with_gap
+from tunery.backends.kubernetes.operator.workloads.collectors import PodCollectors, with_gap
 from tunery.backends.kubernetes.operator.workloads.kinds import KindMissing, WorkloadKinds
 from tunery.backends.kubernetes.operator.workloads.manifest import identifying_labels, workload_manifest
 from tunery.backends.kubernetes.operator.workloads.termination import Terminator
@@ -44,7 +44,7 @@ class _Tracked:
     logs: TrialLogs
     primary: Pod | None = None
     result: Workload | None = None
-    reporters: Reporters = field(default_factory=Reporters)
+    collectors: PodCollectors = field(default_factory=PodCollectors)
 
 
 class ClusterWorkloads:
@@ -53,7 +53,7 @@ class ClusterWorkloads:
         api: Api,
         config: OperatorConfig,
         documents: ClusterDocuments,
-        obstacles: Obstacles,
+        startup_warnings: StartupWarnings,
         background: Background,
         wake: Callable[[str, str], None],
     ) -> None:
@@ -61,7 +61,7 @@ class ClusterWorkloads:
         self._api = api
         self._config = config
         self._documents = documents
-        self._obstacles = obstacles
+        self._startup_warnings = startup_warnings
         self._background = background
         self._wake = wake
         self._kinds = WorkloadKinds(api, config, background, self._on_change)
@@ -139,7 +139,7 @@ class ClusterWorkloads:
         if tracked.result:
             state = await self._result(snapshot, tracked, tracked.result)
         else:
-            state = workload_status.progress(snapshot, self._obstacles, now())
+            state = workload_status.progress(snapshot, self._startup_warnings, now())
             state = replace(state, wait_reason=state.wait_reason or tracked.logs.wait_reason())
             if snapshot.failed_in_a_live_pod:
                 await self._terminator.halt_pod(snapshot)
@@ -179,8 +179,8 @@ class ClusterWorkloads:
         tracked.logs.end(End.ABANDONED)
         if snapshot.primary is None:
             return with_gap(result, _no_primary(snapshot)) if result.phase is Phase.SUCCEEDED else result
-        result = await tracked.reporters.await_points(snapshot, result)
-        if tracked.reporters.sidecar_is_out_of_reach:
+        result = await tracked.collectors.await_points(snapshot, result)
+        if tracked.collectors.sidecar_is_unreachable:
             await self._terminator.halt_pod(snapshot)
         if result.phase is Phase.FAILED:
             return replace(
@@ -203,7 +203,7 @@ class ClusterWorkloads:
             and snapshot.primary
             and not (snapshot.is_deleted or snapshot.primary.is_halted)
         ):
-            await tracked.reporters.drain(snapshot.primary, final=snapshot.exit is not None)
+            await tracked.collectors.drain(snapshot.primary, final=snapshot.exit is not None)
         await self._terminator.end(snapshot, informer, keep=trial.spec.retain_run and is_wanted)
 
     async def release(self, trial: Trial) -> None:

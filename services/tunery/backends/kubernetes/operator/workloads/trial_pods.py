@@ -26,7 +26,7 @@ _ASK_AGAIN_SECONDS = 60.0
 
 
 @dataclass
-class _Strays:
+class _OrphanPods:
     informer: Informer
     task: asyncio.Task[None]
     wanted_by: set[str] = field(default_factory=set)
@@ -43,7 +43,7 @@ class TrialPods:
         self._api = api
         self._background = background
         self._lineage = _Lineage(api)
-        self._strays: dict[str, _Strays] = {}
+        self._strays: dict[str, _OrphanPods] = {}
         self.informer = Informer(
             api,
             PODS,
@@ -78,7 +78,7 @@ class TrialPods:
                 labels=_UNLABELLED,
                 metadata_only=True,
             )
-            self._strays[namespace] = _Strays(informer, self._background.start(informer.run()))
+            self._strays[namespace] = _OrphanPods(informer, self._background.start(informer.run()))
         strays = self._strays[namespace]
         strays.wanted_by.add(workload["metadata"]["name"])
         await strays.informer.filled()

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from tunery.backends.kubernetes.api.resources import Object
 from tunery.backends.kubernetes.objects.pods import Pod, condition
 from tunery.backends.kubernetes.objects.primary_pod import primary_container
-from tunery.backends.kubernetes.operator.events import Obstacles, refused_pod
+from tunery.backends.kubernetes.operator.events import StartupWarnings, refused_pod
 from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.spec.model.trial import Trial
 from tunery.spec.model.workload_kinds import is_job, mapping_at
@@ -121,7 +121,7 @@ def _why_failed(snapshot: WorkloadSnapshot) -> str:
     return "; ".join(filter(None, (f"the {snapshot.kind} failed: {cause}", in_a_pod)))
 
 
-def progress(snapshot: WorkloadSnapshot, obstacles: Obstacles, now: datetime) -> Workload:
+def progress(snapshot: WorkloadSnapshot, startup_warnings: StartupWarnings, now: datetime) -> Workload:
     """Of a workload that has no result yet."""
     if _is_suspended(snapshot) and not snapshot.is_deleted:
         queue = snapshot.workload["metadata"].get("labels", {}).get("kueue.x-k8s.io/queue-name")
@@ -133,7 +133,9 @@ def progress(snapshot: WorkloadSnapshot, obstacles: Obstacles, now: datetime) ->
     began = primary and (
         primary.state(snapshot.container, "running") or primary.last_exit(snapshot.container)
     )
-    return Workload(Phase.RUNNING if began else Phase.PENDING, wait_reason=_hold(snapshot, obstacles, now))
+    return Workload(
+        Phase.RUNNING if began else Phase.PENDING, wait_reason=_wait_reason(snapshot, startup_warnings, now)
+    )
 
 
 def _is_suspended(snapshot: WorkloadSnapshot) -> bool:
@@ -142,8 +144,10 @@ def _is_suspended(snapshot: WorkloadSnapshot) -> bool:
     return bool(waits or spec.get("suspend") or mapping_at(spec, "runPolicy").get("suspend"))
 
 
-def _hold(snapshot: WorkloadSnapshot, obstacles: Obstacles, now: datetime) -> WaitReason | None:
-    def long_ago(time: str | None) -> bool:
+def _wait_reason(
+    snapshot: WorkloadSnapshot, startup_warnings: StartupWarnings, now: datetime
+) -> WaitReason | None:
+    def is_overdue(time: str | None) -> bool:
         return bool(time) and now - parse_time(time or "") > _USUAL_DELAY
 
     metadata, kind = snapshot.workload["metadata"], snapshot.kind
@@ -151,13 +155,15 @@ def _hold(snapshot: WorkloadSnapshot, obstacles: Obstacles, now: datetime) -> Wa
         stuck = WaitReason(
             "WorkloadTerminating", f"its {kind} is being deleted, and its pods have not ended yet"
         )
-        return stuck if long_ago(metadata["deletionTimestamp"]) else None
+        return stuck if is_overdue(metadata["deletionTimestamp"]) else None
     for pod in snapshot.pods:
-        if obstacle := obstacles.before(pod):
-            return WaitReason(obstacle.reason, f"pod {pod.name} {obstacle.message}")
+        if blocker := startup_warnings.before(pod):
+            return WaitReason(blocker.reason, f"pod {pod.name} {blocker.message}")
     live = [pod for pod in snapshot.pods if not pod.has_ended]
     # A refusal that is older than the newest pod has been overcome.
-    refusal = obstacles.of(snapshot.workload, since=max((pod.created for pod in snapshot.pods), default=""))
+    refusal = startup_warnings.of(
+        snapshot.workload, since=max((pod.created for pod in snapshot.pods), default="")
+    )
     if refusal and not (live and snapshot.is_one_pod_job):
         reason, message = refused_pod(refusal.message)
         return WaitReason(reason, f"a pod of its {kind} {message}")
@@ -165,7 +171,7 @@ def _hold(snapshot: WorkloadSnapshot, obstacles: Obstacles, now: datetime) -> Wa
         return None
     if snapshot.primary is None and not snapshot.pods:
         absent = WaitReason("NoPods", f"its {kind} has no pod yet: is the operator of that kind running?")
-        return absent if long_ago(metadata["creationTimestamp"]) else None
+        return absent if is_overdue(metadata["creationTimestamp"]) else None
     if (
         snapshot.primary
         and snapshot.spec.get("backoffLimit")
@@ -175,4 +181,4 @@ def _hold(snapshot: WorkloadSnapshot, obstacles: Obstacles, now: datetime) -> Wa
             "Retrying", f"pod {snapshot.primary.name} {why}; the Job's backoffLimit may allow another"
         )
     unjudged = f"its pods have ended, but its {kind} matches neither successCondition nor failureCondition"
-    return WaitReason("NoVerdict", unjudged) if long_ago((snapshot.exit or {}).get("finishedAt")) else None
+    return WaitReason("NoVerdict", unjudged) if is_overdue((snapshot.exit or {}).get("finishedAt")) else None

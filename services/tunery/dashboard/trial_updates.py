@@ -17,7 +17,7 @@ from tunery.spec.model.trial import Trial
 from tunery_algorithms.scoring.front import Front
 
 
-class Feed:
+class TrialUpdates:
     def __init__(self, experiment: Experiment, tracker: TrialTracker) -> None:
         self._experiment = experiment
         self._tracker = tracker

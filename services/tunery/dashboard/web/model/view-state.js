@@ -48,7 +48,7 @@ export function spread(items, most) {
 }
 
 export function sceneOf(search, choices) {
-  const metric = search.metrics.find((column) => column.name === choices.metric) ?? search.aims[0];
+  const metric = search.metrics.find((column) => column.name === choices.metric) ?? search.objectives[0];
   const tests = filters(search, choices);
   const chosen = search.trials.filter((trial) => tests.every((test) => test(trial)));
   const passed = new Uint8Array(search.trials.length + 1);
@@ -59,7 +59,7 @@ export function sceneOf(search, choices) {
   /** How a metric's values are to be fitted. The far end of a Pareto front is no outlier. */
   const fitting = (column) => ({
     log: choices.logs.has(column.name),
-    clip: choices.clip && search.aims.length === 1 ? column.aim?.type : "",
+    clip: choices.clip && search.objectives.length === 1 ? column.objective?.type : "",
   });
 
   return {
