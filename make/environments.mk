@@ -27,8 +27,8 @@ test-beside-kubeflow: $(KUBEFLOW_PACKAGES:%=.cache/beside/%/.installed) ## Use T
 # Between them, these call every dependency.
 QUICK_TESTS := tests/environments/lowest_versions.py \
 	$(addprefix tests/algorithms/samplers/,test_tpe.py test_cma.py test_sequences.py bayesian/test_bayesian.py) \
-	tests/backends/kubernetes/api tests/cli/test_algorithms_command.py tests/cli/test_manifest_commands.py \
-	tests/dashboard/test_server.py tests/db_manager/test_credentials.py tests/db_manager/test_reads.py tests/display \
+	tests/backends/kubernetes/api tests/cli/commands/test_algorithms.py tests/cli/test_manifest_commands.py \
+	tests/dashboard/test_server.py tests/db_manager/databases/test_credentials.py tests/db_manager/test_reads.py tests/display \
 	$(addprefix tests/metrics/,formats/test_text.py sidecar/test_receipt.py sources/test_prometheus.py sources/test_tfevent.py) \
 	$(addprefix tests/rpc/,test_monitoring.py test_security.py test_server.py) tests/spec/model \
 	tests/sdk/test_tune.py::test_a_scripts_own_classes_can_be_saved_and_its_functions_given_to_a_pool
