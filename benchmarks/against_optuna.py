@@ -1,4 +1,4 @@
-"""A whole TPE run, beside Optuna and Rustuna on SQLite driving the same subprocess. Linux only.
+"""A whole TPE run, beside Optuna and Rustuna on SQLite running the same subprocess. Linux only.
 
     python -m benchmarks.against_optuna [--trials N] [--parallel N] [--parameters N] [--only NAME ...]
 

@@ -102,7 +102,7 @@ def ours(browser, home, trials):
         def poll():
             page.wait_for_event("requestfinished", lambda request: "api/experiment?" in request.url)
 
-        show("a poll with no news", *(meter.cost(poll) for _ in range(ROUNDS)))
+        show("a poll with no changes", *(meter.cost(poll) for _ in range(ROUNDS)))
         print(f"  the server holds {memory_mib(served.process.pid):.0f} MiB")
         page.close()
 

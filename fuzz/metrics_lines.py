@@ -1,7 +1,7 @@
 """Fuzzes the line formats: `python fuzz/metrics_lines.py -max_total_time=60`.
 
 No output may raise, give a point that the DB manager would refuse, or be read differently in pieces.
-The sieve may pass over no line that the format would have read.
+The prefilter must skip no line that the format would have read.
 """
 
 import sys

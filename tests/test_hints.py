@@ -7,7 +7,7 @@ from tests.support.projects import project  # noqa: F401
 CUSTOM = {"collector": {"kind": "Custom", "customCollector": {"name": "mine", "image": "mine"}}}
 
 
-def test_a_python_caller_is_told_of_arguments_and_a_shell_user_of_flags(project):  # noqa: F811
+def test_a_python_caller_is_shown_arguments_and_a_shell_user_flags(project):  # noqa: F811
     project.file.write_text(with_template({"command": ["true"]}, metricsCollectorSpec=CUSTOM))
 
     with pytest.raises(tunery.InvalidInput, match="use kube=True, or another kind"):

@@ -42,7 +42,7 @@ class Batch:
     accepts_fewer: bool = False
     """If false, the reply must hold a proposal for every index."""
     abandoned: Callable[[], bool] = lambda: False
-    """True once the caller has stopped waiting: whatever is returned is then thrown away."""
+    """True once the caller has stopped waiting: whatever is returned is then discarded."""
 
 
 @dataclass(frozen=True)

@@ -55,9 +55,9 @@ def load_algorithm(name: str) -> type[Algorithm[Any]]:
         found = getattr(importlib.import_module(module), attribute)
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
-        raise _refusal(f"{name} cannot be loaded from {target} ({cause}); mend its package") from error
+        raise _refusal(f"{name} cannot be loaded from {target} ({cause}); fix its package") from error
     if not (isinstance(found, type) and issubclass(found, Algorithm)):
-        raise _refusal(f"{name} names {target}, which is not a subclass of Algorithm; mend its entry point")
+        raise _refusal(f"{name} names {target}, which is not a subclass of Algorithm; fix its entry point")
     return found
 
 

@@ -13,7 +13,7 @@ METRIC = "epoch 3 step 120 of 500, 14 batches in the queue, about loss=0.2718281
 
 
 async def trickle(containers, line):
-    """Each line is written alone, and so travels alone."""
+    """Each line is written alone, and so is sent alone."""
     began = time.monotonic()
     for beat in range(1, SECONDS * LINES_A_SECOND + 1):
         for container in containers if line else ():

@@ -93,7 +93,7 @@ def nothing_left(evidence):
 
 
 def ends_or_says_why(evidence):
-    """Every fault is mended in the end, so then it must have ended."""
+    """Every fault is fixed in the end, so then it must have ended."""
     experiment = {"status": evidence.status}
     if not condition(experiment, "Succeeded" if _results(evidence) else "Failed"):
         yield f"it did not come to its end: {evidence.status.get('conditions')}"

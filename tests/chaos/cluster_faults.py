@@ -1,4 +1,4 @@
-"""What can be done to an experiment on a cluster. Kubernetes does the mending. It needs two operators."""
+"""What can be done to an experiment on a cluster. Kubernetes does the repairs. It needs two operators."""
 
 from tests.chaos.cluster_round import NAME
 from tests.support.cluster import condition

@@ -1,4 +1,4 @@
-"""What can be done to a local experiment, and how it is mended. Faults of different parts overlap."""
+"""What can be done to a local experiment, and how it is fixed. Faults of different parts overlap."""
 
 import signal
 import time
@@ -22,7 +22,7 @@ class LocalFaults:
         self._disks = disks
         self._database_is_held = False
         self._pending = {}
-        """For each part that is out of order: when to mend it, and how."""
+        """For each part that is out of order: when to fix it, and how."""
         experiment.on_tick = self._tick
 
     def inject(self, fault):
@@ -78,7 +78,7 @@ class LocalFaults:
         return disk.empty
 
     def _strike(self, kind, pid):
-        """Returns how to mend it."""
+        """Returns how to fix it."""
         if kind.startswith("freeze"):
             family.send([pid], signal.SIGSTOP)
             return lambda: family.send([pid], signal.SIGCONT)

@@ -114,7 +114,7 @@ class LocalRound:
         return asyncio.run(self._client.experiment(self.name)).to_dict()
 
     def evidence(self):
-        """To be called once every fault is mended. Kills what is left."""
+        """To be called once every fault is fixed. Kills what is left."""
         deadline = time.monotonic() + _LEAVING_SECONDS
         while (left := self._processes()) and time.monotonic() < deadline:
             time.sleep(0.2)

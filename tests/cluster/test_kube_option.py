@@ -93,7 +93,7 @@ def test_what_cannot_run_is_refused_before_anything_is_created(crds, namespace, 
     assert "nowhere" in tunery("list", "--kube", "--context", "nowhere").stderr
 
 
-def test_a_template_in_the_same_file_travels_inside_the_experiment(crds, namespace, tmp_path):
+def test_a_template_in_the_same_file_is_stored_inside_the_experiment(crds, namespace, tmp_path):
     container = {"name": "main", "image": BUSYBOX_IMAGE, "command": ["echo", "loss=${trialParameters.x}"]}
     pod = {"containers": [container], "restartPolicy": "Never"}
     job = {"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": {"spec": pod}}}

@@ -47,7 +47,7 @@ async def test_a_trial_whose_creation_seemed_to_fail_may_turn_up_during_the_retr
 
 
 @simulated
-async def test_unfinished_trials_are_taken_up_although_the_first_reading_of_them_fails(tmp_path):
+async def test_unfinished_trials_are_resumed_although_the_first_reading_of_them_fails(tmp_path):
     async with simulation(tmp_path, like_a_cluster=False, queued=False) as world:
         key = await submit(world)
         await world.step_until("workloads.start")

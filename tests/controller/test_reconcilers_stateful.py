@@ -1,4 +1,4 @@
-"""The real reconcilers, driven through arbitrary histories.
+"""The real reconcilers, run through arbitrary histories.
 
 Calls overtake each other, fail and lose their replies; the controller crashes before or after any of them;
 workloads end, vanish and are interrupted; time passes; and the user edits, pauses, stops and deletes.

@@ -41,7 +41,7 @@ async def test_katibs_variables_configure_the_service_and_no_password_is_logged(
     assert "Traceback" not in log.read_text()
 
 
-def test_what_waiting_cannot_mend_ends_the_service_before_it_listens(sqlite, tmp_path):
+def test_what_waiting_cannot_fix_ends_the_service_before_it_listens(sqlite, tmp_path):
     (tmp_path / "notes").write_text("This is a text file, and it stays one.\n")
     sqlite.sql("CREATE TABLE tunery_migrations AS SELECT 99 AS version")
     for url, problem in (

@@ -206,13 +206,13 @@ async def test_something_else_on_the_databases_port_is_a_failed_connection(schem
 
 
 @pytest.mark.parametrize(("limits", "points"), [({"max_calls": 4}, 1), ({"max_bytes": 1_700_000}, 1000)])
-async def test_calls_beyond_the_limits_are_turned_away_while_the_database_stalls(sqlite, limits, points):
+async def test_calls_beyond_the_limits_are_rejected_while_the_database_stalls(sqlite, limits, points):
     admission = Admission(**limits)
     async with managing(sqlite.url, admission=admission) as manager:
         with closing(sqlite3.connect(sqlite.path, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
             calls = [asyncio.create_task(manager.report("t", losses(range(points)))) for _ in range(10)]
-            await eventually(lambda: sum(call.done() for call in calls) == 6, "six calls to be turned away")
+            await eventually(lambda: sum(call.done() for call in calls) == 6, "six calls to be rejected")
             for call in filter(asyncio.Task.done, calls):
                 with fails("RESOURCE_EXHAUSTED", "try again"):
                     await call

@@ -17,7 +17,7 @@ def test_with_no_names_it_says_how_to_print_one():
     assert missing_objective("loss", []).endswith("print a line such as `loss=0.93`")
 
 
-def test_the_sources_note_replaces_that_advice():
+def test_the_sources_note_replaces_that_hint():
     assert missing_objective("loss", [], "no file") == "found no metrics; the objective is `loss`: no file"
 
 

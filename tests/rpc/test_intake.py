@@ -20,7 +20,7 @@ async def channel(monkeypatch):
         yield channel
 
 
-async def test_calls_wait_their_turn_to_be_received_and_too_many_are_turned_away(channel, monkeypatch):
+async def test_calls_wait_their_turn_to_be_received_and_too_many_are_rejected(channel, monkeypatch):
     monkeypatch.setattr(intake, "_TURN_SECONDS", 600)
     monkeypatch.setattr(intake, "_MAX_CALLS", 3)
     calls = [channel.stream_unary(GET)() for _ in range(4)]

@@ -73,7 +73,7 @@ async def test_an_endless_computation_holds_up_neither_health_nor_exit():
             await call
 
 
-async def test_a_health_watcher_is_told_of_the_drain_and_does_not_hold_it_up():
+async def test_a_health_watcher_is_notified_of_the_drain_and_does_not_hold_it_up():
     server = await Server(SERVICES, ServerOptions(drain_seconds=10 * PATIENCE)).__aenter__()
     async with open_channel(str(server.address)) as channel:
         watch = health_pb2_grpc.HealthStub(channel).Watch(health_pb2.HealthCheckRequest())

@@ -241,4 +241,4 @@ def test_what_passes_a_limit_is_refused(make, said):
 def test_the_list_of_problems_has_an_end():
     said = problems(SHORT + "".join(f"  field{n}: 1\n" for n in range(500)))
     assert len(said) == limits.MAX_PROBLEMS + 1
-    assert said[-1] == "and more: mend these first"
+    assert said[-1] == "and more: fix these first"

@@ -143,7 +143,7 @@ def test_the_cache_hides_neither_late_points_nor_a_new_trial_of_the_same_name(st
         assert bar(seconds) == expected
 
 
-def test_a_db_manager_that_is_away_is_named_in_a_temporary_error(stub):
+def test_a_db_manager_that_is_unavailable_is_named_in_a_temporary_error(stub):
     address = f"127.0.0.1:{free_port()}"
     assert rules(stub, address, "medianstop", []) == []
     message = refusal(rules, stub, address, "medianstop", [trial(number, {}) for number in range(20)])

@@ -151,7 +151,7 @@ def test_no_history_causes_an_error(stub, algorithm, maximize):
 
 @with_parameters
 @pytest.mark.parametrize("maximize", [True, False])
-def test_the_best_valid_point_from_elsewhere_is_taken_up_and_no_other_value_counts(stub, algorithm, maximize):
+def test_the_best_valid_point_from_elsewhere_is_used_and_no_other_value_counts(stub, algorithm, maximize):
     sign = 1 if maximize else -1
     scores = ["nan", "inf", "-inf", sign * 2, sign * 1]
     trials = [trial(n, {"x": n / 10, "kind": "a", "epochs": 1}, score) for n, score in enumerate(scores)]

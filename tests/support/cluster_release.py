@@ -114,9 +114,9 @@ def clear(cluster):
         crd = cluster.get("crd", name)
         for each in cluster.items(name, "", "--all-namespaces") if crd else ():
             if each["metadata"].get("finalizers"):
-                let_go = {"metadata": {"finalizers": None}}
+                no_finalizers = {"metadata": {"finalizers": None}}
                 Namespace(each["metadata"]["namespace"]).patch(
-                    name, each["metadata"]["name"], let_go, check=False
+                    name, each["metadata"]["name"], no_finalizers, check=False
                 )
     volumes = cluster.items("persistentvolumes", OURS)
     cluster.delete("namespaces,crds,persistentvolumes,clusterroles,clusterrolebindings", f"--selector={OURS}")

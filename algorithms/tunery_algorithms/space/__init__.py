@@ -14,7 +14,7 @@ class Space:
     """An inactive dimension rests at its median, so points that differ only there are equal."""
 
     def __init__(self, dimensions: Sequence[Dimension], activations: Sequence[Activation] = ()) -> None:
-        """A dimension is the child of at most one gate, which comes after that of its parent."""
+        """A dimension is the child of at most one activation, which comes after that of its parent."""
         self.dimensions = tuple(dimensions)
         self.activations = tuple(activations)
         self.free = tuple(each for each in dimensions if each.size != 1)

@@ -1,4 +1,4 @@
-"""`Space.settled` for many rows of the unit cube at once."""
+"""`Space.canonical` for many rows of the unit cube at once."""
 
 import numpy as np
 from numpy.typing import NDArray

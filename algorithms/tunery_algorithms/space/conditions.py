@@ -1,4 +1,4 @@
-"""From `parameterConditions` as written to a space's gates, with a fault for everything that is wrong."""
+"""From `parameterConditions` to a space's activations, with a fault for everything that is wrong."""
 
 from collections.abc import Sequence
 

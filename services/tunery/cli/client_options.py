@@ -39,7 +39,7 @@ def _open(
 
 
 def client_command(function: Callable[..., Coroutine[Any, Any, None]]) -> Callable[..., None]:
-    """Make a command of a coroutine function, which receives the open site as its first argument."""
+    """Make a command of a coroutine function, which receives the open client as its first argument."""
 
     async def work(options: dict[str, Any], own: dict[str, Any]) -> None:
         client = _open(**options)

@@ -117,9 +117,9 @@ class Workload:
     last_output: str = ""
     """The last lines of a workload that has ended."""
     issues: CollectionIssues = CollectionIssues()  # noqa: RUF009 (it is frozen)
-    """Those of a collector that is not a feed, such as a sidecar."""
+    """Those of a collector that the controller does not read itself, such as a sidecar."""
     names_seen: Sequence[str] = ()
-    """Names that look like metrics, from a collector that is not a feed."""
+    """Names that look like metrics, from a collector that the controller does not read itself."""
     ended_at: str | None = None
     """RFC 3339, if known."""
 

@@ -80,7 +80,7 @@ class ExperimentCaches:
         return self._by_key.get(key)
 
     async def of(self, experiment: Experiment) -> ExperimentCache:
-        """The experiment's dossier, with all of its stored trials in it."""
+        """The experiment's cache, with all of its stored trials in it."""
         key, uid = ExperimentKey.of(experiment), experiment.metadata.uid
         if key in self._by_key and self._by_key[key].uid != uid:
             await self.drop(key)

@@ -1,6 +1,6 @@
 """The controller: four reconcilers, each with a queue.
 
-It is level-triggered. A wake carries no news: the reconciler reads what is stored and what runs, and takes
+It is level-triggered. A wake-up has no payload: the reconciler reads what is stored and what runs, and takes
 the next step from there. So the controller may be killed at any instant, and a wake too many does no harm.
 """
 

@@ -55,7 +55,7 @@ class Authenticator(Protocol):
     """What the sign-in form asks for: `token` or `kubernetes`."""
 
     def queries(self, token: str) -> DashboardQueries:
-        """Raises Unauthorized, here or when the board is read."""
+        """Raises Unauthorized, here or when a query is run."""
 
 
 class TokenAuthenticator:

@@ -25,7 +25,7 @@ _IDLE_SECONDS = 600
 
 
 class TrialUpdatesCache:
-    """The feeds that were last in use, of all viewers. No viewer is served from another's."""
+    """The most recently used, of all viewers. No viewer is served from another's."""
 
     def __init__(self) -> None:
         self._kept: dict[tuple[str, ...], tuple[float, TrialUpdates]] = {}

@@ -31,7 +31,7 @@ async def serve_own(
             "`openssl rand -hex 32`, and give it with --token-file or TUNERY_DASHBOARD_TOKEN"
         )
     allowed = Hosts(listen, hosts)
-    await client.namespaces()  # A cluster that cannot be reached is better told of here than in the browser.
+    await client.namespaces()  # A cluster that cannot be reached is better reported here than in the browser.
     await _serve(TokenAuthenticator(client, token), listen, allowed, listening)
 
 

@@ -80,7 +80,7 @@ class TrialUpdates:
         """Comes before every reply, which also makes sure that the viewer may still read the trials."""
         if self._reading is None or self._reading.done():
             self._reading = asyncio.create_task(self._read())
-            # If it fails with nobody waiting, the next reading meets the same fault and tells of it.
+            # If it fails with nobody waiting, the next reading meets the same fault and reports it.
             self._reading.add_done_callback(lambda task: task.cancelled() or task.exception())
         done, _ = await asyncio.wait([self._reading], timeout=patience)
         for reading in done:

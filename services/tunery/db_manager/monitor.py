@@ -37,7 +37,7 @@ class Monitor:
     def require(self, *, tracking: bool = False) -> bool:
         """Raise unless a call can go ahead. Returns whether the tables of trials and streams exist.
 
-        The error is always temporary: a sender must keep its points until an operator has mended the cause.
+        The error is always temporary: a sender must keep its points until an operator has fixed the cause.
         """
         if self._problem:
             raise TemporaryError(str(self._problem), reason=self._problem.reason)
@@ -49,7 +49,7 @@ class Monitor:
         self._suspicious.set()
 
     async def check(self, *, strict: bool = False) -> None:
-        """Probe once. If `strict`, a problem that waiting will not mend is raised."""
+        """Probe once. If `strict`, a problem that waiting will not fix is raised."""
         try:
             self._version = (await self._prepare()).version
         except TuneryError as error:

@@ -66,7 +66,7 @@ def _disqualifications(trial: Trial) -> Iterator[str]:
 
 
 def short_status_note(trial: Trial) -> str:
-    """The remark in one line: its first, which has the cause, and the last thing that the trial wrote."""
+    """The status note in one line: its first, which has the cause, and the trial's last output."""
     first, *rest = _status_note(trial, lambda condition: condition.message).split("\n")
     # A trial that 0.1.0 stored has its output in the further lines of its message.
     last = (trial.status.last_output or "\n".join(rest)).rpartition("\n")[2].strip()[:120]

@@ -10,7 +10,7 @@ _NAMES_SHOWN = 8
 
 
 def missing_objective(objective_name: str, names_seen: Sequence[str], note: str = "") -> str:
-    """The trial's message. `note` is that of the source's issues, which knows better what to advise."""
+    """The trial's message. `note` is that of the source's issues, which knows better what to suggest."""
     objective = f"the objective is `{objective_name}`"
     others = closest_first(objective_name, [name for name in names_seen if name != objective_name])
     if objective_name in names_seen:

@@ -49,7 +49,7 @@ def exit_after_clean_up() -> None:
         log.warning("exiting with work unfinished")
         os._exit(0)
 
-    # asyncio closes this descriptor before it lets go of it, and a signal in between prints a traceback.
+    # asyncio closes this descriptor before it unregisters it, and a signal in between prints a traceback.
     signal.set_wakeup_fd(-1)
     timer = threading.Timer(_CLEAN_UP_SECONDS, leave)
     timer.daemon = True

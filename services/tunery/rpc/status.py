@@ -29,7 +29,7 @@ class Unauthenticated(TemporaryError):
 class InvalidRequest(InvalidInput):
     """`item` is the index of the entry at fault in the request's list, if the fault lies in one.
 
-    It travels in a trailer. A server that sends none, as those of 0.1.0 do, gives a plain InvalidInput.
+    It is sent in a trailer. A server that sends none, as those of 0.1.0 do, gives a plain InvalidInput.
     """
 
     reason = "InvalidInput"
@@ -53,7 +53,7 @@ _CODES: dict[type[BaseException], grpc.StatusCode] = {
 }
 _ERRORS = {code: kind for kind, code in _CODES.items() if issubclass(kind, TuneryError)}
 
-# Details travel percent-encoded in a trailer, and clients drop a call whose trailers pass 8 KiB.
+# Details are sent percent-encoded in a trailer, and clients drop a call whose trailers pass 8 KiB.
 _MAX_DETAIL_BYTES = 2400
 
 

@@ -1,4 +1,4 @@
-"""A server's TLS, which takes up renewed files without a restart."""
+"""A server's TLS, which reloads renewed files without a restart."""
 
 import logging
 from dataclasses import dataclass

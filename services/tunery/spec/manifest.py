@@ -197,7 +197,7 @@ class _Loader:
         self.problems += _placed(document, filter(parsed.trusts, faults[: 10 * MAX_PROBLEMS]))
 
     def _resolve(self, experiment: Experiment, *, is_whole: bool) -> Submission:
-        """Raises InvalidDocument. No file is read for an experiment that has stand-ins for faulty fields."""
+        """Raises InvalidDocument. No file is read if faulty fields were replaced by placeholders."""
 
         def resolved(inlined: Experiment) -> Submission:
             if not is_whole:

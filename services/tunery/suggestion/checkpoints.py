@@ -53,7 +53,7 @@ def _copy_then_rename(source: Path, target: Path, for_any_user: bool) -> None:
         _copy_tree(source, partial, (source, target), for_any_user)
         partial.rename(target)
     except OSError:
-        # Another caller may have finished the same copy first, and swept ours away.
+        # Another caller may have finished the same copy first, and removed ours.
         if not _holds_anything(target):
             raise
     finally:

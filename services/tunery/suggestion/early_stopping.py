@@ -40,7 +40,7 @@ class EarlyStoppingServicer:
     async def reply_to(
         self, request: api.GetEarlyStoppingRulesRequest, held: CachedTrials | None
     ) -> api.GetEarlyStoppingRulesReply:
-        """`held` stands in for the request's trials."""
+        """`held` replaces the request's trials."""
         stopper = _read_stopper(request.experiment.spec)
         trials = held.trials if held else await asyncio.to_thread(wire.read_trials, request.trials)
         wanted = [trial for trial in trials if trial.name and stopper.learns_from(trial.state)]

@@ -1,4 +1,4 @@
-"""The histories that a service holds, so that a caller may send only what has changed."""
+"""The histories that a service caches, so that a caller may send only what has changed."""
 
 import asyncio
 import hashlib
@@ -82,7 +82,7 @@ class HistoryCache:
         request: Request | None,
         reply_to: Callable[[Request, CachedTrials], Awaitable[Reply]],
     ) -> tuple[str, Reply | None]:
-        """The digest after the change, empty if its base is not held; and the reply to the request.
+        """The digest after the change, empty if its base is not cached; and the reply to the request.
 
         A history belongs to one call at a time. It is kept only if the call succeeds, since otherwise the
         caller never learns its digest.

@@ -45,7 +45,7 @@ class SuggestionServicer:
     async def reply_to(
         self, request: api.GetSuggestionsRequest, held: CachedTrials | None
     ) -> api.GetSuggestionsReply:
-        """`held` stands in for the request's trials."""
+        """`held` replaces the request's trials."""
         abandoned = threading.Event()
         try:
             work = self._workers.submit(self._suggest, request, held, abandoned.is_set)

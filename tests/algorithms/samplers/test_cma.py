@@ -44,7 +44,7 @@ def test_it_follows_a_narrow_slanted_valley():
     assert min(map(valley, points)) < 1e-4
 
 
-def test_it_settles_on_the_right_category_and_int_while_it_refines_a_double():
+def test_it_converges_on_the_right_category_and_int_while_it_refines_a_double():
     def mixed(point):
         return bowl(point) + (point["kind"] != "c") + (int(point["n"]) - 2) ** 2
 

@@ -138,13 +138,13 @@ def test_a_poor_trial_is_stopped_early_and_keeps_its_result(started, name, pods_
     results = {assigned(trial): (outcome(trial)[0], observed(trial)["min"]) for trial in started.trials(name)}
     assert results == {"1": ("Succeeded", "1"), "2": ("EarlyStopped", "2")}
 
-    def settled():
+    def none_running():
         pods = started.items("pods", f"katib.kubeflow.org/experiment={name}")
         return len(pods) == pods_left and all(
             pod["status"]["phase"] in ("Succeeded", "Failed") for pod in pods
         )
 
-    started.wait(settled, "no pod to be left running")
+    started.wait(none_running, "no pod to be left running")
 
 
 def test_an_edit_of_a_frozen_field_holds_the_experiment_until_it_is_undone(started):

@@ -1,4 +1,4 @@
-"""The operator, the suggestion pod and the DB manager go away in mid-run."""
+"""The operator, the suggestion pod and the DB manager become unavailable in mid-run."""
 
 from contextlib import contextmanager
 

@@ -76,11 +76,11 @@ def test_a_misspelt_field_of_the_suggestion_pod_is_named(watched):
     assert message == 'spec.suggestion.podTemplate: unknown field "spec.tolerance"'
 
 
-def test_an_unreadable_experiment_fails_with_the_fields_path_and_starts_once_mended(watched):
-    assert "spec.maxTrailCount" in failure(watched, experiment("mended", maxTrailCount=3))
-    watched.apply(experiment("mended"))
-    watched.wait(lambda: watched.get("deployment", "mended-random"), "its suggestion Deployment")
-    assert not condition(watched.get("experiment", "mended"), "Failed")
+def test_an_unreadable_experiment_fails_with_the_fields_path_and_starts_once_fixed(watched):
+    assert "spec.maxTrailCount" in failure(watched, experiment("fixed", maxTrailCount=3))
+    watched.apply(experiment("fixed"))
+    watched.wait(lambda: watched.get("deployment", "fixed-random"), "its suggestion Deployment")
+    assert not condition(watched.get("experiment", "fixed"), "Failed")
 
 
 def test_warnings_become_events(watched):

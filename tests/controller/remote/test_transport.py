@@ -24,7 +24,7 @@ CONDITIONS = ["SUCCEEDED"] * 6 + ["RUNNING", "FAILED", "KILLED", "EARLYSTOPPED",
 
 
 class Caller:
-    """Keeps trials as a dossier does, and asks in both ways."""
+    """Keeps trials as the controller's cache does, and asks in both ways."""
 
     def __init__(self, channel, wanted):
         self.channel, self.wanted = channel, wanted
@@ -108,7 +108,7 @@ async def test_no_reply_changes_while_trials_come_change_and_go(wanted):
     assert any(change.removed for change in changes)
 
 
-async def test_an_edited_experiment_is_answered_from_the_same_held_trials():
+async def test_an_edited_experiment_is_answered_from_the_same_cached_trials():
     async with serving() as (channel, changes):
         caller = Caller(channel, experiment("tpe", PARAMETERS))
         caller.fill(20)

@@ -44,7 +44,7 @@ async def test_a_password_may_hold_any_character(remote, mode):
     assert await works(f"{remote.url_as(remote.name, AWKWARD)}?sslmode={mode}")
 
 
-async def test_a_wrong_password_file_is_a_failed_login_until_it_is_mended(remote, tmp_path, caplog):
+async def test_a_wrong_password_file_is_a_failed_login_until_it_is_fixed(remote, tmp_path, caplog):
     caplog.set_level(logging.DEBUG)
     add_user(remote, remote.name, AWKWARD)
     secret = tmp_path / "password"

@@ -182,7 +182,7 @@ class TestMetricsFormat:
         spec = patterns(r"(\w+):(\d)", r"(\w+)[=:](\d)")
         assert parse("loss=1 loss:2 loss=3", spec=spec)[0] == ["1", "2", "3"]
 
-    def test_a_pattern_that_backtracking_never_finishes_is_no_trouble(self):
+    def test_a_pattern_that_backtracking_never_finishes_is_harmless(self):
         assert parse("loss " + "a" * 500_000, spec=patterns(r"((?:a+)+)=(\d)"))[0] == []
 
     def test_the_searches_on_one_line_are_bounded(self):

@@ -221,7 +221,7 @@ async def test_names_are_seen_at_both_ends_of_a_long_file(reader, path):
     assert await reader.source.names_seen() == ["last", "first"]
 
 
-async def test_the_advice_fits_the_format(path):
+async def test_the_hint_fits_the_format(path):
     reader = Reader(JSON_FILE, ["loss"], path=path)
     append(path, lines(1))
     await reader.read()

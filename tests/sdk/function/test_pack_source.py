@@ -49,7 +49,7 @@ def run(function, collector="StdOut", space=None, **params):
     )
 
 
-def test_a_function_travels_with_the_imports_constants_and_code_that_it_uses():
+def test_a_function_is_packed_with_the_imports_constants_and_code_that_it_uses():
     offset = 0.5
 
     def train(n, shape: np.ndarray):
@@ -103,7 +103,7 @@ def uses_a_local_module():
         (lambda: 1, "has no `def` or `class`"),
     ],
 )
-def test_what_cannot_travel_is_refused_with_the_reason(function, reason):
+def test_what_cannot_be_packed_is_refused_with_the_reason(function, reason):
     with pytest.raises(tunery.TuneryError, match=reason):
         tunery.tune(function, {}, minimize="loss", kube=True)
 

@@ -72,7 +72,7 @@ def test_each_objective_takes_its_own_best_point_and_a_constraint_the_latest():
     ("condition", "argument"),
     [({}, "--rate=0.0001"), ({"otherwise": "none"}, "--rate=none"), ({"otherwise": ""}, "--rate=")],
 )
-def test_an_inactive_parameter_has_a_stand_in_only_in_its_placeholder(condition, argument):
+def test_an_inactive_parameter_has_a_default_only_in_its_placeholder(condition, argument):
     trial = render_trial_spec(
         experiment(manifest(parameterConditions=[IF_A | condition])), "trial", {"kind": "true"}
     )

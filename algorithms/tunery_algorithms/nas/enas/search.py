@@ -25,7 +25,7 @@ from tunery_algorithms.settings import setting_fault
 if TYPE_CHECKING:
     from tunery_algorithms.nas.enas.policy import Policy
 
-# The weights travel in the experiment's status, and Kubernetes stores no object above 1.5 MiB.
+# The weights are kept in the experiment's status, and Kubernetes stores no object above 1.5 MiB.
 _MOST_WEIGHTS = 400_000
 _DRAWS = 64
 

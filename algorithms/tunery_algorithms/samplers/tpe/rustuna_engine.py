@@ -22,7 +22,7 @@ def propose(space: Space, results: Sequence[Result], avoided: Sequence[Point], *
     named = {axes.axis_name(number): each for number, each in enumerate(space.free)}
     distributions = {name: _distribution(each) for name, each in named.items()}
     results = thinned(results, best=_GOOD, others=_OTHERS)
-    # Rustuna looks only at finished trials, and only at their order. So the shunned ones finish last.
+    # Rustuna looks only at finished trials, and only at their order. So the avoided ones finish last.
     places = {loss: place for place, loss in enumerate(sorted({each.loss for each in results}))}
     outcomes = [
         *((each.point, places[each.loss]) for each in results),

@@ -52,7 +52,7 @@ metadata:
   {{- include "tunery.metadata" $component | nindent 2 }}
 spec:
   serviceName: {{ include "tunery.name" . }}-mysql
-  # Otherwise a pod that cannot be scheduled is not replaced by the upgrade that mends it.
+  # Otherwise a pod that cannot be scheduled is not replaced by the upgrade that fixes it.
   podManagementPolicy: Parallel
   selector:
     matchLabels:

@@ -47,7 +47,7 @@ class LocalController:
         )
 
     async def run(self) -> Experiment:
-        """Drive it to its end. If cancelled, stop its trials first; if cancelled again, kill them."""
+        """Run it to its end. If cancelled, stop its trials first; if cancelled again, kill them."""
         await self._run_controller(
             lambda experiment: not experiment.metadata.deletion_timestamp and is_finished(experiment)
         )
@@ -56,7 +56,7 @@ class LocalController:
         return self._documents.current
 
     async def delete(self) -> None:
-        """Drive an experiment that is marked as deleted until it is gone."""
+        """Reconcile an experiment that is marked as deleted until it is gone."""
         unhindered = time.monotonic()
 
         def give_up_if_stuck(experiment: Experiment) -> bool:

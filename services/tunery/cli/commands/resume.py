@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 @client_command
 async def command(client: "ExperimentClient", name: ExperimentName) -> None:
-    """Take up a paused, stopped or interrupted experiment, in the background."""
+    """Continue a paused, stopped or interrupted experiment, in the background."""
     from tunery.display.experiments import acknowledgement
 
     print(acknowledgement(await client.set_desired_state(name, "Running")))

@@ -37,7 +37,7 @@ class Collection:
         self._started_here = attempt
 
     async def ship(self, workload: Workload, attempt: int) -> CollectionIssues:
-        """Store what is new. The findings are those of the current attempt."""
+        """Store what is new. The issues are those of the current attempt."""
         found = [workload.issues]
         for attempt_source in workload.sources:
             issues = await self._ship(attempt_source)

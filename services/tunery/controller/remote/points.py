@@ -110,5 +110,5 @@ class PointStore:
 
 
 def _shortened(text: str, limit: int = 8192) -> str:
-    """An observation travels in every later request; the whole text stays among the points."""
+    """An observation is sent in every later request; the whole text stays among the points."""
     return text if len(text) <= limit else f"{text[:limit]} ..."

@@ -78,7 +78,7 @@ class HistoryTransport:
         call = method.incremental(channel)
 
         async def send(base: str, names: Iterable[str]) -> Any:
-            # Taken at one instant: what changes while the pieces travel goes with the next call.
+            # Taken at one instant: what changes while the pieces are sent goes with the next call.
             trials = [(name, self._encoded.get(name)) for name in names]
             self._changed, self._noting = {}, True
             for change, last in _pieces(trials):

@@ -158,7 +158,7 @@ def trial_name(experiment: Experiment, index: int) -> str:
 
 
 def begin(experiment: Experiment, fresh_seed: int, now: str) -> ExperimentStatus:
-    """The status of an unfinished experiment that the controller has taken up."""
+    """The status of an unfinished experiment that the controller has begun to run."""
     status = experiment.status
     if not status.true_condition("Created"):
         status = conditions.enter(status, "Created", "ExperimentCreated", "the experiment is recorded", now)

@@ -1,4 +1,4 @@
-"""The password and the certificates. They are read for each connection, so that rotated ones are taken up."""
+"""The password and the certificates. They are read for each connection, so that rotated ones are used."""
 
 import json
 import os

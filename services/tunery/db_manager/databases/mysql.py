@@ -80,7 +80,7 @@ class _Session(RemoteSession):
     def __init__(self, connection: _Connection) -> None:
         self._connection = connection
         self._deferred: list[str] = []
-        """Statements whose answer nobody needs travel with the next: a group costs two round trips, not five.
+        """Statements whose answer is unused are sent with the next: a group costs two round trips, not five.
 
         The server runs none after one that fails.
         """

@@ -25,7 +25,7 @@ _MIN_SCREEN_BYTES = 4
 class LinePrefilter:
     """With `assigned`, a name counts only before a separator, and not as the end of a longer name.
 
-    RE2 searches faster than `re` or `bytes.find`, but each call costs more. So it is the gate that rules
+    RE2 searches faster than `re` or `bytes.find`, but each call costs more. So it is the screen that rules
     names out of a whole block, and `re` finds the lines of those that remain.
     """
 
@@ -64,7 +64,7 @@ class LinePrefilter:
 
 
 def _last_word(name: bytes) -> bytes:
-    """Rich colours the parts of `val/loss` apart. And `val_loss` can share a gate with `train_loss`."""
+    """Rich colours the parts of `val/loss` apart. And `val_loss` can share a screen with `train_loss`."""
     word = match[0] if (match := _LAST_WORD.search(name)) else name
     ending = word.rpartition(b"_")[2]
     return ending if len(ending) > 1 and not ending.isdigit() else word

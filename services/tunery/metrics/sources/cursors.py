@@ -1,4 +1,4 @@
-"""The cursor of a source that counts its own findings."""
+"""The cursor of a source that counts its own collection issues."""
 
 import hashlib
 import json

@@ -95,7 +95,7 @@ class EventSource:
             return Batch(points, at.encode(), caught_up)
 
     def _scan(self, at: _Cursor, points: list[Point], *, final: bool, stand_ins: bool) -> bool:
-        """Whether every file was read to its end. Stand-ins take a pass, and so offsets, of their own."""
+        """Whether every file was read to its end. Prefix matches have their own pass and offsets."""
         deadline = None
         for each in self._files():
             key = f"{each.key}+" if stand_ins else each.key

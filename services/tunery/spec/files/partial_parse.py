@@ -1,6 +1,6 @@
 """Reads as much of a faulty Experiment as it can, so that the deeper checks report in the same run.
 
-Each faulty field is taken out or given a stand-in. What the checks then say about it is not passed on.
+Each faulty field is taken out or given a placeholder. What the checks then say about it is not passed on.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Says what is wrong with text that the YAML parser refused, and how to mend it."""
+"""Says what is wrong with text that the YAML parser refused, and how to fix it."""
 
 import re
 from itertools import islice

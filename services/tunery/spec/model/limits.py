@@ -16,6 +16,6 @@ MAX_EARLIER_RESULTS = 500
 MAX_EARLIER_BYTES = 128 * 1024
 """Of a warm start's results as JSON: they are stored in the experiment, which is written often."""
 MAX_COUNT = 2**31 - 1
-"""Counts travel as int32."""
+"""Counts are sent as int32."""
 MAX_PROBLEMS = 100
 """How many are listed for one file."""

@@ -52,7 +52,7 @@ class InvalidDocument(InvalidInput):
 
 
 def _capped(lines: list[str]) -> list[str]:
-    return [*lines[:MAX_PROBLEMS], "and more: mend these first"] if lines[MAX_PROBLEMS:] else lines
+    return [*lines[:MAX_PROBLEMS], "and more: fix these first"] if lines[MAX_PROBLEMS:] else lines
 
 
 def _printable(text: str) -> str:

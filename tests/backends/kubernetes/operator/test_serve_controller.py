@@ -42,7 +42,7 @@ def test_a_broken_kubeconfig_is_refused_without_quoting_it(tmp_path):
     )
 
 
-def test_an_api_server_that_is_away_is_named(tmp_path):
+def test_an_api_server_that_is_unavailable_is_named(tmp_path):
     server = f"http://127.0.0.1:{free_port()}"
     kubeconfig = {
         "clusters": [{"name": "c", "cluster": {"server": server}}],

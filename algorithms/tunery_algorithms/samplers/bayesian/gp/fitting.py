@@ -49,7 +49,7 @@ def _most_likely_version(whiten: Array, targets: Targets) -> tuple[int, float, f
 class Evidence:
     """The negative log posterior of a kernel, with its gradient.
 
-    A place lists the weights of the ordered columns, those of the categorical ones, the bends and the
+    A place lists the weights of the ordered columns, those of the categorical ones, the warp rates and the
     noise, each in deviations from the centre of its prior.
     """
 

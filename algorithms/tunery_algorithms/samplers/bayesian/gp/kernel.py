@@ -16,7 +16,7 @@ def split(rows: Array, categorical: Mask) -> tuple[Array, Array]:
 
 
 def warp_inputs(numbers: Array, warp_rates: Array) -> tuple[Array, Array]:
-    """Each column stretched towards one of its ends, and the derivative by its bend. 0 leaves it as it is."""
+    """Each column stretched towards one of its ends, and the derivative by its rate. 0 leaves it as it is."""
     rates = np.where(np.abs(warp_rates) < _LEAST_WARP_RATE, _LEAST_WARP_RATE, warp_rates)
     growth = np.expm1(rates * numbers)
     return growth / rates, (numbers * (growth + 1) - growth / rates) / rates

@@ -45,7 +45,7 @@ def ranked(
 def ranked_scatter(score: Score, cube: Cube, starts: Array, generator: np.random.Generator) -> Array:
     """Random rows around `starts`, best first.
 
-    The true maximum of a score leaves alone whatever the model thinks irrelevant or settled, so the model
+    The true maximum of a score leaves alone whatever the model thinks irrelevant or known, so the model
     never learns better. These rows differ from their start in every ordered column.
     """
     parents = starts[generator.integers(len(starts), size=_SCATTER_SIZE)]

@@ -40,7 +40,7 @@ def _key(found: Object) -> Key:
 
 
 class Informer:
-    """Never older than the writes that it is told of through `wrote`.
+    """Never older than the writes that are passed to `wrote`.
 
     `trim` cuts an object down to what is worth keeping, or to None. `group_by` gives the value that `group`
     finds it by.
@@ -100,7 +100,7 @@ class Informer:
         return list(self._groups)
 
     def wrote(self, found: Object) -> None:
-        """Take in what a call returned, unless the watch has told of something later."""
+        """Take in what a call returned, unless the watch has reported something later."""
         key = _key(found)
         if entry := self._entries.get(key):
             # The write that lets an object go returns it under its old version.
@@ -127,7 +127,7 @@ class Informer:
                     log.warning("cannot watch", extra={"kind": self.resource.kind, "cause": str(error)})
                 self._error = error
                 self._first_list_done.set()
-                # A CRD that was deleted and installed again has objects that no watch tells of.
+                # A CRD that was deleted and installed again has objects that no watch reports.
                 is_interruption = isinstance(error, Overloaded) or error.reason == "KubernetesUnavailable"
                 must_list = must_list or not is_interruption
                 pause = min(pause * 2, _LONGEST_PAUSE)

@@ -18,7 +18,7 @@ def not_installed(api: Api) -> NotFound:
 
 
 def as_experiment(stored: Object) -> Experiment:
-    """As the operator sees it: a faulty spec has a stand-in, and the status explains the fault."""
+    """As the operator sees it: a faulty spec has a placeholder, and the status explains the fault."""
     return read_experiment(stored, read_spec(stored).spec)
 
 

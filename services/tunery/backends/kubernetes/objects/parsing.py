@@ -129,7 +129,7 @@ def _metadata(found: Object) -> Metadata:
 
 
 def _parsed_spec(found: Object, spec: Object) -> tuple[Experiment, InvalidInput | None]:
-    """If it cannot be parsed: a stand-in with its budget, and the fault."""
+    """If it cannot be parsed: a placeholder with its budget, and the fault."""
     try:
         return parse_experiment({"metadata": found["metadata"], "spec": spec}), None
     except InvalidInput as error:

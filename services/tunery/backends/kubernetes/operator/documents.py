@@ -247,7 +247,7 @@ class ClusterDocuments:
 
 def _new_trial(experiment: Experiment, trial: Trial, db_manager: str) -> Object:
     spec = trial.spec.to_dict()
-    # Told of StdOut, Katib's client would ask for the log of a collector's container, and there is none.
+    # Given StdOut, Katib's client would ask for the log of a collector's container, and there is none.
     if trial.spec.metrics_collector.reads_output:
         del spec["metricsCollector"]["collector"]["kind"]
     recommended = {

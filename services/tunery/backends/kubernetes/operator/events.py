@@ -1,4 +1,4 @@
-"""Kubernetes Events: ours, for `kubectl describe`, and others', which alone tell of some obstacles."""
+"""Kubernetes Events: ours, for `kubectl describe`, and others', which alone report some start-up failures."""
 
 import asyncio
 import logging

@@ -38,7 +38,7 @@ class LifecycleMetrics:
         )
 
     def changed(self, before: Object | None, after: Object | None, *, is_live: bool) -> None:
-        """What the first list brings is no news."""
+        """Objects from the first list are not counted as events."""
         namespace = (after or before or {})["metadata"]["namespace"]
         was, now = (found and state_of(found) for found in (before, after))
         if was == now:

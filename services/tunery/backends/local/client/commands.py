@@ -53,7 +53,7 @@ class LocalClient(LocalReader):
             if not is_edit or experiment.spec == stored.spec:
                 raise _already_running(self._home.folder(name))
             state.put_experiment(experiment)
-        observer.notice(f"{name} is already running, and takes up the new budgets")
+        observer.notice(f"{name} is already running, and applies the new budgets")
         return await self.set_desired_state(name, experiment.spec.desired_state or "Running")
 
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:

@@ -1,4 +1,4 @@
-"""The documents of one local experiment, for the controller that drives it."""
+"""The documents of one local experiment, for the controller that runs it."""
 
 import shutil
 from collections.abc import AsyncIterator, Callable, Iterator

@@ -1,7 +1,7 @@
 """Where local state lives.
 
 HOME/metrics.db                     the points of all experiments, unless --db says otherwise
-HOME/locks/NAME                     held by the process that drives the experiment
+HOME/locks/NAME                     held by the process that runs the experiment
 HOME/experiments/NAME/state.db      the experiment and its trials
 HOME/experiments/NAME/*.pickle      the function, if `tune` began the experiment
 HOME/experiments/NAME/*.log         the services' logs

@@ -1,4 +1,4 @@
-// The trial that the user points at. Every chart marks it, and a tooltip tells of it.
+// The trial that the user points at. Every chart marks it, and a tooltip describes it.
 
 import { fill, h, setStyle } from "../dom.js";
 import { clamped } from "../model/scales.js";

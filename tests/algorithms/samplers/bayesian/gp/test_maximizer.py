@@ -74,6 +74,6 @@ def test_a_scatter_moves_every_number_and_is_ranked():
     assert rows == pytest.approx(cube.snap(rows))
 
 
-def test_shunned_rows_come_last_and_in_order():
+def test_penalized_rows_come_last_and_in_order():
     score = penalized(lambda rows: rows[:, 0], lambda rows: rows[:, 0] > 0.5)
     assert np.argsort(-score(np.array([[0.1], [0.4], [0.6], [0.9]]))).tolist() == [1, 0, 3, 2]

@@ -34,7 +34,7 @@ def test_predictions_are_those_of_a_conditioned_normal_distribution():
     assert deviation == pytest.approx(3 * np.diag(joint[15:, 15:] - gain @ joint[:15, 15:]) ** 0.5, rel=1e-4)
 
 
-def test_a_running_trial_leaves_the_mean_and_takes_the_doubt_away():
+def test_a_running_trial_leaves_the_mean_and_removes_the_uncertainty():
     rows, running, others = sample(10, 0), sample(2, 1), sample(30, 2)
     model = Model(kernel(1e-6), rows, rows.sum(axis=1))
     told = model.fantasize(running)

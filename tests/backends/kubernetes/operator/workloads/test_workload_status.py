@@ -101,7 +101,10 @@ class TestAttempts:
     ("ended", "gap"),
     [
         (exited(0, message=Receipt(stored=True).termination_message()), ""),
-        (exited(137, message=Receipt(stored=False, error="it is away").termination_message()), "it is away"),
+        (
+            exited(137, message=Receipt(stored=False, error="it is unavailable").termination_message()),
+            "it is unavailable",
+        ),
         (exited(137, reason="OOMKilled"), "did not confirm that it had stored every point: pod pod ran out"),
     ],
 )

@@ -38,7 +38,7 @@ class Timing:
     complain: float = 10.0
     """How long a log may be unreadable before the trial says so."""
     status_lag: float = 10.0
-    """How long a pod's status may take to tell of a restart."""
+    """How long a pod's status may take to report a restart."""
 
 
 @dataclass(frozen=True)
@@ -232,7 +232,7 @@ class LogSource:
         return True
 
     async def _was_restarted(self) -> bool:
-        """The API serves a new run's log before the pod's status tells of that run."""
+        """The API serves a new run's log before the pod's status reports that run."""
         deadline = time.monotonic() + self._timing.status_lag
         while self._run.may_restart and self._end is not End.GONE and time.monotonic() < deadline:
             await asyncio.sleep(self._timing.pause / 10)

@@ -148,7 +148,7 @@ class ClusterWorkloads:
     async def _look(
         self, trial: Trial, informer: Informer, workload: Object, tracked: _Tracked
     ) -> tuple[WorkloadSnapshot, int]:
-        """The scene, and its attempt. Begins to follow a primary container that has started."""
+        """The snapshot, and its attempt. Begins to follow a primary container that has started."""
         pods = await self.pods.of(workload)
         recorded = PrimaryPodRecord.recorded_on(workload)
         record = recorded if tracked.result else choose(trial, pods, recorded)

@@ -21,7 +21,7 @@ from tunery.spec.model.workload_kinds import PodTemplate
 
 SIDECAR = "tunery-metrics"
 
-# Once the trial has exited, this is how long the sidecar can wait for a DB manager that is away.
+# Once the trial has exited, this is how long the sidecar can wait for a DB manager that is unavailable.
 SIDECAR_GRACE_SECONDS = 120
 
 _METRICS_VOLUME = "metrics-volume"
