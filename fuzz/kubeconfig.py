@@ -45,6 +45,8 @@ def check(data):
         before = Kubeconfig([FILE]).context("it")
     except InvalidInput:
         return
+    if before.user_name != "it":
+        return
     try:
         save_provider_config(FILE, "it", {"id-token": "new"})
     except LookupError:
