@@ -1,4 +1,4 @@
-"""Stands in for an algorithm that another service implements, so that its search is parsed like any other."""
+"""A placeholder for an algorithm that another service implements, so that its search is parsed as usual."""
 
 from collections.abc import Collection
 from typing import Self

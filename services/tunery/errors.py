@@ -1,6 +1,6 @@
 """Errors, named for their remedy: wait and try again, or give up and tell the user.
 
-A message is for the user as it stands. It names the field or the cause, and never holds a secret.
+A message is shown to the user unchanged. It names the field or the cause, and never holds a secret.
 """
 
 

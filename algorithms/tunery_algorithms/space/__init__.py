@@ -37,7 +37,7 @@ class Space:
         return closed
 
     def canonical(self, point: Point) -> Point:
-        """The point with its inactive dimensions at rest. Those that this class returns are so already."""
+        """The point with fixed values in its inactive dimensions, as are all that this class returns."""
         if not self.activations:
             return point
         closed = self.inactive(point)

@@ -87,7 +87,7 @@ def _unescape(text: str) -> str:
 
 
 def _parse_file(path: str) -> DatabaseUrl:
-    """The path is taken as it stands, so that `sqlite://` plus any absolute path is that file's URL."""
+    """The path is taken literally, so that `sqlite://` plus any absolute path is that file's URL."""
     if not path.startswith("/") or path.endswith("/"):
         raise InvalidInput("an SQLite URL holds a file's absolute path, as in sqlite:///var/lib/metrics.db")
     if path == "/:memory:":

@@ -29,7 +29,7 @@ def axis_name(number: int) -> str:
 def encode(space: Space, point: Point) -> dict[str, float]:
     """The point by axis name. The result is shared, and must not be changed."""
     if closed := space.inactive(point):
-        # At rest, the inactive values of good trials would draw the model to the middle of their range.
+        # The fixed inactive values of good trials would draw the model to the middle of their range.
         rng = Random(repr(point))
         drawn = {axis: space.dimensions[axis].from_unit(rng.random()) for axis in sorted(closed)}
         point = tuple(drawn.get(axis, coordinate) for axis, coordinate in enumerate(point))

@@ -60,7 +60,7 @@ export function icon(path) {
   return svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: path }));
 }
 
-/** What stands in for a whole page or table that has nothing to show. */
+/** The placeholder for a whole page or table that has nothing to show. */
 export function notice(title, ...lines) {
   return h("div.notice", {}, h("h2", {}, title), present(lines).map((line) => h("p", {}, line)));
 }

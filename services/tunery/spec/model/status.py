@@ -9,7 +9,7 @@ from tunery.spec.model.objective import Objective
 from tunery.spec.model.search_options import EarlierResult
 
 UNAVAILABLE = "unavailable"
-"""Stands in an observation for a value that there is none of."""
+"""The placeholder for a missing value in an observation."""
 
 Outcome = Literal["Succeeded", "Failed", "Killed", "EarlyStopped", "MetricsUnavailable"]
 OUTCOMES: tuple[Outcome, ...] = ("EarlyStopped", "Killed", "Failed", "MetricsUnavailable", "Succeeded")
