@@ -104,7 +104,7 @@ def use_kubeflow_katib(created):
     assert created[-1]["spec"]["objective"]["objectiveMetricName"] == "loss"
 
     # Both sets of stubs define api.v1.beta1. A point is written with ours, and read with Katib's.
-    serve = ["serve", "db-manager", "--db", "sqlite:///points.db", "--listen", "127.0.0.1:0"]
+    serve = ["serve", "db-manager", "--db", f"sqlite://{Path.cwd()}/points.db", "--listen", "127.0.0.1:0"]
     with subprocess.Popen(
         [sys.executable, "-m", "tunery", *serve, "--supervised", "--log-level", "warning"],
         stdin=subprocess.PIPE,
