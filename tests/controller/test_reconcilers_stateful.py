@@ -122,7 +122,11 @@ class Search(RuleBasedStateMachine):
             await self.move(self.random.choice(runs), ending)
 
     @rule(change=st.sampled_from(EDITS))
-    def edit(self, change):
+    @on_the_loop
+    async def edit(self, change):
+        self.apply_edit(change)
+
+    def apply_edit(self, change):
         if self.checks.experiment:
             self.world.documents.edit(self.key, **change)
 
@@ -146,7 +150,7 @@ class Search(RuleBasedStateMachine):
             await self.go_on(DISRUPTIONS)
         if self.checks.experiment and self.random.random() < 0.6:
             if self.checks.experiment.spec.desired_state == "Paused":
-                self.edit({"desired_state": None})
+                self.apply_edit({"desired_state": None})
             await self.come_to_rest(ending=Phase.SUCCEEDED)
             assert self.checks.experiment is None or self.checks.experiment.status.outcome
         self.world.documents.delete(self.key)
@@ -256,7 +260,7 @@ class Search(RuleBasedStateMachine):
         elif counted and choice < 0.3 and documents.like_a_cluster:
             documents.delete(TrialKey.of(self.random.choice(counted)))
         else:
-            self.edit(self.random.choice(EDITS))
+            self.apply_edit(self.random.choice(EDITS))
 
 
 TestSearch = Search.TestCase
