@@ -78,10 +78,10 @@ def trial_of(pod):
     return pod["metadata"]["labels"]["katib.kubeflow.org/trial"]
 
 
-def open_gate(namespace, pod, name="go"):
+def open_gate(namespace, pod, name="go", container="main"):
     # The container may end before the command has returned.
     namespace.kubectl(
-        "exec", pod["metadata"]["name"], "-c", "main", "--", "touch", f"/tmp/{name}", check=False
+        "exec", pod["metadata"]["name"], "-c", container, "--", "touch", f"/tmp/{name}", check=False
     )
 
 

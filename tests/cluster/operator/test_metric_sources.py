@@ -18,6 +18,7 @@ from tests.support.cluster_trials import (
     running_pod,
     stored_values,
     trial_of,
+    waiting,
 )
 
 PUSH = """
@@ -30,11 +31,9 @@ def push(value):
 """
 COLLECT = f"""{PUSH}
 import pathlib, time
-result = pathlib.Path("/results/loss")
-while not result.exists():
+while not pathlib.Path("/tmp/go").exists():
     time.sleep(0.2)
-time.sleep(3)  # the trial's own container is long over
-push(result.read_text().strip())
+push(pathlib.Path("/results/loss").read_text().strip())
 """
 SERVE = f"mkdir /tmp/www; echo 'loss 0.25' >/tmp/www/metrics; httpd -p 8080 -h /tmp/www; {gate()}"
 EVENT = "GAAAAAAAAACjf0siCQAAAABlzc1BKg0KCwoEbG9zcxUAAIA+x6kRVQ=="
@@ -70,7 +69,7 @@ def started(cluster, release):
             ),
             one_trial(
                 "custom",
-                job(container("echo 0.25 >/results/new; mv /results/new /results/loss")),
+                job(container("echo 0.25 >/results/loss")),
                 metricsCollectorSpec=custom,
             ),
             one_trial("misnamed", job(container("printf val_loss=0.25"), ttlSecondsAfterFinished=0)),
@@ -80,6 +79,10 @@ def started(cluster, release):
 
 @pytest.mark.parametrize("name", ["events", "pushed", "custom"])
 def test_the_trial_ends_with_its_point_stored_once(started, release, name):
+    if name == "custom":
+        # The collector reports only once the operator has seen the trial's own container end.
+        waiting(started, name, "CollectorRunning")
+        open_gate(started, running_pod(started, name), container="collector")
     trial = ended_trial(started, name)
     assert observed(trial)["latest"] == "0.25"
     assert stored_values(release, trial["metadata"]["name"]) == ["0.25"]
