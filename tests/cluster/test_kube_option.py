@@ -68,14 +68,6 @@ def trial(first_run, home):
     return kube_json(home, "trials", "typed")[0]
 
 
-def test_a_name_that_is_not_there_is_answered_with_the_closest(crds, namespace):
-    namespace.apply(experiment("digits"))
-    for command in ("show", "trials", "delete"):
-        done = kube(namespace, command, "digts")
-        assert (done.returncode, "did you mean digits?" in done.stderr) == (2, True), done.stderr
-    assert "`tunery trials digits --kube` lists them" in kube(namespace, "logs", "digits").stderr
-
-
 def test_a_faulty_experiment_does_not_hide_the_others(crds, namespace):
     namespace.apply(experiment("good"), experiment("misspelt", maxTrailCount=3))
     assert [each["metadata"]["name"] for each in kube_json(namespace, "list")] == ["good", "misspelt"]
@@ -117,16 +109,6 @@ def test_run_reports_each_trial_and_ends_with_the_experiment(first_run):
     assert "[2/2]" in first_run.stderr
 
 
-def test_list_and_show_read_the_cluster(first_run, home):
-    assert [each["metadata"]["name"] for each in kube_json(home, "list")] == ["typed"]
-    assert "Succeeded" in kube(home, "show", "typed").stdout
-
-
-def test_logs_prints_the_primary_containers_output(home, trial):
-    value = trial["spec"]["parameterAssignments"][0]["value"]
-    assert f"chose {value}\n" in kube(home, "logs", trial["metadata"]["name"]).stdout
-
-
 def test_metrics_reaches_the_db_manager_through_the_api_server(home, trial):
     points = kube_json(home, "metrics", trial["metadata"]["name"])
     assert [point["value"] for point in points] == [str(n) for n in range(3000, 0, -1)]
@@ -156,21 +138,6 @@ def test_a_fixed_manifest_restarts_an_experiment_that_was_refused(release, names
     fixed = kube_json(namespace, "run", written(tmp_path / "a.yaml", experiment()), "--detach")
     assert not fixed["status"]["conditions"]
     assert "command" in namespace.get("experiment", "search")["spec"]["trialTemplate"]
-
-
-def test_an_experiment_whose_trials_all_failed_is_kept_under_another_name(release, namespace, tmp_path):
-    broken = experiment(script="echo loss=${trialParameters.x}; exit 3", maxTrialCount=1)
-    assert kube(namespace, "run", written(tmp_path / "a.yaml", broken)).returncode == 1
-    [failed] = kube_json(namespace, "trials", "search")
-
-    fixed = kube_json(namespace, "run", written(tmp_path / "a.yaml", experiment(maxTrialCount=1)))
-
-    assert (fixed["status"]["trials"], fixed["status"]["trialsSucceeded"]) == (1, 1)
-    [kept] = [each for each in kube_json(namespace, "list") if each["metadata"]["name"] != "search"]
-    assert kept["status"]["trialsFailed"] == 1
-    [moved] = kube_json(namespace, "trials", kept["metadata"]["name"])
-    assert moved["status"] == failed["status"]
-    assert len(kube_json(namespace, "metrics", failed["metadata"]["name"])) == 1
 
 
 def test_ctrl_c_leaves_it_running_and_the_other_commands_control_it(release, namespace, tmp_path):

@@ -57,7 +57,7 @@ class ExperimentReader(Protocol):
         """At most the last `size` bytes of `log`."""
 
     async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
-        """The numeric points of one experiment's trials, thinned for a plot."""
+        """The numeric points of one experiment's trials, thinned for a plot. Unknown trials are left out."""
 
     def points(self, trial_name: str) -> AsyncIterator["Point"]:
         """The stored points of the trial's last attempt."""

@@ -42,7 +42,8 @@ class TrialKey(NamedTuple):
 class Documents(Protocol):
     """Stored experiments and trials. Reads are cheap and see this process's own writes.
 
-    A write may raise Conflict; the controller then reads again.
+    A write from a stale copy either raises Conflict, and the controller then reads again, or changes only
+    what it is for. Saving the status of a trial that is gone raises Conflict.
     """
 
     async def experiment(self, key: ExperimentKey) -> Experiment | None:

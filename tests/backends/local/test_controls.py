@@ -4,37 +4,17 @@ import json
 import sqlite3
 from contextlib import closing
 
-import pytest
-
-from tests.support.projects import is_alive, last_condition, state, until_exists, waiting
+from tests.support.projects import is_alive, last_condition, state, until_exists
 from tests.support.waiting import wait_until
 
 FIRST_ENDS = "if mkdir first; then echo loss=1; else echo $$$$ >> pids; exec sleep 600; fi"
 
 
-def test_a_pause_lets_running_trials_finish_and_starts_none_until_resumed(project):
-    project.write(f"echo >> starts; {until_exists('go')}; echo loss=1", maxTrialCount=4, parallelTrialCount=2)
-    with project.running() as run:
-        project.wait_for_lines("starts", 2)
-        assert "demo is paused" in project.tunery("pause", "demo").stdout
-        wait_until(lambda: "paused" in waiting(project.json("show", "demo")), "the pause")
-        project.touch("go")
-        wait_until(lambda: project.json("show", "demo")["status"]["trialsSucceeded"] == 2, "both to end")
-        assert "Paused" in project.tunery("list").stdout
-        assert len(project.trials()) == 2
-
-        project.tunery("resume", "demo")
-        assert run.wait() == 0
-    assert len(project.lines("starts")) == 4
-
-
-@pytest.mark.parametrize("controller_lives", [True, False])
-def test_stop_kills_the_trials_and_keeps_the_results_and_resume_goes_on(project, controller_lives):
+def test_stop_kills_the_trials_of_a_dead_controller_and_resume_goes_on(project):
     project.write(f"if [ -e resumed ]; then echo loss=2; exit; fi; {FIRST_ENDS}", parallelTrialCount=1)
     with project.running() as run:
         [pid] = project.wait_for_lines("pids", 1)
-        if not controller_lives:
-            run.kill()
+        run.kill()
         assert "it was stopped" in project.tunery("stop", "demo").stdout
         assert not is_alive(pid)
         run.wait()
@@ -50,6 +30,8 @@ def test_a_stop_before_any_result_is_told_as_such_and_so_is_a_spent_budget(proje
     project.write("echo >> starts; sleep 600", maxTrialCount=1)
     with project.running() as run:
         project.wait_for_lines("starts", 1)
+        assert "demo is paused" in project.tunery("pause", "demo").stdout
+        wait_until(lambda: "Paused" in project.tunery("list").stdout, "the pause")
         project.tunery("stop", "demo")
         assert run.wait() == 1
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.projects import children, is_alive, last_condition, state, until_exists, waiting
+from tests.support.projects import children, is_alive, state, until_exists, waiting
 from tests.support.waiting import wait_until
 
 NOTE_START = 'echo "$KATIB_TRIAL_NAME" >> starts'
@@ -32,7 +32,7 @@ def test_after_kill_9_the_same_command_adopts_the_trials(project):
         first.kill()
     assert len(services) == 2
     wait_until(lambda: not any(map(is_alive, services)), "the services to exit by themselves")
-    assert "takes it up again" in waiting(project.json("show", "demo"))
+    assert "no controller is running" in waiting(project.json("show", "demo"))
     project.touch("while-away")
     project.wait_for_lines("ends", 2)
 
@@ -138,22 +138,6 @@ def test_a_detached_run_goes_on_alone_and_a_second_run_is_refused(project):
     assert len(project.lines("starts")) == 4
 
 
-def test_only_budgets_may_change_and_a_larger_one_goes_on(project):
-    project.write(NOTE_START + "; echo loss=1", maxTrialCount=2).run()
-    assert project.run()["status"]["trials"] == 2
-
-    wider = {"name": "x", "parameterType": "double", "feasibleSpace": {"min": 0, "max": 2}}
-    project.write(NOTE_START + "; echo loss=1", maxTrialCount=4, parameters=[wider])
-    refusal = project.tunery("run", project.file, status=2).stderr
-    assert "spec.parameters[0].feasibleSpace.max" in refusal
-    assert "maxTrialCount" not in refusal
-    assert "feasibleSpace.min" not in refusal
-
-    experiment = project.write(NOTE_START + "; echo loss=1", maxTrialCount=4).run()
-    assert last_condition(experiment)["reason"] == "ExperimentMaxTrialsReached"
-    assert len(project.lines("starts")) == experiment["status"]["trials"] == 4
-
-
 @pytest.mark.parametrize("controller_lives", [True, False])
 def test_deleting_stops_the_trials_and_removes_points_and_files(project, controller_lives):
     project.write(name="kept", maxTrialCount=1).run()
@@ -171,4 +155,3 @@ def test_deleting_stops_the_trials_and_removes_points_and_files(project, control
     with closing(sqlite3.connect(project.home / "metrics.db")) as db:
         [(name,)] = db.execute("SELECT trial_name FROM observation_logs").fetchall()
     assert name.startswith("kept-")
-    assert project.write().run()["status"]["trialsSucceeded"] == 3

@@ -49,7 +49,7 @@ class MemoryServices:
         if key not in self.running:
             stopping = f"{key.name}-stopping:1" if experiment.spec.early_stopping else None
             self.running[key] = ServiceAddresses(
-                suggestion=f"{key.name}-suggestion:1", early_stopping=stopping
+                suggestion=f"{key.name}-suggestion:1", early_stopping=stopping, db_manager=DB_MANAGER
             )
             self.restart(key)
         return self.running[key]

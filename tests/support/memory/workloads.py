@@ -18,6 +18,8 @@ class Run:
     phase: Phase
     started_at: float
     points: list = field(default_factory=list)
+    exit_code: int | None = None
+    last_output: str = ""
     signalled: bool = False
     present: bool = True
     name = "output"
@@ -69,8 +71,15 @@ class MemoryWorkloads:
         if not (run := self._present(trial)):
             return Workload(Phase.ABSENT)
         sources = [] if run.pushes else [AttemptSource(run.attempt, run, complete=not run.is_live)]
-        message = "" if run.is_live else "it has ended"
-        return Workload(run.phase, run.attempt, sources, message=message)
+        message = "" if run.is_live else f"it exited with status {run.exit_code}"
+        return Workload(
+            run.phase,
+            run.attempt,
+            sources,
+            message=message,
+            exit_code=run.exit_code,
+            last_output=run.last_output,
+        )
 
     async def stop(self, trial):
         if (run := self._present(trial)) and run.is_live:

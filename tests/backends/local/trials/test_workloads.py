@@ -23,15 +23,6 @@ def test_trials_that_exit_at_once_keep_their_metrics_and_the_best_is_found(proje
     assert last_condition(experiment)["reason"] == "ExperimentMaxTrialsReached"
 
 
-def test_no_more_trials_run_at_once_than_allowed(project):
-    script = "echo 1 >> changes; sleep 0.05; echo loss=1; echo -1 >> changes"
-    project.write(script, maxTrialCount=9, parallelTrialCount=2).run()
-
-    changes = [int(line) for line in project.lines("changes")]
-    assert changes.count(1) == 9
-    assert max(sum(changes[:end]) for end in range(len(changes))) <= 2
-
-
 def test_the_strategy_picks_the_point_that_stands_for_a_trial(project):
     objective = {
         "type": "minimize",

@@ -49,6 +49,8 @@ class LocalReader:
         return list(await self.each_trial(name))
 
     async def each_trial(self, name: str) -> Iterator[Trial]:
+        await self.experiment(name)
+
         def read() -> Iterator[Trial]:
             with self._opened(name) as (state, _):
                 yield from state.trials()
@@ -85,10 +87,11 @@ class LocalReader:
     async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
         from tunery.backends.stored_points import read_curves
 
-        if not trial_names:
+        known = [name for name in trial_names if self._look_up(name)]
+        if not known:
             return {}
-        async with await self._db_manager_of(trial_names[0]) as channel:
-            return await read_curves(channel, trial_names, metrics, max_points)
+        async with await self._db_manager_of(known[0]) as channel:
+            return await read_curves(channel, known, metrics, max_points)
 
     async def _db_manager_of(self, trial_name: str) -> "grpc.aio.Channel":
         from tunery.backends.local.services.readers import ReaderProcesses
@@ -126,12 +129,17 @@ class LocalReader:
                     return
         raise self._home.no_experiment(name)
 
-    def _find(self, trial_name: str) -> Trial:
-        names = self._home.names()
-        for name in sorted(names, key=lambda name: not trial_name.startswith(name)):
+    def _look_up(self, trial_name: str) -> Trial | None:
+        for name in sorted(self._home.names(), key=lambda name: not trial_name.startswith(name)):
             with closing(StateFile(self._home.folder(name).state)) as state:
                 if state.experiment() and (trial := state.trial(trial_name)):
                     return trial
+        return None
+
+    def _find(self, trial_name: str) -> Trial:
+        if trial := self._look_up(trial_name):
+            return trial
+        names = self._home.names()
         listing = f"{command('trials', trial_name if trial_name in names else 'EXPERIMENT')} lists them"
         raise NotFound(f"there is no trial {trial_name} in {self._home.path}; {listing}")
 

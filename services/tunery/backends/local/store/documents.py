@@ -8,7 +8,7 @@ from tunery.backends.client import Observer
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.store.state import StateFile
 from tunery.controller.backend import ExperimentKey, TrialKey
-from tunery.errors import TemporaryError
+from tunery.errors import Conflict, TemporaryError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.timestamps import now_text
@@ -38,7 +38,7 @@ class LocalDocuments:
         return True
 
     async def experiment(self, key: ExperimentKey) -> Experiment | None:
-        return self.current
+        return self.current if self.current and ExperimentKey.of(self.current) == key else None
 
     async def trial(self, key: TrialKey) -> Trial | None:
         if self.current is None:
@@ -68,7 +68,8 @@ class LocalDocuments:
         return self.current
 
     async def save_trial_status(self, trial: Trial) -> Trial:
-        before = await self.trial(TrialKey.of(trial)) or trial
+        if (before := await self.trial(TrialKey.of(trial))) is None:
+            raise Conflict(f"{trial.name} has been deleted")
         with self._writing():
             self._state.put_trial_status(trial)
         if trial.status.outcome and not before.status.outcome:
@@ -76,8 +77,11 @@ class LocalDocuments:
         return self._cached(before.model_copy(update={"status": trial.status}))
 
     async def delete_trial(self, trial: Trial) -> None:
-        metadata = trial.metadata.model_copy(update={"deletion_timestamp": now_text()})
-        trial = trial.model_copy(update={"metadata": metadata})
+        stored = await self.trial(TrialKey.of(trial))
+        if stored is None or stored.metadata.deletion_timestamp:
+            return
+        metadata = stored.metadata.model_copy(update={"deletion_timestamp": now_text()})
+        trial = stored.model_copy(update={"metadata": metadata})
         with self._writing():
             self._state.put_trial(trial)
         self._cached(trial)
