@@ -1245,8 +1245,16 @@ class MetricLog(_message.Message):
 
     TIME_STAMP_FIELD_NUMBER: _builtins.int
     METRIC_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    REPORTED_FIELD_NUMBER: _builtins.int
     time_stamp: _builtins.str
     """RFC 3339. A point with none is stamped on receipt."""
+    step: _builtins.float
+    """The program's own count, such as its epoch, where that is known. It is finite."""
+    reported: _builtins.bool
+    """The trial gave this value through `tunery.report` or by returning it. From then on, the attempt's collected
+    points of that metric are left out, earlier ones too. It is not set in replies.
+    """
     @_builtins.property
     def metric(self) -> Global___Metric: ...
     def __init__(
@@ -1254,12 +1262,16 @@ class MetricLog(_message.Message):
         *,
         time_stamp: _builtins.str = ...,
         metric: Global___Metric | None = ...,
+        step: _builtins.float | None = ...,
+        reported: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["metric", b"metric"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "metric", b"metric", "step", b"step"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["metric", b"metric", "time_stamp", b"time_stamp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "metric", b"metric", "reported", b"reported", "step", b"step", "time_stamp", b"time_stamp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__step: _TypeAlias = _typing.Literal["step"]  # noqa: Y015
+    _WhichOneofArgType__step: _TypeAlias = _typing.Literal["_step", b"_step"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__step) -> _WhichOneofReturnType__step | None: ...
 
 Global___MetricLog: _TypeAlias = MetricLog  # noqa: Y015
 

@@ -177,16 +177,22 @@ class ReadPointsReply(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     POINTS_FIELD_NUMBER: _builtins.int
+    REPORTED_NAMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def points(self) -> _containers.RepeatedCompositeFieldContainer[_api_pb2.MetricLog]: ...
+    @_builtins.property
+    def reported_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The attempt's metrics that have a point with `reported`. Only in the first reply."""
+
     def __init__(
         self,
         *,
         points: _abc.Iterable[_api_pb2.MetricLog] | None = ...,
+        reported_names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["points", b"points"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["points", b"points", "reported_names", b"reported_names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -329,22 +335,27 @@ class CurvePoint(_message.Message):
     INDEX_FIELD_NUMBER: _builtins.int
     TIME_STAMP_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
     index: _builtins.int
     """The point's place among all of the metric's points, from 0."""
     time_stamp: _builtins.str
     value: _builtins.float
+    step: _builtins.float
     def __init__(
         self,
         *,
         index: _builtins.int = ...,
         time_stamp: _builtins.str = ...,
         value: _builtins.float = ...,
+        step: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "step", b"step"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["index", b"index", "time_stamp", b"time_stamp", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "index", b"index", "step", b"step", "time_stamp", b"time_stamp", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__step: _TypeAlias = _typing.Literal["step"]  # noqa: Y015
+    _WhichOneofArgType__step: _TypeAlias = _typing.Literal["_step", b"_step"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__step) -> _WhichOneofReturnType__step | None: ...
 
 Global___CurvePoint: _TypeAlias = CurvePoint  # noqa: Y015
 

@@ -146,7 +146,12 @@ class Shipper:
             expected_cursor=self._stored,
             next_cursor=batch.cursor,
             points=[
-                api_pb2.MetricLog(time_stamp=stamp, metric=api_pb2.Metric(name=name, value=value))
-                for stamp, name, value in batch.points
+                api_pb2.MetricLog(
+                    time_stamp=stamp,
+                    metric=api_pb2.Metric(name=name, value=value),
+                    step=step,
+                    reported=reported,
+                )
+                for stamp, name, value, step, reported in batch.points
             ],
         )

@@ -9,6 +9,10 @@ class Point(NamedTuple):
     """RFC 3339: the line's own time, or else when it was read."""
     name: str
     value: str
+    step: float | None = None
+    """The program's own count, where it is known."""
+    reported: bool = False
+    """It came from `tunery.report`, and so replaces the points of its metric that were read from text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,14 @@ class CollectionIssues:
     """Set, in words, if some output is known to be lost."""
     note: str = ""
     """Why the source may have given nothing, in words: for a trial whose objective never came."""
+    gap_is_past: bool = False
+    """A value of the objective was read after the last gap, so its latest value is not in doubt."""
+    unreadable: tuple[str, ...] = ()
+    """The metrics of which a number was written but skipped. A cut last line does not count."""
+    ends_unreadable: tuple[str, ...] = ()
+    """Those of them that have had no readable value since."""
+    series: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each metric whose name matches several series, with their full names, such as `train loss`."""
 
 
 class PointSource(Protocol):

@@ -84,7 +84,8 @@ class Client:
 
         async def read(client: ExperimentClient) -> list[dict[str, Any]]:
             return [
-                each._asdict() | {"value": number_or_text(each.value)} async for each in client.points(trial)
+                {"time": each.time, "name": each.name, "value": number_or_text(each.value)}
+                async for each in client.points(trial)
             ]
 
         return self._do(read)

@@ -53,7 +53,7 @@ async def reading(home):
             conditions = document["status"]["conditions"]
             conditions[:] = [each for each in conditions if each["type"] != "Waiting"]
             for trial in await client.trials(experiment.metadata.name):
-                points = [list(point) async for point in client.points(trial.name)]
+                points = [list(point[:3]) async for point in client.points(trial.name)]
                 log = b"".join([chunk async for chunk in client.log(trial.name, follow=False)]).decode()
                 trials.append({"trial": trial.to_dict(), "points": points, "log": log})
             found[experiment.metadata.name] = {"experiment": document, "trials": trials}

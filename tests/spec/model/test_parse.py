@@ -102,7 +102,7 @@ def test_an_experiment_with_katibs_defaults_filled_in_equals_the_bare_one():
         "failureCondition": 'status.conditions.#(type=="Failed")#|#(status=="True")#',
     }
     filled["status"] = {"startTime": None, "lastReconcileTime": "2025-01-01T00:00:00Z", "conditions": None}
-    assert parse_experiment(filled) == parse_experiment(document())
+    assert frozen_differences(parse_experiment(filled), parse_experiment(document())) == []
 
 
 @pytest.mark.parametrize("misplaced", [["a", 1, 0.5], "['a', 1, 0.5]"])

@@ -126,7 +126,7 @@ spec:
                     items:
                       type: string
                   metricStrategies:
-                    description: How each metric's points become one value. A metric that is not listed takes `min` when minimizing and `max` when maximizing; one that is only constrained takes `latest`.
+                    description: Makes a metric's lowest, highest or latest value stand for the trial. Without one, a metric has its value at the trial's best evaluation; with several objectives, at the last.
                     type: array
                     items:
                       type: object
@@ -138,6 +138,9 @@ spec:
                         value:
                           description: Which of the metric's points stands for the trial.
                           type: string
+                  stepMetricName:
+                    description: The name of the number that counts a trial's steps, on the lines of its metrics. By default `epoch`, else `step`.
+                    type: string
               parameterAssignments:
                 type: array
                 items:
@@ -310,6 +313,35 @@ spec:
                           type: string
                         latest:
                           type: string
+              result:
+                description: The one evaluation that stands for a trial.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  step:
+                    description: The program's own count at that evaluation, or else its number, from 1. Unset for a returned value that no evaluation gave.
+                    x-kubernetes-preserve-unknown-fields: true
+                  metrics:
+                    description: Each metric's value there.
+                    type: array
+                    items:
+                      description: A parameter's assignment, or an algorithm's setting.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          type: string
+                  evaluations:
+                    description: How many evaluations of the objective the trial made.
+                    type: integer
+                  reported:
+                    description: The objective was reported or returned, and not read from output.
+                    type: boolean
+                  whyNotStoppable:
+                    description: Why early stopping could not have acted on this trial.
+                    type: string
               attempt:
                 description: Counts from 0. Only the last attempt is scored.
                 type: integer

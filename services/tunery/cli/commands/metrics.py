@@ -15,6 +15,6 @@ async def command(client: "ExperimentClient", trial: TrialName, as_json: Json = 
 
     points = [point async for point in client.points(trial)]
     if as_json:
-        print_json_list(point._asdict() for point in points)
+        print_json_list({"time": each.time, "name": each.name, "value": each.value} for each in points)
     else:
-        print(table([("TIME", "NAME", "VALUE"), *points]))
+        print(table([("TIME", "NAME", "VALUE"), *(each[:3] for each in points)]))

@@ -28,7 +28,12 @@ def frozen_differences(stored: Experiment, new: Experiment) -> list[Difference]:
     """Each field that differs in meaning and may not be edited, with both values."""
     if stored.spec == new.spec:
         return []
-    return list(_differences("spec", _meaning(stored), _meaning(new)))
+    was, now = _meaning(stored), _meaning(new)
+    # Katib and release 0.1.0 wrote a strategy for every metric, which the user's manifest need not have.
+    for name, strategy in was["objective"]["metricStrategies"].items():
+        if strategy == stored.spec.objective.default_strategy(name):
+            now["objective"]["metricStrategies"].setdefault(name, strategy)
+    return list(_differences("spec", was, now))
 
 
 def _meaning(experiment: Experiment) -> dict[str, Any]:
@@ -52,6 +57,10 @@ def _meaning(experiment: Experiment) -> dict[str, Any]:
         for field in _LISTS_BY_NAME:
             if isinstance(section, dict) and field in section:
                 section[field] = {each["name"]: each["value"] for each in section[field]}
+    objective = experiment.spec.objective
+    if not objective.additional_objectives:
+        name = objective.objective_metric_name
+        spec["objective"]["metricStrategies"][name] = objective.strategy(name)
     return spec
 
 

@@ -18,7 +18,14 @@ _OF_V1ALPHA3 = {
     "goTemplate": "write the workload under trialSpec, with ${trialParameters.NAME} placeholders",
     "retainHistoricalData": "remove it",
 }
-_OTHER_NAMES = {"values": "list", "choices": "list", "low": "min", "high": "max", "type": "parameterType"}
+_OTHER_NAMES = {
+    "metricName": "objectiveMetricName",
+    "values": "list",
+    "choices": "list",
+    "low": "min",
+    "high": "max",
+    "type": "parameterType",
+}
 _SHAPES = {"model_type": "a mapping", "dict_type": "a mapping", "list_type": "a list", "string_type": "text"}
 
 

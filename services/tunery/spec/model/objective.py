@@ -64,22 +64,24 @@ class Objective(Section):
     metric_strategies: list[MetricStrategy] = Field(
         default_factory=list,
         max_length=MAX_METRICS + MAX_OBJECTIVES + MAX_CONSTRAINTS,
-        description="How each metric's points become one value. A metric that is not listed takes `min` "
-        "when minimizing and `max` when maximizing; one that is only constrained takes `latest`.",
+        description="Makes a metric's lowest, highest or latest value stand for the trial. Without one, a "
+        "metric has its value at the trial's best evaluation; with several objectives, at the last.",
+    )
+    step_metric_name: Name | None = Field(
+        default=None,
+        description="The name of the number that counts a trial's steps, on the lines of its metrics. "
+        "By default `epoch`, else `step`.",
     )
 
     @model_validator(mode="after")
-    def _with_every_strategy(self) -> Self:
+    def _without_empty_lists(self) -> Self:
         self._set_derived(
             additional_objectives=self.additional_objectives or None, constraints=self.constraints or None
         )
-        stated = {each.name for each in self.metric_strategies}
-        if missing := [name for name in self.metric_names if name not in stated]:
-            defaults = [MetricStrategy(name=name, value=self._default_strategy(name)) for name in missing]
-            self._set_derived(metric_strategies=[*self.metric_strategies, *defaults])
         return self
 
-    def _default_strategy(self, metric_name: str) -> Strategy:
+    def default_strategy(self, metric_name: str) -> Strategy:
+        """What Katib, and release 0.1.0, write for a metric whose strategy is not stated."""
         direction = next((term.type for term in self.terms if term.metric_name == metric_name), None)
         if direction is None and metric_name in self.judged_metric_names:
             return "latest"
@@ -113,12 +115,17 @@ class Objective(Section):
         """The objective's metric first, then the additional ones."""
         return list(dict.fromkeys([*self.judged_metric_names, *self.additional_metric_names]))
 
+    @property
+    def step_metric_names(self) -> tuple[str, ...]:
+        """The first of them that a line or record has gives its step."""
+        return (self.step_metric_name,) if self.step_metric_name else ("epoch", "step")
+
+    def stated_strategy(self, metric_name: str) -> Strategy | None:
+        return next((each.value for each in self.metric_strategies if each.name == metric_name), None)
+
     def strategy(self, metric_name: str) -> Strategy:
-        """Which of a metric's points stands for the trial."""
-        for stated in self.metric_strategies:
-            if stated.name == metric_name:
-                return stated.value
-        return self._default_strategy(metric_name)
+        """For the objective, which evaluation is the result. It also reads an observation without one."""
+        return self.stated_strategy(metric_name) or self.default_strategy(metric_name)
 
 
 @lru_cache(maxsize=256)

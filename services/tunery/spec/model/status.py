@@ -98,6 +98,24 @@ class Observation(Record):
         return {name: value for name, value in values if value != UNAVAILABLE}
 
 
+class Result(Record):
+    """The one evaluation that stands for a trial."""
+
+    step: int | float | None = Field(
+        default=None,
+        description="The program's own count at that evaluation, or else its number, from 1. Unset for a "
+        "returned value that no evaluation gave.",
+    )
+    metrics: list[NamedValue] = Field(default_factory=list, description="Each metric's value there.")
+    evaluations: int = Field(default=0, description="How many evaluations of the objective the trial made.")
+    reported: bool | None = Field(
+        default=None, description="The objective was reported or returned, and not read from output."
+    )
+    why_not_stoppable: Literal["TooFewEvaluations", "PointsArrivedLate"] | None = Field(
+        default=None, description="Why early stopping could not have acted on this trial."
+    )
+
+
 class Stop(Record):
     """A decision to stop a trial, recorded before its workload is touched."""
 
@@ -108,6 +126,7 @@ class Stop(Record):
 
 class TrialStatus(Status):
     observation: Observation | None = None
+    result: Result | None = None
     attempt: int = Field(default=0, description="Counts from 0. Only the last attempt is scored.")
     launched: bool = Field(default=False, description="The current attempt's workload has been started.")
     retries: int | None = Field(default=None, description="How often it was run again after a failure.")
@@ -128,6 +147,7 @@ class OptimalTrial(Record):
     best_trial_name: str = ""
     parameter_assignments: list[NamedValue] = Field(default_factory=list)
     observation: Observation = Field(default_factory=Observation)
+    result: Result | None = None
 
 
 class FrontTrial(Record):

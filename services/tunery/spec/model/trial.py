@@ -1,5 +1,6 @@
 """The Trial document."""
 
+import math
 from typing import Any, Literal
 
 from pydantic import Field
@@ -8,6 +9,7 @@ from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.document import Document, Metadata
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import NamedValue, TrialStatus
+from tunery_algorithms.text import any_number
 
 EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
 INDEX_LABEL = "tunery/index"
@@ -73,9 +75,43 @@ class Trial(Document):
 
     @property
     def metrics(self) -> dict[str, str]:
-        """The value that stands for each metric that the trial reported."""
+        """Each metric's value at the trial's result. Katib and release 0.1.0 stored only an observation."""
+        if result := self.status.result:
+            return {each.name: each.value for each in result.metrics}
         observation = self.status.observation
         return observation.values(self.spec.objective) if observation else {}
+
+    @property
+    def best_step(self) -> int | float | None:
+        return self.status.result.step if self.status.result else None
+
+    @property
+    def diverged(self) -> bool:
+        """The last value of one of its objectives is nan or infinite."""
+        observation, objective = self.status.observation, self.spec.objective
+        names = {each.metric_name for each in objective.additional_objectives or ()}
+        names.add(objective.objective_metric_name)
+        values = (
+            (any_number(each.latest) for each in observation.metrics if each.name in names)
+            if observation
+            else ()
+        )
+        return any(value is not None and not math.isfinite(value) for value in values)
+
+    @property
+    def is_partial(self) -> bool:
+        """It was stopped early, and training on could have made its result worse."""
+        if self.status.outcome != "EarlyStopped":
+            return False
+        objective = self.spec.objective
+        name = objective.objective_metric_name
+        may_break = any(objective.stated_strategy(each.metric_name) for each in objective.constraints or ())
+        return may_break or objective.strategy(name) != objective.default_strategy(name)
+
+    @property
+    def is_evidence(self) -> bool:
+        """An algorithm may take its result for what its parameters are worth."""
+        return self.has_result and not self.diverged and not self.is_partial
 
     @property
     def has_result(self) -> bool:
