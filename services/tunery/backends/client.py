@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from tunery.spec.submission import Submission
 
 DesiredState = Literal["Running", "Paused", "Stopped"]
-Curves = dict[str, dict[str, list[tuple[int, float]]]]
-"""By trial and then by metric: a point's place among the metric's points, from 0, and its value."""
+Curves = dict[str, dict[str, list[tuple[float, float]]]]
+"""By trial and then by metric: a point's step, or else its place among the metric's points from 1, and its value."""
 
 
 class Observer:

@@ -19,7 +19,8 @@ async def read_points(channel: grpc.aio.Channel, trial_name: str) -> AsyncIterat
     with calling_db_manager():
         async for page in ObservationsStub(channel).ReadPoints(ReadPointsRequest(trial_name=trial_name)):
             for point in page.points:
-                yield Point(point.time_stamp, point.metric.name, point.metric.value)
+                step = point.step if point.HasField("step") else None
+                yield Point(point.time_stamp, point.metric.name, point.metric.value, step)
 
 
 async def read_curves(
@@ -32,7 +33,9 @@ async def read_curves(
         request = SampleCurveRequest(trial_name=name, metric_name=metric, max_points=max_points)
         async with turns:
             reply = await stub.SampleCurve(request, timeout=_CALL_SECONDS)
-        curves[name][metric] = [(point.index, point.value) for point in reply.points]
+        curves[name][metric] = [
+            (point.step if point.HasField("step") else point.index + 1, point.value) for point in reply.points
+        ]
 
     with calling_db_manager():
         await asyncio.gather(*(read(name, metric) for name in curves for metric in metrics))

@@ -1,5 +1,6 @@
 """Points as they are stored, and the limits that make every database accept the same ones."""
 
+import math
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -12,8 +13,13 @@ MAX_NAME_CHARACTERS = 255
 MAX_VALUE_BYTES = 65_535
 MAX_CURSOR_BYTES = 60_000
 
-Point = tuple[str, str, str]
-"""Time, metric name and value.
+COLLECTED = 1
+"""The origin of a point that a stream's sender read from a trial's output."""
+REPORTED = 2
+"""The origin of a point that the trial reported. Katib's calls and Tunery 0.1 give a point no origin."""
+
+Point = tuple[str, str, str, float | None, int | None]
+"""Time, metric name, value, step and origin.
 
 The time is UTC text, `2030-01-31 12:00:00.000000`, which every database reads and which sorts as it should.
 Drivers convert a datetime slowly, and asyncpg would store Katib's 0001-01-01 as minus infinity.
@@ -50,8 +56,11 @@ def wire_time(stored: str) -> str:
     return f"{seconds}.{fraction}Z" if fraction else f"{seconds}Z"
 
 
-def read_points(field: str, logs: Iterable[MetricLog]) -> list[Point]:
-    """Check a call's points, and stamp those that have no time. An error names the first bad one."""
+def read_points(field: str, logs: Iterable[MetricLog], origin: int | None) -> list[Point]:
+    """Check a call's points, and stamp those that have no time. An error names the first bad one.
+
+    `origin` is that of the points that are not `reported`.
+    """
     points: list[Point] = []
     names: dict[str, str] = {}
     stamp, time = None, ""
@@ -72,7 +81,12 @@ def read_points(field: str, logs: Iterable[MetricLog]) -> list[Point]:
                 names[name] = check_name("metric.name", name)
             if "\0" in value or len(value) > MAX_VALUE_BYTES // 4:
                 check_text("metric.value", value, MAX_VALUE_BYTES)
-            points.append((time, names[name], value))
+            step = log.step or (0.0 if log.HasField("step") else None)
+            if step and not math.isfinite(step):
+                raise InvalidInput(
+                    f"step: must be a finite number, got {step}; leave it out if it is unknown"
+                )
+            points.append((time, names[name], value, step, REPORTED if log.reported else origin))
     except InvalidInput as error:
         raise InvalidRequest(f"{field}[{len(points)}].{error}", len(points)) from None
     return points

@@ -26,7 +26,7 @@ class Summary:
         self.metrics: dict[str, MetricTotals] = {}
 
     def add(self, rows: Rows) -> None:
-        for _, name, text, _ in rows:
+        for _, name, text, _, _, _ in rows:
             totals = self.metrics.get(name) or self.metrics.setdefault(name, MetricTotals())
             totals.count += 1
             totals.latest = text
@@ -41,6 +41,7 @@ class Sample(NamedTuple):
     position: int
     time: str
     value: float
+    step: float | None
 
 
 class Curve:
@@ -54,10 +55,10 @@ class Curve:
         self._seen = 0
 
     def add(self, rows: Rows) -> None:
-        for position, (time, _, text, _) in enumerate(rows, self._seen):
+        for position, (time, _, text, _, step, _) in enumerate(rows, self._seen):
             if (value := finite_number(text)) is None:
                 continue
-            sample = Sample(position, time, value)
+            sample = Sample(position, time, value, step)
             self._ends[1:] = [sample]
             extremes = self._extremes.setdefault(position * self._stretches // self._count, [sample, sample])
             if value < extremes[0].value:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tunery.db_manager.databases.interface import Condition, Rows, Session
+from tunery.db_manager.reported import in_one_series, one_series, reported_names
+from tunery.db_manager.schema import missing_columns
 
 # Values may be 64 KiB each, so the first page is short and later ones are sized by what it held.
 _FIRST_PAGE_ROWS = 256
@@ -29,9 +31,13 @@ class Selection:
 class Scan:
     """Each page resumes after the last row of the one before, so every page costs the same."""
 
-    def __init__(self, selection: Selection, *, tracked: bool) -> None:
+    def __init__(self, selection: Selection, *, tracked: bool, has_steps: bool) -> None:
         self._selection = selection
-        self._after_id: int | None = None if tracked else 0
+        self._begun = not tracked
+        self._has_steps = has_steps
+        self._attempt = self._after_id = 0
+        self.reported_names: frozenset[str] = frozenset()
+        """The attempt's reported metrics, once a page has been read."""
         self._position: tuple[str, int] | None = None
         self._page_rows = _FIRST_PAGE_ROWS
         self._rows_read = 0
@@ -39,41 +45,59 @@ class Scan:
 
     async def count(self, session: Session) -> int:
         """How many points there are, whatever the offset and the limit."""
-        return int((await self._select(session, "COUNT(*)", self._beginning()))[0][0])
+        await self._begin(session)
+        return int((await self._select(session, "COUNT(*)", self._counted(session)))[0][0])
 
     async def next_page(self, session: Session) -> Rows:
-        """Rows of time, metric name, value and id."""
+        """Rows of time, metric name, value, id, step and origin. An empty page need not be the last."""
+        await self._begin(session)
         offset, limit = min(self._selection.offset, 2**62), self._selection.limit
         if offset and self._position is None:
             skipped = await self._select(
-                session, "time, id", self._beginning(), f"{_IN_ORDER} 1 OFFSET {offset - 1}"
+                session, "time, id", self._counted(session), f"{_IN_ORDER} 1 OFFSET {offset - 1}"
             )
             if not skipped:
                 self.done = True
                 return []
             self._position = (skipped[0][0], skipped[0][1])
-        wanted = min(self._page_rows, limit - self._rows_read) if limit else self._page_rows
+        remaining = limit - self._rows_read if limit else self._page_rows
+        wanted = self._page_rows if self.reported_names else min(self._page_rows, remaining)
+        columns = f"time, metric_name, value, id, {'step, origin' if self._has_steps else 'NULL, NULL'}"
         rows: list[Sequence[Any]] = []
         for stretch in session.after(*self._position) if self._position else [self._beginning()]:
             window = f"{_IN_ORDER} {wanted - len(rows)}"
-            rows += await self._select(session, "time, metric_name, value, id", stretch, window)
-        self._rows_read += len(rows)
-        self.done = len(rows) < wanted or self._rows_read == limit
+            rows += await self._select(session, columns, stretch, window)
+        page = one_series(rows, self.reported_names)[:remaining]
+        self._rows_read += len(page)
+        self.done = len(rows) < wanted or 0 < limit == self._rows_read
         if not self.done:
             self._position = (rows[-1][0], rows[-1][3])
             self._page_rows = min(_MAX_PAGE_ROWS, _PAGE_CHARACTERS * len(rows) // page_characters(rows))
-        return rows
+        return page
+
+    async def _begin(self, session: Session) -> None:
+        if self._begun:
+            return
+        trial = self._selection.trial
+        found = await session.fetch("SELECT attempt, after_id FROM tunery_trials WHERE trial_name = ?", trial)
+        self._attempt, self._after_id = found[0] if found else (0, 0)
+        self.reported_names = await reported_names(session, trial, self._attempt)
+        # Another replica may have added the columns, and filled them, since this one last looked.
+        self._has_steps = self._has_steps or not await missing_columns(session)
+        self._begun = True
+
+    def _counted(self, session: Session) -> Condition:
+        text, values = self._beginning()
+        if not self.reported_names:
+            return text, values
+        series, more = in_one_series(session, self._selection.trial, self._attempt)
+        return f"{text} AND {series}", [*values, *more]
 
     def _beginning(self) -> Condition:
         return ("time >= ?", [self._selection.start]) if self._selection.start else ("time IS NOT NULL", [])
 
     async def _select(self, session: Session, columns: str, stretch: Condition, window: str = "") -> Rows:
         selection = self._selection
-        if self._after_id is None:
-            found = await session.fetch(
-                "SELECT after_id FROM tunery_trials WHERE trial_name = ?", selection.trial
-            )
-            self._after_id = found[0][0] if found else 0
         conditions = [session.named("trial_name", [selection.trial]), stretch]
         if selection.metric:
             conditions.append(session.named("metric_name", [selection.metric]))

@@ -8,6 +8,7 @@ from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 from tunery.db_manager.admission import POINT_OVERHEAD, Admission
 from tunery.db_manager.databases.interface import Rows
 from tunery.db_manager.points import (
+    COLLECTED,
     MAX_CURSOR_BYTES,
     check_name,
     check_text,
@@ -15,6 +16,7 @@ from tunery.db_manager.points import (
     stored_time,
     wire_time,
 )
+from tunery.db_manager.repeats import fingerprint
 from tunery.db_manager.scan import Selection, page_characters
 from tunery.db_manager.store import BadPoint, Store
 from tunery.db_manager.writes import Outcome, StreamKey, Write
@@ -38,16 +40,26 @@ class _Servicer:
         self._store = store
         self._admission = admission
 
-    async def _write(self, write: Write, field: str, logs: Sequence[api.MetricLog], size: int) -> Outcome:
+    async def _write(
+        self,
+        write: Write,
+        field: str,
+        logs: Sequence[api.MetricLog],
+        size: int,
+        unnumbered: api.ObservationLog | None = None,
+    ) -> Outcome:
+        """`unnumbered` is the content of a call that has neither a cursor nor a sender."""
+        origin = COLLECTED if write.stream else None
         with self._admission.admit(2 * size + POINT_OVERHEAD * len(logs)):
             if len(logs) > _POINTS_ON_THE_LOOP:
-                points = await asyncio.to_thread(read_points, field, logs)
+                points = await asyncio.to_thread(read_points, field, logs, origin)
             else:
-                points = read_points(field, logs)
+                points = read_points(field, logs, origin)
+            call = None if unnumbered is None else fingerprint(unnumbered, points)
             try:
-                return await self._store.write(write._replace(points=points))
+                return await self._store.write(write._replace(points=points, fingerprint=call))
             except BadPoint as error:
-                _, name, value = points[error.position]
+                name, value = points[error.position][1:3]
                 point = f"{name!r} = {value[:40]!r} of trial {write.trial!r}"
                 message = f"{field}[{error.position}]: cannot store {point}: {error}"
                 raise InvalidRequest(message, error.position) from None
@@ -62,7 +74,8 @@ class DbManagerServicer(_Servicer):
             sender = check_text("sender", request.sender, _MAX_SENDER_BYTES)
             write = write._replace(serial=(sender, request.sequence))
         if logs := request.observation_log.metric_logs:
-            await self._write(write, "observation_log.metric_logs", logs, request.ByteSize())
+            unnumbered = None if request.sender else request.observation_log
+            await self._write(write, "observation_log.metric_logs", logs, request.ByteSize(), unnumbered)
         elif not request.HasField("observation_log"):
             raise InvalidInput("observation_log: is missing; put the points in its metric_logs")
         return api.ReportObservationLogReply()
@@ -79,7 +92,7 @@ class DbManagerServicer(_Servicer):
         reply = api.GetObservationLogReply(observation_log=api.ObservationLog())
         logs, size = reply.observation_log.metric_logs, 0
         with self._admission.admit() as claim:
-            async for rows in self._store.pages(selection):
+            async for rows in self._store.pages(self._store.scan(selection)):
                 size += page_characters(rows)
                 if size > MAX_MESSAGE_BYTES:
                     raise Overloaded(
@@ -126,12 +139,16 @@ class ObservationsServicer(_Servicer):
             limit=request.limit,
         )
         with self._admission.admit() as claim:
-            async for rows in self._store.pages(selection):
+            scan, first = self._store.scan(selection), True
+            async for rows in self._store.pages(scan):
                 claim.resize(2 * page_characters(rows) + POINT_OVERHEAD * len(rows))
+                # An empty reply tells a caller that times each page that the read is going on.
                 for part in _small_parts(rows):
-                    reply = own.ReadPointsReply()
+                    reply = own.ReadPointsReply(reported_names=sorted(scan.reported_names) if first else ())
                     _add_logs(reply.points, part)
-                    yield reply
+                    if part or reply.reported_names or not scan.done:
+                        yield reply
+                    first = False
 
     async def SummarizePoints(
         self, request: own.SummarizePointsRequest, _: object
@@ -154,7 +171,10 @@ class ObservationsServicer(_Servicer):
             raise InvalidInput(f"max_points: must be {bounds}, got {max_points}")
         with self._admission.admit(POINT_OVERHEAD * max_points):
             count, samples = await self._store.sample(trial, metric, max_points)
-        points = [own.CurvePoint(index=at, time_stamp=wire_time(time), value=y) for at, time, y in samples]
+        points = [
+            own.CurvePoint(index=at, time_stamp=wire_time(time), value=value, step=step)
+            for at, time, value, step in samples
+        ]
         return own.SampleCurveReply(count=count, points=points)
 
     async def PurgeTrials(self, request: own.PurgeTrialsRequest, _: object) -> own.PurgeTrialsReply:
@@ -170,8 +190,8 @@ def _stream_key(stream: own.Stream) -> StreamKey:
 
 
 def _add_logs(logs: RepeatedCompositeFieldContainer[api.MetricLog], rows: Rows) -> None:
-    for time, name, value, _ in rows:
-        metric = logs.add(time_stamp=wire_time(time)).metric
+    for time, name, value, _, step, _ in rows:
+        metric = logs.add(time_stamp=wire_time(time), step=step).metric
         metric.name, metric.value = name, value
 
 

@@ -50,28 +50,31 @@ class Store:
 
     async def write(self, write: Write) -> Outcome:
         """All of it is stored, or none."""
-        self._monitor.require(tracking=write.stream is not None)
+        # Without its step or its origin a point would be scored differently, so its sender must keep it.
+        lossy = not self._monitor.has_steps and any(point[3:] != (None, None) for point in write.points)
+        self._monitor.require(tracking=write.stream is not None, steps=lossy)
         return await self._commits.submit(write)
 
-    async def pages(self, selection: Selection) -> AsyncIterator[Rows]:
-        """Rows of time, metric name, value and id. No page is empty."""
-        scan = Scan(selection, tracked=self._monitor.require())
+    def scan(self, selection: Selection) -> Scan:
+        return Scan(selection, tracked=self._monitor.require(), has_steps=self._monitor.has_steps)
+
+    async def pages(self, scan: Scan) -> AsyncIterator[Rows]:
+        """Each comes after a bounded amount of work, so some may be empty."""
         while not scan.done:
-            if rows := await self._read(scan.next_page):
-                yield rows
+            yield await self._read(scan.next_page)
 
     async def summarize(self, trial: str) -> dict[str, MetricTotals]:
         summary = Summary()
-        async for rows in self.pages(Selection(trial)):
+        async for rows in self.pages(self.scan(Selection(trial))):
             summary.add(rows)
         return summary.metrics
 
     async def sample(self, trial: str, metric: str, max_points: int) -> tuple[int, list[Sample]]:
         """How many points the metric has, and its curve."""
-        count = await self._read(Scan(Selection(trial, metric), tracked=self._monitor.require()).count)
+        count = await self._read(self.scan(Selection(trial, metric)).count)
         curve = Curve(count, max_points)
         if count:
-            async for rows in self.pages(Selection(trial, metric, limit=count)):
+            async for rows in self.pages(self.scan(Selection(trial, metric, limit=count))):
                 curve.add(rows)
         return count, curve.samples()
 

@@ -10,7 +10,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tunery.db_manager.databases.interface import Session, one_of
-from tunery.db_manager.points import Point
+from tunery.db_manager.points import REPORTED, Point
+from tunery.db_manager.repeats import Fingerprint, remember
+from tunery.db_manager.reported import name_row
 from tunery.errors import Refused
 
 
@@ -30,6 +32,8 @@ class Write(NamedTuple):
     """The cursor expected, and the next."""
     serial: tuple[str, int] | None = None
     """The sender of a plain report, and its number there."""
+    fingerprint: Fingerprint | None = None
+    """Of a plain report that has no sender."""
 
 
 class Outcome(NamedTuple):
@@ -72,31 +76,36 @@ class _Group:
         self._purged: set[str] = set()
         self._cursors: dict[StreamKey, str] = {}
         self._moved: set[StreamKey] = set()
-        self._rows: list[tuple[str, str, str, str]] = []
+        self._reported: set[tuple[str, int, str, str]] = set()
+        self._rows: list[tuple[str, *Point]] = []
 
     async def load(self, writes: Sequence[Write]) -> None:
         names = list({write.trial for write in writes})
         await lock_trials(self._session, names)
         where, values = one_of("trial_name", names)
-        unusual = (
-            f"SELECT trial_name, attempt, purged FROM tunery_trials WHERE {where} AND attempt + purged > 0"
+        # One statement, since a round trip costs more than its rows.
+        streams_and_unusual_trials = (
+            "SELECT trial_name, attempt, source, stands_at, -1 "
+            f"FROM tunery_streams WHERE {where} AND attempt >= 0 UNION ALL "
+            "SELECT trial_name, attempt, '', '', purged "
+            f"FROM tunery_trials WHERE {where} AND attempt + purged > 0"
         )
-        for name, attempt, purged in await self._session.fetch(unusual, *values):
-            self._attempts[name] = attempt
-            if purged:
-                self._purged.add(name)
-        if streamed := list({write.trial for write in writes if write.stream or write.serial}):
-            where, values = one_of("trial_name", streamed)
-            streams = f"SELECT trial_name, attempt, source, stands_at FROM tunery_streams WHERE {where}"
-            self._cursors = {
-                StreamKey(*row[:3]): row[3] for row in await self._session.fetch(streams, *values)
-            }
+        rows = await self._session.fetch(streams_and_unusual_trials, *values, *values)
+        for name, attempt, source, cursor, purged in rows:
+            if purged < 0:
+                self._cursors[StreamKey(name, attempt, source)] = cursor
+            else:
+                self._attempts[name] = attempt
+                if purged:
+                    self._purged.add(name)
 
     async def apply(self, write: Write) -> Outcome:
         trial, stream = write.trial, write.stream
         if trial in self._purged:
             raise Refused(f"trial {trial!r} was deleted, and takes no more points", reason="TrialPurged")
-        if stream is None:
+        if write.fingerprint:
+            outcome = self._recognize(trial, write.fingerprint)
+        elif stream is None:
             outcome = self._count(trial, *write.serial) if write.serial else Outcome(True)
         elif write.move is None:
             outcome = await self._open(stream)
@@ -106,15 +115,16 @@ class _Group:
             outcome = self._advance(stream, *write.move)
         if outcome.applied:
             self._rows += [(trial, *point) for point in write.points]
+            for metric in {point[1] for point in write.points if point[4] == REPORTED}:
+                self._reported.add(name_row(trial, self._attempts.get(trial, 0), metric))
         return outcome
 
     async def flush(self) -> None:
         if self._rows:
             await self._session.insert_points(self._rows)
-        if self._moved:
-            moved = [(*stream, self._cursors[stream]) for stream in self._moved]
-            await self._session.execute_many(self._session.SAVE_STREAM, moved)
-        self._rows, self._moved = [], set()
+        if saved := [*((*stream, self._cursors[stream]) for stream in self._moved), *self._reported]:
+            await self._session.execute_many(self._session.SAVE_STREAM, saved)
+        self._rows, self._moved, self._reported = [], set(), set()
 
     async def _open(self, stream: StreamKey) -> Outcome:
         if stream in self._cursors:
@@ -143,6 +153,11 @@ class _Group:
         if last.isdecimal() and sequence <= int(last):
             return Outcome(False)
         return self._move(stream, str(sequence))
+
+    def _recognize(self, trial: str, call: Fingerprint) -> Outcome:
+        stream = StreamKey(trial, self._attempts.get(trial, 0), "sender:")
+        history = remember(self._cursors.get(stream, ""), call)
+        return Outcome(False) if history is None else self._move(stream, history)
 
     def _move(self, stream: StreamKey, cursor: str) -> Outcome:
         self._cursors[stream] = cursor

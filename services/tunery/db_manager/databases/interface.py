@@ -17,6 +17,9 @@ INDEX = "tunery_points_by_trial"
 # In reading order. With metric_name in it, filtering and skipping never touch the table.
 INDEXED = "observation_logs (trial_name, time, id, metric_name)"
 
+# Both may be NULL, so the statements of Katib and of Tunery 0.1, which name their columns, keep working.
+ADDED_COLUMNS = {"step": "DOUBLE PRECISION", "origin": "SMALLINT"}
+
 
 class Unstorable(InvalidInput):
     """This table cannot hold a value that others could, as a Latin-1 table cannot hold an emoji."""
@@ -33,8 +36,22 @@ class BadFile(TemporaryError, InvalidInput):
     reason = "BadFile"
 
 
+class TableInUse(TemporaryError):
+    reason = "TableInUse"
+
+    def __init__(self) -> None:
+        super().__init__("a long transaction, such as a backup, is using observation_logs")
+
+
 def one_of(column: str, values: Sequence[object]) -> Condition:
     return f"{column} IN ({', '.join('?' * len(values))})", values
+
+
+def point_columns(rows: Rows) -> list[tuple[str, Sequence[object]]]:
+    """Each column's name and values. One with only NULLs is left out, so that the table need not have it."""
+    names = ("trial_name", "time", "metric_name", "value", *ADDED_COLUMNS)
+    columns = zip(names, zip(*rows, strict=True), strict=True)
+    return [(name, values) for name, values in columns if any(values) or values.count(None) < len(values)]
 
 
 class Session(ABC):
@@ -45,6 +62,9 @@ class Session(ABC):
 
     LIST_TABLES: ClassVar[str]
 
+    LIST_COLUMNS: ClassVar[str]
+    """Gives a row for each column of `observation_logs`, which begins with its name."""
+
     LOCK_TRIAL: ClassVar[str] = (
         "INSERT INTO tunery_trials (trial_name, touched_at) VALUES (?, ?) ON CONFLICT (trial_name) "
         "DO UPDATE SET touched_at = excluded.touched_at WHERE tunery_trials.touched_at <> excluded.touched_at"
@@ -53,7 +73,8 @@ class Session(ABC):
 
     SAVE_STREAM: ClassVar[str] = (
         "INSERT INTO tunery_streams (trial_name, attempt, source, stands_at) VALUES (?, ?, ?, ?) "
-        "ON CONFLICT (trial_name, attempt, source) DO UPDATE SET stands_at = excluded.stands_at"
+        "ON CONFLICT (trial_name, attempt, source) DO UPDATE SET stands_at = excluded.stands_at "
+        "WHERE tunery_streams.stands_at <> excluded.stands_at"
     )
 
     @abstractmethod
@@ -72,13 +93,22 @@ class Session(ABC):
         """Build INDEX while others write, unless it is there, and whatever an interrupted build left."""
 
     @abstractmethod
+    async def add_columns(self, clauses: Sequence[str]) -> None:
+        """Apply `ADD COLUMN` clauses to `observation_logs`, all or none.
+
+        Writers queue behind a change that waits for its lock, so it soon gives up, and raises TableInUse.
+        """
+
+    @abstractmethod
     async def widen_ids(self) -> bool:
         """Make `observation_logs.id` 64 bits wide. False if it was already."""
 
     async def insert_points(self, rows: Rows) -> None:
-        """Insert (trial, time, metric, value) rows, with ids that rise in their order."""
+        """Insert rows of a trial's name and a point, with ids that rise in their order."""
+        columns, values = zip(*point_columns(rows), strict=True)
         await self.execute_many(
-            "INSERT INTO observation_logs (trial_name, time, metric_name, value) VALUES (?, ?, ?, ?)", rows
+            f"INSERT INTO observation_logs ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
+            list(zip(*values, strict=True)),
         )
 
     async def delete_points(self, where: Condition, limit: int) -> int:

@@ -8,13 +8,15 @@ import aiomysql
 from pymysql.constants import CLIENT, FIELD_TYPE
 from pymysql.err import MySQLError
 
-from tunery.db_manager.databases.interface import INDEX, INDEXED, Condition, Rows, one_of
+from tunery.db_manager.databases.interface import INDEX, INDEXED, Condition, Rows, TableInUse, one_of
 from tunery.db_manager.databases.remote import ABANDONED_SECONDS, Fault, RemoteDatabase, RemoteSession
 
 # At four bytes a character, and with one more row, within the 4 MiB max_allowed_packet of old servers.
 _STATEMENT_CHARACTERS = 800_000
 
-_DECODERS = dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG), int)
+_DECODERS = dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG, FIELD_TYPE.SHORT), int) | {
+    FIELD_TYPE.DOUBLE: float
+}
 
 _SETTINGS = (
     # Otherwise the server may cut or garble a value and call that success.
@@ -23,6 +25,7 @@ _SETTINGS = (
     "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
 )
 
+_LOCK_WAIT_TIMEOUT = 1205
 _NO_TLS = 2026
 _FAULTS = {
     # Too many connections (twice), shutting down, killed, silent too long; then the client's own codes.
@@ -67,6 +70,7 @@ class _Session(RemoteSession):
         ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC""",
     )
     LIST_TABLES = "SHOW TABLES"
+    LIST_COLUMNS = "SHOW COLUMNS FROM observation_logs"
     LOCK_TRIAL = (
         "INSERT INTO tunery_trials (trial_name, touched_at) VALUES (?, ?) "
         "ON DUPLICATE KEY UPDATE touched_at = VALUES(touched_at)"
@@ -131,6 +135,15 @@ class _Session(RemoteSession):
             # While the build waits for a long transaction, every other statement queues behind it.
             await self.execute("SET SESSION lock_wait_timeout = 10")
             await self.execute(f"CREATE INDEX {INDEX} ON {INDEXED} ALGORITHM = INPLACE LOCK = NONE")
+
+    async def add_columns(self, clauses: Sequence[str]) -> None:
+        await self.execute("SET SESSION lock_wait_timeout = 1")
+        try:
+            await self.execute(f"ALTER TABLE observation_logs {', '.join(clauses)}")
+        except MySQLError as error:
+            if error.args[0] == _LOCK_WAIT_TIMEOUT:
+                raise TableInUse from None
+            raise
 
     async def widen_ids(self) -> bool:
         column = await self.fetch("SHOW COLUMNS FROM observation_logs WHERE Field = 'id'")

@@ -3,18 +3,21 @@
 import itertools
 import re
 import ssl
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import cast
 
 import asyncpg
 
-from tunery.db_manager.databases.interface import INDEX, INDEXED, BadFile, Rows
+from tunery.db_manager.databases.interface import INDEX, INDEXED, BadFile, Rows, TableInUse, point_columns
 from tunery.db_manager.databases.remote import ABANDONED_SECONDS, Fault, RemoteDatabase, RemoteSession
 
 _SETTINGS = (
     "SET DateStyle = ISO; SET default_transaction_isolation = 'read committed'; "
     f"SET idle_in_transaction_session_timeout = '{ABANDONED_SECONDS}s'"
 )
+
+_ARRAY_TYPES = {"step": "float8", "origin": "int2"}
 
 # By SQLSTATE or by its class.
 _FAULTS = {
@@ -48,6 +51,7 @@ class _Session(RemoteSession):
         "SELECT relname FROM pg_class "
         "WHERE relname IN ('observation_logs', 'tunery_migrations') AND pg_table_is_visible(oid)"
     )
+    LIST_COLUMNS = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass('observation_logs')"
     TRY_LOCK = f"SELECT pg_try_advisory_lock({int.from_bytes(b'tunery')})"
 
     def __init__(self, connection: "asyncpg.Connection[asyncpg.Record]") -> None:
@@ -70,13 +74,13 @@ class _Session(RemoteSession):
         await self._connection.executemany(_numbered(statement), rows)
 
     async def insert_points(self, rows: Rows) -> None:
+        names, values = zip(*point_columns(rows), strict=True)
+        columns = ", ".join(names)
+        arrays = ", ".join(f"?::{_ARRAY_TYPES.get(name, 'text')}[]" for name in names)
         await self.execute(
-            """INSERT INTO observation_logs (trial_name, time, metric_name, value)
-            SELECT trial, time::timestamp, metric, value
-            FROM unnest(?::text[], ?::text[], ?::text[], ?::text[])
-                WITH ORDINALITY AS given (trial, time, metric, value, position)
-            ORDER BY position""",
-            *zip(*rows, strict=True),
+            f"""INSERT INTO observation_logs ({columns}) SELECT {columns.replace("time", "time::timestamp")}
+            FROM unnest({arrays}) WITH ORDINALITY AS given ({columns}, position) ORDER BY position""",
+            *values,
         )
 
     async def create_index(self) -> None:
@@ -87,6 +91,14 @@ class _Session(RemoteSession):
         if found:
             await self.execute(f"DROP INDEX CONCURRENTLY {INDEX}")
         await self.execute(f"CREATE INDEX CONCURRENTLY {INDEX} ON {INDEXED}")
+
+    async def add_columns(self, clauses: Sequence[str]) -> None:
+        # Statements sent together are one transaction.
+        change = f"SET LOCAL lock_timeout = '100ms'; ALTER TABLE observation_logs {', '.join(clauses)}"
+        try:
+            await self.execute(change)
+        except asyncpg.LockNotAvailableError:
+            raise TableInUse from None
 
     async def widen_ids(self) -> bool:
         [(narrow, sequence)] = await self.fetch(

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
@@ -39,6 +40,7 @@ class _Session(Session):
             PRIMARY KEY (trial_name, attempt, source)) WITHOUT ROWID""",
     )
     LIST_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    LIST_COLUMNS = "SELECT name FROM pragma_table_info('observation_logs')"
 
     def __init__(self, path: str) -> None:
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -58,6 +60,10 @@ class _Session(Session):
 
     async def create_index(self) -> None:
         await self.execute(f"CREATE INDEX IF NOT EXISTS {INDEX} ON {INDEXED}")
+
+    async def add_columns(self, clauses: Sequence[str]) -> None:
+        for clause in clauses:
+            await self.execute(f"ALTER TABLE observation_logs {clause}")
 
     async def widen_ids(self) -> bool:
         return False
