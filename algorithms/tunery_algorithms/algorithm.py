@@ -40,9 +40,11 @@ class Batch:
     indices: range
     """Their numbers, counted from 0 over the whole experiment."""
     accepts_fewer: bool = False
-    """If false, the reply must hold a proposal for every index."""
+    """If false, the caller gets a proposal for every index, or none: a shortfall makes it ask again later."""
     abandoned: Callable[[], bool] = lambda: False
     """True once the caller has stopped waiting: whatever is returned is then discarded."""
+    scope: str = ""
+    """Tells this experiment from others of its name. An algorithm that names trials puts it in their hash."""
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,8 @@ def suggest(search: Search[S], trials: Iterable[Trial] | History, batch: Batch) 
     history = trials if isinstance(trials, History) else History(search.definition, search.space, trials)
     reply = search.algorithm(search, history).suggest(batch)
     lacking = len(batch.indices) - len(reply.proposals)
-    excused = lacking > 0 and batch.accepts_fewer and reply.shortfall is not None
+    shortfall = reply.shortfall
+    excused = lacking > 0 and shortfall is not None and (batch.accepts_fewer or not shortfall.exhausted)
     if lacking and not excused and not batch.abandoned():
         name = search.definition.algorithm.name
         raise RuntimeError(f"{name} made {len(reply.proposals)} proposals for {len(batch.indices)} indices")

@@ -1,6 +1,7 @@
 """What every algorithm must do, for those that are not samplers: hyperband, pbt, enas and darts."""
 
 import itertools
+import os
 import subprocess
 import sys
 import zlib
@@ -35,9 +36,15 @@ with_parameters = pytest.mark.parametrize("algorithm", ["hyperband", "pbt"])
 for_both_controllers = pytest.mark.parametrize("katib", [True, False], ids=["katib", "tunery"])
 
 
-@pytest.fixture
-def stub(suggestion_stub):
-    return suggestion_stub
+@pytest.fixture(scope="module")
+def with_volume(tmp_path_factory):
+    return os.environ | {"TUNERY_CHECKPOINT_VOLUME": str(tmp_path_factory.mktemp("volume"))}
+
+
+@pytest.fixture(scope="module")
+def stub(with_volume):
+    with suggestion_server(env=with_volume) as stub:
+        yield stub
 
 
 def search(algorithm, parameters=None, settings=None, **options):
@@ -102,7 +109,7 @@ def test_a_space_of_one_point_is_served_in_full(stub, algorithm, katib):
     assert [run.point["x"] for run in runs] == ["3"] * 15
 
 
-def test_a_new_process_gives_the_same_replies_to_shuffled_requests_made_all_at_once(stub):
+def test_a_new_process_gives_the_same_replies_to_shuffled_requests_made_all_at_once(stub, with_volume):
     exchanges = []
     for algorithm, katib in itertools.product(SETTINGS, [True, False]):
         caller = Caller(stub, search(algorithm, settings={"random_state": 7}), katib=katib)
@@ -113,7 +120,7 @@ def test_a_new_process_gives_the_same_replies_to_shuffled_requests_made_all_at_o
     for asked, _ in exchanges:
         asked.trials.sort(key=lambda _: rng.random())
 
-    with suggestion_server() as fresh, ThreadPoolExecutor(4) as pool:
+    with suggestion_server(env=with_volume) as fresh, ThreadPoolExecutor(4) as pool:
         replies = list(pool.map(fresh.GetSuggestions, [asked for asked, _ in exchanges]))
 
     assert replies == [reply for _, reply in exchanges]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import grpc
+
 from tests.support.suggestions import experiment, points_of, request, trial
 from tunery_proto import api_pb2 as api
 
@@ -55,7 +57,12 @@ class Caller:
                 trials[-1].name = run.name
                 trials[-1].spec.labels.update({} if self.katib else run.labels)
         asked = request(self.experiment, trials, count, first=len(self.runs), accepts_fewer=not self.katib)
-        self.reply = reply = self.stub.GetSuggestions(asked)
+        try:
+            self.reply = reply = self.stub.GetSuggestions(asked)
+        except grpc.RpcError as error:
+            if self.katib and self.running and error.code() == grpc.StatusCode.UNAVAILABLE:
+                return []
+            raise
         self.exchanges.append((asked, reply))
         assert len(reply.parameter_assignments) == count or (not self.katib and reply.shortfall.message)
 

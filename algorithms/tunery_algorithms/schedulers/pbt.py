@@ -17,7 +17,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from tunery_algorithms.algorithm import Algorithm, Batch, Proposal, Reply, Search, Shortfall
-from tunery_algorithms.faults import Fault
+from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.history import Record, State, Trial
 from tunery_algorithms.sampler import untried_point
 from tunery_algorithms.settings import SeededSettings, setting_fault
@@ -70,13 +70,17 @@ class Pbt(Algorithm[PbtSettings]):
 
     def suggest(self, batch: Batch) -> Reply:
         size = self.settings.n_population
+        if not batch.accepts_fewer and batch.indices.start == 0:
+            self._check_parallelism()
+        # Waiting cannot help a caller that insists on two rounds of one member at once.
+        can_wait = batch.accepts_fewer or len(batch.indices) <= size
         trials, rounds = self._population(batch.indices.start)
         taken = set(self.history.points)
         proposals: list[Proposal] = []
         for index in batch.indices:
             previous = trials.get(index - size)
             busy = index - size in batch.indices or (previous and previous.trial.state is State.PENDING)
-            if busy and batch.accepts_fewer:
+            if busy and can_wait:
                 awaited = previous.trial.name if previous else "a trial that is starting"
                 message = f"the next member of the population of {size} carries on from {awaited}"
                 return Reply(proposals, shortfall=Shortfall(exhausted=False, message=message))
@@ -88,8 +92,17 @@ class Pbt(Algorithm[PbtSettings]):
                 taken.add(point)
             else:
                 parent, point = self._select_parents(previous, rounds[latest], rng)
-            proposals.append(self._proposal(index, point, parent, named=not batch.accepts_fewer))
+            proposals.append(self._proposal(index, point, parent, batch))
         return Reply(proposals)
+
+    def _check_parallelism(self) -> None:
+        size, parallel = self.settings.n_population, self.search.definition.parallel_trials
+        if parallel > size:
+            message = (
+                f"under Katib's controller, pbt needs at most n_population, {size}, got {parallel}; "
+                "a member cannot train two rounds at once"
+            )
+            raise InvalidSearch([Fault("spec.parallelTrialCount", message)])
 
     def _population(self, first_index: int) -> tuple[dict[int, Record], dict[int, list[_Parent]]]:
         """The trials by suggestion index, and each round's possible parents, best first."""
@@ -129,19 +142,19 @@ class Pbt(Algorithm[PbtSettings]):
         redrawn = rng.random() < (0.5 if chance is None else chance)
         return dimension.from_unit(rng.random()) if redrawn else coordinate
 
-    def _proposal(self, index: int, point: Point, parent: _Parent | None, *, named: bool) -> Proposal:
+    def _proposal(self, index: int, point: Point, parent: _Parent | None, batch: Batch) -> Proposal:
         """Katib never sends labels back, so for its controller the name says what they do."""
         generation, parent_name = (parent.generation + 1, parent.name) if parent else (0, "")
         labels = {GENERATION_LABEL: str(generation), INDEX_LABEL: str(index)}
         if parent:
             labels[PARENT_LABEL] = parent_name
-        name = self._name(index, generation, parent_name) if named else ""
+        name = "" if batch.accepts_fewer else self._name(index, generation, parent_name, batch.scope)
         return Proposal(self.space.assignments(point), name, labels, parent_name)
 
-    def _name(self, index: int, generation: int, parent_name: str) -> str:
+    def _name(self, index: int, generation: int, parent_name: str, scope: str) -> str:
         # With the parent in the hash, a request that is retried on a newer history cannot meet a folder
         # that was copied from another parent.
-        identity = (self.search.definition.name, self.search.seed, index, parent_name)
+        identity = (scope, self.search.definition.name, self.search.seed, index, parent_name)
         ending = f"-g{generation}-{index}-{hashlib.sha256(ascii(identity).encode()).hexdigest()[:8]}"
         return self._name_stem[: _LONGEST_NAME - len(ending)].rstrip("-") + ending
 

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import secrets
 from collections.abc import Sequence
 from pathlib import Path
 
-from tunery.errors import InvalidInput
+from tunery.errors import InvalidInput, Refused, TemporaryError
+from tunery.in_cluster import SERVICE_ACCOUNT
 from tunery.suggestion.checkpoints import copy_checkpoint, make_checkpoint_folder
 from tunery_algorithms.algorithm import Proposal
 
@@ -13,24 +15,57 @@ log = logging.getLogger(__name__)
 
 VOLUME_VARIABLE = "TUNERY_CHECKPOINT_VOLUME"
 _KATIB_VOLUME = "/opt/katib/data"
+_IDENTITY = ".identity"
 
 
-def prepare_checkpoints(experiment_name: str, proposals: Sequence[Proposal]) -> None:
-    """Give each proposal the folder `<experiment>/<trial>`, as a copy of its parent's if it has one."""
-    volume = Path(os.environ.get(VOLUME_VARIABLE) or _KATIB_VOLUME)
-    if not volume.is_dir():
-        log.warning(
-            "no checkpoints are copied, since the volume is missing: set resumePolicy to FromVolume",
-            extra={"volume": str(volume), "experiment": experiment_name},
+class KatibVolume:
+    """One experiment's folder on the volume."""
+
+    def __init__(self, experiment_name: str, *, is_new: bool) -> None:
+        """`is_new`: the experiment has no trial yet. One that has begun without a volume is not refused."""
+        volume = Path(os.environ.get(VOLUME_VARIABLE) or _KATIB_VOLUME)
+        self._is_new = is_new
+        self._folder = volume / _one_folder(experiment_name, "experiment.name") if volume.is_dir() else None
+        if self._folder:
+            return
+        problem = (
+            f"there is no volume at {volume}, so no trial could start from its parent's checkpoint: "
+            f"set spec.resumePolicy to FromVolume, or {VOLUME_VARIABLE} to where the volume is mounted"
         )
-        return
-    folder = volume / _one_folder(experiment_name, "experiment.name")
-    for proposal in proposals:
-        target = folder / _one_folder(proposal.trial_name, "trial_name")
-        if proposal.parent:
-            copy_checkpoint(folder / _one_folder(proposal.parent, "trials.name"), target, for_any_user=True)
-        else:
-            make_checkpoint_folder(target, for_any_user=True)
+        if is_new:
+            raise Refused(problem)
+        log.warning(problem, extra={"experiment": experiment_name})
+
+    def scope(self) -> str:
+        """Differs between experiments of one name. The DB manager knows trials by their names alone."""
+        namespace = SERVICE_ACCOUNT / "namespace"
+        try:
+            identity = self._identity(self._folder) if self._folder else ""
+            return f"{namespace.read_text() if namespace.is_file() else ''}/{identity}"
+        except OSError as error:
+            raise TemporaryError(
+                f"cannot use the checkpoint folder {self._folder}: {error}", reason="CheckpointNotCopied"
+            ) from error
+
+    def _identity(self, folder: Path) -> str:
+        file = folder / _IDENTITY
+        # A volume can outlive its claim. What a new experiment finds saved there is an earlier one's.
+        if not file.exists() or (self._is_new and any(folder.glob("*/*"))):
+            folder.mkdir(exist_ok=True)
+            file.write_text(secrets.token_hex(8))
+        return file.read_text(errors="replace")
+
+    def prepare_checkpoints(self, proposals: Sequence[Proposal]) -> None:
+        """Give each proposal the folder `<experiment>/<trial>`, as a copy of its parent's if it has one."""
+        if self._folder is None:
+            return
+        for proposal in proposals:
+            target = self._folder / _one_folder(proposal.trial_name, "trial_name")
+            if proposal.parent:
+                parent = self._folder / _one_folder(proposal.parent, "trials.name")
+                copy_checkpoint(parent, target, for_any_user=True)
+            else:
+                make_checkpoint_folder(target, for_any_user=True)
 
 
 def _one_folder(name: str, field: str) -> str:

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from tunery.errors import InvalidInput
+from tunery.errors import InvalidInput, TemporaryError
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
 from tunery.suggestion.history_cache import CachedTrials, HistoryCache
+from tunery.suggestion.katib_volume import KatibVolume
 from tunery_algorithms.algorithm import Batch, Search
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.registry import load_algorithm
@@ -78,14 +79,19 @@ class SuggestionServicer:
     ) -> api.GetSuggestionsReply:
         search = self._parse(request.experiment)
         trials = held.read_against(search) if held else wire.read_trials(request.trials)
-        batch = Batch(_indices(request, len(trials)), request.accepts_fewer, abandoned)
+        indices = _indices(request, len(trials))
+        volume = None
+        if search.algorithm.uses_checkpoints and not request.accepts_fewer:
+            # Katib leaves the copying to the service. Our own backends do it themselves.
+            volume = KatibVolume(search.definition.name, is_new=indices.start == 0)
+        batch = Batch(indices, request.accepts_fewer, abandoned, volume.scope() if volume else "")
         with wire.refusing_faults():
             reply = suggest(search, trials, batch)
-        if search.algorithm.uses_checkpoints and not request.accepts_fewer and not abandoned():
-            # Katib leaves the copying to the service. Our own backends do it themselves.
-            from tunery.suggestion.katib_volume import prepare_checkpoints
-
-            prepare_checkpoints(search.definition.name, reply.proposals)
+        if reply.shortfall and not request.accepts_fewer and len(reply.proposals) < len(indices):
+            # Katib's controller takes no partial reply, but it repeats a call that failed.
+            raise TemporaryError(f"{reply.shortfall.message}; ask again later")
+        if volume and not abandoned():
+            volume.prepare_checkpoints(reply.proposals)
         message = wire.write_reply(search.definition.algorithm.name, reply)
         message.honoured.extend(each.value for each in search.definition.extensions)
         return message

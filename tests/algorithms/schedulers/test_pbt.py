@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 from random import Random
 from statistics import mean
 
@@ -166,8 +167,51 @@ def test_under_katib_the_service_copies_each_parents_checkpoint_before_it_replie
         return by_x(run)
 
     runs = Caller(stub, pbt(name="copied"), katib=True).play(train, 20, parallel=3, rng=Random(0))
-    assert {path.name for path in (volume / "copied").iterdir()} == {run.name for run in runs}
+    assert {path.name for path in (volume / "copied").glob("copied-*")} == {run.name for run in runs}
     assert runs[-1].labels[GENERATION] != "0"
+
+
+def test_katib_is_told_to_ask_again_while_a_member_still_runs(stub):
+    caller = Caller(stub, pbt(), katib=True)
+    slow, *others = caller.start(5)
+    for run in others:
+        run.score, run.condition = 2, "SUCCEEDED"
+    assert caller.start(4) == []
+
+    slow.score, slow.condition = 1, "SUCCEEDED"
+    assert caller.start(5)[0].labels[PARENT] == slow.name
+
+
+def test_under_katib_more_parallel_trials_than_members_are_refused_only_at_the_start(stub):
+    searched = pbt()
+    searched.spec.parallel_trial_count = 6
+    with pytest.raises(grpc.RpcError, match=r"spec\.parallelTrialCount.* at most n_population, 5, got 6"):
+        ask(stub, searched, count=6)
+    assert len(ask(stub, searched, [trial(0, {"x": 5}, 1)], 6, first=6)) == 6
+
+
+def test_under_katib_a_missing_volume_is_refused_only_at_the_start(stub, volume):
+    elsewhere = volume.rename(volume.with_name("unmounted"))
+    try:
+        with pytest.raises(grpc.RpcError, match="resumePolicy to FromVolume") as refused:
+            ask(stub, pbt())
+        assert refused.value.code() == grpc.StatusCode.FAILED_PRECONDITION
+        assert len(ask(stub, pbt(), [trial(0, {"x": 5}, 1)], first=5)) == 1
+    finally:
+        elsewhere.rename(volume)
+
+
+def test_under_katib_experiments_of_one_name_do_not_share_trial_names(stub, volume):
+    def names():
+        return {run.name for run in Caller(stub, pbt(name="twin", random_state=1), katib=True).start(5)}
+
+    first = names()
+    assert names() == first, "a repeated request is the same experiment"
+    shutil.rmtree(volume / "twin")
+    on_a_new_claim = names()
+    (volume / "twin" / min(on_a_new_claim) / "model").touch()
+    on_a_used_volume = names()
+    assert len(first | on_a_new_claim | on_a_used_volume) == 15
 
 
 def test_under_our_controller_the_service_touches_no_file(stub, volume):
