@@ -35,6 +35,7 @@ SCRIPTED = [
     scripted("by-job-file", f">{METRICS_FILE}", retries=1, metricsCollectorSpec=FROM_FILE),
     scripted("by-experiment", maxTrialRetries=1),
     scripted("evicted"),
+    scripted("lost"),
     scripted("evicted-file", f">{METRICS_FILE}", metricsCollectorSpec=FROM_FILE),
 ]
 NAMES = [each["metadata"]["name"] for each in SCRIPTED]
@@ -49,12 +50,18 @@ def started(cluster, release):
         pod={"restartPolicy": "OnFailure", "volumes": [{"name": "state", "emptyDir": {}}]},
         backoffLimit=3,
     )
+    restarted_with_sidecar = job(
+        container(f"({again}) >>{METRICS_FILE}", volumeMounts=[{"name": "state", "mountPath": "/state"}]),
+        pod={"restartPolicy": "OnFailure", "volumes": [{"name": "state", "emptyDir": {}}]},
+        backoffLimit=3,
+    )
     greedy = container("x=$(yes | head -c 200000000)", resources={"limits": {"memory": "32Mi"}})
     with cluster.namespace() as namespace:
         namespace.apply(
             script(f"echo loss=0.1; {FOREVER}"),
             *SCRIPTED,
             one_trial("restarted", restarted),
+            one_trial("restarted-file", restarted_with_sidecar, metricsCollectorSpec=FROM_FILE),
             one_trial("greedy", job(greedy)),
         )
         pods = {name: running_pod(namespace, name) for name in NAMES}
@@ -67,6 +74,9 @@ def started(cluster, release):
                 path = f"/api/v1/namespaces/{namespace.name}/pods/{metadata['name']}/eviction"
                 eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
                 namespace.kubectl("create", f"--raw={path}", "--filename=-", documents=[eviction])
+            elif name == "lost":
+                # As after the loss of its node, the pod is removed with no word from a kubelet.
+                namespace.delete("pod", metadata["name"], "--force", "--grace-period=0")
             else:
                 namespace.delete("pod", metadata["name"], "--wait=false")
         yield namespace
@@ -77,6 +87,12 @@ def test_only_the_last_attempt_is_scored(started, name):
     trial = ended_trial(started, name)
     assert (observed(trial)["min"], trial["status"]["attempt"]) == ("0.5", 1)
     assert trial["status"].get("retries", 0) == (name == "by-experiment")
+
+
+def test_two_runs_that_wrote_to_one_file_give_no_result(started):
+    state, message = outcome(ended_trial(started, "restarted-file"))
+    assert state == "MetricsUnavailable"
+    assert "restarted inside pod" in message
 
 
 def test_a_trial_that_breaks_its_own_limit_fails_and_is_not_run_again(started):

@@ -81,6 +81,7 @@ async def test_a_drain_takes_a_half_written_line_only_if_it_is_final_and_a_retri
         shutil.copytree(Path(__file__).parents[1] / "events" / "pytorch", retry.path)
         with serving(*retry.arguments("TensorFlowEvent", "test/accuracy")) as second:
             assert retry.terminate(second).attempt == 1
+        assert "is over" in (await drain(sidecar.address, final=True)).error, "even with nothing to store"
 
         append(pod.path, "\nloss=9\n")
         assert not pod.terminate(sidecar).stored

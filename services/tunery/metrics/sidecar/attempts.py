@@ -23,3 +23,12 @@ async def claim_attempt(stub: "ObservationsAsyncStub", trial_name: str, pod: str
             if holder == pod:
                 return attempt
             attempt += 1
+
+
+async def confirm_attempt(stub: "ObservationsAsyncStub", trial_name: str, pod: str, attempt: int) -> None:
+    """Raises Refused if another pod has claimed a later attempt, whose points would be scored instead."""
+    stream = Stream(trial_name=trial_name, attempt=attempt, source="sidecar")
+    with calling_db_manager():
+        # The cursor does not match, so nothing changes; but a call for an attempt that is over is refused.
+        claim = AppendPointsRequest(stream=stream, expected_cursor="unclaimed", next_cursor=pod)
+        await stub.AppendPoints(claim, timeout=CALL_TIMEOUT)

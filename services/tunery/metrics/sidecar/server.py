@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from tunery.errors import InvalidInput, PermanentError, TemporaryError, TuneryError
 from tunery.metrics.missing_objective import closest_first
 from tunery.metrics.shipper import Shipper
-from tunery.metrics.sidecar.attempts import claim_attempt
+from tunery.metrics.sidecar.attempts import claim_attempt, confirm_attempt
 from tunery.metrics.sidecar.receipt import Receipt
 from tunery.metrics.source import CollectionIssues, PointSource
 from tunery.metrics.sources.factory import open_source
@@ -98,6 +98,7 @@ class Collector:
             while not (await self._ship(self._source, final=final)).caught_up:
                 if time.monotonic() > deadline:
                     raise TemporaryError("the trial writes points faster than they can be stored")
+            await confirm_attempt(self._stub, self._options.trial, self._options.pod, self._attempt or 0)
         except TuneryError as error:
             self._log(error)
             failure = error

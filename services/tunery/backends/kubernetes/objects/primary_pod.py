@@ -31,12 +31,16 @@ class PrimaryPodRecord(NamedTuple):
     created: str
     first_attempt: int
     """Each restart of the container within the pod is one more."""
+    found_late: bool = False
+    """It replaced a pod, and was found only once it ran, or while that pod still did."""
 
     @classmethod
     def recorded_on(cls, workload: Object) -> "PrimaryPodRecord | None":
         try:
-            uid, created, first_attempt = json.loads(workload["metadata"]["annotations"][_ANNOTATION])
-            return cls(str(uid), str(created), int(first_attempt))
+            uid, created, first_attempt, *found_late = json.loads(
+                workload["metadata"]["annotations"][_ANNOTATION]
+            )
+            return cls(str(uid), str(created), int(first_attempt), any(found_late))
         except (KeyError, TypeError, ValueError):
             return None
 
@@ -54,6 +58,7 @@ def choose(trial: Trial, pods: list[Pod], recorded: PrimaryPodRecord | None) -> 
     candidates = [
         pod for pod in pods if wanted <= pod.labels.items() and pod.container(primary_container(trial, pod))
     ]
+    unended = {pod.uid for pod in candidates if _is_lost(pod) and not pod.has_ended}
     attempt = trial.status.attempt
     if recorded:
         if any(pod.uid == recorded.uid and not _is_lost(pod) for pod in candidates):
@@ -68,7 +73,9 @@ def choose(trial: Trial, pods: list[Pod], recorded: PrimaryPodRecord | None) -> 
     candidates.sort(key=lambda pod: (pod.created, not _is_lost(pod), pod.name))
     for missed, pod in enumerate(candidates):
         if not _is_lost(pod) or pod is candidates[-1]:
-            return PrimaryPodRecord(pod.uid, pod.created, attempt + missed)
+            has_run = pod.status_of(primary_container(trial, pod)).get("containerID")
+            found_late = bool((recorded or missed) and (has_run or unended - {pod.uid}))
+            return PrimaryPodRecord(pod.uid, pod.created, attempt + missed, found_late)
     return recorded
 
 

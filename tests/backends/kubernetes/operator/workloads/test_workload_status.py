@@ -2,12 +2,16 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.cluster_trials import container, job, one_trial
+from tests.support.cluster_trials import FROM_FILE, container, job, one_trial
 from tests.support.kubernetes_objects import RUNNING, TIME, exited, experiment_and_trial, pod
 from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, choose
 from tunery.backends.kubernetes.operator.workloads.collectors import PodCollectors
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
-from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot, ending
+from tunery.backends.kubernetes.operator.workloads.workload_status import (
+    WorkloadSnapshot,
+    ending,
+    why_attempts_are_mixed,
+)
 from tunery.controller.backend import Phase, Workload
 from tunery.metrics.sidecar.receipt import Receipt
 from tunery.spec.model.status import TrialStatus
@@ -78,6 +82,62 @@ def test_an_eviction_is_not_the_trials_fault_unless_it_keeps_filling_its_node(re
     assert ending(replace(evicted, trial=trial)).phase is phase
 
 
+JOB_FAILED = {"type": "Failed", "reason": "BackoffLimitExceeded"}
+
+
+@pytest.mark.parametrize(
+    "lost",
+    [
+        snapshot(pod(phase="Failed", states={"main": exited(255, reason="Unknown")}), JOB_FAILED),
+        snapshot(pod(phase="Failed", reason="NodeLost"), JOB_FAILED),
+        replace(snapshot(pod(metadata=DELETED), JOB_FAILED), pods=[]),
+        replace(snapshot(pod(), JOB_FAILED), pods=[], primary=None),
+    ],
+    ids=["restarted", "marked", "removed", "removed unseen"],
+)
+def test_a_trial_whose_node_is_lost_runs_again_and_in_the_end_counts_as_killed(lost):
+    assert ending(lost).phase is Phase.INTERRUPTED
+    trial = lost.trial.model_copy(update={"status": TrialStatus(attempt=3)})
+    assert ending(replace(lost, trial=trial)).phase is Phase.ABSENT
+
+
+def test_a_pod_that_broke_its_own_limit_or_that_its_job_removed_was_not_lost():
+    unknown = {"main": exited(137, reason="ContainerStatusUnknown")}
+    assert ending(snapshot(pod(states=unknown, reason="Evicted"), JOB_FAILED)).phase is Phase.FAILED
+    restarting = job(container("true"), pod={"restartPolicy": "OnFailure"})["spec"]["template"]
+    removed = replace(snapshot(pod(), JOB_FAILED), pods=[], primary=None)
+    removed.spec["template"] = restarting
+    assert ending(removed).phase is Phase.FAILED
+
+
+PUSH = {"collector": {"kind": "Push"}}
+
+
+@pytest.mark.parametrize(
+    ("collector", "restarts", "record", "failed_pods", "words"),
+    [
+        ({}, 1, PrimaryPodRecord("pod", TIME, 1, found_late=True), 1, ""),
+        (FROM_FILE, 0, PrimaryPodRecord("pod", TIME, 1, found_late=True), 1, ""),
+        (FROM_FILE, 1, PrimaryPodRecord("pod", TIME, 0), 0, "restarted inside pod"),
+        (PUSH, 1, PrimaryPodRecord("pod", TIME, 0), 0, "restarted inside pod"),
+        (PUSH, 0, PrimaryPodRecord("pod", TIME, 0), 0, ""),
+        (PUSH, 0, PrimaryPodRecord("pod", TIME, 1), 1, ""),
+        (PUSH, 0, PrimaryPodRecord("pod", TIME, 1, found_late=True), 1, "the pod that it replaced"),
+        (PUSH, 0, PrimaryPodRecord("pod", TIME, 0), 1, "the pod that it replaced"),
+    ],
+)
+def test_attempts_that_cannot_be_told_apart_are_a_gap(collector, restarts, record, failed_pods, words):
+    _, trial = experiment_and_trial(
+        one_trial("search", job(container("true")), metricsCollectorSpec=collector)
+    )
+    primary = pod()
+    primary.status_of("main")["restartCount"] = restarts
+    workload = trial.spec.run_spec | record.as_patch() | {"status": {"failed": failed_pods}}
+    gap = why_attempts_are_mixed(WorkloadSnapshot(trial, workload, [primary], primary))
+    assert words in gap
+    assert bool(words) == bool(gap)
+
+
 class TestAttempts:
     trial = snapshot(pod()).trial
     first = PrimaryPodRecord("a", TIME, 0)
@@ -89,6 +149,17 @@ class TestAttempts:
     def test_a_successor_is_the_next_attempt_whether_or_not_the_old_pod_is_left(self, remains):
         chosen = choose(self.trial, [*remains, pod("b", metadata=LATER)], self.first)
         assert (chosen.uid, chosen.first_attempt) == ("b", 1)
+
+    def test_a_successor_is_found_in_time_only_between_the_end_of_one_run_and_the_next(self):
+        pending = pod("b", "Pending", metadata=LATER, containerStatuses=[])
+        assert not choose(self.trial, [pod("a", "Failed"), pending], self.first).found_late
+        assert choose(self.trial, [pod("a", metadata=DELETED), pending], self.first).found_late
+        assert choose(self.trial, [pod("a", "Failed"), pod("b", metadata=LATER)], self.first).found_late
+        assert not choose(self.trial, [pod("a")], None).found_late
+
+    def test_the_record_of_release_0_1_is_read(self):
+        annotations = {"tunery/primary-pod": f'["a", "{TIME}", 0]'}
+        assert PrimaryPodRecord.recorded_on({"metadata": {"annotations": annotations}}) == self.first
 
     def test_pods_that_failed_unseen_are_counted(self):
         assert choose(self.trial, [pod("c", metadata=LATER), pod("a", "Failed")], None).first_attempt == 1

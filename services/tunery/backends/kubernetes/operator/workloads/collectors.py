@@ -104,4 +104,4 @@ class PodCollectors:
 
 
 def with_gap(result: Workload, gap: str) -> Workload:
-    return replace(result, issues=replace(result.issues, gap=gap))
+    return replace(result, issues=replace(result.issues, gap=gap, gap_is_past=False))

@@ -141,6 +141,9 @@ class ClusterWorkloads:
         else:
             state = workload_status.progress(snapshot, self._startup_warnings, now())
             state = replace(state, wait_reason=state.wait_reason or tracked.logs.wait_reason())
+            # Said while it runs too, since the workload of a trial that is stopped early may never end.
+            if mixed := workload_status.why_attempts_are_mixed(snapshot):
+                state = with_gap(state, mixed)
             if snapshot.failed_in_a_live_pod:
                 await self._terminator.halt_pod(snapshot)
         return replace(state, attempt=max(state.attempt, attempt), sources=tracked.logs.sources())
@@ -183,10 +186,11 @@ class ClusterWorkloads:
         if tracked.collectors.sidecar_is_unreachable:
             await self._terminator.halt_pod(snapshot)
         if result.phase is Phase.FAILED:
-            return replace(
+            result = replace(
                 result, last_output=await tracked.logs.last_output(snapshot.primary, snapshot.container)
             )
-        return result
+        mixed = workload_status.why_attempts_are_mixed(snapshot)
+        return with_gap(result, mixed) if mixed else result
 
     async def stop(self, trial: Trial) -> None:
         informer, workload = await self._find(trial)

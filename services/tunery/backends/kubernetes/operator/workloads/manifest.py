@@ -41,8 +41,8 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
     for *parents, field in _CLEAN_UP_FIELDS:
         mapping_at(workload, *parents).pop(field, None)
 
-    if is_job(workload) and trial.spec.metrics_collector.needs_sidecar:
-        # Each sidecar claims the next free attempt, so a pod must not outlive the start of its successor.
+    if is_job(workload) and not trial.spec.metrics_collector.reads_output:
+        # Only time tells these pods' points apart, so a pod must not outlive the start of its successor.
         mapping_at(workload, "spec").setdefault("podReplacementPolicy", "Failed")
 
     defaults = overlay(config.trial.pod_template, {"metadata": inherited})

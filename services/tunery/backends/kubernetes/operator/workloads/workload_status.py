@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tunery.backends.kubernetes.api.resources import Object
+from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, Object
 from tunery.backends.kubernetes.objects.pods import Pod, condition
-from tunery.backends.kubernetes.objects.primary_pod import primary_container
+from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, primary_container
 from tunery.backends.kubernetes.operator.events import StartupWarnings, refused_pod
 from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.spec.model.trial import Trial
@@ -15,6 +15,9 @@ from tunery.timestamps import parse_time
 
 _USUAL_DELAY = timedelta(seconds=30)
 _MAX_PRESSURE_EVICTIONS = 3
+_MAX_LOST_NODES = 3
+_POD_REASONS_OF_A_LOST_NODE = ("NodeLost", "NodeShutdown", "Shutdown", "Terminated")
+_EXIT_REASONS_OF_A_LOST_NODE = ("Unknown", "ContainerStatusUnknown")
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,10 @@ def ending(snapshot: WorkloadSnapshot) -> Workload | None:
         job_failed or _holds(spec.failure_condition, snapshot) or (last_try and snapshot.failed_in_a_live_pod)
     ):
         phase = Phase.INTERRUPTED if _was_evicted(snapshot) else Phase.FAILED
+        if phase is Phase.FAILED and (loss := _lost_node(snapshot)):
+            # It may itself be what brings nodes down, so in the end it counts as killed.
+            runs_again = snapshot.trial.status.attempt < _MAX_LOST_NODES
+            return Workload(Phase.INTERRUPTED if runs_again else Phase.ABSENT, message=loss)
     elif _holds(spec.success_condition, snapshot):
         phase = Phase.SUCCEEDED
     else:
@@ -100,6 +107,56 @@ def _was_evicted(snapshot: WorkloadSnapshot) -> bool:
         # It may itself be what fills the node, and would then be run for ever.
         reasons.discard("TerminationByKubelet")
     return bool(reasons)
+
+
+def _lost_node(snapshot: WorkloadSnapshot) -> str:
+    """How a pod was lost with its node, if one was. A node that fails cannot mark its pods as disrupted."""
+    for pod in [*filter(None, [snapshot.primary]), *([] if snapshot.is_one_pod_job else snapshot.pods)]:
+        reason = pod.raw["status"].get("reason")
+        ended = pod.state(primary_container(snapshot.trial, pod), "terminated") or {}
+        is_unexplained = not reason and not pod.is_deleted
+        if reason in _POD_REASONS_OF_A_LOST_NODE or (
+            is_unexplained and ended.get("reason") in _EXIT_REASONS_OF_A_LOST_NODE
+        ):
+            return f"the node of pod {pod.name} was lost or restarted"
+    # Under OnFailure, or past its deadline, a Job deletes its pod itself.
+    keeps_failed_pods = (
+        snapshot.is_one_pod_job
+        and mapping_at(snapshot.spec, "template", "spec").get("restartPolicy") == "Never"
+        and (condition(snapshot.workload, "Failed") or {}).get("reason") == "BackoffLimitExceeded"
+    )
+    if keeps_failed_pods and not snapshot.pods and not snapshot.exit:
+        return "its pod disappeared without an exit status, as when its node is lost"
+    return ""
+
+
+def why_attempts_are_mixed(snapshot: WorkloadSnapshot) -> str:
+    """Why the stored points may not be those of one run of the primary container; empty if they are.
+
+    A log belongs to one run. A sidecar knows its pod, but not the runs in it. A pushed point names neither,
+    so it belongs to the attempt that was open when it came.
+    """
+    collector, pod = snapshot.trial.spec.metrics_collector, snapshot.primary
+    if collector.reads_output or pod is None:
+        return ""
+    if pod.status_of(snapshot.container).get("restartCount"):
+        return (
+            f"its container restarted inside pod {pod.name}, and the collector {collector.kind} cannot tell "
+            "the points of the runs apart; with restartPolicy Never, each run gets a pod of its own"
+        )
+    record = PrimaryPodRecord.recorded_on(snapshot.workload)
+    if collector.needs_sidecar or record is None:
+        return ""
+    started_for = mapping_at(snapshot.workload, "metadata", "annotations").get(ATTEMPT_ANNOTATION, "0")
+    missed_a_pod = (
+        snapshot.is_one_pod_job
+        and mapping_at(snapshot.workload, "status").get("failed")
+        and not (pod.phase == "Failed" or pod.is_deleted)
+        and str(record.first_attempt) == started_for
+    )
+    if record.found_late or missed_a_pod:
+        return f"the points of pod {pod.name} cannot be told from those of the pod that it replaced"
+    return ""
 
 
 def _holds(path: str | None, snapshot: WorkloadSnapshot) -> bool:
