@@ -68,7 +68,7 @@ class Given:
         self._endless = endless
         self._once = once
 
-    async def read(self, cursor, *, final):
+    async def read(self, cursor, *, final, succeeded=False):
         if self._once and cursor:
             return Batch([], cursor, caught_up=True)
         return Batch(self._points, str(int(cursor or 0) + 1), caught_up=not self._endless)

@@ -97,6 +97,8 @@ class AttemptSource(NamedTuple):
     source: PointSource
     complete: bool
     """Nothing more will be written to it."""
+    succeeded: bool = False
+    """Its program exited by itself with success. One that was told to stop may exit with 0 too."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -58,7 +58,7 @@ class Shipper:
         self.caught_up = False
         """Whether the last call stored all that there was."""
 
-    async def ship(self, *, final: bool) -> CollectionIssues:
+    async def ship(self, *, final: bool, succeeded: bool = False) -> CollectionIssues:
         """Store what is new. `final` says that the writer has ended, and makes the call read to the end."""
         async with self._lock:
             self.caught_up = False
@@ -69,7 +69,7 @@ class Shipper:
                 self._opened = True
             deadline = time.monotonic() + TURN_SECONDS
             while True:
-                at_end = await self._read_batch(final=final)
+                at_end = await self._read_batch(final=final, succeeded=succeeded)
                 self.caught_up = await self._send() and at_end
                 if self.caught_up or (not final and time.monotonic() >= deadline):
                     return self.issues
@@ -84,11 +84,11 @@ class Shipper:
             first_skip=found.first_skip or self._first_refusal,
         )
 
-    async def _read_batch(self, *, final: bool) -> bool:
+    async def _read_batch(self, *, final: bool, succeeded: bool) -> bool:
         """Whether the source has nothing more for now."""
         if sum(len(batch.points) or 1 for batch in self._unsent) >= READ_AHEAD_POINTS:
             return False
-        batch = await self._source.read(self._read, final=final)
+        batch = await self._source.read(self._read, final=final, succeeded=succeeded)
         self._read = batch.cursor
         due = (final and batch.caught_up) or time.monotonic() - self._stored_at >= CHECKPOINT_SECONDS
         newest = self._unsent[-1].cursor if self._unsent else self._stored

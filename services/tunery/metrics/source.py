@@ -50,8 +50,12 @@ class PointSource(Protocol):
     def name(self) -> str:
         """Tells this source from the attempt's others, and is the same after a restart."""
 
-    async def read(self, cursor: str, *, final: bool) -> Batch:
-        """A bounded batch from `cursor` on ("" is the start). `final` says that the writer has ended."""
+    async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
+        """A bounded batch from `cursor` on ("" is the start).
+
+        `final` says that the writer has ended, and `succeeded` that it did so by itself and with success.
+        Only then is what it left unfinished, such as a last line without a newline, taken to be whole.
+        """
 
     def issues(self, cursor: str) -> CollectionIssues:
         """What was found up to `cursor`."""

@@ -28,7 +28,7 @@ class Run:
     def is_live(self):
         return self.present and self.phase in (Phase.PENDING, Phase.RUNNING)
 
-    async def read(self, cursor, *, final):
+    async def read(self, cursor, *, final, succeeded=False):
         start = int(cursor or 0)
         end = min(start + _POINTS_IN_A_BATCH, len(self.points))
         return Batch(self.points[start:end], str(end) if end else "", caught_up=end == len(self.points))

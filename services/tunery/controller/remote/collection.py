@@ -64,7 +64,9 @@ class Collection:
             )
         self._shippers[key].stub = stub
         try:
-            return await self._shippers[key].ship(final=attempt_source.complete)
+            return await self._shippers[key].ship(
+                final=attempt_source.complete, succeeded=attempt_source.succeeded
+            )
         except (InvalidInput, Refused) as error:
             return CollectionIssues(gap=f"some points could not be stored: {error}")
 

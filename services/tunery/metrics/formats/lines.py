@@ -30,7 +30,9 @@ class LineParser:
     raised as far as is needed to keep the order of the lines.
     """
 
-    def __init__(self, spec: MetricsCollectorSpec, metric_names: Sequence[str]) -> None:
+    def __init__(
+        self, spec: MetricsCollectorSpec, metric_names: Sequence[str], step_metric_name: str | None = None
+    ) -> None:
         names = storable_names(metric_names)
         self._format = _format_of(spec, names)
         self._clock_of = {name: str(index % _CLOCKS) for index, name in enumerate(names)}

@@ -14,6 +14,7 @@ def open_source(
     spec: MetricsCollectorSpec,
     metric_names: Sequence[str],
     *,
+    step_metric_name: str | None = None,
     path: Path | None = None,
     port: int | None = None,
 ) -> PointSource | None:
@@ -36,7 +37,8 @@ def open_source(
     path = path or Path(declared)
     if kind == "TensorFlowEvent":
         return EventSource(path, metric_names, known_as=declared)
-    return FileSource(kind, path, LineParser(spec, metric_names), format_hint(spec, metric_names[0]))
+    parser = LineParser(spec, metric_names, step_metric_name)
+    return FileSource(kind, path, parser, format_hint(spec, metric_names[0]))
 
 
 def format_hint(spec: MetricsCollectorSpec, name: str) -> str:

@@ -60,7 +60,7 @@ class FileSource:
         # A cancelled read goes on in its thread, and the parser has one state.
         self._lock = threading.Lock()
 
-    async def read(self, cursor: str, *, final: bool) -> Batch:
+    async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
         return await asyncio.to_thread(self._read, cursor, final)
 
     def issues(self, cursor: str) -> CollectionIssues:

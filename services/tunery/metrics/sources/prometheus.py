@@ -109,7 +109,7 @@ class PrometheusSource:
         weakref.finalize(self, self._scraper.stopped.set)
         threading.Thread(target=self._scraper.run, name="scraper", daemon=True).start()
 
-    async def read(self, cursor: str, *, final: bool) -> Batch:
+    async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
         scraper = self._scraper
         at = _Cursor.decode(cursor)
         if at.scraper != scraper.id:

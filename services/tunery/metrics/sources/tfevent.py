@@ -64,7 +64,7 @@ class EventSource:
         self._note = ""
         self._lock = threading.Lock()
 
-    async def read(self, cursor: str, *, final: bool) -> Batch:
+    async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
         return await asyncio.to_thread(self._read, cursor, final)
 
     def issues(self, cursor: str) -> CollectionIssues:

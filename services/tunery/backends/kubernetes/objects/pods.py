@@ -119,6 +119,11 @@ class Pod(NamedTuple):
         details: Object | None = self.status_of(container).get("state", {}).get(state)
         return details
 
+    def has_succeeded(self, container: str) -> bool:
+        """The container exited with 0, and not because it was told to stop."""
+        ended = self.state(container, "terminated") or {}
+        return ended.get("exitCode") == 0 and not (self.is_disrupted or self.is_halted)
+
     def last_exit(self, container: str) -> Object | None:
         earlier: Object | None = self.status_of(container).get("lastState", {}).get("terminated")
         return self.state(container, "terminated") or earlier

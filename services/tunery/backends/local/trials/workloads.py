@@ -125,7 +125,8 @@ class LocalWorkloads:
         if record.pid is None and not record.running:
             return Workload(Phase.ABSENT, wait_reason=_NO_FREE_GPU if gpus_wanted(trial.spec) else None)
         source = self._source(trial, record)
-        sources = [AttemptSource(attempt, source, complete=not record.running)] if source else []
+        succeeded = record.exit_status == 0 and record.kill_at is None and not record.interrupted
+        sources = [AttemptSource(attempt, source, not record.running, succeeded)] if source else []
         if record.running:
             self._watched[trial.name] = attempt
             if record.db_manager and trial.spec.metrics_collector.trial_may_push:
@@ -159,7 +160,11 @@ class LocalWorkloads:
         if trial.name not in self._sources or self._sources[trial.name][0] != attempt:
             path = container.metrics_path(self._folder, trial)
             source = open_source(
-                spec.metrics_collector, spec.objective.metric_names, path=path, port=record.port
+                spec.metrics_collector,
+                spec.objective.metric_names,
+                step_metric_name=spec.objective.step_metric_name,
+                path=path,
+                port=record.port,
             )
             self._sources[trial.name] = attempt, source
         return self._sources[trial.name][1]

@@ -24,6 +24,7 @@ class TrialLogs:
         self._api = api
         self._background = background
         self._sources: dict[int, LogSource] = {}
+        self._succeeded: int | None = None
 
     def follow(self, trial: Trial, pod: Pod, container: str, attempt: int) -> None:
         """Called with the current attempt's pod, whenever it is looked at."""
@@ -43,7 +44,7 @@ class TrialLogs:
             self._sources[attempt] = LogSource(
                 self._api,
                 run,
-                LineParser(collector, names),
+                LineParser(collector, names, trial.spec.objective.step_metric_name),
                 format_hint(collector, names[0]),
                 self._background,
             )
@@ -53,6 +54,8 @@ class TrialLogs:
             self._sources.pop(dropped).close()
         if attempt in self._sources and not running:
             self._sources[attempt].end(End.EXITED)
+            if pod.has_succeeded(container):
+                self._succeeded = attempt
 
     def end(self, how: End) -> None:
         """Of those that have not ended in some other way."""
@@ -61,7 +64,10 @@ class TrialLogs:
                 source.end(how)
 
     def sources(self) -> list[AttemptSource]:
-        return [AttemptSource(attempt, source, source.has_ended) for attempt, source in self._sources.items()]
+        return [
+            AttemptSource(attempt, source, source.has_ended, attempt == self._succeeded)
+            for attempt, source in self._sources.items()
+        ]
 
     def wait_reason(self) -> WaitReason | None:
         read_error = next((source.read_error for source in self._sources.values() if source.read_error), "")

@@ -120,7 +120,7 @@ class LogSource:
             await self._wait_for_change()
         return excerpt(self._sample.tail)
 
-    async def read(self, cursor: str, *, final: bool) -> Batch:
+    async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
         if cursor != self._points.handed_out:
             self._task.cancel()
             await asyncio.wait([self._task])
