@@ -31,7 +31,7 @@ def trial_of(namespace):
 
 def check_trial(ask, namespace):
     answer = ask(f"trial?namespace={namespace.name}&trial={trial_of(namespace)}").json
-    assert answer["curves"] == [["loss", [[0, 2], [1, 1]]]], answer
+    assert answer["curves"] == [["loss", [[1, 2], [2, 1]]]], answer
     assert "x is 0." in answer["log"]
 
 
@@ -106,7 +106,7 @@ def test_on_ones_own_machine_it_follows_the_cluster_and_writes_a_report(teams, t
     ours, theirs = teams
     done = tunery("report", "search", "--kube", "-n", ours.name, "-o", tmp_path / "search.html")
     assert done.stderr == f"wrote {tmp_path / 'search.html'}\n"
-    assert '"curves":[["loss",[[0,2.0],[1,1.0]]]]' in (tmp_path / "search.html").read_text()
+    assert '"curves":[["loss",[[1,2.0],[2,1.0]]]]' in (tmp_path / "search.html").read_text()
 
     with dashboard("--kube") as served:
 

@@ -211,7 +211,7 @@ async def test_calls_beyond_the_limits_are_rejected_while_the_database_stalls(sq
     async with managing(sqlite.url, admission=admission) as manager:
         with closing(sqlite3.connect(sqlite.path, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
-            calls = [asyncio.create_task(manager.report("t", losses(range(points)))) for _ in range(10)]
+            calls = [asyncio.create_task(manager.report("t", losses([n] * points))) for n in range(10)]
             await eventually(lambda: sum(call.done() for call in calls) == 6, "six calls to be rejected")
             for call in filter(asyncio.Task.done, calls):
                 with fails("RESOURCE_EXHAUSTED", "try again"):

@@ -76,7 +76,7 @@ async def test_a_curve_is_thinned_but_keeps_its_ends_and_spikes(manager):
 
 @given(st.lists(st.integers(-5, 5), min_size=1, max_size=60), st.integers(4, 30), st.integers(0, 60))
 def test_a_curve_never_exceeds_its_size_and_is_whole_when_it_fits(values, max_points, split):
-    rows = [("", "loss", str(value), 0) for value in values]
+    rows = [("", "loss", str(value), 0, None, None) for value in values]
     curve = Curve(len(rows), max_points)
     curve.add(rows[:split])
     curve.add(rows[split:])

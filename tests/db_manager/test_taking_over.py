@@ -3,18 +3,19 @@
 import asyncio
 import shutil
 import subprocess
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing
 from pathlib import Path
 
 import pytest
 
 from tests.support.databases import SERVERS, new_database, shared_server
-from tests.support.db_manager_client import NOON, fails, losses, managing
+from tests.support.db_manager_client import NOON, fails, losses, managing, reported
 from tests.support.processes import TUNERY
 from tests.support.waiting import eventually
-from tunery.db_manager import maintenance
+from tunery.db_manager import maintenance, monitor, schema
+from tunery.db_manager.databases import open_database
 from tunery.db_manager.databases.interface import INDEX
-from tunery.db_manager.schema import LATEST
+from tunery.db_manager.schema import LATEST, add_columns
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import Refused
 
@@ -45,7 +46,9 @@ def versions(database):
 
 
 async def migrated(database):
+    # Tunery 0.1 refuses a database that records a higher version.
     await eventually(lambda: versions(database) == [1, 2], "the migrations")
+    database.sql("SELECT step, origin FROM observation_logs")
     if database.url.startswith("postgresql"):
         assert database.sql(f"SELECT indisvalid FROM pg_index WHERE indexrelid = '{INDEX}'::regclass") == [
             (True,)
@@ -89,6 +92,7 @@ async def test_processes_that_create_one_sqlite_file_at_once_all_succeed(tmp_pat
     "undo",
     [
         ["DELETE FROM tunery_migrations WHERE version = 2"],
+        ["ALTER TABLE observation_logs DROP COLUMN origin"],
         ["DELETE FROM tunery_migrations", "DROP TABLE tunery_streams"],
     ],
 )
@@ -103,6 +107,8 @@ async def test_a_migration_that_stopped_half_way_is_finished(database, undo):
 async def test_calls_work_while_the_index_is_built_and_a_killed_build_is_redone():
     database = fill_as_katib(shared_server("postgresql").new_database())
     building = "FROM pg_stat_activity WHERE query LIKE 'CREATE INDEX%' AND wait_event_type = 'Lock'"
+    async with aclosing(open_database(DatabaseUrl.parse(database.url))) as opened:
+        await add_columns(opened)
     slow = await database.server.connect(database.name)
     await slow.execute(f"BEGIN; {INSERT} ('slow', now(), 'loss', '1')")
     async with managing(database.url) as manager:
@@ -145,8 +151,73 @@ async def test_without_initialization_nothing_is_created_and_katibs_calls_work(r
         assert await manager.get("old") + await manager.read("t") == OLD_POINTS + losses([1])
         with fails("UNAVAILABLE", "tunery db migrate"):
             await manager.open("t")
+        with fails("UNAVAILABLE", "tunery db migrate"):
+            await manager.report("t", [(NOON, "loss", "2", 0)])
         with pytest.raises(Exception, match="tunery_migrations"):
             versions(remote)
+
+
+async def at_version_2(database):
+    await maintenance.migrate(DatabaseUrl.parse(database.url))
+    database.sql(*(f"ALTER TABLE observation_logs DROP COLUMN {name}" for name in ("step", "origin")))
+
+
+async def only_plain_points_are_taken(manager, why):
+    assert await manager.unready()
+    await manager.report("t", losses([1]))
+    for points in ([(NOON, "loss", "2", 0)], reported([2])):
+        with fails("UNAVAILABLE", "lacks the columns for steps", why):
+            await manager.report("t", points)
+    with fails("UNAVAILABLE", why):
+        await manager.append("t", "", "a", losses([2]))
+    assert await manager.read("t") == losses([1])
+
+
+async def test_a_database_that_is_not_migrated_takes_no_point_that_it_cannot_hold_whole(database):
+    await at_version_2(database)
+    async with managing(database.url, initialize=False, ready=False) as manager:
+        await only_plain_points_are_taken(manager, "tunery db migrate")
+        async with managing(database.url) as other:
+            await other.append("new", "", "a", [*losses(["printed"]), (NOON, "loss", "2", 7, True)])
+        assert await manager.read("new") == [(NOON, "loss", "2", 7)]
+
+
+async def test_a_user_who_may_not_add_the_columns_is_told_who_can(mariadb):
+    await at_version_2(mariadb)
+    user = f"writer_{mariadb.name}"
+    mariadb.sql(f"CREATE USER {user}", f"GRANT SELECT, INSERT, UPDATE, DELETE ON {mariadb.name}.* TO {user}")
+    async with managing(mariadb.url_as(user), ready=False) as manager:
+        await only_plain_points_are_taken(manager, "as a user who may")
+
+
+@asynccontextmanager
+async def long_reader(database):
+    statements = ("BEGIN", "SELECT * FROM observation_logs")
+    if database.server.kind == "postgresql":
+        connection = await database.server.connect(database.name)
+        await connection.execute(";".join(statements))
+        yield
+        await connection.close()
+    else:
+        with closing(database.server.connect(database.name)) as connection:
+            for statement in statements:
+                connection.query(statement)
+            yield
+
+
+async def test_writers_do_not_queue_behind_a_migration_that_waits_for_a_long_reader(
+    remote, monkeypatch, caplog
+):
+    monkeypatch.setattr(schema, "_LOCK_RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(monitor, "_MIGRATION_PATIENCE", 0)
+    await at_version_2(remote)
+    async with AsyncExitStack() as stack:
+        async with long_reader(remote):
+            manager = await stack.enter_async_context(managing(remote.url, ready=False))
+            await eventually(lambda: "waiting to add the columns" in caplog.text, "a try to give up")
+            await only_plain_points_are_taken(manager, "under way")
+        await eventually(manager.serving, "the columns")
+        assert await manager.append("t", "", "a", [(NOON, "loss", "2", 7)]) == (True, "a")
 
 
 async def test_used_up_ids_are_explained_and_widening_them_needs_no_restart(katibs):
@@ -211,3 +282,9 @@ async def test_a_database_written_by_an_earlier_version_keeps_its_meaning(tmp_pa
             await manager.append("retried", "a", "c", [])
         with fails("FAILED_PRECONDITION", "was deleted"):
             await manager.open("purged")
+        if fixture.name.startswith("schema-2"):
+            # It is not known which of the old points were reported, so none of them is left out.
+            await manager.append("retried", "b", "c", [(NOON, "loss", "third", 3, True)], attempt=1)
+            assert await manager.read("retried") == [(NOON, "loss", "second"), (NOON, "loss", "third", 3)]
+        else:
+            assert await manager.read("curve") == [(NOON, "time", "5", 1.5), (NOON, "loss", "0.5", 0)]

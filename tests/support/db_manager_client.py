@@ -1,4 +1,7 @@
-"""A client of the DB manager that speaks in plain values. A point is (time, name, value)."""
+"""A client of the DB manager that speaks in plain values.
+
+A point is (time, name, value), and then its step if it has one. To be sent, it may also have `reported`.
+"""
 
 from contextlib import asynccontextmanager, contextmanager
 
@@ -22,15 +25,26 @@ def losses(values, time=NOON):
     return [(time, "loss", str(value)) for value in values]
 
 
+def reported(values, name="loss"):
+    return [(NOON, name, str(value), None, True) for value in values]
+
+
 def _logs(points):
     return [
-        api.MetricLog(time_stamp=time, metric=api.Metric(name=name, value=value))
-        for time, name, value in points
+        api.MetricLog(
+            time_stamp=time,
+            metric=api.Metric(name=name, value=value),
+            **dict(zip(("step", "reported"), more, strict=False)),
+        )
+        for time, name, value, *more in points
     ]
 
 
 def _points(logs):
-    return [(log.time_stamp, log.metric.name, log.metric.value) for log in logs]
+    return [
+        (log.time_stamp, log.metric.name, log.metric.value, *[log.step] * log.HasField("step"))
+        for log in logs
+    ]
 
 
 class Client:
@@ -73,6 +87,9 @@ class Client:
     async def read(self, trial, **fields):
         replies = self.own.ReadPoints(own.ReadPointsRequest(trial_name=trial, **fields))
         return [point async for reply in replies for point in _points(reply.points)]
+
+    async def replies(self, trial):
+        return [reply async for reply in self.own.ReadPoints(own.ReadPointsRequest(trial_name=trial))]
 
     async def summarize(self, trial):
         reply = await self.own.SummarizePoints(own.SummarizePointsRequest(trial_name=trial))

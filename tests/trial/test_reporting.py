@@ -72,17 +72,49 @@ def test_it_loads_nothing_outside_the_standard_library():
 
 
 @given(
-    st.text(min_size=1), st.dictionaries(st.text(min_size=1), st.text(max_size=300)), st.integers(0, 2**63)
+    st.text(min_size=1),
+    st.dictionaries(st.text(min_size=1), st.text(max_size=300)),
+    st.integers(0, 2**63),
+    st.none() | st.floats(allow_nan=False),
 )
-def test_a_push_is_encoded_as_protobuf_would(trial_name, values, sequence):
-    encoded = encode_request(trial_name, "then", values, "me", sequence)
+def test_a_push_is_encoded_as_protobuf_would(trial_name, values, sequence, step):
+    encoded = encode_request(trial_name, "then", step, values, "me", sequence)
     request = api_pb2.ReportObservationLogRequest.FromString(encoded)
 
     logs = request.observation_log.metric_logs
     assert (request.trial_name, request.sender, request.sequence) == (trial_name, "me", sequence)
-    assert [(log.time_stamp, log.metric.name, log.metric.value) for log in logs] == [
-        ("then", *pair) for pair in values.items()
+    assert list(logs) == [
+        api_pb2.MetricLog(time_stamp="then", metric={"name": name, "value": value}, step=step, reported=True)
+        for name, value in values.items()
     ]
+
+
+@pytest.mark.parametrize(
+    ("stated", "values", "step"),
+    [
+        ("", {"loss": 1}, None),
+        ("", {"epoch": 0}, 0),
+        ("", {"epoch": 2, "step": 500}, 500),
+        ("", {"epoch": 2.5, "step": "warm-up"}, 2.5),
+        ("", {"step": float("nan")}, None),
+        ("round", {"epoch": 2, "step": 500, "round": 7}, 7),
+        ("round", {"step": 500}, 500),
+    ],
+)
+def test_a_push_has_the_stated_metrics_step_or_else_step_or_epoch(monkeypatch, stated, values, step):
+    sent = []
+    monkeypatch.setattr(pushing, "_method", lambda: sent.append)
+    for name, value in {
+        "TUNERY_COLLECTOR": "Push",
+        "KATIB_TRIAL_NAME": "t",
+        "TUNERY_STEP_METRIC": stated,
+    }.items():
+        monkeypatch.setenv(name, value)
+    tunery.report(values)
+
+    logs = api_pb2.ReportObservationLogRequest.FromString(*sent).observation_log.metric_logs
+    assert [log.metric.name for log in logs] == list(values)
+    assert {log.step if log.HasField("step") else None for log in logs} == {step}
 
 
 @pytest.mark.parametrize(

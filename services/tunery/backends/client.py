@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 DesiredState = Literal["Running", "Paused", "Stopped"]
 Curves = dict[str, dict[str, list[tuple[float, float]]]]
-"""By trial and then by metric: a point's step, or else its place among the metric's points from 1, and its value."""
+"""By trial and then by metric: each point's step, or else its place from 1, and its value."""
 
 
 class Observer:

@@ -10,8 +10,12 @@ from tunery.spec.search.values import typed_parameters
 def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: str) -> dict[str, str]:
     collector = trial.spec.metrics_collector
     path = collector.source.file_system_path if collector.source else None
-    places = {"TUNERY_METRICS_PATH": path and path.path, "TUNERY_CHECKPOINT_DIR": experiment.checkpoint_dir}
-    return {name: place for name, place in places.items() if place} | {
+    optional = {
+        "TUNERY_METRICS_PATH": path and path.path,
+        "TUNERY_CHECKPOINT_DIR": experiment.checkpoint_dir,
+        "TUNERY_STEP_METRIC": trial.spec.objective.step_metric_name,
+    }
+    return {name: value for name, value in optional.items() if value} | {
         "TUNERY_COLLECTOR": collector.kind,
         "KATIB_TRIAL_NAME": trial.name,
         "TUNERY_DB_MANAGER": db_manager_address,

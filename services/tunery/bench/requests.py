@@ -22,9 +22,10 @@ _LISTS = {
 }
 
 
-def report(trial_name: str, points: int) -> api.ReportObservationLogRequest:
+def report(trial_name: str, points: int, first: int = 0) -> api.ReportObservationLogRequest:
+    """Calls for one trial need different values of `first`, or the DB manager takes them for repeats."""
     request = api.ReportObservationLogRequest(trial_name=trial_name)
-    for step in range(points):
+    for step in range(first, first + points):
         request.observation_log.metric_logs.add(
             time_stamp=format_time(_START + timedelta(milliseconds=step)),
             metric=api.Metric(name="loss", value=f"{1 / (step + 1):.6f}"),

@@ -4,6 +4,7 @@ Requests are serialized beforehand and replies are not parsed, so that the servi
 """
 
 import asyncio
+import itertools
 import logging
 import uuid
 from collections.abc import AsyncIterator, Awaitable
@@ -77,12 +78,16 @@ class Report:
     async def prepared(self, channel: grpc.aio.Channel, peer: str) -> AsyncIterator[Call]:
         async with _scratch_trials(channel, peer, _REPORTING_TRIALS) as names:
             # Protobuf merges messages that are joined, so the points are held once for all trials.
-            points = requests.report("", self.points).SerializeToString()
-            heads = [
-                api_pb2.ReportObservationLogRequest(trial_name=name).SerializeToString() for name in names
-            ]
+            points = requests.report("", self.points - 1).SerializeToString()
+            steps = itertools.count(self.points - 1)
             send: Any = channel.unary_unary("/api.v1.beta1.DBManager/ReportObservationLog")
-            yield await _tried(lambda n, timeout: send(heads[n % len(heads)] + points, timeout=timeout), peer)
+
+            def request(number: int) -> bytes:
+                return (
+                    points + requests.report(names[number % len(names)], 1, next(steps)).SerializeToString()
+                )
+
+            yield await _tried(lambda n, timeout: send(request(n), timeout=timeout), peer)
 
 
 @dataclass(frozen=True)
@@ -105,8 +110,8 @@ class Read:
             request = api_pb2.GetObservationLogRequest(trial_name=names[0])
             with calling(peer):
                 for name, size in zip(names, sizes, strict=True):
-                    for batch in _portions(size, _FILL_BATCH):
-                        report = requests.report(name, batch)
+                    for number, batch in enumerate(_portions(size, _FILL_BATCH)):
+                        report = requests.report(name, batch, number * _FILL_BATCH)
                         await _uninterrupted(stub.ReportObservationLog(report, timeout=CALL_TIMEOUT))
                 reply = await stub.GetObservationLog(request, timeout=CALL_TIMEOUT)
             if (found := len(reply.observation_log.metric_logs)) != self.points:

@@ -68,6 +68,7 @@ class Monitor:
 
     async def check(self, *, strict: bool = False) -> None:
         """Probe once. If `strict`, a problem that waiting will not fix is raised."""
+        was_ready = self.ready
         try:
             self._schema = await self._prepare()
         except TuneryError as error:
@@ -82,9 +83,9 @@ class Monitor:
             self._problem = TemporaryError(f"probing the database failed ({type(error).__name__})")
         else:
             recovered, self._problem = self._problem is not None, None
-            if recovered and self.ready:
+            if self.ready and not was_ready:
                 log.info("ready", extra={"database": str(self._database.url), "schema": self._schema.version})
-            elif recovered:
+            elif recovered and not self.ready:
                 log.error("not ready", extra={"reason": "SchemaMissing", "details": self._no_steps()})
 
     async def watch(self, report: Callable[[bool], Awaitable[None]]) -> None:

@@ -2,10 +2,13 @@
 
 import functools
 import itertools
+import math
 import os
+import struct
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from tunery.errors import TemporaryError
 from tunery.rpc.channel import blocking_method
@@ -26,17 +29,30 @@ def _varint(number: int) -> bytes:
     return bytes([*low_parts, number])
 
 
-def _field(number: int, content: bytes | int) -> bytes:
+def _field(number: int, content: bytes | int | float) -> bytes:
+    if isinstance(content, float):
+        return _varint(number << 3 | 1) + struct.pack("<d", content)
     if isinstance(content, int):
         return _varint(number << 3) + _varint(content)
     return _varint(number << 3 | 2) + _varint(len(content)) + content
 
 
+def _step(values: Mapping[str, str]) -> float | None:
+    for name in (os.environ.get("TUNERY_STEP_METRIC", ""), "step", "epoch"):
+        with suppress(KeyError, ValueError):
+            if math.isfinite(step := float(values[name])):
+                return step
+    return None
+
+
 def encode_request(
-    trial_name: str, stamp: str, values: Mapping[str, str], sender: str, sequence: int
+    trial_name: str, stamp: str, step: float | None, values: Mapping[str, str], sender: str, sequence: int
 ) -> bytes:
     metrics = (_field(1, name.encode()) + _field(2, value.encode()) for name, value in values.items())
-    logs = (_field(1, _field(1, stamp.encode()) + _field(2, metric)) for metric in metrics)
+    step_and_reported = (b"" if step is None else _field(100, step)) + _field(101, True)
+    logs = (
+        _field(1, _field(1, stamp.encode()) + _field(2, metric) + step_and_reported) for metric in metrics
+    )
     fields = {1: trial_name.encode(), 2: b"".join(logs), 100: sender.encode()}
     return b"".join(itertools.starmap(_field, fields.items())) + _field(101, sequence)
 
@@ -51,7 +67,7 @@ def push(values: Mapping[str, str]) -> None:
     # A sender makes one call at a time, so each thread of each forked process is one.
     sender = f"{_RANDOM}-{os.getpid()}-{threading.get_ident():x}"
     request = encode_request(
-        os.environ["KATIB_TRIAL_NAME"], format_time(now()), values, sender, next(_sequence)
+        os.environ["KATIB_TRIAL_NAME"], format_time(now()), _step(values), values, sender, next(_sequence)
     )
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:

@@ -147,8 +147,8 @@ class ClientContract:
 
         failed = (await client.trials("done"))[1]
         assert await client.curves(["unknown", best.name, failed.name], ["loss", "other"], 10) == {
-            best.name: {"loss": [(0, 9.0), (1, 1.0)], "other": []},
-            failed.name: {"loss": [(0, 9.0)], "other": []},
+            best.name: {"loss": [(1, 9.0), (2, 1.0)], "other": []},
+            failed.name: {"loss": [(1, 9.0)], "other": []},
         }
         assert await client.curves(["unknown"], ["loss"], 10) == await client.curves([], ["loss"], 10) == {}
 

@@ -1,5 +1,6 @@
 """MySQL and MariaDB, through aiomysql."""
 
+import asyncio
 import ssl
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +9,23 @@ import aiomysql
 from pymysql.constants import CLIENT, FIELD_TYPE
 from pymysql.err import MySQLError
 
-from tunery.db_manager.databases.interface import INDEX, INDEXED, Condition, Rows, TableInUse, one_of
-from tunery.db_manager.databases.remote import ABANDONED_SECONDS, Fault, RemoteDatabase, RemoteSession
+from tunery.db_manager.databases.interface import (
+    INDEX,
+    INDEXED,
+    Condition,
+    Database,
+    Rows,
+    Session,
+    TableInUse,
+    one_of,
+)
+from tunery.db_manager.databases.remote import (
+    ABANDONED_SECONDS,
+    LOCK_WAIT_SECONDS,
+    Fault,
+    RemoteDatabase,
+    RemoteSession,
+)
 
 # At four bytes a character, and with one more row, within the 4 MiB max_allowed_packet of old servers.
 _STATEMENT_CHARACTERS = 800_000
@@ -25,7 +41,7 @@ _SETTINGS = (
     "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
 )
 
-_LOCK_WAIT_TIMEOUT = 1205
+_LOCK_WAIT_TIMEOUT, _INTERRUPTED = 1205, 1317
 _NO_TLS = 2026
 _FAULTS = {
     # Too many connections (twice), shutting down, killed, silent too long; then the client's own codes.
@@ -57,7 +73,7 @@ class _Session(RemoteSession):
     TABLES = (
         """CREATE TABLE IF NOT EXISTS observation_logs (
             trial_name VARCHAR(255) NOT NULL, id BIGINT AUTO_INCREMENT PRIMARY KEY, time DATETIME(6),
-            metric_name VARCHAR(255) NOT NULL, value TEXT NOT NULL
+            metric_name VARCHAR(255) NOT NULL, value TEXT NOT NULL, step DOUBLE PRECISION, origin SMALLINT
         ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE utf8mb4_bin""",
         """CREATE TABLE IF NOT EXISTS tunery_trials (
             trial_name VARBINARY(1020) PRIMARY KEY, touched_at BIGINT NOT NULL,
@@ -81,8 +97,9 @@ class _Session(RemoteSession):
     )
     TRY_LOCK = "SELECT GET_LOCK(LEFT(CONCAT('tunery:', DATABASE()), 64), 0)"
 
-    def __init__(self, connection: _Connection) -> None:
+    def __init__(self, connection: _Connection, database: Database) -> None:
         self._connection = connection
+        self._database = database
         self._deferred: list[str] = []
         """Statements whose answer is unused are sent with the next: a group costs two round trips, not five.
 
@@ -138,12 +155,18 @@ class _Session(RemoteSession):
 
     async def add_columns(self, clauses: Sequence[str]) -> None:
         await self.execute("SET SESSION lock_wait_timeout = 1")
+        [(thread,)] = await self.fetch("SELECT CONNECTION_ID()")
+        ended = asyncio.Event()
+        watching = asyncio.create_task(self._interrupt_lock_wait(thread, ended))
         try:
             await self.execute(f"ALTER TABLE observation_logs {', '.join(clauses)}")
         except MySQLError as error:
-            if error.args[0] == _LOCK_WAIT_TIMEOUT:
+            if error.args[0] in (_LOCK_WAIT_TIMEOUT, _INTERRUPTED):
                 raise TableInUse from None
             raise
+        finally:
+            ended.set()
+            await asyncio.gather(watching, return_exceptions=True)
 
     async def widen_ids(self) -> bool:
         column = await self.fetch("SHOW COLUMNS FROM observation_logs WHERE Field = 'id'")
@@ -162,6 +185,20 @@ class _Session(RemoteSession):
 
     def after(self, time: str, row_id: int) -> list[Condition]:
         return [("(time > ? OR (time = ? AND id > ?))", (time, time, row_id))]
+
+    async def _interrupt_lock_wait(self, thread: int, ended: asyncio.Event) -> None:
+        """From another connection, since MySQL's own limit cannot be set below a second."""
+
+        async def interrupt(other: Session) -> None:
+            states = {row[0]: row[6] for row in await other.fetch("SHOW PROCESSLIST")}
+            if states.get(thread) == "Waiting for table metadata lock":
+                await other.execute(f"KILL QUERY {thread}")
+
+        while not ended.is_set():
+            try:
+                await asyncio.wait_for(ended.wait(), LOCK_WAIT_SECONDS)
+            except TimeoutError:
+                await self._database.read(interrupt)
 
     def _after_deferred(self, statement: str, values: Sequence[object]) -> list[str]:
         deferred, self._deferred = self._deferred, []
@@ -209,7 +246,7 @@ class MySql(RemoteDatabase):
         except BaseException:
             connection.close()
             raise
-        return _Session(connection)
+        return _Session(connection, self)
 
     def _diagnose(self, error: BaseException) -> tuple[Fault, str]:
         code, words = error.args if len(error.args) == 2 else (0, "the connection is closed")

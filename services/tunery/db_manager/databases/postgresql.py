@@ -10,7 +10,13 @@ from typing import cast
 import asyncpg
 
 from tunery.db_manager.databases.interface import INDEX, INDEXED, BadFile, Rows, TableInUse, point_columns
-from tunery.db_manager.databases.remote import ABANDONED_SECONDS, Fault, RemoteDatabase, RemoteSession
+from tunery.db_manager.databases.remote import (
+    ABANDONED_SECONDS,
+    LOCK_WAIT_SECONDS,
+    Fault,
+    RemoteDatabase,
+    RemoteSession,
+)
 
 _SETTINGS = (
     "SET DateStyle = ISO; SET default_transaction_isolation = 'read committed'; "
@@ -39,7 +45,7 @@ class _Session(RemoteSession):
     TABLES = (
         """CREATE TABLE IF NOT EXISTS observation_logs (
             trial_name VARCHAR(255) NOT NULL, id BIGSERIAL PRIMARY KEY, time TIMESTAMP(6),
-            metric_name VARCHAR(255) NOT NULL, value TEXT NOT NULL)""",
+            metric_name VARCHAR(255) NOT NULL, value TEXT NOT NULL, step DOUBLE PRECISION, origin SMALLINT)""",
         """CREATE TABLE IF NOT EXISTS tunery_trials (
             trial_name TEXT PRIMARY KEY, touched_at BIGINT NOT NULL, attempt BIGINT NOT NULL DEFAULT 0,
             after_id BIGINT NOT NULL DEFAULT 0, purged INT NOT NULL DEFAULT 0)""",
@@ -94,9 +100,9 @@ class _Session(RemoteSession):
 
     async def add_columns(self, clauses: Sequence[str]) -> None:
         # Statements sent together are one transaction.
-        change = f"SET LOCAL lock_timeout = '100ms'; ALTER TABLE observation_logs {', '.join(clauses)}"
+        limit = f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS * 1000:.0f}ms'"
         try:
-            await self.execute(change)
+            await self.execute(f"{limit}; ALTER TABLE observation_logs {', '.join(clauses)}")
         except asyncpg.LockNotAvailableError:
             raise TableInUse from None
 

@@ -19,6 +19,8 @@ CONNECT_SECONDS = 10.0
 WORK_SECONDS = 120.0
 ABANDONED_SECONDS = 60
 """After this long in silence the server ends a transaction, so that a vanished replica frees its locks."""
+LOCK_WAIT_SECONDS = 0.2
+"""How long a change of columns waits for its table's lock, while every other statement queues behind it."""
 
 _IDLE_SECONDS = 30.0
 _TRIES = 4

@@ -31,7 +31,7 @@ class _Session(Session):
     TABLES = (
         """CREATE TABLE IF NOT EXISTS observation_logs (
             trial_name TEXT NOT NULL, id INTEGER PRIMARY KEY, time TEXT,
-            metric_name TEXT NOT NULL, value TEXT NOT NULL)""",
+            metric_name TEXT NOT NULL, value TEXT NOT NULL, step DOUBLE PRECISION, origin SMALLINT)""",
         """CREATE TABLE IF NOT EXISTS tunery_trials (
             trial_name TEXT PRIMARY KEY, touched_at INTEGER NOT NULL, attempt INTEGER NOT NULL DEFAULT 0,
             after_id INTEGER NOT NULL DEFAULT 0, purged INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID""",

@@ -4,7 +4,7 @@ from tunery.cli.commands.db import DatabaseOption
 
 
 def command(db: DatabaseOption = None) -> None:
-    """Create the tables and the index, as a DB manager does unless SKIP_DB_INITIALIZATION is set."""
+    """Create the tables, columns and index, as a DB manager does unless SKIP_DB_INITIALIZATION is set."""
     import asyncio
 
     from tunery.db_manager.environment import choose_database
