@@ -188,25 +188,29 @@ class Invariants:
             assert trial.status.observation is None
 
     def _results(self):
-        """The loss, index and name of each trial that has a finite result, best first."""
+        """Whether it diverged, and the loss, index and name, of each trial with a finite result. Best first."""
         results = []
         for trial in self.trials:
             if trial.status.outcome in ("Succeeded", "EarlyStopped"):
                 run = self._workloads.run_of(trial)
                 # What a deleted workload had not handed over is lost.
-                lowest = trial.status.observation.metrics[0].min.replace("unavailable", "nan")
-                losses = [float(lowest)] if run in self.deleted_runs else _losses(run)
+                stored = trial.status.observation.metrics[0]
+                ends = [float(each.replace("unavailable", "nan")) for each in (stored.min, stored.latest)]
+                losses = ends if run in self.deleted_runs else _losses(run)
                 if finite := [loss for loss in losses if math.isfinite(loss)]:
-                    results.append((min(finite), trial.index, trial.name))
+                    results.append((not math.isfinite(losses[-1]), min(finite), trial.index, trial.name))
         return sorted(results)
 
     def _expected_ending(self, spec, *, out_of_time_or_points=False):
         results = self._results()
         outcomes = Counter(trial.status.outcome for trial in self.trials if trial.status.outcome)
         failures, limit = outcomes["Failed"] + outcomes["MetricsUnavailable"], spec.max_failed_trial_count
-        if results and spec.objective.goal is not None and results[0][0] <= spec.objective.goal:
+        if results and spec.objective.goal is not None and results[0][:2] <= (False, spec.objective.goal):
             return "Succeeded"
         if limit is not None and failures >= max(limit, 1):
+            return "Failed"
+        is_hopeless = limit is None and not outcomes["Succeeded"] + outcomes["EarlyStopped"]
+        if is_hopeless and outcomes["MetricsUnavailable"] >= max(5, 2 * spec.parallel_trial_count):
             return "Failed"
         if (
             outcomes.total() >= spec.max_trial_count
@@ -270,7 +274,7 @@ class Invariants:
             MetricsUnavailable=status.trial_metrics_unavailable,
         )
         best = status.current_optimal_trial and status.current_optimal_trial.best_trial_name
-        assert best == next((name for _, _, name in self._results()), None)
+        assert best == next((name for *_, name in self._results()), None)
 
     async def _nothing_is_left(self):
         assert not (self.trials)

@@ -99,7 +99,7 @@ def test_a_trial_older_than_any_rule_is_stopped_with_time_to_save_and_keeps_its_
     trials = {state(trial): trial for trial in project.trials()}
     assert trials.keys() == {"Succeeded", "EarlyStopped"}
     stopped = trials["EarlyStopped"]
-    assert "the best loss by step 2 was 8" in last_condition(stopped)["message"]
+    assert "the best loss by evaluation 2 was 8" in last_condition(stopped)["message"]
     assert (project.folder / "saved").exists()
     assert project.values(stopped) == ["9", "8", "7"]
     assert stopped["status"]["observation"]["metrics"] == [

@@ -157,9 +157,9 @@ def test_a_resumed_run_marks_only_what_beats_the_earlier_trials():
 
 def test_text_ranks_behind_every_number_and_only_as_a_sole_objective():
     results = [{"loss": loss, "speed": 1} for loss in ("Genotype()", "1_000", 1e300, "nan")]
-    ranks = list(map(trial_rank, Search(results).trials))
+    ranks = [trial_rank(each, None) for each in Search(results).trials]
     assert (_names(sorted(ranks[:3])), ranks[3]) == (["t2", "t0", "t1"], None)
-    assert trial_rank(Search(results, "loss", "speed").trials[0]) is None
+    assert trial_rank(Search(results, "loss", "speed").trials[0], None) is None
 
 
 async def test_the_report_details_the_best_of_the_feasible_trials(monkeypatch):

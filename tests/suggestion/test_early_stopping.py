@@ -98,7 +98,7 @@ def test_medianstop_reads_the_first_points_of_succeeded_trials(stub, reported):
     asked = (stub, reported.address, "medianstop")
     assert rules(*asked, trials[1:], start_step=2) == []
     assert rules(*asked, trials, start_step=2) == [(2, api.GREATER, "3.0", False)]
-    assert rules(*asked, trials, start_step=3, maximize=True) == [(3, api.LESS, "26.5", False)]
+    assert rules(*asked, trials, start_step=3, maximize=True) == [(3, api.LESS, "50.0", False)]
 
 
 def test_a_trial_that_broke_a_constraint_does_not_set_the_bar(stub, reported):

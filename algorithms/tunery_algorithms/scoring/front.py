@@ -22,8 +22,8 @@ class Front:
         self._all[new.name] = new
         if self._members is None:
             return
-        if not any(each < new and covers(each.losses, new.losses) for each in self._members):
-            kept = [each for each in self._members if not covers(new.losses, each.losses)]
+        if not any(each < new and _covers(each, new) for each in self._members):
+            kept = [each for each in self._members if not _covers(new, each)]
             bisect.insort(kept, new)
             self._members, self._spreads = kept, {}
 
@@ -36,6 +36,7 @@ class Front:
         """In the order of their ranks."""
         if self._members is None:
             ordered = sorted(self._all.values())
+            ordered = [each for each in ordered if each.tier == ordered[0].tier]
             self._members = [ordered[each] for each in front_positions([each.losses for each in ordered])]
         return self._members
 
@@ -54,3 +55,7 @@ class Front:
             positions = spread_positions([each.losses for each in members], count)
             self._spreads[count] = [members[position] for position in sorted(positions)]
         return self._spreads[count]
+
+
+def _covers(one: Rank, other: Rank) -> bool:
+    return covers(one.losses, other.losses) if one.tier == other.tier else one.tier < other.tier

@@ -22,9 +22,18 @@ class Score:
         return sum(each for each in self.excesses if each > 0)
 
 
+class Tier(NamedTuple):
+    """Results compare by their values only within a tier. A lower tier wins whatever the values."""
+
+    diverged: bool = False
+    resource_loss: float = 0.0
+    """Under a scheduler, minus the resource that the trial had: a shorter training is another measurement."""
+
+
 class Rank(NamedTuple):
     """The one order of the trials that may be the best. Lower is better, and the earlier trial wins a tie."""
 
+    tier: Tier
     losses: Losses
     number: int
     """The trial's place among its experiment's suggestions."""
@@ -74,14 +83,15 @@ def rank_of(
     constraints: Sequence[ConstraintDefinition],
     number: int,
     name: str,
+    tier: Tier = Tier(),  # noqa: B008 (it is a tuple)
 ) -> Rank | None:
     """None if the result cannot be the best: it is infeasible, or an objective is missing, nan or infinite.
 
     A sole objective may be text, such as a DARTS genotype. That ranks behind every number.
     """
     if score := score_of(metrics, terms, constraints):
-        return None if score.violation else Rank(score.losses, number, name)
+        return None if score.violation else Rank(tier, score.losses, number, name)
     text = metrics.get(terms[0].metric)
     if len(terms) == 1 and text and any_number(text) is None and is_feasible(metrics, constraints):
-        return Rank((math.inf,), number, name)
+        return Rank(tier, (math.inf,), number, name)
     return None

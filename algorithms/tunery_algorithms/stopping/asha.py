@@ -16,7 +16,9 @@ class AshaSettings(Settings):
     min_trials_required: int = Field(
         3, ge=1, description="Trials that must have reached a rung before any is stopped there."
     )
-    start_step: int = Field(2, ge=1, le=MOST_POINTS, description="The point at which the first rung lies.")
+    start_step: int = Field(
+        2, ge=1, le=MOST_POINTS, description="The evaluation at which the first rung lies."
+    )
     eta: float = Field(
         3, gt=1, le=100, description="One trial in eta passes a rung, and the next lies eta times as far."
     )

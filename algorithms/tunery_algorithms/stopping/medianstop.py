@@ -13,7 +13,7 @@ from tunery_algorithms.stopping.stopper import MOST_POINTS, Digest, Evidence, St
 
 class MedianStopSettings(Settings):
     min_trials_required: int = Field(3, ge=1, description="Succeeded trials needed before any is stopped.")
-    start_step: int = Field(4, ge=1, le=MOST_POINTS, description="The point at which a trial is judged.")
+    start_step: int = Field(4, ge=1, le=MOST_POINTS, description="The evaluation at which a trial is judged.")
 
 
 class MedianStop(Stopper[MedianStopSettings]):
@@ -29,14 +29,15 @@ class MedianStop(Stopper[MedianStopSettings]):
         return state is State.SUCCEEDED
 
     def digest(self, curve: Sequence[float]) -> Digest:
-        values = [value for value in curve if math.isfinite(value)]
-        return (_mean(values),) if values else ()
+        """The median of its first values, and the better of two middle ones: a huge first loss is not it."""
+        values = sorted((value for value in curve if math.isfinite(value)), reverse=self.maximize)
+        return (values[(len(values) - 1) // 2],) if values else ()
 
     def rules(self, evidence: Sequence[Evidence], *, accepts_sufficient: bool) -> list[Rule]:
-        means = sorted(each.digest[0] for each in evidence)
-        if len(means) < self.settings.min_trials_required:
+        medians = sorted(each.digest[0] for each in evidence)
+        if len(medians) < self.settings.min_trials_required:
             return []
-        median = _mean(means[(len(means) - 1) // 2 : len(means) // 2 + 1])
+        median = _mean(medians[(len(medians) - 1) // 2 : len(medians) // 2 + 1])
         return [self.bar(median, self.settings.start_step)]
 
 

@@ -24,6 +24,14 @@ def check_stopping(definition: AlgorithmDefinition) -> list[Fault]:
     return []
 
 
+def first_evaluation_judged(definition: AlgorithmDefinition) -> int | None:
+    """None for an algorithm or settings that only another image knows."""
+    try:
+        return int(parse_stopping(definition, metric="", maximize=False).settings.start_step)
+    except InvalidSearch:
+        return None
+
+
 def parse_stopping(definition: AlgorithmDefinition, *, metric: str, maximize: bool) -> Stopper[Any]:
     """Raises InvalidSearch with every fault."""
     name = definition.name

@@ -18,7 +18,7 @@ class Rule:
     value: float
     comparison: Comparison
     start_step: int = 0
-    """The metric's point, counted from 1, at which to compare. 0 compares at every point."""
+    """The evaluation, counted from 1, at which to compare. 0 compares at every one."""
     sufficient: bool = False
     """Stops a trial by itself. The other rules stop it only once all of them have matched."""
 
@@ -65,9 +65,9 @@ def _match(rule: Rule, curve: Sequence[float], *, is_objective: bool, maximize: 
         if _compares(value, rule):
             subject = f"the best {rule.name} by" if is_objective else f"{rule.name} at"
             shown, bar = _distinct_texts(value, rule.value)
-            return f"{subject} step {step} was {shown}, {_IN_WORDS[rule.comparison]} {bar}"
+            return f"{subject} evaluation {step} was {shown}, {_IN_WORDS[rule.comparison]} {bar}"
         if is_objective and math.isnan(value) and rule.comparison == worse_than(maximize=maximize):
-            return f"{rule.name} had no finite value by step {step}"
+            return f"{rule.name} had no finite value by evaluation {step}"
     return None
 
 

@@ -30,15 +30,15 @@ class ServiceState:
 
 
 class ExperimentCache:
-    def __init__(self, uid: str | None, channels: Channels) -> None:
-        self.uid = uid
+    def __init__(self, experiment: Experiment, channels: Channels) -> None:
+        self.uid = experiment.metadata.uid
         self.channels = channels
         self.lock = asyncio.Lock()
         """Held while trials are counted or created, so that neither sees the other half done."""
         self.loaded = False
         self.trials_woken = False
         """Whether the trials that an earlier process left unfinished have been woken."""
-        self.ledger = Ledger()
+        self.ledger = Ledger(resource_name=experiment.resource_name)
         self.service_state = ServiceState()
         self.template: TrialTemplate | None = None
         """Set once the experiment has been admitted."""
@@ -85,7 +85,7 @@ class ExperimentCaches:
         if key in self._by_key and self._by_key[key].uid != uid:
             await self.drop(key)
         if key not in self._by_key:
-            self._by_key[key] = ExperimentCache(uid, Channels(self._backend.open_channel))
+            self._by_key[key] = ExperimentCache(experiment, Channels(self._backend.open_channel))
         cache = self._by_key[key]
         if not cache.loaded:
             async with cache.lock:

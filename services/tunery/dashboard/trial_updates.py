@@ -97,9 +97,9 @@ class TrialUpdates:
             self._front = None
         row = None
         if trial:
-            summary = summarize(trial)
+            summary = summarize(trial, self._experiment.resource_name)
             row = trial_row(trial, summary, self._parameters, self._metrics)
-            if summary.has_result:
+            if summary.is_evidence:
                 self._results[name] = summary
             if summary.rank:
                 self._front = None

@@ -127,9 +127,9 @@ def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics:
         "parameterNumbers": parameters.numbers(shown),
         "metrics": metrics.cells(summary.metrics),
         "metricNumbers": metrics.numbers(summary.metrics),
-        "hasResult": summary.has_result or None,
+        "hasResult": trial.has_result or None,
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
-        "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
+        "rank": [*map(float, rank.tier), *rank.losses] if rank and math.isfinite(rank.losses[0]) else None,
         "note": short_status_note(trial)[:_MAX_CELL],
         "infeasible": bool(broken_constraints(trial)) or None,
         **_span(trial.status),

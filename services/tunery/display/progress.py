@@ -83,7 +83,7 @@ class Progress(Observer):
             self._print(textwrap.indent(shown, "    "), "dim")
 
     def _rank_note(self, trial: Trial) -> str:
-        if (rank := trial_rank(trial)) is None:
+        if (rank := trial_rank(trial, self._experiment.resource_name)) is None:
             return ""
         self._front.add(rank)
         if rank not in self._front.members:

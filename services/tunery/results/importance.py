@@ -34,7 +34,7 @@ def parameter_importance(
     term = next((each for each in objective.terms if each.metric_name == metric), None)
     direction = term.type if term else "maximize" if objective.strategy(metric) == "max" else "minimize"
     units, losses, reported = [], [], set(objective.metric_names)
-    for trial in sorted((each for each in trials if each.has_result), key=attrgetter("number", "name")):
+    for trial in sorted((each for each in trials if each.is_evidence), key=attrgetter("number", "name")):
         reported.update(trial.metrics)
         point, loss = space.parse(trial.parameters), loss_of(trial.metrics.get(metric, ""), direction)
         if point is not None and loss is not None:

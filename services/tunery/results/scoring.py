@@ -7,7 +7,8 @@ from tunery.spec.model.objective import Constraint, Objective
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.scoring import score
 from tunery_algorithms.scoring.front import Front
-from tunery_algorithms.scoring.score import Rank
+from tunery_algorithms.scoring.score import Rank, Tier
+from tunery_algorithms.text import finite_number
 
 
 class TrialSummary(NamedTuple):
@@ -17,27 +18,32 @@ class TrialSummary(NamedTuple):
     name: str
     parameters: Mapping[str, str]
     metrics: Mapping[str, str]
-    has_result: bool
+    is_evidence: bool
     rank: Rank | None
 
 
-def summarize(trial: Trial) -> TrialSummary:
-    metrics = trial.metrics
-    rank = _rank(trial, metrics)
-    return TrialSummary(trial.index, trial.name, trial.parameters, metrics, trial.has_result, rank)
+def summarize(trial: Trial, resource_name: str | None) -> TrialSummary:
+    rank = trial_rank(trial, resource_name)
+    return TrialSummary(trial.index, trial.name, trial.parameters, trial.metrics, trial.is_evidence, rank)
 
 
-def trial_rank(trial: Trial) -> Rank | None:
-    """None if the trial cannot be the best, be on the front or reach a goal."""
-    return _rank(trial, trial.metrics)
+def trial_rank(trial: Trial, resource_name: str | None) -> Rank | None:
+    """None if the trial cannot be the best or be on the front. `resource_name` is its experiment's."""
+    if not trial.has_result or trial.is_partial:
+        return None
+    tier = tier_of(trial.parameters if resource_name else {}, resource_name, diverged=trial.diverged)
+    return result_rank(trial.spec.objective, trial.metrics, trial.index, trial.name, tier)
 
 
-def _rank(trial: Trial, metrics: Mapping[str, str]) -> Rank | None:
-    return result_rank(trial.spec.objective, metrics, trial.index, trial.name) if trial.has_result else None
+def tier_of(parameters: Mapping[str, str], resource_name: str | None, *, diverged: bool = False) -> Tier:
+    return Tier(diverged, -(finite_number(parameters.get(resource_name or "", "")) or 0.0))
 
 
-def result_rank(objective: Objective, metrics: Mapping[str, str], number: int, name: str) -> Rank | None:
-    return score.rank_of(metrics, objective.term_definitions, objective.constraint_definitions, number, name)
+def result_rank(
+    objective: Objective, metrics: Mapping[str, str], number: int, name: str, tier: Tier
+) -> Rank | None:
+    terms, constraints = objective.term_definitions, objective.constraint_definitions
+    return score.rank_of(metrics, terms, constraints, number, name, tier)
 
 
 def broken_constraints(trial: Trial) -> list[Constraint]:
@@ -55,7 +61,7 @@ def missing_objectives(trial: Trial) -> list[str]:
     return [term.metric for term in terms if score.score_of(trial.metrics, [term], ()) is None]
 
 
-def pareto_front(trials: Iterable[Trial]) -> list[Trial]:
+def pareto_front(trials: Iterable[Trial], resource_name: str | None = None) -> list[Trial]:
     """The whole front, best first."""
-    ranked = {rank: trial for trial in trials if (rank := trial_rank(trial))}
+    ranked = {rank: trial for trial in trials if (rank := trial_rank(trial, resource_name))}
     return [ranked[rank] for rank in Front(ranked).members]

@@ -1,6 +1,6 @@
 """The best trial and the front, as an experiment's status records them."""
 
-from tunery.results.scoring import result_rank
+from tunery.results.scoring import result_rank, tier_of
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import FrontTrial, NamedValue, ParetoFront
@@ -27,17 +27,22 @@ def front_record(objective: Objective, front: Front) -> ParetoFront:
 
 def best_metrics(experiment: Experiment) -> dict[str, str]:
     best = experiment.status.current_optimal_trial
+    if best and best.result:
+        return {each.name: each.value for each in best.result.metrics}
     return best.observation.values(experiment.spec.objective) if best else {}
 
 
 def recorded_front(experiment: Experiment) -> Front:
     """What a new trial has to beat, for a reader of the status alone. These trials win every tie."""
     status, objective = experiment.status, experiment.spec.objective
+    if (best := status.current_optimal_trial) is None:
+        return Front()
+    parameters = {each.name: each.value for each in best.parameter_assignments}
+    tier = tier_of(parameters, experiment.resource_name, diverged=best.observation.diverged(objective))
     if status.pareto_front:
         terms = objective.term_definitions
         return Front(
-            rank_of({each.name: each.value for each in trial.objectives}, terms, (), -1, trial.name)
+            rank_of({each.name: each.value for each in trial.objectives}, terms, (), -1, trial.name, tier)
             for trial in status.pareto_front.trials
         )
-    best = status.current_optimal_trial
-    return Front([result_rank(objective, best_metrics(experiment), -1, best.best_trial_name)] if best else [])
+    return Front([result_rank(objective, best_metrics(experiment), -1, best.best_trial_name, tier)])

@@ -10,7 +10,7 @@ from typing import Any, SupportsFloat
 
 from tunery.errors import InvalidInput, NotFound
 from tunery.results.importance import parameter_importance
-from tunery.results.scoring import TrialSummary, result_rank
+from tunery.results.scoring import TrialSummary, result_rank, tier_of
 from tunery.sdk import arguments
 from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
 from tunery.sdk.results import Result, TrialResult, number_or_text
@@ -135,7 +135,13 @@ class Optimizer:
                 each.assignments,
                 each.metrics,
                 each.state is State.SUCCEEDED,
-                result_rank(objective, each.metrics, number, each.name),
+                result_rank(
+                    objective,
+                    each.metrics,
+                    number,
+                    each.name,
+                    tier_of(each.assignments, self._experiment.resource_name),
+                ),
             )
             for number, each in enumerate(trials)
         ]

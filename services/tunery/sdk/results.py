@@ -118,7 +118,7 @@ def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices)
         for trial in trials
     ]
     best_name = best.best_trial_name if best else None
-    summaries = list(map(summarize, trials))
+    summaries = [summarize(each, experiment.resource_name) for each in trials]
     front = Front(each.rank for each in summaries).names
     importance = partial(parameter_importance, experiment, summaries)
     name, message = experiment.metadata.name, _message(status)

@@ -17,7 +17,7 @@ def test_a_rule_waits_for_its_step():
     rules = [Rule("score", 1.0, "greater", 3)]
     assert cause(rules) is None
     assert cause(rules, score=[5.0, 4.0]) is None
-    assert cause(rules, score=[5.0, 4.0, 3.0]) == "the best score by step 3 was 3, above 1"
+    assert cause(rules, score=[5.0, 4.0, 3.0]) == "the best score by evaluation 3 was 3, above 1"
 
 
 def test_a_rule_that_comes_late_judges_the_trial_at_the_rules_step():
@@ -34,7 +34,7 @@ def test_the_objective_is_judged_by_its_best_value_so_far(sign, comparison):
 
 def test_another_metric_is_judged_by_its_value_at_the_step():
     rules = [Rule("norm", 10.0, "greater", 2)]
-    assert cause(rules, norm=[1.0, inf]) == "norm at step 2 was inf, above 10"
+    assert cause(rules, norm=[1.0, inf]) == "norm at evaluation 2 was inf, above 10"
     assert cause(rules, norm=[99.0, 1.0, 99.0]) is None
     assert cause(rules, norm=[99.0, nan]) is None
 
@@ -42,7 +42,7 @@ def test_another_metric_is_judged_by_its_value_at_the_step():
 def test_step_zero_compares_every_point():
     rules = [Rule("epoch", 2.0, "equal", 0)]
     assert cause(rules, epoch=[1.0]) is None
-    assert cause(rules, epoch=[1.0, 2.0, 3.0]) == "epoch at step 2 was 2, equal to 2"
+    assert cause(rules, epoch=[1.0, 2.0, 3.0]) == "epoch at evaluation 2 was 2, equal to 2"
 
 
 def test_ordinary_rules_must_all_match():
@@ -54,7 +54,7 @@ def test_ordinary_rules_must_all_match():
 
 def test_a_sufficient_rule_stops_by_itself_and_holds_no_other_back():
     rules = [Rule("score", 5.0, "greater", 1, sufficient=True), Rule("epoch", 2.0, "equal", 0)]
-    assert "step 1" in cause(rules, score=[6.0])
+    assert "evaluation 1" in cause(rules, score=[6.0])
     assert "epoch" in cause(rules, score=[1.0], epoch=[2.0])
     assert cause(rules[:1], score=[1.0]) is None
 
@@ -62,7 +62,9 @@ def test_a_sufficient_rule_stops_by_itself_and_holds_no_other_back():
 @pytest.mark.parametrize(("maximize", "comparison"), [(False, "greater"), (True, "less")])
 def test_a_trial_with_no_finite_value_is_worse_than_anything(maximize, comparison):
     rules = [Rule("score", 1.0, comparison, 3)]
-    assert cause(rules, maximize=maximize, score=[nan, inf, -inf]) == "score had no finite value by step 3"
+    assert (
+        cause(rules, maximize=maximize, score=[nan, inf, -inf]) == "score had no finite value by evaluation 3"
+    )
     assert cause(rules, maximize=maximize, score=[nan, 1.0, nan]) is None
 
 

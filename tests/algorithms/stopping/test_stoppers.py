@@ -32,8 +32,14 @@ def stops(found, curve, maximize=False):
 
 def test_medianstop_takes_the_median_and_not_the_mean_of_each_trials_first_points():
     curves = [[2, 0, 77], [3, 1, 77], [1000, 1000]]
-    assert rules("medianstop", curves, start_step=2) == [Rule("score", 2, "greater", 2)]
-    assert rules("medianstop", [*curves, [3]], start_step=2, maximize=True) == [Rule("score", 2.5, "less", 2)]
+    assert rules("medianstop", curves, start_step=2) == [Rule("score", 1, "greater", 2)]
+    assert rules("medianstop", [*curves, [3]], start_step=2, maximize=True) == [Rule("score", 3, "less", 2)]
+
+
+@pytest.mark.parametrize("start_step", [2, 3, 4])
+def test_a_huge_first_loss_does_not_move_the_median_rule(start_step):
+    curves = [[900, loss, loss, loss] for loss in (0.1, 0.2, 0.3)]
+    assert rules("medianstop", curves, start_step=start_step) == [Rule("score", 0.2, "greater", start_step)]
 
 
 def test_medianstop_waits_for_enough_succeeded_trials_with_finite_values():

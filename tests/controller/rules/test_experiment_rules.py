@@ -58,12 +58,12 @@ def test_the_best_is_the_earliest_finite_result_and_text_comes_after_numbers():
     book = Ledger(
         [trial(0, "Succeeded", "Genotype()"), trial(1, "Failed", "0"), trial(2, "Succeeded", "nan")]
     )
-    assert book.best[2] == "t0"
+    assert book.best.name == "t0"
     for each in (trial(4, "Succeeded", "10"), trial(3, "EarlyStopped", "1e1"), trial(5, "Succeeded", "11")):
         book.record(each)
-    assert book.best[2] == "t3"
+    assert book.best.name == "t3"
     book.remove("t3")
-    assert book.best[2] == "t4"
+    assert book.best.name == "t4"
 
 
 def ended(**budgets):

@@ -63,7 +63,7 @@ def test_the_front_that_is_kept_is_the_one_that_the_remaining_trials_give(events
             search.ledger.remove(f"t{index}")
         names = [each.name for each in pareto_front(search.trials.values())]
         assert [each.name for each in search.status.pareto_front.trials] == names
-        assert (search.ledger.best and search.ledger.best[2]) == next(iter(names), None)
+        assert (search.ledger.best and search.ledger.best.name) == next(iter(names), None)
 
 
 def test_the_status_does_not_grow_with_the_front_and_keeps_its_ends():
@@ -87,7 +87,7 @@ def test_an_infeasible_trial_is_not_the_best_and_reaches_no_goal():
     search.finish(0, loss=0, size=11)
     search.finish(1, loss=0)
     search.finish(2, loss=5, size=10)
-    assert (search.ledger.best[2], search.status.trials_infeasible, search.verdict) == ("t2", 2, None)
+    assert (search.ledger.best.name, search.status.trials_infeasible, search.verdict) == ("t2", 2, None)
 
 
 def test_with_no_feasible_trial_the_experiment_fails_and_names_the_constraint():

@@ -101,6 +101,18 @@ def rpc_error(error):
     return grpc.aio.AioRpcError(code, grpc.aio.Metadata(), grpc.aio.Metadata(), details)
 
 
+class _Stream:
+    def __init__(self, replies):
+        self._replies = replies
+
+    async def __aiter__(self):
+        for reply in await self._replies():
+            yield reply
+
+    def cancel(self):
+        pass
+
+
 class MemoryChannel:
     """As much of `grpc.aio.Channel` as the stubs use. Like the real one, it cancels its calls when closed."""
 
@@ -120,11 +132,7 @@ class MemoryChannel:
         return call
 
     def unary_stream(self, path, **_):
-        async def call(request, timeout=None):
-            for reply in await self.unary_unary(path)(request):
-                yield reply
-
-        return call
+        return lambda request, timeout=None: _Stream(lambda: self.unary_unary(path)(request))
 
     async def close(self, grace=None):
         for task in self._calls:

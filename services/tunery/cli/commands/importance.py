@@ -27,7 +27,9 @@ async def command(
 
     experiment = await client.experiment(name)
     metric = metric or experiment.spec.objective.objective_metric_name
-    found = parameter_importance(experiment, map(summarize, await client.each_trial(name)), metric)
+    found = parameter_importance(
+        experiment, (summarize(each, None) for each in await client.each_trial(name)), metric
+    )
     if as_json:
         print_json({"metric": metric, **asdict(found)})
     else:

@@ -16,11 +16,12 @@ from tunery.controller.backend import (
 from tunery.controller.cache import ExperimentCache, ExperimentCaches
 from tunery.controller.remote.collection import Collection
 from tunery.controller.remote.points import PointStore
-from tunery.controller.rules import conditions, trial_rules
+from tunery.controller.rules import conclusion, conditions, trial_rules
 from tunery.controller.rules.trial_rules import Step
 from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
+from tunery.metrics.source import CollectionIssues
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.status import UNAVAILABLE, Stop, TrialStatus
+from tunery.spec.model.status import Stop, TrialStatus
 from tunery.spec.model.trial import Trial
 from tunery.timestamps import seconds_between
 
@@ -105,13 +106,18 @@ class TrialReconciler:
         issues = await collection.ship(workload, trial.status.attempt)
         status = trial_rules.with_collection_issues(trial.status, issues, self._clock.now())
         if step is Step.CONCLUDE:
-            return await self._conclude(trial, status, workload, issues.note)
+            return await self._conclude(experiment, trial, status, workload, issues)
 
         cause = None
         if step is Step.FOLLOW and workload.phase is Phase.RUNNING:
             await collection.probe(trial)
-            if cache.service_state.rules:
-                cause = await collection.cause_to_stop(trial, cache.service_state.rules)
+            if experiment.spec.early_stopping:
+                await collection.look_for_points(trial)
+            # Two series in one curve say nothing about either.
+            is_ambiguous = trial.spec.objective.objective_metric_name in dict(issues.series)
+            if rules := cache.service_state.rules:
+                only_reported = is_ambiguous or cache.ledger.has_reported_result
+                cause = await collection.cause_to_stop(trial, rules, only_reported=only_reported)
         # Only after every call that can fail, or an outage would clear and set the condition by turns.
         trial = await self._save(
             trial, conditions.waiting_for(status, workload.wait_reason, self._clock.now())
@@ -134,19 +140,27 @@ class TrialReconciler:
     async def _decide_to_stop(self, trial: Trial, stop: Stop) -> Trial:
         return await self._save(trial, trial.status.model_copy(update={"stop": trial.status.stop or stop}))
 
-    async def _conclude(self, trial: Trial, status: TrialStatus, workload: Workload, note: str) -> Trial:
-        observation = None
-        names: list[str] = []
+    async def _conclude(
+        self,
+        experiment: Experiment,
+        trial: Trial,
+        status: TrialStatus,
+        workload: Workload,
+        issues: CollectionIssues,
+    ) -> Trial:
+        measured = None
         if trial_rules.is_scored(status, workload):
-            observation, names = await self._points.observation(trial)
-            if trial_rules.objective_value(trial, observation) == UNAVAILABLE:
+            scored, reported = await self._points.scored(trial)
+            names = []
+            if conclusion.lacks_an_objective(trial.spec.objective, scored.result):
+                names = [*scored.summary.totals(), *workload.names_seen]
                 for attempt_source in workload.sources:
                     names += await attempt_source.source.names_seen()
-                names += workload.names_seen
+            late = self._collections[TrialKey.of(trial)].points_arrived_late
+            measured = conclusion.Measured(scored, issues, reported, list(dict.fromkeys(names)), late)
         ended = trial.model_copy(update={"status": status})
-        hints = trial_rules.MissingObjectiveHints(list(dict.fromkeys(names)), note)
         trial = await self._save(
-            trial, trial_rules.concluded(ended, workload, observation, hints, self._clock.now())
+            trial, conclusion.concluded(experiment, ended, workload, measured, self._clock.now())
         )
         log.info("trial ended", extra={"trial": trial.name, "outcome": trial.status.outcome})
         return trial

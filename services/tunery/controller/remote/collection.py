@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tunery.controller.backend import AttemptSource, Workload
 from tunery.controller.clock import Clock
-from tunery.controller.remote.points import PointStore
+from tunery.controller.remote.points import PointStore, Values
 from tunery.errors import InvalidInput, Refused
 from tunery.metrics.shipper import Shipper
 from tunery.metrics.source import CollectionIssues
@@ -12,6 +12,7 @@ from tunery.spec.model.trial import EarlyStoppingRule, Trial
 from tunery_algorithms.stopping.rules import Rule, why_stop
 
 _PROBE_SECONDS = 5.0
+_WORTH_STOPPING_SECONDS = 2.0
 
 
 class Collection:
@@ -22,7 +23,9 @@ class Collection:
         self._shippers: dict[tuple[int, str], Shipper] = {}
         self._attempt = 0
         self._started_here: int | None = None
-        self._curves: dict[str, list[float]] = {}
+        self._curves: dict[str, Values] = {}
+        self._first_look: float | None = None
+        self._has_live_points = False
         self._reached_at = self._clock.monotonic()
 
     async def begin(self, attempt: int) -> None:
@@ -30,6 +33,7 @@ class Collection:
         if attempt > self._attempt:
             await self._store.begin_attempt(self._trial_name, attempt)
             self._attempt, self._curves = attempt, {}
+            self._first_look, self._has_live_points = None, False
 
     async def start(self, attempt: int) -> None:
         """The attempt's workload is about to start, so none of its sources has a stream yet."""
@@ -49,6 +53,10 @@ class Collection:
             first_skip=next((each.first_skip for each in found if each.first_skip), ""),
             note=next((each.note for each in found if each.note), ""),
             gap="; ".join(each.gap for each in found if each.gap),
+            gap_is_past=all(each.gap_is_past for each in found if each.gap),
+            unreadable=tuple(name for each in found for name in each.unreadable),
+            ends_unreadable=tuple(name for each in found for name in each.ends_unreadable),
+            series=tuple(pair for each in found for pair in each.series),
         )
 
     async def _ship(self, attempt_source: AttemptSource) -> CollectionIssues:
@@ -78,22 +86,56 @@ class Collection:
             await self._store.values(self._trial_name, name, offset=0, limit=1)
             self._reached_at = self._clock.monotonic()
 
-    async def cause_to_stop(self, trial: Trial, rules: Sequence[EarlyStoppingRule]) -> str | None:
-        """Why the rules stop the trial, if they do. They see stored points, wherever those came from."""
+    async def look_for_points(self, trial: Trial) -> None:
+        """Notes whether the running trial has an evaluation yet, until it has."""
+        if not self._has_live_points:
+            self._first_look = self._clock.monotonic() if self._first_look is None else self._first_look
+            name = trial.spec.objective.objective_metric_name
+            self._has_live_points = bool((await self._curve(name, 1)).numbers)
+
+    @property
+    def points_arrived_late(self) -> bool:
+        """The trial was watched for long enough to be stopped, and showed no evaluation while it ran."""
+        if self._has_live_points or self._first_look is None:
+            return False
+        return self._clock.monotonic() - self._first_look > _WORTH_STOPPING_SECONDS
+
+    async def _curve(self, name: str, length: int) -> Values:
+        """The metric's first values: at least so many if there are, and with a length of 0 all."""
+        known = self._curves.get(name, Values([], are_reported=False))
+        if length and len(known.numbers) >= length and known.are_reported:
+            return known
+        offset = len(known.numbers)
+        limit = max(length - offset, 1) if length else 0
+        new = await self._store.values(self._trial_name, name, offset=offset, limit=limit)
+        if new.are_reported and offset and not known.are_reported:
+            # Its first report has replaced the values that were read from its output.
+            del self._curves[name]
+            return await self._curve(name, length)
+        if not length or offset < length:
+            known.numbers.extend(new.numbers)
+        self._curves[name] = Values(known.numbers, new.are_reported or known.are_reported)
+        return self._curves[name]
+
+    async def cause_to_stop(
+        self, trial: Trial, rules: Sequence[EarlyStoppingRule], *, only_reported: bool
+    ) -> str | None:
+        """Why the rules stop the trial, if they do. They see stored points, wherever those came from.
+
+        With `only_reported`, a curve that was read from output is not judged: a report will replace it.
+        """
+        curves = {}
         for name in {rule.name for rule in rules}:
-            curve = self._curves.setdefault(name, [])
             steps = [rule.start_step for rule in rules if rule.name == name]
-            if not all(steps):
-                curve += await self._store.values(self._trial_name, name, offset=len(curve), limit=0)
-            elif (lacking := max(steps) - len(curve)) > 0:
-                curve += await self._store.values(self._trial_name, name, offset=len(curve), limit=lacking)
+            curve = await self._curve(name, max(steps) if all(steps) else 0)
+            curves[name] = curve.numbers if curve.are_reported or not only_reported else []
         objective = trial.spec.objective
         return why_stop(
             [
                 Rule(each.name, float(each.value), each.comparison, each.start_step, bool(each.sufficient))
                 for each in rules
             ],
-            self._curves,
+            curves,
             objective_metric=objective.objective_metric_name,
             maximize=objective.type == "maximize",
         )

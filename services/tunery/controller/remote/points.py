@@ -1,15 +1,16 @@
 """The controller's calls to the DB manager."""
 
 import asyncio
-from typing import TYPE_CHECKING
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from tunery.controller.backend import Backend
 from tunery.controller.remote.channels import Channels
 from tunery.errors import TemporaryError
-from tunery.metrics.formats.reports import RETURNED
 from tunery.metrics.shipper import calling_db_manager
+from tunery.results.curves import Point
+from tunery.results.trial_result import Scored, score_trial
 from tunery.rpc.channel import CALL_TIMEOUT
-from tunery.spec.model.status import UNAVAILABLE, Observation, ObservedMetric
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.text import number_or_nan
 from tunery_proto import observations_pb2 as pb
@@ -19,9 +20,12 @@ if TYPE_CHECKING:
     from tunery_proto.observations_pb2_grpc import ObservationsAsyncStub
 
 _SHARED_FAILURE_SECONDS = 1.0
-# A trial may report metrics that the objective does not list. Its observation takes in some of them.
-_MAX_OTHER_METRICS = 32
-_MAX_OTHER_LENGTH = 200
+
+
+class Values(NamedTuple):
+    numbers: list[float]
+    """With nan for what is not a number."""
+    are_reported: bool
 
 
 class PointStore:
@@ -48,38 +52,47 @@ class PointStore:
         with calling_db_manager():
             await stub.OpenStream(pb.OpenStreamRequest(stream=stream), timeout=CALL_TIMEOUT)
 
-    async def observation(self, trial: Trial) -> tuple[Observation, list[str]]:
-        """The trial's observation, and the names of all metrics that it has points of."""
-        stub = await self.stub()
-        with calling_db_manager():
-            request = pb.SummarizePointsRequest(trial_name=trial.name)
-            reply = await stub.SummarizePoints(request, timeout=CALL_TIMEOUT)
-        found = {
-            each.name: ObservedMetric(
-                name=each.name,
-                min=each.min or UNAVAILABLE,
-                max=each.max or UNAVAILABLE,
-                latest=_shortened(each.latest) or UNAVAILABLE,
-            )
-            for each in reply.metrics
-        }
-        for name in [name for name in found if name.startswith(RETURNED)]:
-            own_name = name.removeprefix(RETURNED)
-            found[own_name] = found.pop(name).model_copy(update={"name": own_name})
-        metrics = [found.get(name) or ObservedMetric(name=name) for name in trial.spec.objective.metric_names]
-        others = [each for name, each in found.items() if name not in trial.spec.objective.metric_names]
-        others = [each for each in others if len(each.latest) <= _MAX_OTHER_LENGTH][:_MAX_OTHER_METRICS]
-        return Observation(metrics=metrics + others), list(found)
+    async def scored(self, trial: Trial) -> tuple[Scored, set[str]]:
+        """The trial's result, and the names of the metrics that it reported rather than printed."""
+        reported: set[str] = set()
 
-    async def values(self, trial_name: str, metric_name: str, *, offset: int, limit: int) -> list[float]:
-        """A stretch of a metric's curve, with nan for what is not a number. A limit of 0 is none."""
+        async def pages() -> AsyncIterator[list[Point]]:
+            async for page in self._pages(pb.ReadPointsRequest(trial_name=trial.name)):
+                reported.update(page.reported_names)
+                yield [
+                    (each.time_stamp, metric.name, metric.value, each.step if each.HasField("step") else None)
+                    for each in page.points
+                    for metric in [each.metric]
+                ]
+
+        return await score_trial(trial.spec.objective, pages), reported
+
+    async def values(self, trial_name: str, metric_name: str, *, offset: int, limit: int) -> Values:
+        """A stretch of a metric's curve. A limit of 0 is none."""
         request = pb.ReadPointsRequest(
             trial_name=trial_name, metric_name=metric_name, offset=offset, limit=limit
         )
-        stub = await self.stub()
-        with calling_db_manager():
-            pages = stub.ReadPoints(request, timeout=CALL_TIMEOUT)
-            return [number_or_nan(point.metric.value) async for page in pages for point in page.points]
+        pages = [page async for page in self._pages(request)]
+        numbers = [number_or_nan(point.metric.value) for page in pages for point in page.points]
+        return Values(numbers, any(metric_name in page.reported_names for page in pages))
+
+    async def _pages(self, request: pb.ReadPointsRequest) -> AsyncIterator[pb.ReadPointsReply]:
+        """Only each page has a time limit, since a trial may have any number of points."""
+        call = (await self.stub()).ReadPoints(request)
+        try:
+            with calling_db_manager():
+                replies = aiter(call)
+                while True:
+                    async with asyncio.timeout(CALL_TIMEOUT):
+                        page = await anext(replies, None)
+                    if page is None:
+                        return
+                    yield page
+        except TimeoutError:
+            message = f"the DB manager has sent no points for {CALL_TIMEOUT:g} s"
+            raise TemporaryError(message, reason="DBManagerUnavailable") from None
+        finally:
+            call.cancel()
 
     async def purge(self, trial_name: str) -> None:
         """Delete a trial's points. Trials that wait here together share one call, and its failure."""
@@ -107,8 +120,3 @@ class PointStore:
 
     async def close(self) -> None:
         await self._channels.close()
-
-
-def _shortened(text: str, limit: int = 8192) -> str:
-    """An observation is sent in every later request; the whole text stays among the points."""
-    return text if len(text) <= limit else f"{text[:limit]} ..."

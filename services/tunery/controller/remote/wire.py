@@ -29,6 +29,10 @@ def trial_message(trial: Trial) -> api.Trial:
     assignments = [api.ParameterAssignment(name=key, value=value) for key, value in trial.parameters.items()]
     listed = trial.spec.objective.metric_names
     metrics = [api.Metric(name=name, value=value) for name, value in trial.metrics.items() if name in listed]
+    state = status.state
+    if trial.has_result and not trial.is_evidence:
+        # Its value is not what its parameters are worth. Every service knows what to make of a failure.
+        state, metrics = "Failed", []
     return api.Trial(
         name=trial.name,
         spec=api.TrialSpec(
@@ -39,7 +43,7 @@ def trial_message(trial: Trial) -> api.Trial:
         status=api.TrialStatus(
             start_time=status.start_time or "",
             completion_time=status.completion_time or "",
-            condition=api.TrialStatus.TrialConditionType.Value(status.state.upper()),
+            condition=api.TrialStatus.TrialConditionType.Value(state.upper()),
             observation=api.Observation(metrics=metrics),
         ),
     )

@@ -28,6 +28,7 @@ from tunery_algorithms.scoring.score import as_loss
 MAX_LISTED_TRIALS = 50
 """Each list of names in the status holds only the newest, so that the status does not grow."""
 
+_FAILURES_WITHOUT_RESULT = 5
 _LIMITS = [
     field_names(ExperimentSpec)[name]
     for name, mark in editable_fields(ExperimentSpec).items()
@@ -64,6 +65,9 @@ def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool
         )
         return Verdict("Failed", "ExperimentFailed", message)
 
+    if message := _hopeless(spec, ledger):
+        return Verdict("Failed", "ExperimentFailed", message)
+
     ending = _limit_reached(experiment, ledger, now)
     if not ending and exhausted and not ledger.active:
         ending = "ExperimentSuggestionEndReached", "the algorithm has nothing left to try"
@@ -76,11 +80,45 @@ def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool
     return Verdict("Succeeded", *ending)
 
 
+def _hopeless(spec: ExperimentSpec, ledger: Ledger) -> str | None:
+    """Says so if no trial has a result, and more of them would only repeat the same mistake."""
+    if ledger.count("Succeeded", "EarlyStopped"):
+        return None
+    if ambiguity := ledger.ambiguity():
+        return ambiguity
+    if spec.max_failed_trial_count is not None:
+        return None
+    # Within a budget, a program may crash on many points before one works, as on a grid's first values.
+    states = ["MetricsUnavailable", "Failed"] if spec.max_trial_count is None else ["MetricsUnavailable"]
+    if (failures := ledger.count(*states)) < max(_FAILURES_WITHOUT_RESULT, 2 * spec.parallel_trial_count):
+        return None
+    return f"{_trials(failures)} gave no result, and none gave one; set maxFailedTrialCount to allow more"
+
+
+def early_stopping_notice(experiment: Experiment, ledger: Ledger) -> WaitReason | None:
+    """Why early stopping is on and cannot act."""
+    if (cause := ledger.why_not_stoppable()) is None:
+        return None
+    name = experiment.spec.objective.objective_metric_name
+    if cause == "PointsArrivedLate":
+        why = (
+            f"the values of {name} arrive only as a trial ends. Its output is probably buffered: flush each "
+            "line, set PYTHONUNBUFFERED=1, or call tunery.report"
+        )
+    else:
+        why = (
+            f"trials end before they have more evaluations of {name} than start_step. Report it after each "
+            "epoch, and not only at the end, or lower start_step"
+        )
+    return WaitReason(cause, f"early stopping cannot act, because {why}")
+
+
 def _goals_reached(objective: Objective, ledger: Ledger) -> str | None:
     """Says so if one feasible trial has reached every goal that is stated."""
     goals = [(axis, term, term.goal) for axis, term in enumerate(objective.terms) if term.goal is not None]
     for member in ledger.front.members if goals else ():
-        if all(member.losses[axis] <= as_loss(goal, term.type) for axis, term, goal in goals):
+        reached = all(member.losses[axis] <= as_loss(goal, term.type) for axis, term, goal in goals)
+        if reached and not member.tier.diverged:
             return " and ".join(f"{term.metric_name} reached the goal of {goal:g}" for _, term, goal in goals)
     return None
 
@@ -217,12 +255,15 @@ def with_trial_counts(
         best_trial_name=best.name,
         parameter_assignments=best.spec.parameter_assignments,
         observation=best.status.observation or Observation(),
+        result=best.status.result,
     )
     update["trials_infeasible"] = ledger.infeasible if objective.constraints else None
     update["pareto_front"] = (
         front_record(objective, ledger.front) if objective.additional_objectives else None
     )
     status = status.model_copy(update=update)
+    notice = early_stopping_notice(experiment, ledger)
+    status = conditions.set_side_condition(status, "EarlyStoppingInactive", notice, now)
     if len(ledger) and status.state == "Created":
         status = conditions.enter(status, "Running", "ExperimentRunning", "the experiment is running", now)
     return status

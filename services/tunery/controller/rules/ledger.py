@@ -1,12 +1,13 @@
 """What an experiment's trials add up to, kept current at a cost that does not grow with their number."""
 
 import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
 from tunery.controller.backend import WaitReason
+from tunery.controller.rules.conclusion import AMBIGUOUS
 from tunery.controller.rules.conditions import WAITING
 from tunery.results.scoring import broken_constraints, trial_rank
 from tunery.spec.model.status import OUTCOMES
@@ -23,10 +24,18 @@ class _Entry:
     state: str
     rank: Rank | None
     infeasible: bool
+    reported: bool | None
+    """Its objective was reported or returned, and not read from output. None if that is not recorded."""
+    why_not_stoppable: str | None
+    ambiguity: str | None
 
 
 class Ledger:
-    def __init__(self, trials: Iterable[Trial] = ()) -> None:
+    def __init__(self, trials: Iterable[Trial] = (), resource_name: str | None = None) -> None:
+        self._resource_name = resource_name
+        self.has_reported_result = False
+        self._not_stoppable: Counter[str | None] = Counter()
+        self._ambiguities: dict[str, str] = {}
         self._entries: dict[str, _Entry] = {}
         self._by_state: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._wait_reasons: dict[str, WaitReason] = {}
@@ -45,7 +54,7 @@ class Ledger:
     def record(self, trial: Trial) -> bool:
         """Take note of a new or changed trial. Returns whether that changes anything here."""
         name = trial.name
-        entry = _Entry(trial.index, trial.status.state, trial_rank(trial), bool(broken_constraints(trial)))
+        entry = self._entry(trial)
         waiting = trial.status.true_condition(WAITING)
         wait_reason = waiting and WaitReason(waiting.reason, waiting.message)
         if self._entries.get(name) == entry and self._wait_reasons.get(name) == wait_reason:
@@ -54,18 +63,45 @@ class Ledger:
         self._entries[name] = entry
         bisect.insort(self._by_state[entry.state], (entry.index, name))
         self.infeasible += entry.infeasible
-        if entry.rank:
+        self._not_stoppable[entry.why_not_stoppable] += 1
+        if entry.ambiguity:
+            self._ambiguities[name] = entry.ambiguity
+        if entry.reported and not self.has_reported_result:
+            self.has_reported_result = True
+            for _, stopped in self._by_state["EarlyStopped"]:
+                if self._entries[stopped].reported is False:
+                    self.front.remove(stopped)
+        # Where trials end by reporting the objective, one that was stopped first has only another series.
+        is_other_series = (
+            self.has_reported_result and entry.state == "EarlyStopped" and entry.reported is False
+        )
+        if entry.rank and not is_other_series:
             self.front.add(entry.rank)
         if wait_reason:
             self._wait_reasons[name] = wait_reason
         self.next_index = max(self.next_index, entry.index + 1)
         return True
 
+    def _entry(self, trial: Trial) -> _Entry:
+        status, result = trial.status, trial.status.result
+        unavailable = status.true_condition("MetricsUnavailable")
+        return _Entry(
+            trial.index,
+            status.state,
+            trial_rank(trial, self._resource_name),
+            bool(broken_constraints(trial)),
+            reported=bool(result.reported) if result else None,
+            why_not_stoppable=result.why_not_stoppable if result else None,
+            ambiguity=unavailable.message if unavailable and unavailable.reason == AMBIGUOUS else None,
+        )
+
     def remove(self, name: str) -> None:
         if entry := self._entries.pop(name, None):
             same_state = self._by_state[entry.state]
             del same_state[bisect.bisect_left(same_state, (entry.index, name))]
             self.infeasible -= entry.infeasible
+            self._not_stoppable[entry.why_not_stoppable] -= 1
+            self._ambiguities.pop(name, None)
             self.front.remove(name)
             self._wait_reasons.pop(name, None)
 
@@ -98,6 +134,17 @@ class Ledger:
     @property
     def best(self) -> Rank | None:
         return self.front.best
+
+    def ambiguity(self) -> str | None:
+        """What a trial said of a metric's name that matches several series."""
+        return next(iter(self._ambiguities.values()), None)
+
+    def why_not_stoppable(self) -> str | None:
+        """The commonest cause, if early stopping could have acted on none of the trials with a result."""
+        causes = {cause: count for cause, count in self._not_stoppable.items() if cause and count}
+        if self.count("EarlyStopped") or sum(causes.values()) < max(self.count("Succeeded"), 2):
+            return None
+        return max(sorted(causes), key=causes.__getitem__)
 
     def wait_reason(self) -> WaitReason | None:
         """What the oldest waiting trial waits for, said for the experiment."""

@@ -1,19 +1,14 @@
 """The decisions about a trial, as pure functions of its document and its workload."""
 
-from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple
 
 from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.controller.rules import conditions
-from tunery.metrics.missing_objective import missing_objective
 from tunery.metrics.source import CollectionIssues
 from tunery.spec.model import durations
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.status import UNAVAILABLE, Observation, Stop, TrialStatus
-from tunery.spec.model.trial import Trial
+from tunery.spec.model.status import Stop, TrialStatus
 from tunery.timestamps import seconds_between
-from tunery_algorithms.scoring.score import rank_of
 
 
 class Step(Enum):
@@ -24,19 +19,6 @@ class Step(Enum):
     RUN_AGAIN = auto()
     CONCLUDE = auto()
     """Store the rest of its points, then record how it ended."""
-
-
-class MissingObjectiveHints(NamedTuple):
-    """What may explain an objective that never came."""
-
-    names_seen: Sequence[str] = ()
-    note: str = ""
-
-
-_REPORTS_ITSELF = {
-    "Push": "with the collector kind Push, the trial must call ReportObservationLog",
-    "Custom": "a Custom collector must call ReportObservationLog",
-}
 
 
 def next_step(experiment: Experiment, status: TrialStatus, workload: Workload) -> Step:
@@ -118,45 +100,3 @@ def with_collection_issues(status: TrialStatus, issues: CollectionIssues, now: s
 def is_scored(status: TrialStatus, workload: Workload) -> bool:
     """Whether an ended trial gets an observation. One that failed or was killed keeps only its points."""
     return status.stop.outcome == "EarlyStopped" if status.stop else workload.phase is Phase.SUCCEEDED
-
-
-def objective_value(trial: Trial, observation: Observation) -> str:
-    return observation.value(trial.spec.objective.objective_metric_name, trial.spec.objective)
-
-
-def concluded(
-    trial: Trial, workload: Workload, observation: Observation | None, hints: MissingObjectiveHints, now: str
-) -> TrialStatus:
-    """The final status. `observation` is given if the trial `is_scored`."""
-    ending = trial.status.stop or _ending(trial, workload, observation, hints)
-    status = conditions.enter(trial.status, ending.outcome, ending.reason, ending.message, now)
-    # The workload may have ended long before a restarted controller learns of it.
-    ended_at = workload.ended_at or now
-    return status.model_copy(
-        update={
-            "observation": observation,
-            "exit_code": workload.exit_code,
-            "last_output": None if trial.status.stop else workload.last_output or None,
-            "completion_time": ended_at,
-            "start_time": status.start_time and min(status.start_time, ended_at),
-        }
-    )
-
-
-def _ending(
-    trial: Trial, workload: Workload, observation: Observation | None, hints: MissingObjectiveHints
-) -> Stop:
-    name = trial.spec.objective.objective_metric_name
-    if observation is None:
-        if workload.phase is Phase.ABSENT:
-            message = workload.message or "its workload was deleted before it finished"
-            return Stop(outcome="Killed", reason="TrialKilled", message=message)
-        return Stop(outcome="Failed", reason="TrialFailed", message=workload.message)
-    value = objective_value(trial, observation)
-    if value == UNAVAILABLE:
-        note = hints.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.kind, "")
-        message = missing_objective(name, hints.names_seen, note)
-        return Stop(outcome="MetricsUnavailable", reason="MetricsUnavailable", message=message)
-    rank = rank_of({name: value}, trial.spec.objective.term_definitions[:1], (), trial.index, trial.name)
-    caveat = "" if rank else ", which cannot be the best"
-    return Stop(outcome="Succeeded", reason="TrialSucceeded", message=f"{name} is {value}{caveat}")

@@ -316,6 +316,12 @@ class Experiment(Document):
     status: ExperimentStatus = Field(default_factory=ExperimentStatus, description="How far it has come.")
 
     @property
+    def resource_name(self) -> str | None:
+        """The parameter by which Hyperband gives a trial its epochs, or another resource."""
+        settings = self.spec.algorithm.algorithm_settings
+        return next((each.value for each in settings if each.name == "resource_name"), None)
+
+    @property
     def checkpoint_dir(self) -> str | None:
         """Where a trial expects its parent's checkpoint, under an algorithm that hands checkpoints on."""
         settings = self.spec.algorithm.algorithm_settings

@@ -1,5 +1,6 @@
 """What the controller records about experiments and trials."""
 
+import math
 from typing import Literal
 
 from pydantic import ConfigDict, Field
@@ -7,6 +8,7 @@ from pydantic import ConfigDict, Field
 from tunery.spec.model.document import Document
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.search_options import EarlierResult
+from tunery_algorithms.text import any_number
 
 UNAVAILABLE = "unavailable"
 """The placeholder for a missing value in an observation."""
@@ -96,6 +98,13 @@ class Observation(Record):
         """The value that stands for each metric that has one."""
         values = ((each.name, self.value(each.name, objective)) for each in self.metrics)
         return {name: value for name, value in values if value != UNAVAILABLE}
+
+    def diverged(self, objective: Objective) -> bool:
+        """Whether the last value of an objective is nan or infinite."""
+        names = [objective.objective_metric_name]
+        names += (each.metric_name for each in objective.additional_objectives or ())
+        values = (any_number(each.latest) for each in self.metrics if each.name in names)
+        return any(value is not None and not math.isfinite(value) for value in values)
 
 
 class Result(Record):

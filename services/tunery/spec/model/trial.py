@@ -1,6 +1,5 @@
 """The Trial document."""
 
-import math
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,7 +8,6 @@ from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.document import Document, Metadata
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import NamedValue, TrialStatus
-from tunery_algorithms.text import any_number
 
 EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
 INDEX_LABEL = "tunery/index"
@@ -87,16 +85,8 @@ class Trial(Document):
 
     @property
     def diverged(self) -> bool:
-        """The last value of one of its objectives is nan or infinite."""
-        observation, objective = self.status.observation, self.spec.objective
-        names = {each.metric_name for each in objective.additional_objectives or ()}
-        names.add(objective.objective_metric_name)
-        values = (
-            (any_number(each.latest) for each in observation.metrics if each.name in names)
-            if observation
-            else ()
-        )
-        return any(value is not None and not math.isfinite(value) for value in values)
+        observation = self.status.observation
+        return observation is not None and observation.diverged(self.spec.objective)
 
     @property
     def is_partial(self) -> bool:

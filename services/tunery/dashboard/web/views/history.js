@@ -9,11 +9,16 @@ import { colour } from "../theme.js";
 import { card } from "./card.js";
 import { legend } from "./states.js";
 
+// A rank is the trial's tier, and then its loss in each objective.
+const TIER_LENGTH = 2;
+
 /** The trials that beat, in one of the objectives, all ranked ones before them. */
 function records(trials, axis) {
+  const key = (trial) => [...trial.rank.slice(0, TIER_LENGTH), trial.rank[TIER_LENGTH + axis]];
+  const beats = (one, other) => one.map((value, at) => value - other[at]).find((gap) => gap) < 0;
   const found = [];
   for (const trial of trials) {
-    if (trial.rank && trial.rank[axis] < (found.at(-1)?.rank[axis] ?? Infinity)) found.push(trial);
+    if (trial.rank && (!found.length || beats(key(trial), key(found.at(-1))))) found.push(trial);
   }
   return found;
 }

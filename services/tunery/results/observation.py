@@ -1,0 +1,80 @@
+"""Katib's observation of a trial: the lowest, the highest and the latest value of each metric."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tunery.results.curves import Point, Totals
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.status import UNAVAILABLE, Observation, ObservedMetric
+from tunery.trial.reporting import RETURNED
+from tunery_algorithms.text import any_number
+
+# A trial may report metrics that the objective does not list. Its status takes in some of them.
+_MAX_OTHER_METRICS = 32
+_MAX_OTHER_LENGTH = 200
+_MAX_NAMES = 10_000
+_MAX_LENGTH = 8192
+
+
+@dataclass(slots=True)
+class MetricSummary:
+    count: int = 0
+    min: str = UNAVAILABLE
+    max: str = UNAVAILABLE
+    latest: str = UNAVAILABLE
+    lowest: float = math.inf
+    highest: float = -math.inf
+    garbled: str = ""
+    """The first value that has digits but is no number, such as `tensor(0.5)`."""
+
+
+class Summary:
+    """Sums up points, given in their order, in constant memory."""
+
+    def __init__(self, objective: Objective) -> None:
+        self._listed = objective.metric_names
+        self.metrics = {name: MetricSummary() for name in self._listed}
+
+    def add(self, points: Iterable[Point]) -> None:
+        for _, name, text, _ in points:
+            if (metric := self.metrics.get(name)) is None:
+                if len(self.metrics) >= _MAX_NAMES and name.removeprefix(RETURNED) not in self._listed:
+                    continue
+                metric = self.metrics[name] = MetricSummary()
+            metric.count += 1
+            metric.latest = text
+            if (value := any_number(text)) is None:
+                if not metric.garbled and any(map(str.isdigit, text)):
+                    metric.garbled = text
+            elif math.isfinite(value):
+                if value < metric.lowest:
+                    metric.lowest, metric.min = value, text
+                if value > metric.highest:
+                    metric.highest, metric.max = value, text
+
+    def returned(self, name: str) -> MetricSummary | None:
+        """What a tuned function returned for a metric that it had also reported."""
+        return self.metrics.get(RETURNED + name)
+
+    def totals(self) -> dict[str, Totals]:
+        return {name: Totals(each.count, each.latest) for name, each in self.metrics.items() if each.count}
+
+    def observation(self) -> Observation:
+        """A returned value stands for its metric alone."""
+        names = {name.removeprefix(RETURNED) for name in self.metrics}.difference(self._listed)
+        found = {name: self.returned(name) or self.metrics[name] for name in (*self._listed, *sorted(names))}
+        others = [name for name in found if name in names and len(found[name].latest) <= _MAX_OTHER_LENGTH]
+        metrics = [
+            ObservedMetric(
+                name=name, min=each.min, max=each.max, latest=shortened(each.latest) or UNAVAILABLE
+            )
+            for name in (*self._listed, *others[:_MAX_OTHER_METRICS])
+            for each in [found[name]]
+        ]
+        return Observation(metrics=metrics)
+
+
+def shortened(text: str) -> str:
+    """A trial's status is sent with every later request; the whole text stays among the points."""
+    return text if len(text) <= _MAX_LENGTH else f"{text[:_MAX_LENGTH]} ..."

@@ -1,0 +1,157 @@
+"""From a trial's points to its result: one evaluation, with its step and the other metrics there."""
+
+import math
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import NamedTuple
+
+from tunery.results.curves import WINDOW_POINTS, Point, Window, Windows
+from tunery.results.observation import Summary, shortened
+from tunery.spec.model.objective import Objective
+from tunery.spec.model.status import UNAVAILABLE, NamedValue, Observation, Result
+from tunery.trial.reporting import RETURNED
+from tunery_algorithms.scoring.score import is_feasible, loss_of
+from tunery_algorithms.text import any_number, finite_number
+
+Pages = Callable[[], AsyncIterator[Sequence[Point]]]
+"""Reads all of a trial's points, in their order. It is called again for a trial that has very many."""
+
+
+class Scored(NamedTuple):
+    observation: Observation
+    result: Result
+    summary: Summary
+
+
+async def score_trial(objective: Objective, pages: Pages, window_points: int = WINDOW_POINTS) -> Scored:
+    """Memory does not grow with the number of points."""
+    summary = Summary(objective)
+    kept: list[Point] | None = []
+    async for page in pages():
+        summary.add(page)
+        if kept is not None:
+            kept += page
+            kept = kept if len(kept) <= 2 * window_points else None
+
+    observation, windows = summary.observation(), Windows(summary.totals(), window_points)
+    selection = _Selection(objective, summary, [each.name for each in observation.metrics])
+    if kept is None:
+        async for page in pages():
+            for window in windows.add(page):
+                selection.consider(window)
+    for window in windows.add(kept or ()):
+        selection.consider(window)
+    selection.consider(windows.last())
+    return Scored(observation, selection.result(observation), summary)
+
+
+class _Selection:
+    """Keeps the evaluation with the lowest key so far, and the metrics there."""
+
+    def __init__(self, objective: Objective, summary: Summary, names: Sequence[str]) -> None:
+        self._objective = objective
+        self._summary = summary
+        self._names = names
+        self._name = objective.objective_metric_name
+        self._constraints = objective.constraint_definitions
+        self._key: tuple[float, ...] = (math.inf,)
+        self._values: dict[str, str] = {}
+        self._step: float | None = None
+
+    def consider(self, window: Window) -> None:
+        positions, strategy = window.evaluations(self._name), self._objective.strategy(self._name)
+        if returned := self._summary.returned(self._name):
+            found = self._matching(window, positions, returned.latest)
+        elif self._objective.additional_objectives:
+            found = self._last_complete(window, positions)
+        elif strategy == "latest":
+            found = [((-window.number(each),), each) for each in positions[-1:]]
+        else:
+            found = self._best(window, positions, "minimize" if strategy == "min" else "maximize")
+        if found and (chosen := min(found))[0] < self._key:
+            self._key, position = chosen
+            values = ((name, window.value_at(position, name)) for name in self._names)
+            self._values = {name: value for name, value in values if value is not None}
+            self._step = self._step_at(window, position)
+
+    def _best(self, window: Window, positions: list[int], direction: str) -> "_Keyed":
+        """The best feasible evaluation; else the best; else, where none is a finite number, the last."""
+        losses = ((loss_of(window.points[each][2], direction), each) for each in positions)
+        ranked = [(loss, each) for loss, each in losses if loss is not None]
+        if not ranked:
+            return [((2, -window.number(each)), each) for each in positions[-1:]]
+        # Under the opposite strategy the worst value is asked for, and no constraint may improve on it.
+        if self._constraints and direction == self._objective.type:
+            for loss, each in sorted(ranked):
+                if (0, loss) >= self._key:
+                    return []
+                if self._is_feasible(window, each):
+                    return [((0, loss), each)]
+        loss, each = min(ranked)
+        return [((1, loss), each)]
+
+    def _is_feasible(self, window: Window, position: int) -> bool:
+        names = (each.metric for each in self._constraints)
+        values = {name: self._fixed_value(name) or window.value_at(position, name) or "" for name in names}
+        return is_feasible(values, self._constraints)
+
+    def _last_complete(self, window: Window, positions: list[int]) -> "_Keyed":
+        """An objective that came once, such as a model's size, belongs to every evaluation."""
+        names = [term.metric_name for term in self._objective.terms]
+        curves = [name for name in names if self._summary.metrics[name].count > 1]
+        found: _Keyed = []
+        for each in reversed(positions):
+            is_finite = all(finite_number(window.value_at(each, name) or "") is not None for name in names)
+            is_complete = is_finite and all(window.companion(each, name) is not None for name in curves)
+            found.append(((2 - is_finite - is_complete, -window.number(each)), each))
+            if is_complete:
+                break
+        return found
+
+    def _matching(self, window: Window, positions: list[int], returned: str) -> "_Keyed":
+        """The last evaluation that gave the returned value, which may be the best one or the last."""
+        value, marker = any_number(returned), RETURNED + self._name
+        return [
+            ((-window.number(each),), each)
+            for each in positions
+            if any_number(window.points[each][2]) == value and window.in_record(each, marker) is None
+        ]
+
+    def _step_at(self, window: Window, position: int) -> float:
+        """A client that sends no steps may still send the step metric. Otherwise, evaluations are counted."""
+        if (step := window.points[position][3]) is not None:
+            return step
+        for name in self._objective.step_metric_names:
+            found = window.companion(position, name)
+            if found is not None and (step := finite_number(window.points[found][2])) is not None:
+                return step
+        return window.number(position)
+
+    def _fixed_value(self, name: str) -> str | None:
+        """A metric's value where it does not depend on the evaluation: returned, or by a stated strategy."""
+        if returned := self._summary.returned(name):
+            return returned.latest
+        strategy = self._objective.stated_strategy(name)
+        if strategy is None or (name == self._name and not self._objective.additional_objectives):
+            return None
+        metric = self._summary.metrics.get(name)
+        if metric is None or not metric.count:
+            return None
+        value: str = getattr(metric, strategy)
+        return metric.latest if value == UNAVAILABLE else value
+
+    def result(self, observation: Observation) -> Result:
+        values = {
+            each.name: self._fixed_value(each.name) or self._values.get(each.name) or each.latest
+            for each in observation.metrics
+            if each.latest != UNAVAILABLE
+        }
+        step = self._step
+        return Result(
+            step=step if step is None or step % 1 or abs(step) >= 2**53 else int(step),
+            evaluations=self._summary.metrics[self._name].count,
+            metrics=[NamedValue(name=name, value=shortened(value)) for name, value in values.items()],
+        )
+
+
+_Keyed = list[tuple[tuple[float, ...], int]]
+"""Positions of evaluations, each behind a key by which the lowest is the result."""
