@@ -39,6 +39,7 @@ EDITS = [
     *({"desired_state": state} for state in (None, None, "Paused", "Stopped")),
 ]
 DISRUPTIONS = ["crash", "outage", "outage", "conflict", "delay", "workload", "user"]
+MIXES = [DISRUPTIONS, ["crash"], ["outage"], ["workload", "delay"]]
 OPTIONS = {
     "maxFailedTrialCount": [None, None, 0, 2],
     "maxTrialRetries": [0, 1],
@@ -73,7 +74,9 @@ def on_the_loop(method):
         try:
             self.runner.run(method(self, **arguments))
         except Exception as error:
-            error.add_note("\n  ".join(["The last steps:", *self.world.history[-40:]]))
+            error.add_note(
+                "\n  ".join([f"The last steps, with the seed {self.seed}:", *self.world.history[-40:]])
+            )
             raise
         self.is_sound = True
 
@@ -88,14 +91,14 @@ class Search(RuleBasedStateMachine):
         self.serials = itertools.count()
         self.disturbed = Counter()
         self.slow = {}
-        """Since when each delayed call is held. It stays for that second, and for some 20 steps more."""
+        """Since when each delayed call is held. It stays for that second, and some steps more."""
         self.is_sound = False
         """False after a failed step, whose error a second one in `teardown` would hide."""
 
     @initialize(seed=st.integers(0, 2**32))
     @on_the_loop
     async def submit(self, seed):
-        self.random = random = Random(seed)
+        self.seed, self.random = seed, (random := Random(seed))
         folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
         self.world = world = await self.stack.enter_async_context(
             simulation(folder, like_a_cluster=random.random() < 0.7, queued=random.random() < 0.3)
@@ -105,7 +108,7 @@ class Search(RuleBasedStateMachine):
         world.observer = self.checks = Invariants(world, self.key, grid_size=len(GRID) if grid else math.inf)
         await world.restart()
 
-    @rule(disruptions=st.sampled_from([DISRUPTIONS, ["crash"], ["outage", "delay"], ["workload", "delay"]]))
+    @rule(disruptions=st.sampled_from(MIXES))
     @on_the_loop
     async def work_through(self, disruptions):
         await self.go_on(disruptions)
@@ -146,13 +149,16 @@ class Search(RuleBasedStateMachine):
     @on_the_loop
     async def finish(self):
         """From any state, an experiment that is not paused comes to its end; and any can be deleted."""
-        for _ in range(3):
+        for _ in range(2):
             await self.go_on(DISRUPTIONS)
         if self.checks.experiment and self.random.random() < 0.6:
             if self.checks.experiment.spec.desired_state == "Paused":
                 self.apply_edit({"desired_state": None})
             await self.come_to_rest(ending=Phase.SUCCEEDED)
             assert self.checks.experiment is None or self.checks.experiment.status.outcome
+            if self.random.random() < 0.3:
+                self.apply_edit({"max_trial_count": 9, "desired_state": None})
+                await self.come_to_rest()
         self.world.documents.delete(self.key)
         for _ in range(2):
             await self.go_on(DISRUPTIONS)
@@ -172,8 +178,9 @@ class Search(RuleBasedStateMachine):
         """Take steps in any order while there are some. A rare call is disturbed as often as a common one."""
         for _ in range(MOST_STEPS):
             now = self.world.clock.monotonic()
+            odds = 0.05 if any(call not in self.slow for call in self.world.calls) else 1
             self.slow = {
-                call: at for call, at in self.slow.items() if at == now or self.random.random() > 0.05
+                call: at for call, at in self.slow.items() if at == now or self.random.random() > odds
             }
             if not (calls := [call for call in self.world.calls if call not in self.slow]):
                 return
@@ -264,4 +271,16 @@ class Search(RuleBasedStateMachine):
 
 
 TestSearch = Search.TestCase
-TestSearch.settings = settings(max_examples=50, stateful_step_count=10)
+TestSearch.settings = settings(max_examples=20, stateful_step_count=10)
+
+
+def test_histories_of_many_different_experiments_keep_the_invariants():
+    """Hypothesis varies a few experiments many times over, which leaves too many combinations untried."""
+    for seed in range(40):
+        search = Search()
+        try:
+            search.submit(seed=seed)
+            for _ in range(3):
+                search.work_through(disruptions=search.random.choice(MIXES))
+        finally:
+            search.teardown()
