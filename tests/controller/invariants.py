@@ -188,7 +188,7 @@ class Invariants:
             assert trial.status.observation is None
 
     def _results(self):
-        """Whether it diverged, and the loss, index and name, of each trial with a finite result. Best first."""
+        """Of each trial with a finite result, best first: whether it diverged, its loss, index and name."""
         results = []
         for trial in self.trials:
             if trial.status.outcome in ("Succeeded", "EarlyStopped"):

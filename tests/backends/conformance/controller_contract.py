@@ -206,10 +206,10 @@ class ControllerContract:
         await controller.restart()
         await controller.start(trial)
         ended = await controller.workloads.inspect(trial)
-        [(attempt, source, complete)] = ended.sources
+        [only] = ended.sources
         assert (ended.phase, ended.exit_code, ended.attempt) == (Phase.SUCCEEDED, 0, 0)
-        assert (attempt, source.name, complete) == (0, name, True)
-        assert (await controller.workloads.inspect(trial)).sources[0].source is source
+        assert (only.attempt, only.source.name, only.complete) == (0, name, True)
+        assert (await controller.workloads.inspect(trial)).sources[0].source is only.source
         assert await values(ended) == LOSSES["good"]
 
     async def test_a_failure_is_explained_and_the_next_attempt_starts_afresh(self, controller):
