@@ -122,3 +122,15 @@ def test_the_example_of_a_load_test_measures(tmp_path):
     body = textwrap.indent(code.replace("seconds=5", "seconds=0.2") + "print(result.calls)", "    ")
 
     assert int(python(f"import asyncio\nasync def main():\n{body}\nasyncio.run(main())", tmp_path)) > 0
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    files = [
+        str(path)
+        for top in ("algorithms", "services", "proto", "tests", "charts", "fuzz")
+        for path in (ROOT / top).rglob("*")
+    ]
+    named = re.findall(r"`([\w/]+(?:/|\.py|\.proto))`", (ROOT / "docs" / "architecture.md").read_text())
+
+    assert len(named) > 100
+    assert [name for name in named if not any(f"/{name}" in f"{file}/" for file in files)] == []
