@@ -1,4 +1,4 @@
-"""Reading text: the number that it spells, and the known word that it may have meant.
+"""Numbers to and from text, and the known word that a text may have meant.
 
 A number is what C's `strtod` reads in decimal: ASCII digits with an optional sign, point and exponent, or
 `inf`, `infinity` or `nan` in any case. ASCII white space may surround it. `1_000`, and the digits and
@@ -38,6 +38,23 @@ def number_or_nan(text: str) -> float:
 def listed_number(text: str) -> float | None:
     """For a value in a parameter's list. People write those, and a manifest may group digits with `_`."""
     return finite_number(re.sub(r"(?<=\d)_(?=\d)", "", text) if "_" in text else text)
+
+
+def number_text(number: float) -> str:
+    """The shortest digits of a finite number, written so that argparse, YAML 1.1 and JSON read a float.
+
+    argparse takes `-1e-05` for an option, and YAML 1.1 takes `1e-05` for text.
+    """
+    text = repr(float(number))
+    digits, _, exponent = text.partition("e")
+    if not exponent:
+        return text
+    if number > 0 and abs(int(exponent)) > 20:
+        return text if "." in digits else f"{digits}.0e{exponent}"
+    from decimal import Decimal
+
+    text = format(Decimal(text), "f")
+    return text if "." in text else f"{text}.0"
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -13,7 +13,7 @@ spec:
     - {name: C, parameterType: double, feasibleSpace: {min: 1e-1, max: 1e3, distribution: logUniform}}
     - {name: gamma, parameterType: double, feasibleSpace: {min: 1e-5, max: 1e-2, distribution: logUniform}}
   initialPoints:
-    - {C: 1, gamma: 0.001}
-    - {C: 100, gamma: 0.0001}
+    - {C: "1", gamma: "0.001"}
+    - {C: "100", gamma: "0.0001"}
   trialTemplate:
     command: [python, train.py, "--C=${trialParameters.C}", "--gamma=${trialParameters.gamma}"]

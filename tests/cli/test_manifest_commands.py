@@ -30,7 +30,7 @@ def test_every_example_of_katibs_is_valid_unchanged(validator):
 
 def test_validate_goes_through_every_file_and_exits_2_on_a_problem(tmp_path):
     (tmp_path / "bad.yaml").write_text(edited(SHORT, "30", "many"), encoding="utf-8")
-    (tmp_path / "good.yaml").write_text(edited(SHORT, "train.py", "$HOME/a.py"), encoding="utf-8")
+    (tmp_path / "good.yaml").write_text(edited(SHORT, "python", "sh, -c"), encoding="utf-8")
     done = tunery("validate", "bad.yaml", "absent.yaml", ".", "good.yaml", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "good.yaml: digits is valid\n")
     *errors, warning = done.stderr.splitlines()
@@ -39,7 +39,7 @@ def test_validate_goes_through_every_file_and_exits_2_on_a_problem(tmp_path):
         "error: absent.yaml: cannot be read: No such file or directory",
         "error: .: is a folder: name a manifest in it",
     ]
-    assert warning.startswith("warning: good.yaml:23: spec.trialTemplate.command[1]: ")
+    assert warning.startswith("warning: good.yaml:23: spec.trialTemplate.command: ")
 
 
 def test_validate_loads_no_heavy_library():

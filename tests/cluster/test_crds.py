@@ -67,6 +67,11 @@ def test_the_short_form_is_stored_as_written(namespace):
             },
             "spec.parameters[0].feasibleSpace.list[0] in body must be of type string",
         ),
+        ({"initialPoints": [{"x": 8}]}, "spec.initialPoints[0].x in body must be of type string"),
+        (
+            {"parameterConditions": [{"parameter": "x", "when": "y", "in": [False]}]},
+            "spec.parameterConditions[0].in[0] in body must be of type string",
+        ),
         ({"trialTemplate": {"retain": True}}, "exactly one of command, trialSpec and configMap"),
         ({"trialTemplate": {"image": "a", "command": ["a"], "trialSpec": JOB}}, "exactly one of"),
         ({"trialTemplate": {"command": ["train"]}}, "command needs an image"),

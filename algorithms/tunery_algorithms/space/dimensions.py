@@ -14,7 +14,7 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING
 
-from tunery_algorithms.text import finite_number, listed_number
+from tunery_algorithms.text import finite_number, listed_number, number_text
 
 if TYPE_CHECKING:
     from statistics import NormalDist
@@ -126,7 +126,7 @@ class Continuous(Range):
         return quantile, quantile
 
     def text(self, coordinate: Coordinate) -> str:
-        return repr(float(coordinate))
+        return number_text(coordinate)
 
     def parse(self, text: str) -> Coordinate | None:
         value = finite_number(text)

@@ -1,10 +1,8 @@
 """The environment variables that every trial gets, wherever it runs."""
 
-import json
-
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
-from tunery.spec.search.values import typed_parameters
+from tunery.spec.search.values import parameters_json
 
 
 def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: str) -> dict[str, str]:
@@ -19,5 +17,5 @@ def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: 
         "TUNERY_COLLECTOR": collector.kind,
         "KATIB_TRIAL_NAME": trial.name,
         "TUNERY_DB_MANAGER": db_manager_address,
-        "TUNERY_PARAMS": json.dumps(typed_parameters(experiment, trial.parameters)),
+        "TUNERY_PARAMS": parameters_json(experiment, trial.parameters),
     }

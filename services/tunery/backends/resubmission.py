@@ -52,7 +52,17 @@ class SpecChanged(Refused):
 
 
 def decide(stored: Experiment | None, submission: Submission) -> Action:
-    """Raises Refused if the submission can neither continue the stored experiment nor take its place."""
+    """Raises Refused if the submission can neither continue the stored experiment nor take its place.
+
+    Raises the submission's own refusal, unless it continues the stored experiment.
+    """
+    action = _action(stored, submission)
+    if action is not Action.EDIT:
+        submission.check_may_begin()
+    return action
+
+
+def _action(stored: Experiment | None, submission: Submission) -> Action:
     if stored is None:
         return Action.CREATE
     name = stored.metadata.name

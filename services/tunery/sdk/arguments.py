@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,11 +48,12 @@ def start(
     conditions: extensions.Conditions | None,
     initial_points: Iterable[extensions.Params] | None,
     warm_start: extensions.WarmStart | None,
+    warm_start_keep: extensions.Params | None,
 ) -> dict[str, Any]:
     return {
         "parameterConditions": extensions.condition_fields(space, conditions),
         "initialPoints": extensions.point_fields(space, initial_points),
-        "warmStart": extensions.warm_start_field(warm_start),
+        "warmStart": extensions.warm_start_field(warm_start, warm_start_keep),
     }
 
 
@@ -74,18 +76,20 @@ def submission(
             }
         )
         stated_start = experiment.spec.warm_start
+        refusals: Sequence[Fault] = ()
         if stated_start and stated_start.csv:
             # Results are selected by the search space, so that must be sound first.
             if faults := check_experiment(experiment):
                 raise InvalidDocument(faults)
-            results, note = extensions.read_results(experiment, space, warm_start)
+            results, note, refusals = extensions.read_results(experiment, space, warm_start)
             if note:
                 warnings.warn(note, stacklevel=3)
             read = stated_start.model_copy(update={"csv": None, "results": results})
             experiment = experiment.model_copy(
                 update={"spec": experiment.spec.model_copy(update={"warm_start": read})}
             )
-        return resolve(experiment, Path())
+        resolved = resolve(experiment, Path())
+        return replace(resolved, refusal=InvalidDocument(refusals)) if refusals else resolved
     except InvalidDocument as invalid:
         raise InvalidDocument(
             Fault(space.named(each.path), each.message) for each in invalid.faults

@@ -22,10 +22,10 @@ ManifestSource = str | os.PathLike[str] | Mapping[str, Any]
 """A file, or an Experiment as a dict, whose trials then run in the working directory."""
 
 
-def _manifest(source: ManifestSource) -> Manifest:
+def _manifest(source: ManifestSource, *, may_resume: bool = False) -> Manifest:
     if isinstance(source, Mapping):
-        return parse_manifest(json.dumps(source, indent=1).encode(), "manifest")
-    return load_manifest(Path(source))
+        return parse_manifest(json.dumps(source, indent=1).encode(), "manifest", may_resume=may_resume)
+    return load_manifest(Path(source), may_resume=may_resume)
 
 
 class Client:
@@ -55,7 +55,7 @@ class Client:
         self, manifest: ManifestSource, *, name: str | None = None, detach: bool = False, quiet: bool = False
     ) -> Result:
         """Run an experiment to its end, or resume it. One that fails is returned too: see its `state`."""
-        loaded = _manifest(manifest)
+        loaded = _manifest(manifest, may_resume=True)
         submission = loaded.choose(name)
         self._submit(submission, loaded.warnings, detach=detach, quiet=quiet)
         return self.result(submission.experiment.metadata.name)

@@ -66,28 +66,42 @@ def _texts(space: DeclaredSpace, params: Params) -> dict[str, str]:
     return {name: space.text(name, value) for name, value in params.items()}
 
 
-def warm_start_field(source: WarmStart | None) -> dict[str, Any] | None:
+def warm_start_field(source: WarmStart | None, keep: Params | None) -> dict[str, Any] | None:
     """Results that are at hand are put in by `read_results`, once the search has been checked."""
+    _expect(isinstance(keep, Mapping | None), "warm_start_keep", '{"batch_size": 32}', keep)
     if source is None:
+        if keep:
+            raise InvalidInput("warm_start_keep: selects among earlier results, so give warm_start too")
         return None
+    stated = (keep or {}).items()
+    fields = {
+        "keep": {name: _earlier_text(value) for name, value in stated if value is not ...} or None,
+        "ignore": [name for name, value in stated if value is ...] or None,
+    }
     if isinstance(source, os.PathLike) or (isinstance(source, str) and ("." in source or os.sep in source)):
-        return {"csv": os.fspath(source)}
-    return {"experiment": source} if isinstance(source, str) else {"csv": "warm_start"}
+        return fields | {"csv": os.fspath(source)}
+    return fields | ({"experiment": source} if isinstance(source, str) else {"csv": "warm_start"})
+
+
+def _earlier_text(value: object) -> str:
+    """As `tune` spelt the value of a parameter that this space lacks."""
+    return getattr(value, "__name__", str(value))
 
 
 def read_results(experiment: Experiment, space: DeclaredSpace, source: WarmStart | None) -> Selection:
     if source is None or isinstance(source, str | os.PathLike):
-        experiment, note = with_csv_results(experiment, Path())
-        warm_start = experiment.spec.warm_start
-        return Selection((warm_start and warm_start.results) or [], note)
+        return with_csv_results(experiment, Path())[1]
     if isinstance(source, Result):
         finished = (each for each in source.trials if each.state in ("Succeeded", "EarlyStopped"))
         source = [(each.params, each.metrics) for each in finished]
     example = 'a name, a CSV file, a Result, or [({"lr": 0.01}, {"loss": 0.3})]'
     _expect(isinstance(source, Iterable), "warm_start", example, source)
+    searched = {each.name for each in experiment.spec.parameters}
     candidates: list[Candidate] = []
     for pair in source:
         fits = isinstance(pair, tuple | list) and [isinstance(each, Mapping) for each in pair] == [True, True]
         _expect(fits, "warm_start", example, pair)
-        candidates.append((_texts(space, pair[0]), {name: str(value) for name, value in pair[1].items()}))
+        dropped = {name: _earlier_text(value) for name, value in pair[0].items() if name not in searched}
+        metrics = {name: str(value) for name, value in pair[1].items()}
+        candidates.append((_texts(space, pair[0]) | dropped, metrics))
     return select(experiment, candidates, "results", "warm_start")

@@ -48,6 +48,7 @@ class Optimizer:
         conditions: Conditions | None = None,
         initial_points: Iterable[Params] | None = None,
         warm_start: WarmStart | None = None,
+        warm_start_keep: Params | None = None,
         algorithm: str = "bayesianoptimization",
         settings: Mapping[str, object] | None = None,
         seed: int | None = None,
@@ -55,13 +56,15 @@ class Optimizer:
         self._space = DeclaredSpace(space)
         spec = {
             "objective": arguments.objective(minimize, maximize, constraints),
-            **arguments.start(self._space, conditions, initial_points, warm_start),
+            **arguments.start(self._space, conditions, initial_points, warm_start, warm_start_keep),
             "algorithm": arguments.algorithm(
                 algorithm, settings, secrets.randbits(31) if seed is None else seed
             ),
             "trialTemplate": {"command": ["true"]},
         }
-        self._experiment = arguments.submission("optimizer", self._space, spec, warm_start).experiment
+        submission = arguments.submission("optimizer", self._space, spec, warm_start)
+        submission.check_may_begin()
+        self._experiment = submission.experiment
         if source := source_to_copy(self._experiment):
             raise InvalidInput(
                 "warm_start: an Optimizer reads no stored experiment; "

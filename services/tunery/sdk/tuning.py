@@ -35,6 +35,7 @@ def tune(
     conditions: Conditions | None = None,
     initial_points: Iterable[Params] | None = None,
     warm_start: WarmStart | None = None,
+    warm_start_keep: Params | None = None,
     max_trials: int | None = 30,
     name: str | None = None,
     algorithm: str = "bayesianoptimization",
@@ -66,7 +67,7 @@ def tune(
     the trials have, and at least three.
     """
     parsed, objective = DeclaredSpace(space), arguments.objective(minimize, maximize, constraints, goal)
-    start = arguments.start(parsed, conditions, initial_points, warm_start)
+    start = arguments.start(parsed, conditions, initial_points, warm_start, warm_start_keep)
     _check_signature(function, space, conditions or ())
     name = name or _fresh_name(function)
     client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)

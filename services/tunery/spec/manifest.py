@@ -65,8 +65,11 @@ class Manifest:
         return meant[0]
 
 
-def load_manifest(path: Path) -> Manifest:
-    """At least one Experiment, each fully checked. Raises InvalidManifest with every problem."""
+def load_manifest(path: Path, *, may_resume: bool = False) -> Manifest:
+    """At least one Experiment, each fully checked. Raises InvalidManifest with every problem.
+
+    With `may_resume`, what refuses only a new experiment is left in each submission's `refusal`.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -74,19 +77,19 @@ def load_manifest(path: Path) -> Manifest:
         raise InvalidManifest(str(path), [Problem("is a folder: name a manifest in it")]) from None
     except OSError as error:
         raise InvalidManifest(str(path), [Problem(f"cannot be read: {error.strerror}")]) from None
-    return parse_manifest(content, str(path))
+    return parse_manifest(content, str(path), may_resume=may_resume)
 
 
-def parse_manifest(content: bytes, file: str) -> Manifest:
+def parse_manifest(content: bytes, file: str, *, may_resume: bool = False) -> Manifest:
     """As `load_manifest`. `file` is what messages call the content."""
     try:
         documents, problems = read_documents(decode(content))
-        loader = _Loader(problems, Path(file).parent)
+        loader = _Loader(problems, file)
         loader.load(documents)
     except Unreadable as unreadable:
         raise InvalidManifest(file, unreadable.problems) from None
-    if loader.problems:
-        raise InvalidManifest(file, loader.problems)
+    if loader.problems or (loader.refusals and not may_resume):
+        raise InvalidManifest(file, loader.problems + loader.refusals)
     warnings = sorted(dict.fromkeys(loader.warnings), key=lambda warning: warning.line)
     return Manifest(file, loader.submissions, [warning.describe(file) for warning in warnings[:MAX_PROBLEMS]])
 
@@ -116,8 +119,10 @@ def _as_the_user_wrote_it(document: LinedMapping) -> dict[str, Any]:
 
 
 class _Loader:
-    def __init__(self, problems: list[Problem], folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, problems: list[Problem], file: str) -> None:
+        self._file = file
+        self._folder = Path(file).parent
+        self.refusals: list[Problem] = []
         self.submissions: list[Submission] = []
         self._config_maps: list[ConfigMap] = []
         self.problems = problems
@@ -186,6 +191,9 @@ class _Loader:
         try:
             submission = self._resolve(experiment, is_whole=not parsed.faults)
             self.warnings += _placed(document, submission.warnings[:MAX_PROBLEMS])
+            if refusals := _placed(document, _refusals(submission)):
+                self.refusals += refusals
+                submission = replace(submission, refusal=InvalidManifest(self._file, refusals))
             self.submissions.append(submission)
         except InvalidDocument as invalid:
             faults = invalid.faults
@@ -221,7 +229,10 @@ class _Loader:
         except InvalidDocument as invalid:
             raise InvalidDocument(_of_config_map(invalid.faults, name)) from None
         return replace(
-            submission, warnings=_of_config_map(submission.warnings, name), written_template=written
+            submission,
+            warnings=_of_config_map(submission.warnings, name),
+            written_template=written,
+            refusal=submission.refusal and InvalidDocument(_of_config_map(_refusals(submission), name)),
         )
 
     def _inlined(self, experiment: Experiment, config_map: ConfigMap, name: str) -> Experiment:
@@ -239,6 +250,10 @@ class _Loader:
         if self._inlined_values > MAX_VALUES or self._inlined_characters > MAX_BYTES:
             raise Unreadable(Problem("is over the limits of a manifest with its templates put in: split it"))
         return inlined
+
+
+def _refusals(submission: Submission) -> list[Fault]:
+    return submission.refusal.faults if isinstance(submission.refusal, InvalidDocument) else []
 
 
 def _values(value: object) -> Iterator[object]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tunery.errors import InvalidInput
+from tunery.spec.checks.new_search import new_search_faults
 from tunery.spec.checks.validation import check_experiment
 from tunery.spec.checks.warnings import experiment_warnings
 from tunery.spec.files.results_csv import with_csv_results
@@ -23,16 +25,24 @@ class Submission:
     """By name, what its trials need in the experiment's folder. They are written once it is accepted."""
     written_template: TrialTemplate | None = None
     """The template as it was written, if that named the ConfigMap."""
+    refusal: InvalidInput | None = None
+    """Why it may not begin a new experiment. It may still resume one that an earlier release accepted."""
+
+    def check_may_begin(self) -> None:
+        if self.refusal:
+            raise self.refusal
 
 
 def resolve(experiment: Experiment, folder: Path | None, *, check_algorithm: bool = True) -> Submission:
-    """Check the experiment, and read what it names in `folder`. Raises InvalidDocument with every fault.
+    """Check the experiment, and read what it names in `folder`. Raises InvalidDocument with its faults.
 
     This is the only time that it is checked: a stricter check in a later release must not fail an experiment
-    that is running. With no folder, as on a cluster, it can name no file.
+    that is running. With no folder, as on a cluster, it can name no file. The caller must still call
+    `check_may_begin`, unless the submission resumes a stored experiment.
     """
     if faults := check_experiment(experiment, check_algorithm=check_algorithm):
         raise InvalidDocument(faults)
+    refusals = new_search_faults(experiment)
     warnings = experiment_warnings(experiment)
     warm_start = experiment.spec.warm_start
     if warm_start and warm_start.csv and warm_start.results is None:
@@ -43,6 +53,8 @@ def resolve(experiment: Experiment, folder: Path | None, *, check_algorithm: boo
                 "or Python client, which send the file's results along"
             )
             raise InvalidDocument([Fault(path, message)])
-        experiment, note = with_csv_results(experiment, folder)
-        warnings += [Fault(path, note)] if note else []
-    return Submission(experiment, warnings, (folder or Path()).absolute())
+        experiment, selection = with_csv_results(experiment, folder)
+        warnings += [Fault(path, selection.note)] if selection.note else []
+        refusals += selection.faults
+    refusal = InvalidDocument(refusals) if refusals else None
+    return Submission(experiment, warnings, (folder or Path()).absolute(), refusal=refusal)

@@ -24,8 +24,8 @@ def search(name, most=3, **spec):
             {"name": "x", "parameterType": "int", "feasibleSpace": {"min": 1, "max": most}},
             {"name": "pad", "parameterType": "int", "feasibleSpace": {"min": 1, "max": 1}},
         ],
-        "parameterConditions": [{"parameter": "pad", "when": "x", "in": [most], "otherwise": 0}],
-        "initialPoints": [{"x": 1}],
+        "parameterConditions": [{"parameter": "pad", "when": "x", "in": [str(most)], "otherwise": "0"}],
+        "initialPoints": [{"x": "1"}],
     }
     return experiment(name, SCRIPT, **defaults | spec)
 

@@ -84,14 +84,16 @@ def test_an_unreadable_experiment_fails_with_the_fields_path_and_starts_once_fix
 
 
 def test_warnings_become_events(watched):
-    watched.apply(experiment("unlimited", maxTrialCount=None))
+    strategies = [{"name": "recall", "value": "max"}]
+    objective = {"type": "minimize", "objectiveMetricName": "loss", "metricStrategies": strategies}
+    watched.apply(experiment("stray", objective=objective))
 
     def warnings():
-        events = watched.items("events", "", "--field-selector=involvedObject.name=unlimited")
+        events = watched.items("events", "", "--field-selector=involvedObject.name=stray")
         return [each["message"] for each in events if each["reason"] == "ManifestWarning"]
 
     [warning] = watched.wait(warnings, "its warning")
-    assert warning.startswith("spec.maxTrialCount: is not set")
+    assert warning.startswith("spec.objective.metricStrategies[0].name: recall is not collected")
 
 
 def test_what_an_earlier_release_accepted_is_not_checked_again(watched):

@@ -195,7 +195,6 @@ def test_a_workload_that_cannot_run_is_refused(template, said):
             "      - {name: rate, reference: lr}\n      - {name: rate,",
             "'rate' is used twice",
         ),
-        ("{name: top-1, value: max}", "{name: top1, value: max}", "is not a metric of this experiment (did"),
         ("value: max}", "value: max}, {name: top-1, value: min}", "'top-1' has two strategies"),
         ("/out/metrics.log", "metrics.log", "fileSystemPath.path: must be absolute"),
         ("/out/metrics.log", "/out/../../metrics.log", "without `..`"),
@@ -251,14 +250,14 @@ def test_only_a_cluster_needs_an_image():
 @pytest.mark.parametrize(
     ("text", "old", "new", "said"),
     [
-        (SHORT, ', "${trialParameters.mode}"', "", ":18: spec.parameters[1].name: no placeholder uses mode"),
+        (PYTORCH, "{name: top-1, value", "{name: top1, value", "is not collected (did you mean top-1?)"),
         (PYTORCH, "      metadata: {", "      metadata: {name: a, ", "name: is replaced by the trial's name"),
-        (PYTORCH, "{kind: File}", "{kind: StdOut}", "fileSystemPath: is not read by the collector StdOut"),
+        (PYTORCH, "{kind: File}", "{kind: Push}", "fileSystemPath: is not read by the collector Push"),
         (PYTORCH, "    additionalMetricNames: [top-1]\n", "", "top-1 is not collected"),
-        (WORKFLOW, 'status.[@this].#(phase=="Failed")#', "status.failed", "never a number or text"),
+        (WORKFLOW, 'status.[@this].#(phase=="Failed")#', "status.failure", "never a number or text"),
         (SHORT, "  maxTrialCount: 30\n", "", "failing trials would go on for ever"),
     ],
-    ids=["unused", "name", "source", "strategy", "condition", "endless"],
+    ids=["stray", "name", "source", "strategy", "condition", "endless"],
 )
 def test_what_is_valid_but_may_surprise_gets_a_warning(text, old, new, said):
     assert load(text).warnings == []

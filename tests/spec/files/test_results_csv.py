@@ -32,8 +32,8 @@ def read(tmp_path_factory):
         text = with_template(
             {"command": ["true"]}, parameters=parameters, warmStart={"csv": "old.csv"}, **spec
         )
-        experiment, note = with_csv_results(parse_experiment(json.loads(text)), folder)
-        return experiment.spec.warm_start.results, note
+        experiment, selection = with_csv_results(parse_experiment(json.loads(text)), folder)
+        return experiment.spec.warm_start.results, selection.note
 
     return read
 
@@ -170,3 +170,41 @@ def test_a_damaged_file_gives_results_in_the_space_or_a_refusal(read, insertions
     assert all(
         0 <= lr <= 1 and 1 <= units <= 10_000 and abs(loss) < float("inf") for lr, units, _, loss in found
     )
+
+
+def selection(folder, content, **warm_start):
+    (folder / "old.csv").write_text(content)
+    text = with_template(
+        {"command": ["true"]}, parameters=PARAMETERS[:1], warmStart={"csv": "old.csv"} | warm_start
+    )
+    return with_csv_results(parse_experiment(json.loads(text)), folder)[1]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "trial,state,loss,lr,batch\na,Succeeded,1,0.1,32\nb,Succeeded,2,0.2,64\n",
+        "trial,state,loss,acc,best_step,diverged,partial,batch,lr\n"
+        "a,Succeeded,1,0.5,1,false,false,32,0.1\nb,Succeeded,2,0.6,2,false,false,64,0.2\n",
+        "value_loss,params_batch,params_lr,user_attrs_a\n1,32,0.1,x\n2,64,0.2,y\n",
+        "batch,lr,loss\n32,0.1,1\n64,0.2,2\n64,0.3,2\n64,0.4,2\n",
+    ],
+    ids=["exported-by-0.1.0", "exported", "optuna", "repeated"],
+)
+def test_a_column_of_a_dropped_parameter_needs_the_value_to_keep(tmp_path, content):
+    [fault] = selection(tmp_path, content).faults
+    assert "batch is not in this search, and varies in old.csv" in fault.message
+    results, _, faults = selection(tmp_path, content, keep={"batch": 32})
+    assert ([each.parameters for each in results], faults) == ([{"lr": "0.1"}], [])
+    assert selection(tmp_path, content, ignore=["batch"])[1:] == ("", [])
+
+
+def test_a_column_that_may_be_a_parameter_or_a_metric_is_named(tmp_path):
+    _, note, faults = selection(tmp_path, "lr,loss,size\n0.1,1,3.5\n0.2,2,4.5\n")
+    assert "ignores these columns, which vary: size" in note
+    assert not faults
+
+
+def test_a_row_that_is_marked_as_diverged_or_partial_is_no_evidence(tmp_path):
+    content = "lr,loss,diverged,partial\n0.1,1,true,false\n0.2,1,,TRUE\n0.3,2,false,\n"
+    assert [each.parameters for each in selection(tmp_path, content).results] == [{"lr": "0.3"}]

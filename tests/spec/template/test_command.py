@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -10,7 +11,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.support.manifests import experiment, job, load, with_template
-from tunery.spec.template.command import replace_in_words
+from tunery.spec.model.status import ExperimentStatus
+from tunery.spec.template.command import Joining, arrange, fill_command, replace_in_words
 from tunery.spec.template.render import render_trial_spec
 from tunery.spec.template.workload import expand_references, primary_container
 
@@ -84,9 +86,50 @@ def test_a_value_is_literal_wherever_it_stands_in_a_script(shell, value):
 
 
 def test_a_plain_list_stays_as_kubernetes_means_it():
-    command, args = ["python", "-c", "import a; a.b()"], ["--name=a b", "*.csv", "<pad>", X]
+    command, args = ["python", "-c", "import a; a.b()"], ["it's", "f(a b)", "<pad>", X]
     rendered = container(command, args)
     assert (rendered["command"], rendered["args"]) == (command, [*args[:-1], "0.1"])
+
+
+@pytest.mark.parametrize(
+    ("args", "printed"),
+    [
+        ([f"--x {X}"], "<--x><@>"),
+        (["--path=$PATH", X], f"<--path={os.environ['PATH']}><@>"),
+        (['--name="a b"', f'--x="{X}"'], "<--name=a b><--x=@>"),
+        (["/dev/nul*", "`echo a`", "$(echo b)"], "</dev/null><a><b>"),
+        (["a;", "printf", "%s", X], "<a>@"),
+        (
+            ["a b", f'{{"k": "{X}"}}', "it's", "<pad>", '["c", "d"]'],
+            """<a><b><{"k": "@"}><it's><<pad>><["c", "d"]>""",
+        ),
+    ],
+)
+def test_in_a_trial_spec_a_shell_does_what_katibs_did_and_values_stay_literal(args, printed):
+    assert output(["printf", "<%s>"], args, HOSTILE) == printed.replace("@", HOSTILE)
+
+
+@pytest.mark.parametrize("reason", ["verbatim", "Push", "release 0.1.0"])
+def test_a_list_that_must_not_be_given_to_a_shell_stays_as_it_is(reason):
+    command = ["train", "a b", "*.csv"]
+    template = {
+        "trialSpec": job({"name": "main", "command": command}),
+        "verbatim": reason == "verbatim",
+    }
+    kind = "Push" if reason == "Push" else "StdOut"
+    loaded = experiment(with_template(template, metricsCollectorSpec={"collector": {"kind": kind}}))
+    if reason == "release 0.1.0":
+        loaded = loaded.model_copy(update={"status": ExperimentStatus(start_time="2030-01-01T00:00:00Z")})
+    assert primary_container(render_trial_spec(loaded, "trial", {"x": "a"}))["command"] == command
+
+
+@settings(max_examples=200)
+@given(words=st.lists(st.lists(st.sampled_from([*"a $()'\"`\\\n*#{}[]=-", X])).map("".join), max_size=3))
+def test_no_list_is_made_into_a_script_in_which_a_value_could_run(words):
+    arranged = arrange(["train"], words, Joining.IF_CHANGED)
+    if arranged.script is not None and not re.search(r"`|\$[({](?!trial)|\\", "".join(words)):
+        [_, _], [script] = fill_command(arranged, lambda name: "v; w", str)
+        assert " ".join(shlex.split(script)).count("v; w") == "".join(words).count(X)
 
 
 def test_the_authors_own_references_are_left_to_kubernetes():
@@ -104,51 +147,9 @@ def test_only_the_training_containers_command_is_joined():
     assert pod["initContainers"][0]["command"] == cleaner["command"]
 
 
-@pytest.mark.parametrize(
-    ("word", "would_have"),
-    [
-        ("--lr 0.1", "split it at the spaces"),
-        (f"--lr {X}", "split it at the spaces"),
-        ("$HOME/data", "expanded the variable"),
-        ("data/*.csv", "expanded it to paths"),
-        ('--name="a"', "removed the quotes"),
-        ("`date`", "run the command in it"),
-        ("a.py;", "ended the command there"),
-    ],
-)
-def test_a_word_that_katibs_shell_would_have_changed_gets_a_warning(word, would_have):
-    [warning] = load(with_template({"command": ["train", word]})).warnings
-    assert f"spec.trialTemplate.command[1]: '{word}'" in warning
-    assert would_have in warning
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        ["train", f'--x="{X}"', "$(HOME)"],
-        ["sh", "-c", "train $HOME *"],
-        ["train $HOME"],
-        ["python", "-c", "a = 1"],
-    ],
-)
-def test_a_command_that_means_the_same_in_katib_gets_no_warning(command):
-    assert load(with_template({"command": command})).warnings == []
-
-
-def test_an_operator_among_arguments_with_no_command_gets_a_warning():
-    [warning] = load(with_template({"trialSpec": job({"name": "main", "args": ["a", "&&", "b"]})})).warnings
-    assert "args[1]: '&&' is passed on as it is" in warning
-
-
 def test_joining_words_to_a_script_gets_a_warning():
     [warning] = load(with_template({"command": ["sh", "-c", "train", X]})).warnings
     assert "the words after the shell's script are joined to it" in warning
-
-
-def test_a_value_of_several_flags_gets_a_warning():
-    flags = {"name": "x", "parameterType": "categorical", "feasibleSpace": {"list": ["--a 1", "--b"]}}
-    [warning] = load(with_template({"command": ["train", X]}, parameters=[flags])).warnings
-    assert "each value of x stays one argument" in warning
 
 
 def test_a_replaced_path_is_quoted_only_within_a_script():

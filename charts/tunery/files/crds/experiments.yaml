@@ -263,7 +263,7 @@ spec:
                       type: array
                       minItems: 1
                       items:
-                        x-kubernetes-preserve-unknown-fields: true
+                        type: string
                     min:
                       description: 'In place of `in`: the lowest such value.'
                       x-kubernetes-preserve-unknown-fields: true
@@ -272,7 +272,7 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     otherwise:
                       description: What its placeholder becomes while it is inactive. By default its `min`, or the first value of its list.
-                      x-kubernetes-preserve-unknown-fields: true
+                      type: string
               initialPoints:
                 description: Values for the first trials, by parameter. The algorithm fills in what is left out.
                 type: array
@@ -280,7 +280,7 @@ spec:
                 items:
                   type: object
                   additionalProperties:
-                    x-kubernetes-preserve-unknown-fields: true
+                    type: string
               warmStart:
                 description: Earlier results for the algorithm to learn from. Give one of `experiment`, `csv` and `results`.
                 type: object
@@ -320,6 +320,19 @@ spec:
                     type: object
                     additionalProperties:
                       x-kubernetes-preserve-unknown-fields: true
+                  keep:
+                    description: 'For parameters that the earlier results have and this search lacks: the value whose results count. It is required for each one that varied.'
+                    type: object
+                    additionalProperties:
+                      type: string
+                  ignore:
+                    description: 'In place of `keep`: the parameters or columns whose values make no difference, such as a seed.'
+                    type: array
+                    maxItems: 1000
+                    items:
+                      type: string
+                      minLength: 1
+                      maxLength: 255
               nasConfig:
                 description: The search space of an architecture search, in place of `parameters`.
                 type: object
@@ -552,6 +565,12 @@ spec:
                         description:
                           description: A note for the reader.
                           type: string
+                  verbatim:
+                    description: Pass each item of `command` and `args` as it is written, even if Katib's shell would have changed it.
+                    type: boolean
+                  readsParams:
+                    description: The program reads `TUNERY_PARAMS`, so a parameter need not be in any placeholder.
+                    type: boolean
                   primaryContainerName:
                     description: The container that trains. Needed where its pod has several.
                     type: string
@@ -931,6 +950,9 @@ spec:
                   type: string
               seed:
                 description: Give it as random_state to repeat this search.
+                type: integer
+              templateVersion:
+                description: The version of the rules by which its template is run. Release 0.1.0 recorded none.
                 type: integer
               suggestionCount:
                 description: How many suggestions have become trials.

@@ -28,7 +28,7 @@ async def command(
     from tunery.spec.manifest import load_manifest
 
     configure_logging("warning", "text")
-    manifest = load_manifest(file)
+    manifest = load_manifest(file, may_resume=True)
     for warning in manifest.warnings:
         tell(f"warning: {warning}")
     submission = manifest.choose(name)

@@ -15,6 +15,7 @@ from tunery.spec.model.editable import Editable, editable_fields
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import (
+    TEMPLATE_VERSION,
     Budget,
     ExperimentStatus,
     NamedValue,
@@ -203,7 +204,8 @@ def begin(experiment: Experiment, fresh_seed: int, now: str) -> ExperimentStatus
     status = _with_idle_time(status, now, idle=experiment.spec.desired_state == "Paused")
     seeded = any(each.name == "random_state" for each in experiment.spec.algorithm.algorithm_settings)
     seed = status.seed if seeded or status.seed is not None else fresh_seed
-    return status.model_copy(update={"start_time": status.start_time or now, "seed": seed})
+    first = {} if status.start_time else {"start_time": now, "template_version": TEMPLATE_VERSION}
+    return status.model_copy(update={**first, "seed": seed})
 
 
 def end(experiment: Experiment, verdict: Verdict, now: str) -> ExperimentStatus:

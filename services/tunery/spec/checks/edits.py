@@ -44,12 +44,16 @@ def _meaning(experiment: Experiment) -> dict[str, Any]:
         for each in experiment.spec.trial_template.trial_parameters or ()
         if each.name != each.reference
     ]
+    # It changes what is checked, and not what runs.
+    spec["trialTemplate"].pop("readsParams", None)
     # kubectl respells numbers.
     spec["initialPoints"] = [_normalized(point) for point in spec.get("initialPoints", ())] or None
     spec["parameterConditions"] = [_normalized(each) for each in spec.get("parameterConditions", ())] or None
     if warm_start := spec.get("warmStart"):
         warm_start.pop("csv", None)
-        warm_start["defaults"] = _normalized(warm_start.get("defaults", {}))
+        warm_start.pop("ignore", None)
+        for field in ("defaults", "keep"):
+            warm_start[field] = _normalized(warm_start.get(field, {}))
         if results := warm_start.get("results"):
             digest = hashlib.sha256(json.dumps(_normalized(results), sort_keys=True).encode()).hexdigest()
             warm_start["results"] = f"{len(results)} results with the checksum {digest[:8]}"

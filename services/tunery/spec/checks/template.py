@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from tunery.spec.checks.workload import PATH, workload_faults
 from tunery.spec.model.experiment import ExperimentSpec, TrialTemplate
@@ -41,6 +41,36 @@ def template_texts(template: TrialTemplate) -> Iterator[tuple[str, str]]:
     """Each text of the workload, in whichever form it was written, with its path."""
     yield from texts(template.trial_spec, f"{PATH}.trialSpec")
     yield from texts(short_form_fields(template), PATH)
+
+
+class Unused(NamedTuple):
+    name: str
+    path: str
+    may_be_meant: bool
+    """It is conditional or a scheduler's resource, which programs often take from TUNERY_PARAMS."""
+
+
+def unused_parameters(spec: ExperimentSpec) -> Iterator[Unused]:
+    """Those that vary, and have no visible way to the program, though others have."""
+    template = spec.trial_template
+    references = {each.name: each.reference for each in template.trial_parameters or ()}
+    written = [text for _, text in template_texts(template)]
+    used = {references.get(name, name) for text in written for name in PLACEHOLDER.findall(text)}
+    # A template with no parameter in it can only be reading them from the environment.
+    if used.isdisjoint(each.name for each in spec.parameters):
+        return
+    if template.reads_params or any("TUNERY_PARAMS" in text for text in written):
+        return
+    conditions = spec.parameter_conditions or ()
+    # Such a parameter acts through those that it switches on and off.
+    used.update(each.when for each in conditions)
+    special = {each.parameter for each in conditions}
+    special.update(each.value for each in spec.algorithm.algorithm_settings if each.name == "resource_name")
+    for index, parameter in enumerate(spec.parameters):
+        space = parameter.feasible_space
+        varies = len(set(space.values)) > 1 if space.values else space.min != space.max
+        if varies and parameter.name not in used:
+            yield Unused(parameter.name, f"spec.parameters[{index}].name", parameter.name in special)
 
 
 def _source_faults(template: TrialTemplate) -> Iterator[Fault]:

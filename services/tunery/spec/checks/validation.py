@@ -15,7 +15,6 @@ from tunery.spec.search.warm_start import warm_start_faults
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.search import check_search
 from tunery_algorithms.stopping.registry import check_stopping
-from tunery_algorithms.text import did_you_mean
 
 _LONGEST_NAME = 63
 _TRIAL_SUFFIX = 8
@@ -93,13 +92,10 @@ def _name_faults(experiment: Experiment) -> Iterator[Fault]:
 
 
 def _strategy_faults(objective: Objective) -> Iterator[Fault]:
-    names = objective.metric_names
     seen: dict[str, str] = {}
     for index, strategy in enumerate(objective.metric_strategies):
         path = f"spec.objective.metricStrategies[{index}].name"
-        if strategy.name not in names and (hint := did_you_mean(strategy.name, names[:50])):
-            yield Fault(path, f"{shown(strategy.name)} is not a metric of this experiment{hint}")
-        elif seen.setdefault(strategy.name, strategy.value) != strategy.value:
+        if seen.setdefault(strategy.name, strategy.value) != strategy.value:
             yield Fault(path, f"{shown(strategy.name)} has two strategies: remove one")
 
 

@@ -1,5 +1,6 @@
 """A warm start's CSV file: a row for each result, and a column for each parameter and metric."""
 
+import re
 from collections.abc import Iterator, Sequence, Set
 from itertools import chain
 from pathlib import Path
@@ -8,14 +9,22 @@ from tunery.errors import InvalidInput
 from tunery.spec.files.spreadsheet import Numbers, Row, loosely, rows_from_header, undamaged, unguarded
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.problems import InvalidDocument
+from tunery.spec.model.scalars import as_flag
+from tunery.spec.model.search_options import WarmStart
 from tunery.spec.search.definition import search_space
-from tunery.spec.search.warm_start import PATH, Candidate, select
+from tunery.spec.search.warm_start import PATH, Candidate, Selection, select
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.space.dimensions import Dimension, Listed
 from tunery_algorithms.text import did_you_mean, finite_number, listed_number
 
 _MOST_BYTES = 64 << 20
-_WITHOUT_RESULT = ("created", "running", "failed", "killed", "metricsunavailable")
+_WITHOUT_RESULT = ("created", "running", "failed", "killed", "metricsunavailable", "diverged")
+_NO_EVIDENCE = ("diverged", "partial")
+_OWN_HEADER = ["trial", "state"]
+_ABOUT_THE_RUN = re.compile(
+    r"(?i)|trial|state|status|number|id|name|notes?|comments?|user|tags|created|runtime|duration|best_step"
+    r"|diverged|partial|\w*(date|time)\w*|(metric:|values?_).*"
+)
 # `tunery trials --csv` puts the kind before a name that another column has. The prefixes after the bare name
 # are those of Optuna's and scikit-learn's tables.
 _PREFIXES = {
@@ -24,23 +33,30 @@ _PREFIXES = {
 }
 
 
-def with_csv_results(experiment: Experiment, folder: Path) -> tuple[Experiment, str]:
-    """The experiment with its file's results in its spec, and a note of what was left out.
+def with_csv_results(experiment: Experiment, folder: Path) -> tuple[Experiment, Selection]:
+    """The experiment with its file's results in its spec, and how they were selected.
 
     Raises InvalidDocument. An experiment that names no file, or has its results already, comes back as it is.
     """
     warm_start = experiment.spec.warm_start
     if not warm_start or not warm_start.csv or warm_start.results is not None:
-        return experiment, ""
+        return experiment, Selection([], "")
     try:
-        candidates = list(_Table(experiment, _content(folder, warm_start.csv)).candidates())
+        table = _Table(experiment, _content(folder, warm_start.csv))
+        candidates = list(table.candidates())
     except InvalidInput as error:
         raise InvalidDocument([Fault(f"{PATH}.csv", f"{warm_start.csv} {error}")]) from None
-    results, note = select(experiment, candidates, "csv", warm_start.csv)
+    results, note, faults = select(experiment, candidates, "csv", warm_start.csv)
+    if table.doubtful:
+        doubt = (
+            f"the warm start ignores these columns, which vary: {', '.join(table.doubtful)[:200]}. State a "
+            "parameter's value under warmStart.keep, and list the others under warmStart.ignore"
+        )
+        note = f"{note}; {doubt}" if note else doubt
     spec = experiment.spec.model_copy(
         update={"warm_start": warm_start.model_copy(update={"results": results})}
     )
-    return experiment.model_copy(update={"spec": spec}), note
+    return experiment.model_copy(update={"spec": spec}), Selection(results, note, faults)
 
 
 def _content(folder: Path, name: str) -> bytes:
@@ -77,6 +93,13 @@ class _Header:
 class _Table:
     def __init__(self, experiment: Experiment, content: bytes) -> None:
         spec, space = experiment.spec, search_space(experiment)
+        objective = spec.objective
+        first = objective.objective_metric_name
+        self._stopping_is_partial = objective.strategy(first) != objective.default_strategy(first)
+        self._warm_start = spec.warm_start or WarmStart()
+        self._known = {*objective.metric_names, *(each.name for each in spec.parameters)}
+        self.doubtful: list[str] = []
+        """Columns that vary, and may or may not be parameters. They are known once `candidates` has run."""
         self._dimensions = {each.name: each for each in space.dimensions}
         wanted = [("metric", name) for name in spec.objective.judged_metric_names]
         wanted += [("parameter", name) for name in self._dimensions]
@@ -90,7 +113,7 @@ class _Table:
         (self._header_line, self._header), *self._rows = rows
         header = _Header(self._header, names)
         optional = {space.dimensions[activation.child].name for activation in space.activations}
-        optional.update((spec.warm_start and spec.warm_start.defaults) or ())
+        optional.update(self._warm_start.defaults or ())
         self._positions: dict[tuple[str, str], int] = {}
         for kind, name in wanted:
             found = header.columns(kind, name)
@@ -123,6 +146,7 @@ class _Table:
         numbers = Numbers(
             {cells[at] for _, cells in rows for at in numeric if at < len(cells)}, self._delimiter
         )
+        dropped = dict(self._dropped_parameters(rows))
         for line, cells in rows:
             values: dict[str, dict[str, str]] = {"parameter": {}, "metric": {}}
             for (kind, name), at in self._positions.items():
@@ -136,7 +160,47 @@ class _Table:
                     raise InvalidInput(f"line {line}, {name}: {error}") from None
                 if value is not None:
                     values[kind][name] = value
+            for name, at in dropped.items():
+                if cell := unguarded(cells[at]) if at < len(cells) else "":
+                    values["parameter"][name] = self._as_kept(name, cell)
             yield values["parameter"], values["metric"]
+
+    def _as_kept(self, name: str, cell: str) -> str:
+        """The value under `keep`, if the cell is a spreadsheet's spelling of it."""
+        kept = (self._warm_start.keep or {}).get(name)
+        return cell if kept is None else _listed(Listed(name, [kept], ordered=False), cell) or cell
+
+    def _dropped_parameters(self, rows: Sequence[Row]) -> Iterator[tuple[str, int]]:
+        """The columns of parameters that this search lacks. A file need not say which those are."""
+        header, ignored = _Header(self._header, self._known), self._warm_start.ignore or ()
+        taken = set(self._positions.values())
+        for name in self._warm_start.keep or ():
+            if not (found := header.columns("parameter", name)):
+                raise InvalidInput(f"has no column for {name}, under warmStart.keep: remove it there")
+            taken.add(found[0])
+            yield name, found[0]
+        titles = list(map(unguarded, self._header))
+        names = [re.sub(r"^(parameter:|params?_)", "", title) for title in titles]
+        searched = [at for (kind, _), at in self._positions.items() if kind == "parameter"] or [len(titles)]
+        is_own = titles[:2] == _OWN_HEADER
+        has_prefixes = not is_own and any(titles[at] != names[at] for at in searched if at < len(titles))
+        # `tunery trials --csv` ends with the parameters. Since release 0.2.0, `partial` comes before them.
+        is_exact = is_own and "partial" in titles
+        first = titles.index("partial") if is_exact else min(searched)
+        among_parameters = range(first, len(titles) if is_own else max(searched))
+        for at, (title, name) in enumerate(zip(titles, names, strict=True)):
+            if at in taken or name in self._known or name in ignored or title in ignored:
+                continue
+            if title != name:
+                yield name, at
+            elif not has_prefixes and not _ABOUT_THE_RUN.fullmatch(title):
+                column = [cells[at] if at < len(cells) else "" for _, cells in rows]
+                distinct = len(set(column) - {""})
+                repeats = not is_own and all(column) and 2 * distinct <= len(column)
+                if repeats or (at in among_parameters and (is_own or all(column))):
+                    yield name, at
+                elif distinct > 1 and not is_exact:
+                    self.doubtful.append(title)
 
     def _is_result(self, row: Row) -> bool:
         line, cells = row
@@ -148,10 +212,15 @@ class _Table:
                 "quote the values that hold the separator"
             )
         return not any(
-            name.casefold() == "state" and cell.casefold() in _WITHOUT_RESULT
+            self._is_no_evidence(name.casefold(), cell.casefold())
             for at, (name, cell) in enumerate(zip(self._header, cells, strict=False))
             if at not in self._positions.values()
         )
+
+    def _is_no_evidence(self, title: str, cell: str) -> bool:
+        if title == "state":
+            return cell in _WITHOUT_RESULT or (cell == "earlystopped" and self._stopping_is_partial)
+        return title in _NO_EVIDENCE and bool(as_flag(cell))
 
     def _is_numeric(self, kind: str, name: str) -> bool:
         dimension = self._dimensions.get(name)

@@ -159,6 +159,15 @@ class TrialTemplate(Section):
         max_length=2 * MAX_PARAMETERS,
         description="More names for placeholders. Each parameter also goes by its own name.",
     )
+    verbatim: Flag | None = Field(
+        default=None,
+        description="Pass each item of `command` and `args` as it is written, even if Katib's shell would "
+        "have changed it.",
+    )
+    reads_params: Flag | None = Field(
+        default=None,
+        description="The program reads `TUNERY_PARAMS`, so a parameter need not be in any placeholder.",
+    )
     primary_container_name: Text | None = Field(
         default=None, description="The container that trains. Needed where its pod has several."
     )
@@ -188,6 +197,8 @@ class TrialTemplate(Section):
     def _with_the_defaults_of_its_kind(self) -> Self:
         self._set_derived(
             env=self.env or None,
+            verbatim=self.verbatim or None,
+            reads_params=self.reads_params or None,
             resources=self.resources or None,
             trial_parameters=self.trial_parameters or None,
             primary_pod_labels=self.primary_pod_labels or None,

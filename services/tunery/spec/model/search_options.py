@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from tunery.spec.model.document import Section
-from tunery.spec.model.limits import MAX_EARLIER_RESULTS
+from tunery.spec.model.limits import MAX_EARLIER_RESULTS, MAX_PARAMETERS
 from tunery.spec.model.scalars import Bound, Name, Scalar, Text
 
 
@@ -58,4 +58,15 @@ class WarmStart(Section):
     defaults: dict[str, Scalar] | None = Field(
         default=None,
         description="For parameters that the earlier results lack: the value that they ran with.",
+    )
+    keep: dict[str, Scalar] | None = Field(
+        default=None,
+        description="For parameters that the earlier results have and this search lacks: the value whose "
+        "results count. It is required for each one that varied.",
+    )
+    ignore: list[Name] | None = Field(
+        default=None,
+        max_length=MAX_PARAMETERS,
+        description="In place of `keep`: the parameters or columns whose values make no difference, such as "
+        "a seed.",
     )

@@ -188,6 +188,9 @@ class Budget(Record):
     stopped: bool | None = None
 
 
+TEMPLATE_VERSION = 2
+
+
 class ExperimentStatus(Status):
     """The counts are complete. The lists of trials hold only the newest."""
 
@@ -213,6 +216,10 @@ class ExperimentStatus(Status):
     early_stopped_trial_list: list[str] = Field(default_factory=list)
     metrics_unavailable_trial_list: list[str] = Field(default_factory=list)
     seed: int | None = Field(default=None, description="Give it as random_state to repeat this search.")
+    template_version: int | None = Field(
+        default=None,
+        description="The version of the rules by which its template is run. Release 0.1.0 recorded none.",
+    )
     suggestion_count: int = Field(default=0, description="How many suggestions have become trials.")
     algorithm_settings: list[NamedValue] = Field(
         default_factory=list, description="What the suggestion service asked to be sent back."
@@ -228,6 +235,11 @@ class ExperimentStatus(Status):
     final_budget: Budget | None = Field(
         default=None, description="The budget that it ended under. A larger one starts it again."
     )
+
+    @property
+    def has_first_template_version(self) -> bool:
+        """It began under release 0.1.0, and its later trials must run as its earlier ones did."""
+        return self.start_time is not None and self.template_version is None
 
     @property
     def has_results(self) -> bool:

@@ -1,8 +1,10 @@
 """An experiment as the algorithms see it."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from tunery.spec.model.experiment import Algorithm, Experiment, ExperimentSpec, NasConfig, Parameter
+from tunery.spec.model.search_options import WarmStart
 from tunery_algorithms.definition import (
     AlgorithmDefinition,
     ConditionDefinition,
@@ -16,6 +18,7 @@ from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.registry import load_algorithm
 from tunery_algorithms.search import searched_space
 from tunery_algorithms.space import Space
+from tunery_algorithms.text import listed_number
 
 
 def search_definition(experiment: Experiment) -> SearchDefinition:
@@ -54,7 +57,20 @@ def _earlier(experiment: Experiment) -> tuple[EarlierDefinition, ...] | None:
             tuple(sorted((defaults | each.parameters).items())), tuple(sorted(each.metrics.items()))
         )
         for each in warm_start.results or experiment.status.warm_start_results or ()
+        if other_setting(warm_start, each.parameters) is None
     )
+
+
+def setting(text: str) -> float | str:
+    """Equal for two spellings of one number."""
+    number = listed_number(text)
+    return text if number is None else number
+
+
+def other_setting(warm_start: WarmStart, parameters: Mapping[str, str]) -> str | None:
+    """The parameter in which a result differs from `keep`. One that it lacks was inactive."""
+    kept = (warm_start.keep or {}).items()
+    return next((name for name, text in kept if setting(parameters.get(name, text)) != setting(text)), None)
 
 
 def search_space(experiment: Experiment) -> Space:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from tunery.spec.model.experiment import Experiment
-from tunery_algorithms.text import listed_number
+from tunery_algorithms.text import listed_number, number_text
 
 CHOICES_ANNOTATION = "tunery/choices"
 """JSON, by parameter and then by text. A tuple is `{"tuple": [...]}`, a dict `{"dict": [[key, value]]}`."""
@@ -37,6 +37,15 @@ def typed_parameters(experiment: Experiment, assignments: Mapping[str, str]) -> 
     """What TUNERY_PARAMS holds."""
     types = {each.name: each.parameter_type for each in experiment.spec.parameters}
     return {name: typed_value(text, types.get(name, "categorical")) for name, text in assignments.items()}
+
+
+def parameters_json(experiment: Experiment, assignments: Mapping[str, str]) -> str:
+    """The text of TUNERY_PARAMS. `json` would write `1e-05`, which a YAML reader takes for text."""
+    members = (
+        f"{json.dumps(name)}: {number_text(value) if isinstance(value, float) else json.dumps(value)}"
+        for name, value in typed_parameters(experiment, assignments).items()
+    )
+    return f"{{{', '.join(members)}}}"
 
 
 def python_values(experiment: Experiment, assignments: Mapping[str, str], choices: Choices) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 """Which earlier results a search can learn from."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.limits import MAX_EARLIER_BYTES, MAX_EARLIER_RESULTS
 from tunery.spec.model.problems import InvalidDocument
-from tunery.spec.model.search_options import EarlierResult
+from tunery.spec.model.scalars import shown
+from tunery.spec.model.search_options import EarlierResult, WarmStart
 from tunery.spec.model.trial import Trial
-from tunery.spec.search.definition import search_definition, search_space
+from tunery.spec.search.definition import other_setting, search_definition, search_space, setting
 from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.scoring.ranking import ranks
 from tunery_algorithms.scoring.score import score_of
@@ -30,12 +31,16 @@ class Selection(NamedTuple):
     results: list[EarlierResult]
     note: str
     """What was left out, and why; empty if nothing was."""
+    faults: Sequence[Fault] = ()
+    """Why no new search may learn from these results: they ran under different settings."""
 
 
 def select(experiment: Experiment, candidates: Iterable[Candidate], field: str, source: str) -> Selection:
     """The results that fit the search, as many as may be stored. Raises InvalidDocument if none does."""
-    space, warm_start = search_space(experiment), experiment.spec.warm_start
-    defaults = (warm_start and warm_start.defaults) or {}
+    space, warm_start = search_space(experiment), experiment.spec.warm_start or WarmStart()
+    defaults = warm_start.defaults or {}
+    known = {each.name for each in experiment.spec.parameters}.union(warm_start.ignore or ())
+    dropped: defaultdict[str, dict[float | str, str]] = defaultdict(dict)
     metric_names = experiment.spec.objective.judged_metric_names
     fitting: list[Candidate] = []
     reasons: Counter[str] = Counter()
@@ -44,7 +49,11 @@ def select(experiment: Experiment, candidates: Iterable[Candidate], field: str, 
         unknown = next((name for name in metric_names if finite_number(metrics.get(name, "")) is None), None)
         if unknown:
             reasons[f"without a number for {unknown}"] += 1
+        elif name := other_setting(warm_start, values):
+            reasons[f"with another {name} than the one under warmStart.keep"] += 1
         elif (point := space.parse(values)) is not None:
+            for name in parameters.keys() - known:
+                dropped[name].setdefault(setting(parameters[name]), parameters[name])
             fitting.append((space.assignments(point), {name: metrics[name] for name in metric_names}))
         elif (name := space.outside(values)) in values:
             reasons[f"with {name} outside the search space"] += 1
@@ -59,7 +68,20 @@ def select(experiment: Experiment, candidates: Iterable[Candidate], field: str, 
         left_out.append(f"{len(fitting) - len(kept)} of the worse ones, for room")
     note = f"the warm start takes {len(kept)} from {source}, and leaves out {', '.join(left_out)}"
     results = [EarlierResult(parameters=dict(values), metrics=dict(metrics)) for values, metrics in kept]
-    return Selection(results, note if left_out else "")
+    faults = [_varied(name, values, source) for name, values in sorted(dropped.items()) if len(values) > 1]
+    return Selection(results, note if left_out else "", faults)
+
+
+def _varied(name: str, values: Mapping[float | str, str], source: str) -> Fault:
+    texts = list(values.values())
+    listed = ", ".join(map(shown, texts[:5])) + ", ..." * (len(texts) > 5)
+    return Fault(
+        f"{PATH}.keep",
+        f"{name} is not in this search, and varies in {source} ({listed}), so those results cannot be "
+        f"compared: state the value that your trials run with, as in keep: {{{name}: {shown(texts[0])}}}. "
+        "If it makes no difference, list it under warmStart.ignore. In Python, `warm_start_keep` takes "
+        "the value, or `...` for any",
+    )
 
 
 def _size(results: Sequence[Candidate]) -> int:
@@ -90,8 +112,10 @@ def source_to_copy(experiment: Experiment) -> str | None:
 def with_copied_results(experiment: Experiment, trials: Iterable[Trial]) -> tuple[Experiment, str]:
     """The experiment with results of its source's trials in its status, and a note of what was left out."""
     ordered = sorted(trials, key=lambda trial: (trial.index, trial.name))
-    candidates = ((trial.parameters, trial.metrics) for trial in ordered if trial.has_result)
-    results, note = select(experiment, candidates, "experiment", source_to_copy(experiment) or "")
+    candidates = ((trial.parameters, trial.metrics) for trial in ordered if trial.is_evidence)
+    results, note, faults = select(experiment, candidates, "experiment", source_to_copy(experiment) or "")
+    if faults:
+        raise InvalidDocument(faults)
     status = experiment.status.model_copy(update={"warm_start_results": results})
     return experiment.model_copy(update={"status": status}), note
 
@@ -118,6 +142,12 @@ def warm_start_faults(experiment: Experiment) -> Iterator[Fault]:
         yield Fault(f"{PATH}.experiment", message)
     if (space := search_space(experiment)).dimensions:
         yield from _default_faults(space, warm_start.defaults or {})
+    searched = {each.name for each in experiment.spec.parameters}
+    for field, names in (("keep", warm_start.keep), ("ignore", warm_start.ignore)):
+        for name in sorted(searched.intersection(names or ())):
+            yield Fault(
+                f"{PATH}.{field}", f"is for what this search lacks, and it has {name}: remove it here"
+            )
     if _size([(each.parameters, each.metrics) for each in warm_start.results or ()]) > MAX_EARLIER_BYTES:
         message = f"take more than {MAX_EARLIER_BYTES >> 10} KiB: list fewer, or give a csv, which is thinned"
         yield Fault(f"{PATH}.results", message)

@@ -3,10 +3,12 @@ with spaces and handing it to `sh -c`."""
 
 import re
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from tunery.spec.template.placeholders import PLACEHOLDER
 from tunery.spec.template.shell import fill_script
+from tunery.spec.template.shell_words import changed_words, is_shell_text
 
 _SHELLS = frozenset({"sh", "bash", "dash", "ash", "zsh", "ksh"})
 _BUILT_IN = frozenset({"cd", "export", "source", ".", "exec", "set", "ulimit", "umask", "eval"})
@@ -17,6 +19,16 @@ _QUOTED_PLACEHOLDER = re.compile(rf"""(["'])({PLACEHOLDER.pattern})\1""")
 _QUOTED_WHOLE = re.compile(r"""(--?[\w.-]+=)?(?:'([^']*)'|"([^"]*)")""")
 _DOLLAR = "\udc24"
 """Stands for a `$` that came with a value. No valid text holds a lone surrogate."""
+
+
+class Joining(Enum):
+    """When a list is joined and given to a shell."""
+
+    NEVER = auto()
+    IF_NEEDED = auto()
+    """Only a shell could run it."""
+    IF_CHANGED = auto()
+    """Also if a shell would change one of its items."""
 
 
 class Command(NamedTuple):
@@ -72,11 +84,31 @@ def _joined(words: Sequence[str]) -> str:
     return " ".join([*(word.rstrip("\n") for word in words[:-1]), words[-1]])
 
 
-def arrange(command: list[str], args: list[str], *, trains: bool) -> Command:
-    """The command to run, with its placeholders in it. Katib joins only that of a training container."""
+def _script_of_changed(words: Sequence[str]) -> str | None:
+    """A script in which the shell acts on the items that it would change, and on no others."""
+    plain = [_without_shell_quotes(word) for word in words]
+    # Quotes that are dropped anyway protected what is between them.
+    changed = {
+        index
+        for index, _ in changed_words(plain)
+        if plain[index] == words[index] or not _QUOTED_WHOLE.fullmatch(words[index])
+    }
+    if not changed or not all(is_shell_text(words[index]) for index in changed):
+        return None
+    parts = [
+        words[index].rstrip("\n") if index in changed else "'" + word.replace("'", "'\\''") + "'"
+        for index, word in enumerate(plain)
+    ]
+    # As a container's first process, a shell would not pass SIGTERM on.
+    is_one_command = not any(re.search("[;&]", words[index]) for index in changed)
+    return "exec " * is_one_command + " ".join(parts)
+
+
+def arrange(command: list[str], args: list[str], joining: Joining) -> Command:
+    """The command to run, with its placeholders in it."""
     words = [*command, *args]
     script = _script_index(words)
-    if not trains or not words:
+    if joining is Joining.NEVER or not words:
         return Command(command, args, script)
     if script is not None and not _needs_a_shell(words[:script]):
         # A shell drops the words after its script, unless they are meant as its arguments.
@@ -85,6 +117,8 @@ def arrange(command: list[str], args: list[str], *, trains: bool) -> Command:
         return Command(command, args, script)
     if command and _needs_a_shell(words):
         return Command(["sh", "-c"], [_joined(words)], 2)
+    if command and joining is Joining.IF_CHANGED and (joined := _script_of_changed(words)):
+        return Command(["sh", "-c"], [joined], 2)
     words = [_without_shell_quotes(word) for word in words]
     return Command(words[: len(command)], words[len(command) :], None)
 
@@ -102,16 +136,23 @@ def _unexpandable(text: str) -> str:
     return (head + tail).replace(_DOLLAR, "$$")
 
 
-def fill_expanded(text: str, value_of: Callable[[str], str]) -> str:
+def fill_expanded(text: str, value_of: Callable[[str], str], finish: Callable[[str], str]) -> str:
     """Replaces placeholders in text that Kubernetes will search for `$(NAME)` and `$$`."""
-    return _unexpandable(PLACEHOLDER.sub(lambda found: _marked(value_of(found[1])), text))
+    return _unexpandable(PLACEHOLDER.sub(lambda found: _marked(finish(value_of(found[1]))), text))
 
 
-def fill_command(arranged: Command, value_of: Callable[[str], str]) -> tuple[list[str], list[str]]:
+def fill_command(
+    arranged: Command, value_of: Callable[[str], str], finish: Callable[[str], str]
+) -> tuple[list[str], list[str]]:
+    """`finish` is applied to each value, once that is escaped for a shell."""
+
+    def marked(escaped: str) -> str:
+        return _marked(finish(escaped))
+
     words = [
-        _unexpandable(fill_script(word, PLACEHOLDER, lambda found: value_of(found[1]), _marked))
+        _unexpandable(fill_script(word, PLACEHOLDER, lambda found: value_of(found[1]), marked))
         if index == arranged.script
-        else fill_expanded(word, value_of)
+        else fill_expanded(word, value_of, finish)
         for index, word in enumerate([*arranged.command, *arranged.args])
     ]
     return words[: len(arranged.command)], words[len(arranged.command) :]

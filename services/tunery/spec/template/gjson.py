@@ -82,6 +82,21 @@ def check(path: str) -> None:
     _parse(path)
 
 
+def last_field(path: str) -> str | None:
+    """The key whose value the path finds, or `#` for a count. None if it makes a list, or finds an item."""
+    keeps_type = (_Modifier("this"), _Modifier("reverse"))
+    stages = [
+        [step for step in stage if not (isinstance(step, _Modifier) and step in keeps_type)]
+        for stage in _parse(path)
+    ]
+    *before, last = next(filter(None, reversed(stages)), [_Listing(())])
+    if any(isinstance(step, _Count) or (isinstance(step, _Query) and step.every) for step in before):
+        return None
+    if isinstance(last, _Key) and not last.name.isdigit():
+        return last.name
+    return "#" if isinstance(last, _Count) else None
+
+
 def matches(path: str, document: Any) -> bool:
     """Whether the path finds an object, or a list that is not empty."""
     found = find(path, document)

@@ -9,19 +9,30 @@ from tunery.spec.model.embedded import for_field
 from tunery.spec.model.experiment import Experiment, ExperimentSpec, TrialTemplate
 from tunery.spec.model.status import NamedValue
 from tunery.spec.model.trial import TrialSpec
-from tunery.spec.template.command import arrange, fill_command, fill_expanded
+from tunery.spec.template.command import Joining, arrange, fill_command, fill_expanded
 from tunery.spec.template.containers import SHORT_FORM_CONTAINER, Container, containers, short_form_fields
 from tunery.spec.template.placeholders import PLACEHOLDER, is_about_the_trial, trial_detail
+from tunery_algorithms.text import finite_number, number_text
+
+_JOINED_BY_KATIB = ("StdOut", "File", "TensorFlowEvent")
 
 
-def render_trial_spec(experiment: Experiment, trial_name: str, assignments: Mapping[str, str]) -> TrialSpec:
-    """Values are put into the parsed tree, so none can change the workload's structure."""
+def render_trial_spec(
+    experiment: Experiment,
+    trial_name: str,
+    assignments: Mapping[str, str],
+    finish: Callable[[str], str] = str,
+) -> TrialSpec:
+    """Values are put into the parsed tree, so none can change the workload's structure.
+
+    `finish` has the last word on each value in a container's command, variables and working directory.
+    """
     template = experiment.spec.trial_template
     workload = named_workload(experiment, trial_name)
     primary = SHORT_FORM_CONTAINER if template.command else template.primary_container_name
-    value_of = _lookup(template, workload, {**_inactive_defaults(experiment.spec), **assignments})
+    value_of = _lookup(template, workload, _values(experiment.spec, assignments))
     filled: dict[int, dict[str, Any]] = {
-        id(container.fields): _filled_process(container, value_of)
+        id(container.fields): _filled_process(container, joining(experiment, container), value_of, finish)
         for container in containers(workload, primary)
     }
     run_spec = _filled(workload, "", value_of, filled)
@@ -56,6 +67,30 @@ def named_workload(experiment: Experiment, trial_name: str) -> dict[str, Any]:
         raise InvalidInput("spec.trialTemplate: there is neither a command nor a trialSpec to run")
     identity = {"name": trial_name, "namespace": experiment.metadata.namespace or "default"}
     return workload | {"metadata": workload_kinds.mapping_at(workload, "metadata") | identity}
+
+
+def joining(experiment: Experiment, container: Container) -> Joining:
+    """Katib gives a shell the command of the training container, under the collectors that read files."""
+    template = experiment.spec.trial_template
+    if not container.trains or template.verbatim:
+        return Joining.NEVER
+    as_in_katib = (
+        template.trial_spec is not None
+        and container.fields.get("name") in (template.primary_container_name, None)
+        and experiment.spec.metrics_collector_spec.kind in _JOINED_BY_KATIB
+        and not experiment.status.has_first_template_version
+    )
+    return Joining.IF_CHANGED if as_in_katib else Joining.IF_NEEDED
+
+
+def _values(spec: ExperimentSpec, assignments: Mapping[str, str]) -> dict[str, str]:
+    """A range's `min`, and the value that another's suggestion service gives, may have an exponent."""
+    values = {**_inactive_defaults(spec), **assignments}
+    for parameter in spec.parameters:
+        text = values.get(parameter.name, "")
+        if parameter.parameter_type == "double" and "e" in text.lower() and (number := finite_number(text)):
+            values[parameter.name] = number_text(number)
+    return values
 
 
 def _inactive_defaults(spec: ExperimentSpec) -> dict[str, str]:
@@ -95,16 +130,20 @@ def _lookup(
     return value_of
 
 
-def _filled_process(container: Container, value_of: Callable[[str], str]) -> dict[str, Any]:
-    """The container's command, arguments and variables: the fields that Kubernetes expands."""
-    arranged = arrange(container.words("command"), container.words("args"), trains=container.trains)
-    command, args = fill_command(arranged, value_of)
+def _filled_process(
+    container: Container, joins: Joining, value_of: Callable[[str], str], finish: Callable[[str], str]
+) -> dict[str, Any]:
+    """The container's command, arguments and variables, which Kubernetes expands, and its folder."""
+    arranged = arrange(container.words("command"), container.words("args"), joins)
+    command, args = fill_command(arranged, value_of, finish)
     fields: dict[str, Any] = {name: words for name, words in (("command", command), ("args", args)) if words}
     if isinstance(env := container.fields.get("env"), list):
         fields["env"] = [_filled(variable, "env", value_of, {}) for variable in env]
         for written, variable in zip(env, fields["env"], strict=True):
             if isinstance(written, dict) and isinstance(written.get("value"), str):
-                variable["value"] = fill_expanded(written["value"], value_of)
+                variable["value"] = fill_expanded(written["value"], value_of, finish)
+    if isinstance(folder := container.fields.get("workingDir"), str):
+        fields["workingDir"] = PLACEHOLDER.sub(lambda found: finish(value_of(found[1])), folder)
     return fields
 
 

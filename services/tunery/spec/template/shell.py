@@ -96,6 +96,17 @@ def _surroundings(script: str, pattern: re.Pattern[str]) -> tuple[Surroundings, 
     return tuple(_Scanner(script).surroundings(pattern))
 
 
+def bare_matches(script: str, pattern: re.Pattern[str]) -> list[re.Match[str]]:
+    """Those that are a word of their own, outside any quotes, comment or here-document."""
+    return [
+        found
+        for found, around in zip(pattern.finditer(script), _surroundings(script, pattern), strict=True)
+        if not around
+        and not script[max(found.start() - 1, 0) : found.start()].strip()
+        and not script[found.end() : found.end() + 1].strip()
+    ]
+
+
 def _escaped(value: str, around: Surroundings) -> str:
     inside = around[-1] if around else ""
     if inside == "'":

@@ -102,6 +102,7 @@ def test_a_trial_gets_its_name_folder_parameters_and_literal_arguments(project):
     )
     template = {
         "command": ["python", "train.py", "${trialParameters.text}", "$(GREETING)"],
+        "readsParams": True,
         "env": [
             {"name": "GREETING", "value": "n is ${trialParameters.n}"},
             {"name": "odd.name", "value": "y"},

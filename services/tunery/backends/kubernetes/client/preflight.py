@@ -11,6 +11,7 @@ from tunery.backends.kubernetes.objects.katib_controller import find_katib_contr
 from tunery.backends.kubernetes.objects.parsing import admission
 from tunery.backends.kubernetes.objects.pods import condition
 from tunery.errors import NotFound
+from tunery.spec.checks.new_search import new_search_faults
 from tunery.spec.checks.validation import check_experiment
 from tunery.spec.checks.warnings import experiment_warnings
 from tunery.spec.model.parse import parse_experiment, parse_trial
@@ -106,6 +107,7 @@ def _differences(stored: Object) -> Iterator[str]:
         yield from (f"cannot be continued: {fault}" for fault in invalid.faults)
         return
     faults = check_experiment(experiment, check_algorithm=False)
+    faults += [] if faults or admission(stored) else new_search_faults(experiment)
     yield from (f"cannot be continued: {fault}" for fault in faults)
     for fault in check_experiment(experiment):
         if fault not in faults:

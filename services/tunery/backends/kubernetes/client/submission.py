@@ -41,6 +41,7 @@ async def _submit(api: Api, namespace: str, submission: Submission, observer: Ob
     del body["status"]
     body["metadata"]["namespace"] = namespace
     if (stored := await api.find(EXPERIMENTS, namespace, name)) is None:
+        submission.check_may_begin()
         return await _create(api, body)
 
     current = as_experiment(stored)

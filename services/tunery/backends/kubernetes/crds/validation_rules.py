@@ -41,7 +41,11 @@ def _retype(schema: Object, types: Object) -> None:
 
 def _adjust_types(spec: Object) -> None:
     # kubectl has turned `[no, 010]` into `[false, 8]` by the time we see it: better refused than misread.
-    _retype(field_at(spec, "trialTemplate.command[]"), {"type": "string"})
+    # An object stored with a number there stays editable, since the API server lets an unchanged list pass.
+    for path in ("trialTemplate.command[]", "parameterConditions[].in[]", "parameterConditions[].otherwise"):
+        _retype(field_at(spec, path), {"type": "string"})
+    for path in ("initialPoints[]", "warmStart.keep"):
+        _retype(field_at(spec, path)["additionalProperties"], {"type": "string"})
     for path in _PARAMETER_LISTS:
         _retype(field_at(spec, f"{path}[].feasibleSpace.list[]"), {"type": "string"})
         # Katib's client puts a categorical list here.

@@ -1,7 +1,7 @@
 """Stores a submission in a home folder: first what needs no lock and may refuse it, then the writing."""
 
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.state import Placement, StateFile
 from tunery.backends.local.trials import admission
 from tunery.backends.resubmission import Action, aside_name, aside_notice, decide, edited
-from tunery.errors import InvalidInput, Refused
+from tunery.errors import InvalidInput, Refused, TuneryError
 from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import ExperimentStatus
 from tunery.spec.search.warm_start import PATH, source_to_copy, with_copied_results
 from tunery.spec.submission import Submission
 from tunery.timestamps import now_text
@@ -30,10 +31,27 @@ class Admitted(NamedTuple):
 def admit(submission: Submission, home: Home, db: str | None) -> Admitted:
     """Raises InvalidInput if it cannot run on this machine. Otherwise the home exists afterwards."""
     folder = home.folder(submission.experiment.metadata.name)
-    experiment, notices = admission.admit(submission.experiment, folder, submission.folder)
+    experiment = submission.experiment
+    if not folder.state.exists():
+        submission.check_may_begin()
+    elif status := _first_version_status(folder, submission):
+        experiment = experiment.model_copy(update={"status": status})
+    experiment, notices = admission.admit(experiment, folder, submission.folder)
+    experiment = experiment.model_copy(update={"status": submission.experiment.status})
     placement = new_placement(submission.folder, db)
     home.create()
     return Admitted(replace(submission, experiment=experiment), folder, placement, db, notices)
+
+
+def _first_version_status(folder: ExperimentFolder, submission: Submission) -> ExperimentStatus | None:
+    """That of an experiment of release 0.1.0 which the submission resumes, and is admitted as."""
+    with closing(StateFile(folder.state)) as state:
+        stored = state.experiment()
+    if stored and stored.status.has_first_template_version:
+        # A refusal is raised once the lock is held, and the stored format is the current one.
+        with suppress(TuneryError):
+            return stored.status if decide(stored, submission) is Action.EDIT else None
+    return None
 
 
 def store(admitted: Admitted, observer: Observer) -> StateFile:

@@ -1,12 +1,15 @@
 """Whether an experiment can run on this machine, found out before anything is stored."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.trials import container
 from tunery.backends.local.trials.gpus import gpus_wanted, visible_gpus
-from tunery.backends.local.trials.relocation import mentions, port_pattern
+from tunery.backends.local.trials.job_limits import attempt_limits
+from tunery.backends.local.trials.relocation import mentions, port_pattern, unmasked
+from tunery.backends.local.trials.supervisor import Command, Record
 from tunery.errors import InvalidInput
 from tunery.hints import option
 from tunery.spec.files.config_map import CONFIG_MAP_PATH
@@ -16,6 +19,9 @@ from tunery.spec.model.trial import Trial, TrialSpec
 from tunery.spec.search.definition import assigned_names
 from tunery.spec.template.render import render_trial_spec
 from tunery.spec.template.workload import primary_container
+
+SKIP_ANNOTATION = "tunery/skip-locally"
+"""The parts of a Job, separated by commas, that its author allows a local run to leave out."""
 
 
 def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> tuple[Experiment, list[str]]:
@@ -40,10 +46,40 @@ def admit(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> tu
         )
     trial = Trial(metadata=Metadata(name=name, namespace=experiment.metadata.namespace), spec=spec)
     env = container.inherited_environment()
-    container.check_runnable(container.local_command(experiment, trial, folder, workdir, env=env))
+    spec = container.masked_spec(experiment, trial)
+    command = container.local_command(experiment, trial, spec, folder, workdir, env=env)
+    if not experiment.status.has_first_template_version:
+        _check_job(experiment, spec, command, folder)
+    container.check_runnable(command)
     experiment = _fitted_to_gpus(experiment, gpus_wanted(spec))
     _check_port(experiment, spec)
-    return experiment, [*_ignored(spec, workdir), *_unmoved_paths(experiment, spec)]
+    return experiment, [*_ignored(spec, workdir, command), *_unmoved_paths(experiment, spec)]
+
+
+def _check_job(experiment: Experiment, spec: TrialSpec, command: Command, folder: ExperimentFolder) -> None:
+    allowed = experiment.metadata.annotations.get(SKIP_ANNOTATION, "").replace(",", " ").split()
+    if needed := {field: way_out for field, way_out in _inputs(spec) if field not in allowed}:
+        raise InvalidInput(
+            f"spec.trialTemplate.trialSpec: without its {' and '.join(needed)}, which this machine cannot "
+            f"provide, the program may run on other data or settings. Run it on a cluster with "
+            f"{option('kube', True)}; or {' and '.join(needed.values())}, and add the annotation "
+            f'`{SKIP_ANNOTATION}: "{", ".join([*allowed, *needed])}"` to the experiment'
+        )
+    attempt_limits(spec, Record())
+    if not command.workdir.is_dir() and not command.workdir.is_relative_to(folder.path):
+        written = unmasked(container.stated_folder(experiment, spec))
+        raise InvalidInput(
+            f"spec.trialTemplate.trialSpec: the workingDir {written} was not found: there is no folder "
+            f"{command.workdir}; create it, or remove workingDir"
+        )
+
+
+def _inputs(spec: TrialSpec) -> Iterator[tuple[str, str]]:
+    """The fields through which a cluster prepares a trial, each with what replaces it here."""
+    if container.pod_spec(spec).get("initContainers"):
+        yield "initContainers", "do the init containers' work yourself"
+    if primary_container(spec).get("envFrom"):
+        yield "envFrom", "set the variables in your own environment"
 
 
 def _fitted_to_gpus(experiment: Experiment, wanted: int) -> Experiment:
@@ -84,14 +120,17 @@ def names_port(spec: TrialSpec, port: int) -> bool:
     return any(port_pattern(port).search(text) for text in container.container_texts(spec))
 
 
-def _ignored(spec: TrialSpec, workdir: Path) -> list[str]:
+def _ignored(spec: TrialSpec, workdir: Path, command: Command) -> list[str]:
     pod, primary = container.pod_spec(spec), primary_container(spec)
     others = [each for each in (*pod.get("initContainers", []), *pod["containers"]) if each != primary]
     parts = [f"the image {primary['image']}"] if primary.get("image") else []
     parts += [f"the container {each.get('name')}" for each in others]
-    parts += [field for field in ("volumeMounts", "envFrom", "workingDir") if primary.get(field)]
+    parts += [field for field in ("volumeMounts", "envFrom") if primary.get(field)]
+    parts += ["podFailurePolicy"] if spec.run_spec["spec"].get("podFailurePolicy") else []
+    if (written := primary.get("workingDir")) and command.workdir == workdir != workdir / written:
+        parts.append(f"the workingDir {unmasked(written)}")
     parts += ["a GPU, since none was found"] if gpus_wanted(spec) and not visible_gpus() else []
-    return [f"trials run as processes in {workdir}, without {', '.join(parts)}"] if parts else []
+    return [f"trials run as processes in {command.workdir}, without {', '.join(parts)}"] if parts else []
 
 
 def _unmoved_paths(experiment: Experiment, spec: TrialSpec) -> list[str]:

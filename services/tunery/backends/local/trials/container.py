@@ -9,7 +9,7 @@ from typing import Any
 
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.trials import function
-from tunery.backends.local.trials.relocation import file_moves, port_pattern, relocate
+from tunery.backends.local.trials.relocation import file_moves, masked, port_pattern, relocate, unmasked
 from tunery.backends.local.trials.supervisor import Command
 from tunery.errors import InvalidInput
 from tunery.hints import option
@@ -17,6 +17,7 @@ from tunery.rpc.environment import without_client_credentials
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
+from tunery.spec.template.render import render_trial_spec
 from tunery.spec.template.workload import expand_references, primary_container
 
 _DEFAULT_GRACE_SECONDS = 30.0
@@ -47,6 +48,15 @@ def grace_seconds(spec: TrialSpec) -> float:
 def pod_spec(spec: TrialSpec) -> dict[str, Any]:
     pod: dict[str, Any] = spec.run_spec["spec"]["template"]["spec"]
     return pod
+
+
+def masked_spec(experiment: Experiment, trial: Trial) -> TrialSpec:
+    """The trial's spec, in which its values can be told from the template's own text where that matters."""
+    collector = trial.spec.metrics_collector
+    moves = collector.path or collector.endpoint or experiment.checkpoint_dir
+    if not (moves or primary_container(trial.spec).get("workingDir")):
+        return trial.spec
+    return render_trial_spec(experiment, trial.name, trial.parameters, masked)
 
 
 def container_texts(spec: TrialSpec) -> list[str]:
@@ -82,15 +92,16 @@ def metrics_path(folder: ExperimentFolder, trial: Trial) -> Path | None:
 def local_command(
     experiment: Experiment,
     trial: Trial,
+    spec: TrialSpec,
     folder: ExperimentFolder,
     workdir: Path,
     *,
     env: Mapping[str, str],
     port: int | None = None,
 ) -> Command:
-    """`env` is what the container's own variables are laid over. Raises InvalidInput."""
-    container = primary_container(trial.spec)
-    moves, own = _moves(experiment, trial, folder)
+    """`spec` is the trial's `masked_spec`. Its variables are laid over `env`. Raises InvalidInput."""
+    container = primary_container(spec)
+    moves, own = _moves(experiment, trial, spec, folder)
     stated_port = scraped_port(trial.spec.metrics_collector)
     if port is not None:
         own["TUNERY_METRICS_PORT"] = str(port)
@@ -98,23 +109,41 @@ def local_command(
     def localised(words: list[str]) -> list[str]:
         if port is not None and stated_port is not None:
             words = [port_pattern(stated_port).sub(str(port), word) for word in words]
-        return relocate(words, moves)
+        return list(map(unmasked, relocate(words, moves)))
 
     # As in a cluster, $(NAME) sees the container's variables and ours, and not the user's shell's.
     ours = {name: value for name, value in env.items() if name.startswith(("KATIB_", "TUNERY_"))} | own
+    visible = {name: masked(value) for name, value in ours.items()}
     stated: dict[str, str] = {}
     taken: dict[str, str] = {}
     for entry in container.get("env") or []:
         if "valueFrom" in entry:
             taken[entry["name"]] = _value_from(entry, trial, env)
+            visible[entry["name"]] = masked(taken[entry["name"]])
         else:
-            stated[entry["name"]] = expand_references(str(entry.get("value", "")), ours | taken | stated)
-    argv = localised([expand_references(word, ours | taken | stated) for word in _argv(container)])
+            stated[entry["name"]] = expand_references(str(entry.get("value", "")), visible | stated)
+    argv = localised([expand_references(word, visible | stated) for word in _argv(container)])
     moved = {name: localised([value])[0] for name, value in stated.items()}
+    if written := stated_folder(experiment, spec):
+        there = workdir / unmasked(relocate([written], moves)[0])
+        workdir = workdir if _is_only_in_image(written, moves) else there
     command = Command(function.resolved(argv, folder), {**env, **own, **taken, **moved}, workdir)
     if "\0" in "".join((*command.argv, *command.env, *command.env.values())):
         raise InvalidInput("spec.trialTemplate: a command or variable cannot hold a NUL character")
     return command
+
+
+def stated_folder(experiment: Experiment, spec: TrialSpec) -> str:
+    """The container's `workingDir`, if it has one that counts."""
+    if experiment.status.has_first_template_version:
+        return ""
+    return str(primary_container(spec).get("workingDir") or "")
+
+
+def _is_only_in_image(written: str, moves: Mapping[str, Path]) -> bool:
+    """The manifest's folder stands for such a one, unless a parameter is to choose it."""
+    is_fixed = [written] == relocate([unmasked(written)], moves)
+    return is_fixed and os.path.isabs(written) and not os.path.isdir(written)
 
 
 def _argv(container: Mapping[str, Any]) -> list[str]:
@@ -128,7 +157,7 @@ def _argv(container: Mapping[str, Any]) -> list[str]:
 
 
 def _moves(
-    experiment: Experiment, trial: Trial, folder: ExperimentFolder
+    experiment: Experiment, trial: Trial, spec: TrialSpec, folder: ExperimentFolder
 ) -> tuple[dict[str, Path], dict[str, str]]:
     """The paths to replace, and the variables that name the new ones."""
     moves: dict[str, Path] = {}
@@ -136,7 +165,7 @@ def _moves(
     if stated := stated_metrics_path(trial.spec.metrics_collector):
         variables["TUNERY_METRICS_PATH"] = str(metrics_path(folder, trial))
         if trial.spec.metrics_collector.path_kind == "File":
-            moves |= file_moves(stated, folder.metrics(trial.name), container_texts(trial.spec))
+            moves |= file_moves(stated, folder.metrics(trial.name), container_texts(spec))
         else:
             moves[stated] = folder.metrics(trial.name)
     if stated := experiment.checkpoint_dir:

@@ -1,25 +1,40 @@
 """Moves the paths and the port that a manifest names to ones of the trial's own.
 
 In a cluster each trial has a file system and a network to itself. Here, parallel trials would collide.
+Only what the template says is moved: a parameter's value is masked until the moves are made.
 """
 
 import os
 import re
+import string
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from tunery.spec.template.command import replace_in_words
 
-_PATH_CHARACTER = r"[\w./~+@%-]"
+# No valid text holds a lone surrogate, and those for a file name's stray bytes begin at U+DC80.
+_MASKS = {ord(each): 0xDC00 + ord(each) for each in f"{string.ascii_letters}{string.digits}/"}
+_UNMASKS = {mask: plain for plain, mask in _MASKS.items()}
+_MASKED = "\udc2f-\udc7a"
+_PATH_CHARACTER = rf"[\w./~+@%{_MASKED}-]"
+
+
+def masked(value: str) -> str:
+    """The value in characters that match no path or port. Its quotes and spaces keep their meaning."""
+    return value.translate(_MASKS)
+
+
+def unmasked(text: str) -> str:
+    return text.translate(_UNMASKS)
 
 
 def _whole(text: str) -> str:
     """Matches a path, alone or with more below it, but not as a part of another name."""
-    return rf"(?<!{_PATH_CHARACTER}){re.escape(text)}(?=/|(?!{_PATH_CHARACTER}))"
+    return rf"(?<!{_PATH_CHARACTER}){re.escape(text)}(?=[/\udc2f]|(?!{_PATH_CHARACTER}))"
 
 
 def port_pattern(port: int) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w.-]){port}(?![\w.])")
+    return re.compile(rf"(?<![\w.{_MASKED}-]){port}(?![\w.\udc30-\udc7a])")
 
 
 def mentions(texts: Iterable[str], path: str) -> bool:

@@ -5,6 +5,7 @@ command ended. The attempt's record is a file of `WORD VALUE` lines, only ever a
 
     db ADDRESS    where it was told to find the DB manager
     port N        where the attempt serves Prometheus metrics
+    limits N T T  its Job's retries that are left, its own deadline and its Job's, in Unix time
     pid N         the supervisor has started; whatever happens next, this attempt never starts again
     stop T        it was sent SIGTERM, and gets SIGKILL at Unix time T
     interrupt T   likewise, but the trial is to run again
@@ -15,12 +16,13 @@ the locks tell what still lives, and a process id that has since been reused mis
 """
 
 import fcntl
+import math
 import os
 import signal
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -46,6 +48,16 @@ _RESET_SIGNALS = (
 )
 
 
+_FILE_CLOCK_LAG = 0.05
+
+
+@dataclass(frozen=True)
+class Limits:
+    retries: int = 0
+    deadline: float = math.inf
+    job_deadline: float = math.inf
+
+
 @dataclass(frozen=True)
 class Record:
     pid: int | None = None
@@ -56,6 +68,17 @@ class Record:
     interrupted: bool = False
     running: bool = False
     written_at: float = 0.0
+    limits: Limits = Limits()
+
+    @property
+    def expired(self) -> bool:
+        """It ended, or was told to, after its deadline. This also holds if no controller saw that pass."""
+        return self.written_at >= self.limits.deadline
+
+    @property
+    def is_overdue(self) -> bool:
+        """It is to be stopped. The margin lets the record's time, which is coarse, show why."""
+        return self.running and time.time() > self.limits.deadline + _FILE_CLOCK_LAG
 
 
 @dataclass(frozen=True)
@@ -65,6 +88,7 @@ class Command:
     workdir: Path
     locks: Sequence[int] = ()
     """Descriptors that its processes keep open for as long as they live."""
+    limits: Limits = Limits()
 
 
 class Attempt:
@@ -81,12 +105,14 @@ class Attempt:
             if record is None:
                 return None
             descriptors.callback(os.close, record)
-            if self._read().pid is not None:
+            if self.read().pid is not None:
                 return None
             # On a full disk this raises, where the supervisor could only vanish without a word.
             os.write(record, f"db {db_manager}\n".encode())
             if port is not None:
                 os.write(record, f"port {port}\n".encode())
+            if command.limits != Limits():
+                os.write(record, "limits {} {} {}\n".format(*astuple(command.limits)).encode())
             output = os.open(self._output, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
             descriptors.callback(os.close, output)
             fcntl.flock(output, fcntl.LOCK_EX)
@@ -102,7 +128,7 @@ class Attempt:
         """How it stands. Also kills what has outlived its grace period or its supervisor."""
         # In this order: a supervisor that is seen to be gone has written all that it will.
         supervised = is_locked(self._record)
-        record = self._read()
+        record = self.read()
         if record.pid is None:
             return replace(record, running=supervised)
         lingering = not supervised and is_locked(self._output)
@@ -124,7 +150,8 @@ class Attempt:
             if record.kill_at is None:
                 _signal_group(record.pid, signal.SIGTERM)
 
-    def _read(self) -> Record:
+    def read(self) -> Record:
+        """What is written down, with no look at the processes."""
         try:
             with open(self._record, "rb", buffering=0) as file:
                 text, record = file.read().decode(), Record(written_at=os.fstat(file.fileno()).st_mtime)
@@ -139,6 +166,10 @@ class Attempt:
                     record = replace(record, db_manager=value)
                 case ["port", value]:
                     record = replace(record, port=int(value))
+                case ["limits", retries, deadline, job_deadline]:
+                    record = replace(
+                        record, limits=Limits(int(retries), float(deadline), float(job_deadline))
+                    )
                 case ["exit", value] if record.exit_status is None:
                     record = replace(record, exit_status=int(value))
                 case ["stop" | "interrupt" as word, value]:

@@ -16,6 +16,7 @@ from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.trials import container
 from tunery.backends.local.trials.admission import names_port
 from tunery.backends.local.trials.gpus import claim_gpus, gpus_wanted, visible_gpus
+from tunery.backends.local.trials.job_limits import attempt_limits, is_retried
 from tunery.backends.local.trials.sharing import free_port, sharing_environment
 from tunery.backends.local.trials.supervisor import Attempt, Record
 from tunery.controller.backend import AttemptSource, Phase, TrialKey, WaitReason, Workload
@@ -24,7 +25,7 @@ from tunery.excerpt import describe_exit, last_lines
 from tunery.metrics.source import PointSource
 from tunery.metrics.sources.factory import open_source
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.trial import PARENT_LABEL, Trial
+from tunery.spec.model.trial import PARENT_LABEL, Trial, TrialSpec
 from tunery.suggestion.checkpoints import copy_checkpoint
 from tunery.timestamps import format_time
 
@@ -74,14 +75,19 @@ class LocalWorkloads:
                 os.close(lock)
 
     def _launch(self, experiment: Experiment, trial: Trial, db_manager: str, gpus: dict[str, int]) -> None:
-        port = self._port(trial)
+        spec = container.masked_spec(experiment, trial)
+        port = self._port(spec)
         set_by_user = {*self._env, *container.variable_names(trial.spec)}
         env = (
             self._env
             | sharing_environment(experiment.spec.parallel_trial_count, set_by_user)
             | trial_environment(experiment, trial, db_manager)
         )
-        command = container.local_command(experiment, trial, self._folder, self._workdir, env=env, port=port)
+        command = container.local_command(
+            experiment, trial, spec, self._folder, self._workdir, env=env, port=port
+        )
+        if not experiment.status.has_first_template_version:
+            command = replace(command, limits=attempt_limits(trial.spec, self._previous(trial)))
         if gpus:
             env = {**command.env, "CUDA_VISIBLE_DEVICES": ",".join(gpus)}
             command = replace(command, env=env, locks=list(gpus.values()))
@@ -109,9 +115,15 @@ class LocalWorkloads:
                 await asyncio.to_thread(copy_checkpoint, folder.checkpoint(parent), folder.checkpoint(name))
             folder.checkpoint(name).mkdir(exist_ok=True)
 
-    def _port(self, trial: Trial) -> int | None:
-        stated = container.scraped_port(trial.spec.metrics_collector)
-        return free_port() if stated is not None and names_port(trial.spec, stated) else stated
+    def _port(self, spec: TrialSpec) -> int | None:
+        stated = container.scraped_port(spec.metrics_collector)
+        return free_port() if stated is not None and names_port(spec, stated) else stated
+
+    def _previous(self, trial: Trial) -> Record:
+        if not trial.status.attempt:
+            return Record()
+        record = self._folder.attempt_record(trial.name, trial.status.attempt - 1)
+        return Attempt(record, self._folder.output(trial.name)).read()
 
     def _reap(self, pid: int, pipe: int, key: TrialKey) -> None:
         asyncio.get_running_loop().remove_reader(pipe)
@@ -129,6 +141,8 @@ class LocalWorkloads:
         sources = [AttemptSource(attempt, source, not record.running, succeeded)] if source else []
         if record.running:
             self._watched[trial.name] = attempt
+            if record.is_overdue:
+                await self.stop(trial)
             if record.db_manager and trial.spec.metrics_collector.trial_may_push:
                 # A DB manager that does not start is reported elsewhere, and must not hinder a stop.
                 with suppress(TemporaryError):
@@ -148,8 +162,12 @@ class LocalWorkloads:
     def _ending(self, trial: Trial, record: Record) -> tuple[Phase, str]:
         if record.interrupted:
             return Phase.INTERRUPTED, "the run was interrupted"
-        if record.exit_status is not None:
-            return Phase.FAILED if record.exit_status else Phase.SUCCEEDED, describe_exit(record.exit_status)
+        if record.expired or record.exit_status is not None:
+            status = record.exit_status or 0
+            cause = "it ran past activeDeadlineSeconds" if record.expired else describe_exit(status)
+            if is_retried(record):
+                return Phase.INTERRUPTED, f"{cause}, and backoffLimit allows another attempt"
+            return Phase.FAILED if record.expired or status else Phase.SUCCEEDED, cause
         # A trial that vanishes before our eyes may do so again, and must not be run for ever.
         if self._watched.get(trial.name) == trial.status.attempt:
             return Phase.FAILED, "its process group was killed"

@@ -56,6 +56,7 @@ def submission(experiment: Experiment) -> Submission:
     faults = check_for_cluster(experiment)
     try:
         resolved = resolve(experiment, None, check_algorithm=False)
+        resolved.check_may_begin()
     except InvalidDocument as invalid:
         raise InvalidDocument(invalid.faults + faults) from None
     faults += _pod_faults(experiment, named_workload(experiment, experiment.metadata.name))
