@@ -14,7 +14,7 @@ with atheris.instrument_imports(include=["tunery", "tunery_algorithms"]):
     from tunery.spec.manifest import parse_manifest
     from tunery.spec.model.parse import parse_experiment
     from tunery.spec.model.problems import InvalidManifest
-    from tunery.spec.template.placeholders import assigned_names
+    from tunery.spec.search.definition import assigned_names
     from tunery.spec.template.render import render_trial_spec
     from tunery.spec.template.workload import pod_templates, primary_container
 
