@@ -12,19 +12,22 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from tunery_proto import api_pb2 as tunery__proto_dot_api__pb2
 
 
-DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1atunery_proto/sidecar.proto\x12\ttunery.v1\"\x1d\n\x0c\x44rainRequest\x12\r\n\x05\x66inal\x18\x01 \x01(\x08\"\xa7\x01\n\nDrainReply\x12\x0e\n\x06stored\x18\x01 \x01(\x08\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x14\n\x07\x61ttempt\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\rskipped_lines\x18\x04 \x01(\x04\x12\x12\n\nfirst_skip\x18\x05 \x01(\t\x12\x0b\n\x03gap\x18\x06 \x01(\t\x12\x0c\n\x04note\x18\x07 \x01(\t\x12\x12\n\nnames_seen\x18\x08 \x03(\tB\n\n\x08_attempt2B\n\x07Sidecar\x12\x37\n\x05\x44rain\x12\x17.tunery.v1.DrainRequest\x1a\x15.tunery.v1.DrainReplyb\x06proto3')
+DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1atunery_proto/sidecar.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"\x1d\n\x0c\x44rainRequest\x12\r\n\x05\x66inal\x18\x01 \x01(\x08\"\xee\x02\n\nDrainReply\x12\x0e\n\x06stored\x18\x01 \x01(\x08\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\x14\n\x07\x61ttempt\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\rskipped_lines\x18\x04 \x01(\x04\x12\x12\n\nfirst_skip\x18\x05 \x01(\t\x12\x0b\n\x03gap\x18\x06 \x01(\t\x12\x0c\n\x04note\x18\x07 \x01(\t\x12\x12\n\nnames_seen\x18\x08 \x03(\t\x12\x13\n\x0bgap_is_past\x18\t \x01(\x08\x12\x12\n\nunreadable\x18\n \x03(\t\x12\x17\n\x0f\x65nds_unreadable\x18\x0b \x03(\t\x12(\n\x06series\x18\x0c \x03(\x0b\x32\x18.tunery.v1.AmbiguousName\x12+\n\x0cif_succeeded\x18\r \x01(\x0b\x32\x15.tunery.v1.DrainReply\x12,\n\x0blast_points\x18\x0e \x03(\x0b\x32\x17.api.v1.beta1.MetricLogB\n\n\x08_attempt\"1\n\rAmbiguousName\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nfull_names\x18\x02 \x03(\t2B\n\x07Sidecar\x12\x37\n\x05\x44rain\x12\x17.tunery.v1.DrainRequest\x1a\x15.tunery.v1.DrainReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tunery_proto.sidecar_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_DRAINREQUEST']._serialized_start=41
-  _globals['_DRAINREQUEST']._serialized_end=70
-  _globals['_DRAINREPLY']._serialized_start=73
-  _globals['_DRAINREPLY']._serialized_end=240
-  _globals['_SIDECAR']._serialized_start=242
-  _globals['_SIDECAR']._serialized_end=308
+  _globals['_DRAINREQUEST']._serialized_start=65
+  _globals['_DRAINREQUEST']._serialized_end=94
+  _globals['_DRAINREPLY']._serialized_start=97
+  _globals['_DRAINREPLY']._serialized_end=463
+  _globals['_AMBIGUOUSNAME']._serialized_start=465
+  _globals['_AMBIGUOUSNAME']._serialized_end=514
+  _globals['_SIDECAR']._serialized_start=516
+  _globals['_SIDECAR']._serialized_end=582
 # @@protoc_insertion_point(module_scope)

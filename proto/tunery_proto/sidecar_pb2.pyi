@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from tunery_proto import api_pb2 as _api_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -24,7 +25,7 @@ class DrainRequest(_message.Message):
 
     FINAL_FIELD_NUMBER: _builtins.int
     final: _builtins.bool
-    """The primary container has exited, so a last line without a newline is whole."""
+    """The primary container has exited, so nothing more will be written."""
     def __init__(
         self,
         *,
@@ -52,6 +53,12 @@ class DrainReply(_message.Message):
     GAP_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
     NAMES_SEEN_FIELD_NUMBER: _builtins.int
+    GAP_IS_PAST_FIELD_NUMBER: _builtins.int
+    UNREADABLE_FIELD_NUMBER: _builtins.int
+    ENDS_UNREADABLE_FIELD_NUMBER: _builtins.int
+    SERIES_FIELD_NUMBER: _builtins.int
+    IF_SUCCEEDED_FIELD_NUMBER: _builtins.int
+    LAST_POINTS_FIELD_NUMBER: _builtins.int
     stored: _builtins.bool
     """Every point is in the database."""
     error: _builtins.str
@@ -64,9 +71,31 @@ class DrainReply(_message.Message):
     """Set, in words, if some output is known to be lost."""
     note: _builtins.str
     """Why the source may have given nothing, in words."""
+    gap_is_past: _builtins.bool
+    """A value of the objective was read after the last gap."""
     @_builtins.property
     def names_seen(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names that look like metrics, the closest to the objective first."""
+
+    @_builtins.property
+    def unreadable(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The metrics of which a number was written but skipped."""
+
+    @_builtins.property
+    def ends_unreadable(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of them that have had no readable value since."""
+
+    @_builtins.property
+    def series(self) -> _containers.RepeatedCompositeFieldContainer[Global___AmbiguousName]: ...
+    @_builtins.property
+    def if_succeeded(self) -> Global___DrainReply:
+        """The sidecar cannot see how the primary container ended, and assumes that it was stopped. If it exited by
+        itself with success, the issues are those in this field, where it is set, and its last_points count too.
+        """
+
+    @_builtins.property
+    def last_points(self) -> _containers.RepeatedCompositeFieldContainer[_api_pb2.MetricLog]:
+        """Only within if_succeeded: points that were not stored, as of a last line without a newline."""
 
     def __init__(
         self,
@@ -79,13 +108,44 @@ class DrainReply(_message.Message):
         gap: _builtins.str = ...,
         note: _builtins.str = ...,
         names_seen: _abc.Iterable[_builtins.str] | None = ...,
+        gap_is_past: _builtins.bool = ...,
+        unreadable: _abc.Iterable[_builtins.str] | None = ...,
+        ends_unreadable: _abc.Iterable[_builtins.str] | None = ...,
+        series: _abc.Iterable[Global___AmbiguousName] | None = ...,
+        if_succeeded: Global___DrainReply | None = ...,
+        last_points: _abc.Iterable[_api_pb2.MetricLog] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_attempt", b"_attempt", "attempt", b"attempt"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_attempt", b"_attempt", "attempt", b"attempt", "if_succeeded", b"if_succeeded"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attempt", b"_attempt", "attempt", b"attempt", "error", b"error", "first_skip", b"first_skip", "gap", b"gap", "names_seen", b"names_seen", "note", b"note", "skipped_lines", b"skipped_lines", "stored", b"stored"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_attempt", b"_attempt", "attempt", b"attempt", "ends_unreadable", b"ends_unreadable", "error", b"error", "first_skip", b"first_skip", "gap", b"gap", "gap_is_past", b"gap_is_past", "if_succeeded", b"if_succeeded", "last_points", b"last_points", "names_seen", b"names_seen", "note", b"note", "series", b"series", "skipped_lines", b"skipped_lines", "stored", b"stored", "unreadable", b"unreadable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__attempt: _TypeAlias = _typing.Literal["attempt"]  # noqa: Y015
     _WhichOneofArgType__attempt: _TypeAlias = _typing.Literal["_attempt", b"_attempt"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__attempt) -> _WhichOneofReturnType__attempt | None: ...
 
 Global___DrainReply: _TypeAlias = DrainReply  # noqa: Y015
+
+@_typing.final
+class AmbiguousName(_message.Message):
+    """A metric's name that matches several series."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    FULL_NAMES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    @_builtins.property
+    def full_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        full_names: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["full_names", b"full_names", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AmbiguousName: _TypeAlias = AmbiguousName  # noqa: Y015

@@ -205,6 +205,7 @@ async def long_reader(database):
             yield
 
 
+@pytest.mark.filterwarnings("ignore:.*PROCESSLIST")
 async def test_writers_do_not_queue_behind_a_migration_that_waits_for_a_long_reader(
     remote, monkeypatch, caplog
 ):

@@ -19,6 +19,10 @@ for value in (0.5, 0.25):
     stored = [sys.executable, "-m", "tunery", "metrics", os.environ["KATIB_TRIAL_NAME"], "--json"]
     while f'"{value}"' not in subprocess.run(stored, capture_output=True, text=True).stdout:
         time.sleep(0.1)
+scrapes = []
+loss.set_function(lambda: scrapes.append(1) or 0.25)
+while len(scrapes) < 2:
+    time.sleep(0.05)
 """
 
 PUSHER = """

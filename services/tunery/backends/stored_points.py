@@ -8,6 +8,7 @@ import grpc
 from tunery.backends.client import Curves
 from tunery.metrics.shipper import calling_db_manager
 from tunery.metrics.source import Point
+from tunery.metrics.wire import from_log
 from tunery_proto.observations_pb2 import ReadPointsRequest, SampleCurveRequest
 from tunery_proto.observations_pb2_grpc import ObservationsStub
 
@@ -19,8 +20,7 @@ async def read_points(channel: grpc.aio.Channel, trial_name: str) -> AsyncIterat
     with calling_db_manager():
         async for page in ObservationsStub(channel).ReadPoints(ReadPointsRequest(trial_name=trial_name)):
             for point in page.points:
-                step = point.step if point.HasField("step") else None
-                yield Point(point.time_stamp, point.metric.name, point.metric.value, step)
+                yield from_log(point)
 
 
 async def read_curves(

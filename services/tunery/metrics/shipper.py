@@ -2,16 +2,17 @@
 
 import asyncio
 import time
-from collections import deque
+from collections import Counter, deque
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tunery.errors import InvalidInput, TemporaryError
-from tunery.metrics.source import Batch, CollectionIssues, PointSource
+from tunery.metrics.source import Batch, CollectionIssues, Point, PointSource
+from tunery.metrics.wire import to_logs
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import InvalidRequest, calling
-from tunery_proto import api_pb2, observations_pb2
+from tunery_proto import observations_pb2
 
 if TYPE_CHECKING:
     from tunery_proto.observations_pb2_grpc import ObservationsAsyncStub
@@ -26,6 +27,14 @@ READ_AHEAD_POINTS = 20_000
 
 def calling_db_manager() -> AbstractContextManager[None]:
     return calling("the DB manager", reason="DBManagerUnavailable")
+
+
+class SuccessfulEnd(NamedTuple):
+    """What a source's end means if its program succeeded, for a collector that cannot know whether it did."""
+
+    points: list[Point]
+    """Those that count only then, as of a last line without a newline. They are not stored."""
+    issues: CollectionIssues
 
 
 class Shipper:
@@ -57,8 +66,10 @@ class Shipper:
         """The points that this object has stored."""
         self.caught_up = False
         """Whether the last call stored all that there was."""
+        self.if_succeeded: SuccessfulEnd | None = None
+        """Set by a final call whose `succeeded` is None, if that makes a difference."""
 
-    async def ship(self, *, final: bool, succeeded: bool = False) -> CollectionIssues:
+    async def ship(self, *, final: bool, succeeded: bool | None = False) -> CollectionIssues:
         """Store what is new. `final` says that the writer has ended, and makes the call read to the end."""
         async with self._lock:
             self.caught_up = False
@@ -77,24 +88,42 @@ class Shipper:
 
     @property
     def issues(self) -> CollectionIssues:
-        found = self._source.issues(self._read)
+        return self._issues_at(self._read)
+
+    def _issues_at(self, cursor: str) -> CollectionIssues:
+        found = self._source.issues(cursor)
         return replace(
             found,
             skipped_lines=found.skipped_lines + self._refused,
             first_skip=found.first_skip or self._first_refusal,
         )
 
-    async def _read_batch(self, *, final: bool, succeeded: bool) -> bool:
+    async def _read_batch(self, *, final: bool, succeeded: bool | None) -> bool:
         """Whether the source has nothing more for now."""
         if sum(len(batch.points) or 1 for batch in self._unsent) >= READ_AHEAD_POINTS:
             return False
-        batch = await self._source.read(self._read, final=final, succeeded=succeeded)
+        batch = await self._source.read(self._read, final=final, succeeded=bool(succeeded))
+        if final and succeeded is None and batch.caught_up and not self.if_succeeded:
+            self.if_succeeded = await self._successful_end(batch)
         self._read = batch.cursor
         due = (final and batch.caught_up) or time.monotonic() - self._stored_at >= CHECKPOINT_SECONDS
         newest = self._unsent[-1].cursor if self._unsent else self._stored
         if batch.cursor != newest and (batch.points or due):
             self._unsent.append(batch)
         return batch.caught_up
+
+    async def _successful_end(self, last: Batch) -> SuccessfulEnd | None:
+        """Reads the last batch again, as the end of a program that succeeded."""
+        unmatched = Counter(point[1:] for point in last.points)
+        batch, points = Batch([], self._read, caught_up=False), []
+        while not batch.caught_up:
+            batch = await self._source.read(batch.cursor, final=True, succeeded=True)
+            for point in batch.points:
+                unmatched[point[1:]] -= 1
+                if unmatched[point[1:]] < 0:
+                    points.append(point)
+        issues = self._issues_at(batch.cursor)
+        return SuccessfulEnd(points, issues) if points or issues != self._issues_at(last.cursor) else None
 
     async def _send(self) -> bool:
         """False if someone else has moved the stream, so that reading starts again from there."""
@@ -145,13 +174,5 @@ class Shipper:
             stream=self._stream,
             expected_cursor=self._stored,
             next_cursor=batch.cursor,
-            points=[
-                api_pb2.MetricLog(
-                    time_stamp=stamp,
-                    metric=api_pb2.Metric(name=name, value=value),
-                    step=step,
-                    reported=reported,
-                )
-                for stamp, name, value, step, reported in batch.points
-            ],
+            points=to_logs(batch.points),
         )

@@ -35,7 +35,7 @@ while not pathlib.Path("/tmp/go").exists():
     time.sleep(0.2)
 push(pathlib.Path("/results/loss").read_text().strip())
 """
-SERVE = f"mkdir /tmp/www; echo 'loss 0.25' >/tmp/www/metrics; httpd -p 8080 -h /tmp/www; {gate()}"
+SERVE = f"mkdir /tmp/www; echo 'loss 0.25' >/tmp/www/metrics; httpd -p 8080 -h /tmp/www; {gate()}; sleep 1"
 EVENT = "GAAAAAAAAACjf0siCQAAAABlzc1BKg0KCwoEbG9zcxUAAIA+x6kRVQ=="
 """An event file with the scalar loss=0.25, in base64."""
 
@@ -72,12 +72,17 @@ def started(cluster, release):
                 job(container("echo 0.25 >/results/loss")),
                 metricsCollectorSpec=custom,
             ),
+            one_trial(
+                "unterminated",
+                job(container("printf loss=0.25 >/var/log/katib/metrics.log")),
+                metricsCollectorSpec={"collector": {"kind": "File"}},
+            ),
             one_trial("misnamed", job(container("printf val_loss=0.25"), ttlSecondsAfterFinished=0)),
         )
         yield namespace
 
 
-@pytest.mark.parametrize("name", ["events", "pushed", "custom"])
+@pytest.mark.parametrize("name", ["events", "pushed", "custom", "unterminated"])
 def test_the_trial_ends_with_its_point_stored_once(started, release, name):
     if name == "custom":
         # The collector reports only once the operator has seen the trial's own container end.

@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, generate_latest
 from tests.metrics.reader import Reader, collector
 from tests.support.processes import free_port
 from tests.support.waiting import eventually
+from tunery.errors import TemporaryError
 from tunery.metrics.formats.prometheus import PageReader, names_on
 from tunery.metrics.sources import prometheus
 
@@ -73,19 +74,28 @@ def page():
     ],
 )
 def test_a_series_is_found_by_its_name_and_labels(page, name, value):
-    values, faults = PageReader([name]).read(page)
+    values, faults, *_ = PageReader([name]).read(page)
     # Only prometheus-client 0.22 and later keep a whole number as an int.
     assert (str(float(values[name].text)), faults) == (value, [])
 
 
 def test_a_name_with_several_series_is_not_guessed(page):
-    values, (fault,) = PageReader(["accuracy"]).read(page)
-    assert values == {}
-    assert 'as in `accuracy{model="a b",split="train"}`' in fault
+    values, (fault,), series, _ = PageReader(["accuracy"]).read(page)
+    assert (values, series) == ({}, {"accuracy": ['accuracy{split="train"}', 'accuracy{split="val"}']})
+    assert 'as in `accuracy{split="train"}`' in fault
+
+
+async def test_each_full_name_of_an_ambiguous_name_works(exporter):
+    exporter.page = rb'loss{on="a \"b\" \\"} 0.5' + b'\nloss{on="val"} 0.25\n'
+    reader = scraped(exporter)
+    assert await reader.read(final=True) == []
+    [(name, full_names)] = reader.issues.series
+    values = PageReader(full_names).read(exporter.page.decode()).values
+    assert (name, [values[each].text for each in full_names]) == ("loss", ["0.5", "0.25"])
 
 
 def test_a_broken_line_costs_only_itself():
-    values, faults = PageReader(["loss", "acc"]).read('loss{a=" 1\nloss 1,5\nacc 0.5 10250\r\n')
+    values, faults, *_ = PageReader(["loss", "acc"]).read('loss{a=" 1\nloss 1,5\nacc 0.5 10250\r\n')
     assert (list(values), len(faults)) == (["acc"], 2)
     assert values["acc"].time.timestamp() == 10.25
 
@@ -117,18 +127,80 @@ async def test_a_restart_does_not_store_an_unchanged_value_again(exporter):
     await exporter.show("loss 0.5\n")
     await exporter.show("loss 0.25\n")
     assert await reader.read(final=True) == ["0.5", "0.25"]
+    assert not reader.issues.gap
+
+
+async def test_a_restart_while_the_trial_runs_is_a_gap_until_the_objective_is_seen_again(exporter):
+    reader = scraped(exporter)
+    await exporter.show("loss 0.5\n")
+    await reader.read()
+    await exporter.show("")
+    reader.restart()
+    await reader.read()
+    assert ("was restarted" in reader.issues.gap, reader.issues.gap_is_past) == (True, False)
+    await exporter.show("loss 0.5\n")
+    await reader.read(final=True)
+    assert reader.issues.gap_is_past
 
 
 @pytest.mark.parametrize(
-    ("shown", "stored"),
-    [(["0.0", "0.5", "0.0"], ["0.5", "0.0"]), (["0.0"], ["0.0"])],
-    ids=["set", "never set"],
+    ("last_pages", "succeeded", "in_doubt"),
+    [(["0.5", "0.25"], True, True), (["0.5", "0.25"], False, False), (["0.5", "0.25", "0.25"], True, False)],
+    ids=["still changing", "stopped", "held"],
 )
-async def test_a_gauges_first_zero_counts_only_if_nothing_follows(exporter, shown, stored):
+async def test_a_last_value_is_in_doubt_if_a_program_ended_while_it_was_changing(
+    monkeypatch, last_pages, succeeded, in_doubt
+):
+    pages = [f"loss {value}\n" for value in last_pages]
+
+    def fetch(_):
+        if not pages:
+            raise TemporaryError("nothing answered")
+        return pages.pop(0)
+
+    monkeypatch.setattr(prometheus, "SCRAPE_SECONDS", 0.005)
+    monkeypatch.setattr(prometheus.Endpoint, "fetch", fetch)
+    source = Reader(collector("PrometheusMetric"), ["loss"]).source
+    await eventually(lambda: not pages, "the last scrape")
+    batch = await source.read("", final=True, succeeded=succeeded)
+    issues = source.issues(batch.cursor)
+    assert [point.value for point in batch.points] == ["0.5", "0.25"]
+    assert ("may have been missed" in issues.gap, issues.gap_is_past) == (in_doubt, False)
+
+
+async def test_a_line_that_cannot_be_read_puts_its_metric_in_doubt(exporter):
+    reader = scraped(exporter)
+    for value, ends in (("1,5", ("loss",)), ("0.5", ()), ("1,5", ("loss",))):
+        await exporter.show(f"loss {value}\n")
+        await reader.read()
+        assert (reader.issues.unreadable, reader.issues.ends_unreadable) == (("loss",), ends)
+
+
+@pytest.mark.parametrize(("stated", "step"), [("epoch", 3), (None, None)])
+async def test_the_values_of_one_page_have_one_time_and_the_stated_step(exporter, stated, step):
+    exporter.page = b"loss 0.5\nacc 0.75\nepoch 3\n"
+    reader = Reader(
+        collector("PrometheusMetric"), ["loss", "acc"], port=exporter.server_port, step_metric_name=stated
+    )
+    assert await reader.read(final=True) == ["0.5", "0.75"]
+    assert {(point.time, point.step) for point in reader.points} == {(reader.points[0].time, step)}
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "stored"),
+    [
+        ("loss", ["0.0", "0.5", "0.0"], ["0.5", "0.0"]),
+        ("loss", ["0.0"], []),
+        ("loss_total", ["0.0"], ["0.0"]),
+    ],
+    ids=["set", "never set", "a counter"],
+)
+async def test_a_gauges_first_zero_is_no_point(exporter, name, shown, stored):
     reader = scraped(exporter)
     for value in shown:
-        await exporter.show(f"loss {value}\n")
+        await exporter.show(f"{name} {value}\n")
     assert await reader.read(final=True) == stored
+    assert ("only ever showed 0" in reader.issues.note) == (not stored)
 
 
 async def test_a_full_buffer_is_reported(exporter, monkeypatch):
@@ -138,6 +210,7 @@ async def test_a_full_buffer_is_reported(exporter, monkeypatch):
         await exporter.show(f"loss {value}\n")
     assert list(map(float, await reader.read(final=True))) == [2, 3]
     assert "oldest were dropped" in reader.issues.gap
+    assert reader.issues.gap_is_past
 
 
 async def test_the_specs_path_and_headers_are_sent(exporter):

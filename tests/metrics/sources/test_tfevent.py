@@ -1,3 +1,4 @@
+import json
 import shutil
 import struct
 from pathlib import Path
@@ -87,6 +88,77 @@ async def test_a_record_that_is_never_finished_is_counted_once(tmp_path):
     assert await reader.read(final=True) == ["1.0"]
     assert reader.issues.skipped_lines == 1
     assert "close the writer" in reader.issues.first_skip
+    assert reader.issues.unreadable == ()
+
+
+async def test_a_program_that_succeeded_has_lost_what_its_writer_did_not_finish(tmp_path):
+    append(tmp_path / FILE, record("a", 1) + record("a", 2)[:-1])
+    source = events(tmp_path, "a").source
+    issues = source.issues((await source.read("", final=True, succeeded=True)).cursor)
+    assert issues.unreadable == issues.ends_unreadable == ("a",)
+
+
+async def test_damage_puts_the_metrics_of_its_folder_in_doubt_and_their_ends_until_they_are_read_again(
+    tmp_path,
+):
+    damaged = record("a", 2)[:-1] + b"?"
+    for folder, data in (
+        ("train", record("a", 1) + record("b", 1) + damaged + record("a", 3)),
+        ("val", record("c", 1)),
+    ):
+        (tmp_path / folder).mkdir()
+        append(tmp_path / folder / FILE, data)
+    reader = events(tmp_path, "a", "b", "c", restarting=True)
+    await reader.read()
+    assert (reader.issues.unreadable, reader.issues.ends_unreadable) == (("a", "b"), ("b",))
+
+
+async def test_a_file_that_cannot_be_opened_is_a_gap(tmp_path):
+    append(tmp_path / FILE, record("a", 1))
+    (tmp_path / "events.out.tfevents.2").symlink_to("events.out.tfevents.2")
+    reader = events(tmp_path, "a")
+    assert await reader.read(final=True) == ["1.0"]
+    assert ("tfevents.2" in reader.issues.gap, reader.issues.gap_is_past) == (True, False)
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+async def test_a_point_has_its_events_step(writer):
+    reader = events(EVENTS / writer, "test/accuracy")
+    await reader.read()
+    assert [point.step for point in reader.points] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "series", "full_names"),
+    [
+        ("acc", [("0101/train", "acc"), ("0101/validation", "acc")], ["train/acc", "validation/acc"]),
+        ("acc", [("a/val", "acc"), ("b/val", "acc")], ["a/val/acc", "b/val/acc"]),
+        ("acc", [(".", "acc"), ("val", "acc")], ["tfevent/acc", "val/acc"]),
+        ("val/acc", [(".", "val/acc"), ("val", "acc")], [".//val/acc", "acc"]),
+    ],
+)
+async def test_a_name_with_two_series_is_ambiguous_and_each_full_name_reads_one(
+    tmp_path, name, series, full_names
+):
+    for value, (folder, tag) in enumerate(series):
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+        append(tmp_path / folder / FILE, record(tag, value))
+    reader = events(tmp_path, name, restarting=True)
+    await reader.read(final=True)
+    assert reader.issues.series == ((name, tuple(full_names)),)
+    for value, full_name in enumerate(full_names):
+        reader = events(tmp_path, full_name)
+        assert (await reader.read(final=True), reader.issues.series) == ([f"{value}.0"], ())
+
+
+async def test_a_cursor_of_the_first_release_goes_on(tmp_path):
+    append(tmp_path / FILE, record("a", 1))
+    reader = events(tmp_path, "a", restarting=True)
+    await reader.read()
+    kept = ("skipped", "first_skip", "gap", "step", "offsets", "matched", "stand_ins")
+    reader.cursor = json.dumps({name: json.loads(reader.cursor)[name] for name in kept})
+    append(tmp_path / FILE, record("a", 2))
+    assert await reader.read(final=True) == ["1.0", "2.0"]
 
 
 @pytest.mark.parametrize("position", [0, 9, -6], ids=["length", "length's checksum", "value"])
@@ -143,3 +215,4 @@ async def test_the_cursor_stays_within_its_limit_and_files_past_it_are_reported(
     reader = events(tmp_path, "a")
     assert len(await reader.read()) == tfevent.MAX_FILES
     assert "more than 1,500 event files" in reader.issues.gap
+    assert reader.issues.series == ()

@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,6 +54,9 @@ _FAULTS = {
     # MySQL repeats the highest id or cannot read the counter; MariaDB finds it out of range.
     **dict.fromkeys((1062, 1467, 167), Fault.IDS_USED_UP),
 }
+
+# MySQL 8 says this of SHOW PROCESSLIST too, which stays, and aiomysql would print it.
+warnings.filterwarnings("ignore", "'INFORMATION_SCHEMA.PROCESSLIST' is deprecated")
 
 
 class _Connection(aiomysql.Connection):  # type: ignore[misc]

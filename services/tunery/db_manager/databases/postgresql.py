@@ -45,7 +45,8 @@ class _Session(RemoteSession):
     TABLES = (
         """CREATE TABLE IF NOT EXISTS observation_logs (
             trial_name VARCHAR(255) NOT NULL, id BIGSERIAL PRIMARY KEY, time TIMESTAMP(6),
-            metric_name VARCHAR(255) NOT NULL, value TEXT NOT NULL, step DOUBLE PRECISION, origin SMALLINT)""",
+            metric_name VARCHAR(255) NOT NULL, value TEXT NOT NULL,
+            step DOUBLE PRECISION, origin SMALLINT)""",
         """CREATE TABLE IF NOT EXISTS tunery_trials (
             trial_name TEXT PRIMARY KEY, touched_at BIGINT NOT NULL, attempt BIGINT NOT NULL DEFAULT 0,
             after_id BIGINT NOT NULL DEFAULT 0, purged INT NOT NULL DEFAULT 0)""",

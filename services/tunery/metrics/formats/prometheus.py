@@ -8,9 +8,17 @@ from typing import NamedTuple
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
-from tunery.metrics.formats.line_format import MAX_NAMES_SEEN, quote, storable_names, unix_time
+from tunery.metrics.formats.line_format import (
+    MAX_NAME_LENGTH,
+    MAX_NAMES_SEEN,
+    quote,
+    storable_names,
+    unix_time,
+)
 
 _MAX_LINE_LENGTH = 16 * 1024
+_MAX_SERIES_OF_A_NAME = 6
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 _NAME = re.compile(r"^[ \t]*([a-zA-Z_:][\w:]*)[ \t{]", re.MULTILINE | re.ASCII)
 # What client libraries export about the process by themselves.
 _BUILT_IN = re.compile(r"(python|process|go|promhttp|jvm)_.*|.*_(created|bucket)")
@@ -19,11 +27,16 @@ _BUILT_IN = re.compile(r"(python|process|go|promhttp|jvm)_.*|.*_(created|bucket)
 class Value(NamedTuple):
     text: str
     time: datetime | None
+    is_counter: bool
 
 
 class Page(NamedTuple):
     values: dict[str, Value]
     faults: list[str]
+    series: dict[str, list[str]]
+    """For a name that matches several: a full name of each."""
+    unreadable: list[str]
+    """The names that have no value, and a line that could not be read."""
 
 
 class PageReader:
@@ -33,8 +46,10 @@ class PageReader:
         self._selectors = {name: _selector(name) for name in storable_names(metric_names)}
 
     def read(self, text: str) -> Page:
-        page = Page({}, [])
-        samples = list(self._samples(text, page.faults))
+        broken: list[str] = []
+        samples = list(self._samples(text, broken))
+        page = Page({}, [f"{quote(line)} is not in Prometheus's text format" for line in broken], {}, [])
+        broken_families = set(_NAME.findall("\n".join(broken)))
         for name, (family, labels) in self._selectors.items():
             chosen = [each for each in samples if labels.items() <= each.labels.items()]
             series = [each for each in chosen if each.name == family]
@@ -42,15 +57,19 @@ class PageReader:
             # Of several, the one with no further labels is meant.
             series = [each for each in series if each.labels == labels] or series
             if len(series) == 1:
-                page.values[name] = Value(repr(series[0].value), unix_time(float(series[0].timestamp or 0)))
+                [sample] = series
+                time = unix_time(float(sample.timestamp or 0))
+                page.values[name] = Value(repr(sample.value), time, sample.name.endswith("_total"))
             elif series:
-                example = ",".join(f'{key}="{value}"' for key, value in series[0].labels.items())
+                page.series[name] = _full_names(family, series, labels)
                 page.faults.append(
-                    f"{name} has several series; name one, as in {quote(f'{family}{{{example}}}')}"
+                    f"{name} has several series; name one, as in {quote(page.series[name][0])}"
                 )
+            elif broken_families & {family, f"{family}_total"}:
+                page.unreadable.append(name)
         return page
 
-    def _samples(self, text: str, faults: list[str]) -> Iterator[Sample]:
+    def _samples(self, text: str, broken: list[str]) -> Iterator[Sample]:
         """Line by line: a broken line then costs only itself, and without `# TYPE` no counter is renamed."""
         families = {family for family, _ in self._selectors.values()}
         for line in text.split("\n"):
@@ -60,12 +79,26 @@ class PageReader:
             if sample := _parse(line):
                 yield sample
             else:
-                faults.append(f"{quote(line)} is not in Prometheus's text format")
+                broken.append(line)
 
 
 def names_on(text: str) -> list[str]:
     names = dict.fromkeys(match[1] for match in _NAME.finditer(text))
     return storable_names([name for name in names if not _BUILT_IN.fullmatch(name)])[:MAX_NAMES_SEEN]
+
+
+def _full_names(family: str, series: list[Sample], chosen: dict[str, str]) -> list[str]:
+    """Without the labels that all of them share, such as a pod's name, which may differ in the next trial."""
+    shared = set.intersection(*(set(each.labels.items()) for each in series)) - chosen.items()
+    labels = (
+        ",".join(
+            f'{key}="{value.translate(_ESCAPES)}"'
+            for key, value in each.labels.items()
+            if (key, value) not in shared
+        )
+        for each in series[:_MAX_SERIES_OF_A_NAME]
+    )
+    return [f"{family}{{{each}}}"[:MAX_NAME_LENGTH] for each in labels]
 
 
 def _selector(name: str) -> tuple[str, dict[str, str]]:

@@ -14,7 +14,11 @@ _Field = descriptor_pb2.FieldDescriptorProto
 
 # The fields that we read, by TensorFlow's numbers. A list stands for a repeated field.
 _MESSAGES: dict[str, dict[str, tuple[int, Any]]] = {
-    "Event": {"wall_time": (1, _Field.TYPE_DOUBLE), "summary": (5, "Summary")},
+    "Event": {
+        "wall_time": (1, _Field.TYPE_DOUBLE),
+        "step": (2, _Field.TYPE_INT64),
+        "summary": (5, "Summary"),
+    },
     "Summary": {"value": (1, ["Value"])},
     "Value": {"tag": (1, _Field.TYPE_BYTES), "simple_value": (2, _Field.TYPE_FLOAT), "tensor": (8, "Tensor")},
     "Tensor": {
@@ -54,6 +58,7 @@ _DATA_TYPES = {
 
 class Event(NamedTuple):
     time: datetime | None
+    step: int
     values: list[tuple[str, str | None]]
     """Each tag with its number, or with None if it holds something else."""
 
@@ -65,7 +70,7 @@ def decode_event(data: bytes) -> Event:
     except DecodeError as error:
         raise ValueError("not an event") from error
     values = [(value.tag.decode(errors="replace"), _number(value)) for value in event.summary.value]
-    return Event(unix_time(event.wall_time), values)
+    return Event(unix_time(event.wall_time), event.step, values)
 
 
 def _number(value: Any) -> str | None:

@@ -45,6 +45,7 @@ class SidecarOptions:
     metric_names: Sequence[str]
     only_if: Sequence[str]
     receipt: Path
+    step_metric_name: str | None = None
 
 
 class Collector:
@@ -106,7 +107,8 @@ class Collector:
         if failure:
             return Receipt(False, str(failure), self._attempt, issues), isinstance(failure, TemporaryError)
         names = closest_first(self._options.metric_names[0], await self._source.names_seen())
-        return Receipt(True, "", self._attempt, issues, names[:_NAMES_IN_RECEIPT]), False
+        if_succeeded = self._shipper.if_succeeded if self._shipper else None
+        return Receipt(True, "", self._attempt, issues, names[:_NAMES_IN_RECEIPT], if_succeeded), False
 
     async def _ship(self, source: PointSource, *, final: bool) -> Shipper:
         if not self._shipper:
@@ -115,11 +117,14 @@ class Collector:
             # A drain may have come this far in the meantime.
             self._shipper = self._shipper or Shipper(self._stub, options.trial, self._attempt, source)
             log.info("collecting", extra={"trial": options.trial, "attempt": self._attempt})
-        await self._shipper.ship(final=final)
+        # Only the operator learns how the primary container ended, and by then this one may have gone.
+        await self._shipper.ship(final=final, succeeded=None)
         self._last_error = ""
         return self._shipper
 
     def _write_receipt(self, receipt: Receipt) -> None:
+        if receipt.stored and (receipt.if_succeeded or receipt.issues.skipped_lines or receipt.issues.series):
+            log.info("collected with issues", extra={"receipt": repr(receipt)})
         try:
             self._options.receipt.write_text(receipt.termination_message(), encoding="utf-8")
         except OSError as error:
@@ -166,4 +171,4 @@ def _source_of(options: SidecarOptions) -> PointSource | None:
         if actual != expected:
             log.info("this pod does not count", extra={"condition": condition})
             return None
-    return open_source(spec, options.metric_names)
+    return open_source(spec, options.metric_names, step_metric_name=options.step_metric_name)

@@ -30,7 +30,7 @@ def open_source(
         from tunery.metrics.sources.prometheus import PrometheusSource
         from tunery.metrics.sources.scraping import Endpoint
 
-        return PrometheusSource(Endpoint(spec.endpoint, port), metric_names)
+        return PrometheusSource(Endpoint(spec.endpoint, port), metric_names, step_metric_name)
     declared = spec.path.path if spec.path else ""
     if path is None and not declared:
         raise ValueError(f"a {kind} source needs a path")

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from tunery.metrics.formats.line_format import MAX_NAMES_SEEN, quote, storable_n
 from tunery.metrics.formats.tfevent import decode_event
 from tunery.metrics.source import Batch, CollectionIssues, Point
 from tunery.metrics.sources.cursors import Cursor, digest
+from tunery.metrics.sources.event_series import Series
 from tunery.metrics.sources.open_files import OpenFile, is_lasting, unreadable
 from tunery.metrics.sources.tfrecord import Record, read_record
 from tunery.timestamps import format_time, now
@@ -25,6 +26,9 @@ _BATCH_SECONDS = 0.25
 _SURVEY_SECONDS = 10.0
 _MAX_SURVEYED_TAGS = 10_000
 _MAX_STAND_INS = 200
+_MAX_SERIES_OF_A_NAME = 6
+_MAX_SERIES_CHARACTERS = 10_000
+_MAX_DAMAGED_FILES = 10
 _FIRST_RECORD_BYTES = 25
 """The header, and the first event as far as its time."""
 
@@ -38,6 +42,23 @@ class _Cursor(Cursor):
     """A bit, in hexadecimal, for each name that has had a point."""
     stand_ins: dict[str, int] | None = None
     """For digests of tags that a name only begins: the name's index. Chosen once, at the end."""
+    found_in: dict[str, list[list[str]]] = field(default_factory=dict)
+    """For each name: the folders and tags that its points came from."""
+    damage: dict[str, tuple[str, int, str]] = field(default_factory=dict)
+    """For a file: its folder's digest, where its last damage ends, and a bit for each name read after it."""
+
+    def add_series(self, name: str, series: Series, *, is_objective: bool) -> None:
+        known = self.found_in.get(name, [])
+        if list(series) in known or len(known) >= _MAX_SERIES_OF_A_NAME:
+            return
+        if is_objective or len(ascii(self.found_in)) < _MAX_SERIES_CHARACTERS:
+            self.found_in[name] = [*known, list(series)]
+
+    def add_damage(self, file: "_EventFile", end: int) -> None:
+        if file.key in self.damage or len(self.damage) < _MAX_DAMAGED_FILES:
+            self.damage[file.key] = (digest(str(file.relative.parent)), end, "0")
+        else:
+            self.gap = f"more than {_MAX_DAMAGED_FILES} event files are damaged"
 
 
 class _EventFile(NamedTuple):
@@ -61,14 +82,36 @@ class EventSource:
         self._needles = {name.rpartition("/")[2].encode() for name in self._names}
         self._passed: dict[str, int] = {}
         """How far files are known to hold nothing for us. These stay out of the cursor."""
-        self._note = ""
+        self._note = self._unopened = ""
         self._lock = threading.Lock()
 
     async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
-        return await asyncio.to_thread(self._read, cursor, final)
+        return await asyncio.to_thread(self._read, cursor, final, succeeded)
 
     def issues(self, cursor: str) -> CollectionIssues:
-        return _Cursor.decode(cursor).issues(self._note)
+        at = _Cursor.decode(cursor)
+        ambiguous, unread, ends_unread = [], [], []
+        for index, name in enumerate(self._names):
+            series = [Series(*each) for each in at.found_in.get(name, ())]
+            if len(series) > 1:
+                ambiguous.append((name, tuple(each.full_name(series, self._known_as) for each in series)))
+            # A damaged record may have held any metric of its folder.
+            folders = {digest(each.folder) for each in series}
+            read_since = [
+                int(since, 16) >> index & 1
+                for folder, _, since in at.damage.values()
+                if folder in folders or not folders
+            ]
+            if read_since:
+                unread.append(name)
+            if not all(read_since):
+                ends_unread.append(name)
+        return replace(
+            at.issues(self._note),
+            unreadable=tuple(unread),
+            ends_unreadable=tuple(ends_unread),
+            series=tuple(ambiguous),
+        )
 
     async def names_seen(self) -> list[str]:
         with suppress(OSError):
@@ -76,17 +119,19 @@ class EventSource:
             return storable_names([str(folder / tag) for folder, tag in tags])[:MAX_NAMES_SEEN]
         return []
 
-    def _read(self, cursor: str, final: bool) -> Batch:
+    def _read(self, cursor: str, final: bool, succeeded: bool) -> Batch:
         with self._lock:
             at = _Cursor.decode(cursor)
             before = at.encode()
             points: list[Point] = []
             try:
-                caught_up = self._scan(at, points, final=final, stand_ins=False)
+                caught_up = self._scan(at, points, final=final, succeeded=succeeded, stand_ins=False)
+                if caught_up and final and self._unopened:
+                    at.gap = self._unopened
                 if caught_up and final and at.stand_ins is None:
                     at.stand_ins = self._choose_stand_ins(int(at.matched, 16))
                 if caught_up and at.stand_ins:
-                    caught_up = self._scan(at, points, final=final, stand_ins=True)
+                    caught_up = self._scan(at, points, final=False, succeeded=False, stand_ins=True)
             except OSError as error:
                 raise unreadable(self._folder, error) from error
             if at.encode() == before:
@@ -94,7 +139,9 @@ class EventSource:
             at.step += 1
             return Batch(points, at.encode(), caught_up)
 
-    def _scan(self, at: _Cursor, points: list[Point], *, final: bool, stand_ins: bool) -> bool:
+    def _scan(
+        self, at: _Cursor, points: list[Point], *, final: bool, succeeded: bool, stand_ins: bool
+    ) -> bool:
         """Whether every file was read to its end. Prefix matches have their own pass and offsets."""
         deadline = None
         for each in self._files():
@@ -107,8 +154,11 @@ class EventSource:
                 self._take(at, points, each, record, stand_ins=stand_ins)
                 offset = record.end
                 more = len(points) >= _BATCH_POINTS or time.monotonic() > deadline
-            if final and not more and offset < each.size and not stand_ins:
+            if final and not more and offset < each.size:
                 self._count_unfinished(at, each, offset)
+                # A program that was stopped had not finished that event. One that ended by itself had.
+                if succeeded:
+                    at.add_damage(each, each.size)
             if key not in at.offsets and found == (len(points), at.skipped):
                 self._passed[key] = offset
             elif key in at.offsets or len(at.offsets) < MAX_FILES:
@@ -141,27 +191,28 @@ class EventSource:
         except ValueError:
             if not stand_ins:
                 at.skip(f"a record of {quote(str(each.relative))} is damaged")
+                at.add_damage(each, record.end)
             return
-        folder = each.relative.parent
+        folder, stamp = str(each.relative.parent), ""
         for tag, value in event.values:
+            series = Series(folder, tag)
             if stand_ins:
                 index = (at.stand_ins or {}).get(digest(f"{folder}/{tag}"))
                 indexes = [] if index is None else [index]
             else:
-                indexes = [index for index, name in enumerate(self._names) if self._is(name, folder, tag)]
+                indexes = [
+                    index for index, name in enumerate(self._names) if series.has_name(name, self._known_as)
+                ]
             for index in indexes:
                 if value is None:
                     at.skip(f"the summary {quote(tag)} is not a single number")
                     continue
-                points.append(Point(format_time(event.time or now()), self._names[index], value))
-                at.matched = f"{int(at.matched, 16) | 1 << index:x}"
-
-    def _is(self, name: str, folder: PurePosixPath, tag: str) -> bool:
-        if not name.endswith(tag):
-            return False
-        return name == tag or (
-            name.endswith(f"/{tag}") and f"{self._known_as / folder}/{tag}".endswith(f"/{name}")
-        )
+                stamp = stamp or format_time(event.time or now())
+                points.append(Point(stamp, self._names[index], value, float(event.step)))
+                at.matched = _with_bit(at.matched, index)
+                at.add_series(self._names[index], series, is_objective=index == 0)
+                if (damage := at.damage.get(each.key)) and damage[1] < record.end:
+                    at.damage[each.key] = (damage[0], damage[1], _with_bit(damage[2], index))
 
     def _choose_stand_ins(self, matched: int) -> dict[str, int]:
         unmatched = [(index, name) for index, name in enumerate(self._names) if not matched >> index & 1]
@@ -172,7 +223,8 @@ class EventSource:
                 f"{folder}/{tag}"
                 for folder, tag in tags
                 if any(
-                    self._is(name, folder, tag[:length]) for length in range(1, min(len(tag), len(name) + 1))
+                    Series(str(folder), tag[:length]).has_name(name, self._known_as)
+                    for length in range(1, min(len(tag), len(name) + 1))
                 )
             ]
             if len(candidates) == 1:
@@ -205,6 +257,7 @@ class EventSource:
             if paths
             else f"the trial wrote no event file under {self._folder}"
         )
+        self._unopened = ""
         for path in paths:
             try:
                 file = OpenFile(path)
@@ -212,12 +265,18 @@ class EventSource:
                 if not isinstance(error, FileNotFoundError) and not is_lasting(error):
                     raise
                 self._note = str(unreadable(path, error))
+                if not isinstance(error, FileNotFoundError):
+                    self._unopened = self._note
                 continue
             relative = PurePosixPath(path.relative_to(self._folder))
             if size := file.status().st_size:
                 yield _EventFile(
                     file, size, relative, digest(f"{relative} {file.read(0, _FIRST_RECORD_BYTES)!r}")
                 )
+
+
+def _with_bit(bits: str, index: int) -> str:
+    return f"{int(bits, 16) | 1 << index:x}"
 
 
 def _is_events(name: str) -> bool:

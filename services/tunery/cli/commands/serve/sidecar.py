@@ -17,6 +17,9 @@ def command(
     pod: Annotated[str, typer.Option(metavar="UID", help="Each pod is an attempt of its own.")],
     collector: Annotated[str, typer.Option(metavar="JSON", help="The trial's metricsCollectorSpec.")],
     metric: Annotated[list[str], typer.Option(metavar="NAME", help="Repeat it, with the objective first.")],
+    step_metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The objective's stepMetricName.")
+    ] = None,
     attempt: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The lowest attempt to claim.")] = 0,
     only_if: Annotated[
         list[str] | None, typer.Option(metavar="ACTUAL=EXPECTED", help="Collect nothing if the two differ.")
@@ -30,5 +33,7 @@ def command(
 
     from tunery.metrics.sidecar.server import SidecarOptions, run_sidecar
 
-    sidecar = SidecarOptions(db_manager, trial, pod, attempt, collector, metric, only_if or [], receipt)
+    sidecar = SidecarOptions(
+        db_manager, trial, pod, attempt, collector, metric, only_if or [], receipt, step_metric
+    )
     asyncio.run(run_sidecar(sidecar, options))

@@ -13,7 +13,9 @@ from tunery.backends.kubernetes.operator.workloads.workload_status import (
     why_attempts_are_mixed,
 )
 from tunery.controller.backend import Phase, Workload
+from tunery.metrics.shipper import SuccessfulEnd
 from tunery.metrics.sidecar.receipt import Receipt
+from tunery.metrics.source import CollectionIssues, Point
 from tunery.spec.model.status import TrialStatus
 
 LATER = {"creationTimestamp": "2030-01-01T00:00:09Z"}
@@ -185,6 +187,22 @@ async def test_a_sidecar_that_ended_undrained_is_a_gap(ended, gap):
     assert result.phase is Phase.SUCCEEDED
     assert gap in result.issues.gap
     assert bool(gap) == bool(result.issues.gap)
+    assert not result.issues.gap_is_past
+
+
+@pytest.mark.parametrize(("code", "points", "skipped"), [(0, [Point(TIME, "loss", "3", 7)], 0), (143, [], 1)])
+async def test_a_sidecars_last_points_count_only_if_the_trial_succeeded(code, points, skipped):
+    end = SuccessfulEnd([Point(TIME, "loss", "3", 7)], CollectionIssues())
+    message = Receipt(True, attempt=2, issues=CollectionIssues(1), if_succeeded=end).termination_message()
+    done = snapshot(
+        pod(phase="Succeeded", states={"main": exited(code), SIDECAR: exited(0, message=message)})
+    )
+    result = await PodCollectors().await_points(done, Workload(Phase.SUCCEEDED))
+    assert result.issues.skipped_lines == skipped
+    assert [each.attempt for each in result.sources] == [2] * len(points)
+    for each in result.sources:
+        batch = await each.source.read("", final=True)
+        assert (batch.points, (await each.source.read(batch.cursor, final=True)).points) == (points, [])
 
 
 async def test_a_trial_that_katib_started_waits_for_katibs_collector():

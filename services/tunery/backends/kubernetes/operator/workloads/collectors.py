@@ -6,10 +6,10 @@ from dataclasses import replace
 from tunery.backends.kubernetes.objects.pods import Pod
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
 from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
-from tunery.controller.backend import Phase, WaitReason, Workload
+from tunery.controller.backend import AttemptSource, Phase, WaitReason, Workload
 from tunery.errors import TuneryError
 from tunery.metrics.sidecar.drain import SIDECAR_PORT, drain
-from tunery.metrics.sidecar.receipt import Receipt
+from tunery.metrics.sidecar.receipt import LastPoints, Receipt
 from tunery.rpc.address import Address
 
 # In a trial that Katib started.
@@ -90,6 +90,10 @@ class PodCollectors:
             result, attempt=receipt.attempt or 0, issues=receipt.issues, names_seen=receipt.names_seen
         )
         if receipt.stored:
+            if receipt.if_succeeded and pod.has_succeeded(snapshot.container):
+                points, issues = receipt.if_succeeded
+                last = AttemptSource(result.attempt, LastPoints(points), complete=True, succeeded=True)
+                return replace(result, issues=issues, sources=[last])
             return result
         return with_gap(result, f"the sidecar was ended before it could store every point: {receipt.error}")
 

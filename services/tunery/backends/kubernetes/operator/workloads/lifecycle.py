@@ -146,7 +146,9 @@ class ClusterWorkloads:
                 state = with_gap(state, mixed)
             if snapshot.failed_in_a_live_pod:
                 await self._terminator.halt_pod(snapshot)
-        return replace(state, attempt=max(state.attempt, attempt), sources=tracked.logs.sources())
+        return replace(
+            state, attempt=max(state.attempt, attempt), sources=[*state.sources, *tracked.logs.sources()]
+        )
 
     async def _look(
         self, trial: Trial, informer: Informer, workload: Object, tracked: _Tracked

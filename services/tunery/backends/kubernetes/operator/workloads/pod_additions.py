@@ -81,6 +81,8 @@ class PrimaryPod:
             f"--collector={json.dumps(spec.metrics_collector.to_dict())}",
             *(f"--metric={name}" for name in spec.objective.metric_names),
         ]
+        if step_metric := spec.objective.step_metric_name:
+            options.append(f"--step-metric={step_metric}")
         command = ["tunery", "serve", "sidecar", *map(literal, options), "--pod=$(POD_UID)"]
         fields = {"POD_UID": "metadata.uid"}
         # One template can make many pods, which only their labels tell apart.
