@@ -48,7 +48,9 @@ def test_list_and_show_tell_the_state_and_the_best_trial(finished):
 
 
 def test_trials_marks_the_best_and_exports_csv_with_no_formula(finished):
-    [marked] = [line for line in finished.tunery("trials", "demo").stdout.splitlines() if "best" in line]
+    [marked] = [
+        line for line in finished.tunery("trials", "demo").stdout.splitlines() if line.endswith("best")
+    ]
     rows = list(csv.DictReader(io.StringIO(finished.tunery("trials", "demo", "--csv").stdout)))
 
     assert marked.startswith(finished.best["bestTrialName"])

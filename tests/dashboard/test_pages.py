@@ -209,7 +209,7 @@ def test_a_trial_that_lacks_an_objective_is_not_the_best_so_far(page, runs, url)
     page.goto(f"{url}#/lacking")
     expect(page.get_by_label("The best is 0.12346")).to_be_visible()
     expect(column(page, "parameter x")).to_have_text(["0.2", "0.3", "0.1"])
-    expect(column(page, "metric loss")).to_have_text(["0.12346", "0.12346", "0"])
+    expect(column(page, "metric loss")).to_have_text(["0.12346", "0.12346", ""])
 
 
 def test_a_trial_of_an_architecture_search_shows_its_network(page, runs, url):
@@ -245,3 +245,37 @@ def test_a_crowd_is_thinned_in_the_plots_but_filtered_whole(page, runs, url, tmp
     expect(page.get_by_text("991–1,000 of 1,000")).to_be_visible()
     page.get_by_label("Find trials").fill("copy99")
     expect(page.get_by_text("1–10 of 10")).to_be_visible()
+
+
+def test_results_go_by_step_and_a_diverged_trial_comes_after_the_others(page, project, tmp_path):
+    script = "echo epoch=100 loss=$1; echo epoch=200 loss=0.3; [ $1 = 0.5 ] || echo epoch=300 loss=nan"
+    project.write(
+        script,
+        initialPoints=[{"x": "0.1"}, {"x": "0.5"}],
+        maxTrialCount=2,
+        earlyStopping={"algorithmName": "medianstop"},
+    ).run()
+    page.goto(tunery.Client(home=project.home).report("demo", tmp_path / "demo.html").as_uri())
+
+    expect(column(page, "metric loss")).to_have_text(["0.3", "0.1"])
+    expect(column(page, "best_step")).to_have_text(["200", "100"])
+    expect(column(page, "state")).to_have_text(["SucceededBest", "SucceededDiverged"])
+    expect(page.get_by_label("The best is 0.3, in trial 2")).to_be_visible()
+    expect(page.locator(".summary")).to_contain_text("early stopping cannot act")
+
+
+@pytest.mark.parametrize(
+    ("steps", "places"),
+    [
+        ([500, 1000], [[500, 1000]]),
+        ([1, 1, 2, 2], [[0.5, 1, 1.5, 2]]),
+        ([1, 2, 3, 1, 2], [[1, 2, 3], [1, 2]]),
+        ([7, 7], [[6.5, 7]]),
+    ],
+)
+def test_steps_that_repeat_are_spread_and_those_that_restart_begin_a_new_line(demo, steps, places):
+    placed = """async (steps) => {
+      const { runsOf } = await import(new URL("model/steps.js", document.querySelector("script[src]").src));
+      return runsOf(steps.map((step) => [step, 0])).map((run) => run.map(([place]) => place));
+    }"""
+    assert demo.evaluate(placed, steps) == places

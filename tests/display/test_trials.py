@@ -1,7 +1,8 @@
-from tests.controller.documents import NOW, trial
+from tests.controller.documents import NOW, experiment, objective, trial
 from tunery.controller.backend import Phase, Workload
-from tunery.controller.rules import conditions, trial_rules
-from tunery.display.trials import short_status_note, status_note
+from tunery.controller.rules import conclusion, conditions
+from tunery.display.trials import short_status_note, status_note, trial_table
+from tunery.spec.model.objective import MetricStrategy
 
 TOLD = "exit status 1; its last output:\nTraceback\nKeyError: 'lr'"
 
@@ -9,7 +10,7 @@ TOLD = "exit status 1; its last output:\nTraceback\nKeyError: 'lr'"
 def test_a_failure_is_told_with_its_output_which_is_stored_apart():
     running = trial(0, "Running")
     workload = Workload(Phase.FAILED, message="exit status 1", last_output="Traceback\nKeyError: 'lr'")
-    status = trial_rules.concluded(running, workload, None, trial_rules.MissingObjectiveHints(), NOW)
+    status = conclusion.concluded(experiment(), running, workload, None, NOW)
     failed = running.model_copy(update={"status": status})
     assert (status.conditions[-1].message, status.last_output) == (workload.message, workload.last_output)
     assert (status_note(failed), short_status_note(failed)) == (TOLD, "exit status 1: KeyError: 'lr'")
@@ -23,3 +24,12 @@ def test_a_failure_that_the_first_release_stored_is_told_with_its_output_too():
         TOLD,
         "exit status 1; its last output: KeyError: 'lr'",
     )
+
+
+def test_a_stopped_trial_whose_value_could_have_got_worse_is_shown_as_unable_to_win():
+    stopped = trial(0, "EarlyStopped", "0.1")
+    latest = objective().model_copy(
+        update={"metric_strategies": [MetricStrategy(name="loss", value="latest")]}
+    )
+    partial = stopped.model_copy(update={"spec": stopped.spec.model_copy(update={"objective": latest})})
+    assert ["cannot win" in trial_table(experiment(), [each]) for each in (stopped, partial)] == [False, True]

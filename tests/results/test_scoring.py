@@ -134,7 +134,7 @@ def test_all_parts_agree_on_the_best_and_the_front(results, objectives, constrai
     asked = [optimizer.ask() for _ in results]
     for trial in finished:
         optimizer.tell(asked[trial.index], results[trial.index])
-    for result in (result_of(experiment, finished, {}), optimizer.result):
+    for result in (result_of(experiment, finished, {}, lambda *_: None), optimizer.result):
         assert _names(result.pareto_front) == front
         assert _names([result.best] if result.best_name else []) == best
 

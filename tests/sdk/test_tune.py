@@ -62,7 +62,10 @@ def test_a_closure_gets_typed_values_inside_a_running_event_loop(tune):
     assert best.params["lr"] == min(trial.params["lr"] for trial in result.trials)
     assert best.params["act"] in (abs, None)
     assert best.metrics == {"loss": 10 + best.params["lr"] / 2, "size": best.params["depth"], "step": 2}
-    assert list(result.to_dataframe().columns) == ["state", "loss", "size", "step", "lr", "depth", "act"]
+    assert (
+        " ".join(result.to_dataframe().columns)
+        == "state loss size step best_step diverged partial lr depth act"
+    )
 
 
 def test_the_traceback_reaches_the_caller_and_the_fixed_function_starts_afresh_beside_it(tune):

@@ -1,5 +1,6 @@
 """What a backend offers its user: reads and commands. The CLI, the SDK and the dashboard use only this."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -65,6 +66,9 @@ class ExperimentReader(Protocol):
     async def files(self, trial_name: str) -> str | None:
         """Where the trial's files are, if they outlive it."""
 
+    def files_in(self, experiment: "Experiment", trial_name: str) -> str | None:
+        """As `files`, for a trial that is known to be this experiment's. It reads nothing."""
+
     async def namespaces(self) -> list[str]:
         """Where the user may look for experiments. This machine is one namespace, whose name is empty."""
 
@@ -98,6 +102,10 @@ class ExperimentClient(ExperimentReader, ExperimentCommands, Protocol):
     pass
 
 
-async def best_files(client: ExperimentReader, experiment: "Experiment") -> str | None:
-    best = experiment.status.current_optimal_trial
-    return await client.files(best.best_trial_name) if best and best.best_trial_name else None
+async def numbered_points(client: ExperimentReader, trial_name: str) -> AsyncIterator["Point"]:
+    """Each has a step: its own, or else its place among its metric's points, from 1."""
+    counts: Counter[str] = Counter()
+    async for point in client.points(trial_name):
+        counts[point.name] += 1
+        step = counts[point.name] if point.step is None else point.step
+        yield point._replace(step=int(step) if float(step).is_integer() else step)

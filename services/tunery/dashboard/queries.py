@@ -37,6 +37,7 @@ class TrialUpdatesCache:
         key = (viewer, namespace, name, experiment.metadata.uid or "")
         tracker = await client.track_trials(name)
         updates = self._kept.pop(key)[1] if key in self._kept else TrialUpdates(experiment, tracker)
+        updates.experiment = experiment
         trials = len(updates)
         for place, (other, (used, older)) in enumerate(reversed(list(self._kept.items())), 1):
             trials += len(older)

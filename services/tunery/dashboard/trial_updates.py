@@ -11,7 +11,8 @@ from tunery.dashboard.views import Columns, View, trial_row
 from tunery.display.analysis import importance_basis
 from tunery.errors import InvalidInput
 from tunery.results.importance import parameter_importance
-from tunery.results.scoring import TrialSummary, summarize
+from tunery.results.scoring import TrialSummary
+from tunery.results.status import summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.scoring.front import Front
@@ -19,7 +20,7 @@ from tunery_algorithms.scoring.front import Front
 
 class TrialUpdates:
     def __init__(self, experiment: Experiment, tracker: TrialTracker) -> None:
-        self._experiment = experiment
+        self.experiment = experiment
         self._tracker = tracker
         self._parameters = Columns([each.name for each in experiment.spec.parameters])
         self._metrics = Columns(experiment.spec.objective.metric_names)
@@ -69,7 +70,7 @@ class TrialUpdates:
             if not counted <= count <= counted * 1.05:
                 results = list(self._results.values())
                 try:
-                    found = await asyncio.to_thread(parameter_importance, self._experiment, results, metric)
+                    found = await asyncio.to_thread(parameter_importance, self.experiment, results, metric)
                 except InvalidInput as error:
                     return {"error": str(error)}
                 view = {"shares": list(found.shares.items()), "basis": importance_basis(found, metric)}
@@ -97,7 +98,7 @@ class TrialUpdates:
             self._front = None
         row = None
         if trial:
-            summary = summarize(trial, self._experiment.resource_name)
+            summary = summary_in(self.experiment, trial)
             row = trial_row(trial, summary, self._parameters, self._metrics)
             if summary.is_evidence:
                 self._results[name] = summary
@@ -112,6 +113,6 @@ class TrialUpdates:
 
     def _pareto_front(self) -> list[str]:
         """The pages show a front only if there are several objectives."""
-        if self._front is None and self._experiment.spec.objective.additional_objectives:
+        if self._front is None and self.experiment.spec.objective.additional_objectives:
             self._front = Front(each.rank for each in self._results.values()).names
         return self._front or []

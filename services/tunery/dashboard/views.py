@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tunery.dashboard.networks import layer_choices, network_of
-from tunery.display.experiments import state
+from tunery.display.experiments import inactive_stopping, state
 from tunery.display.trials import short_status_note, status_note
 from tunery.results.scoring import TrialSummary, broken_constraints
 from tunery.results.status import best_metrics
@@ -97,6 +97,7 @@ def experiment_view(experiment: Experiment, namespace: str) -> View:
         "parameters": [_declared(each, spec.parameter_conditions or []) for each in spec.parameters],
         "constraints": [str(each) for each in spec.objective.constraints or ()],
         "stopping": spec.early_stopping.algorithm_name if spec.early_stopping else "",
+        "inactiveStopping": inactive_stopping(experiment),
         "parallel": spec.parallel_trial_count,
     }
 
@@ -117,7 +118,7 @@ class Columns:
 
 
 def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns) -> View:
-    """`rank` holds the losses of a trial that may be the best. Unlike a place, no later trial changes it."""
+    """Only a trial that may be the best has a `tier` and a `rank`. No later trial changes them."""
     shown, rank = layer_choices(trial) or summary.parameters, summary.rank
     row = {
         "name": trial.name,
@@ -129,9 +130,13 @@ def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics:
         "metricNumbers": metrics.numbers(summary.metrics),
         "hasResult": trial.has_result or None,
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
-        "rank": [*map(float, rank.tier), *rank.losses] if rank and math.isfinite(rank.losses[0]) else None,
+        "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
+        "tier": rank and list(map(float, rank.tier)),
         "note": short_status_note(trial)[:_MAX_CELL],
         "infeasible": bool(broken_constraints(trial)) or None,
+        "diverged": trial.diverged or None,
+        "partial": (trial.has_result and not summary.is_evidence and not trial.diverged) or None,
+        "bestStep": trial.best_step,
         **_span(trial.status),
     }
     return {key: value for key, value in row.items() if value not in (None, "")}

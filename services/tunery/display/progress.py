@@ -8,11 +8,10 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.client import Observer
-from tunery.display.experiments import best_so_far, done, terms
+from tunery.display.experiments import best_so_far, done, inactive_stopping, terms
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import short_status_note, status_note
-from tunery.results.scoring import trial_rank
-from tunery.results.status import recorded_front
+from tunery.results.status import recorded_front, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.warm_start import INCOMPLETE
@@ -35,6 +34,7 @@ class Progress(Observer):
         self._front = Front()
         self._waiting = ""
         self._left_out = ""
+        self._told_of_stopping = False
         self._failures_shown: set[str] = set()
 
     def notice(self, text: str) -> None:
@@ -46,6 +46,9 @@ class Progress(Observer):
         if (left_out := status.true_condition(INCOMPLETE)) and not self._left_out:
             self._left_out = left_out.message
             self.notice(left_out.message)
+        if (inactive := inactive_stopping(experiment)) and not self._told_of_stopping:
+            self._told_of_stopping = True
+            self.notice(inactive)
         if self._finished_before is None:
             self._finished_before = max(status.trials_finished - self._finished_now, 0)
             for member in recorded_front(experiment).members:
@@ -73,7 +76,10 @@ class Progress(Observer):
         )
         state, merit = trial.status.state, self._rank_note(trial)
         place = f"[{count:>{len(str(budget))}}/{budget}]" if budget else f"[{count}]"
-        parts = [place, trial.name, state, pairs(trial.metrics), pairs(trial.parameters), merit]
+        result = trial.status.result
+        has_choice = result and result.evaluations > 1 and result.step is not None
+        values = pairs(trial.metrics) + (f" at step {trial.best_step}" if has_choice else "")
+        parts = [place, trial.name, state, values, pairs(trial.parameters), merit]
         self._print("  ".join(filter(None, parts)), "green" if merit else _STYLES.get(state, ""))
         if message := status_note(trial):
             summary = short_status_note(trial)
@@ -83,10 +89,10 @@ class Progress(Observer):
             self._print(textwrap.indent(shown, "    "), "dim")
 
     def _rank_note(self, trial: Trial) -> str:
-        if (rank := trial_rank(trial, self._experiment.resource_name)) is None:
+        if (rank := summary_in(self._experiment, trial).rank) is None:
             return ""
         self._front.add(rank)
-        if rank not in self._front.members:
+        if rank not in self._front.members or trial.diverged:
             return ""
         return "(on the front)" if trial.spec.objective.additional_objectives else "(best so far)"
 

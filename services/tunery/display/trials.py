@@ -6,13 +6,15 @@ from itertools import chain
 from typing import NamedTuple, TextIO
 
 from tunery.display.text import brief, elapsed, table
-from tunery.results.scoring import broken_constraints, missing_objectives, pareto_front
+from tunery.results.scoring import broken_constraints, missing_objectives
+from tunery.results.status import is_partial_in, lacks_final_value, whole_front
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Condition
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.text import finite_number
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_NOT_FINAL = "partial: it cannot win, since it was stopped before it returned its value"
 
 
 class _Row(NamedTuple):
@@ -20,6 +22,7 @@ class _Row(NamedTuple):
 
     first: Sequence[str]
     metrics: dict[str, str]
+    about_result: Sequence[str]
     parameters: dict[str, str]
     last: Sequence[str] = ()
 
@@ -30,8 +33,11 @@ class _Sheet:
         self.parameter_names: dict[str, None] = {}
         self._rows: list[_Row] = []
 
-    def add(self, trial: Trial, first: Sequence[str], last: Sequence[str] = ()) -> None:
-        row = _Row(first, trial.metrics, trial.parameters, last)
+    def add(
+        self, trial: Trial, first: Sequence[str], *, marks: Sequence[str] = (), last: Sequence[str] = ()
+    ) -> None:
+        step = "" if trial.best_step is None else str(trial.best_step)
+        row = _Row(first, trial.metrics, (step, *marks), trial.parameters, last)
         if trial.status.observation:
             self.metric_names |= {each.name: None for each in trial.status.observation.metrics}
         self.parameter_names |= dict.fromkeys(row.parameters)
@@ -41,7 +47,7 @@ class _Sheet:
         for row in self._rows:
             metrics = (shown(row.metrics.get(name, "")) for name in self.metric_names)
             parameters = (shown(row.parameters.get(name, "")) for name in self.parameter_names)
-            yield [*row.first, *metrics, *parameters, *row.last]
+            yield [*row.first, *metrics, *row.about_result, *parameters, *row.last]
 
 
 def status_note(trial: Trial) -> str:
@@ -51,13 +57,20 @@ def status_note(trial: Trial) -> str:
 
 def _status_note(trial: Trial, message_of: Callable[[Condition], str]) -> str:
     status = trial.status
-    told = ("Waiting", "Failed", "MetricsUnavailable", "Killed", "EarlyStopped")
-    conditions = (status.true_condition(each) for each in (*told, "MetricsIncomplete", "MetricsSkipped"))
-    return "; ".join([*map(message_of, filter(None, conditions)), *_disqualifications(trial)])
+    told = ["Waiting", "Failed", "MetricsUnavailable", "Killed", "EarlyStopped"]
+    # A loss or a skip that cost the trial its result has been told with that.
+    cause = (unavailable := status.true_condition("MetricsUnavailable")) and unavailable.reason
+    told += ["MetricsIncomplete"] * (cause != "OutputLost") + ["MetricsSkipped"] * (cause != "MetricsSkipped")
+    conditions = filter(None, map(status.true_condition, told))
+    return "; ".join([*_disqualifications(trial), *map(message_of, conditions)])
 
 
 def _disqualifications(trial: Trial) -> Iterator[str]:
     """Why a trial with a result cannot be among the best."""
+    if trial.diverged:
+        yield "diverged: it ended in nan or infinity"
+    if trial.is_partial:
+        yield "partial: it cannot win, since training on might have made its result worse"
     for constraint in broken_constraints(trial):
         reported = constraint.metric_name in trial.metrics
         yield f"infeasible: needs {constraint}" + ("" if reported else ", which it did not report")
@@ -77,17 +90,18 @@ def trial_table(experiment: Experiment, trials: Iterable[Trial]) -> str:
     best, front = experiment.status.current_optimal_trial, set()
     if experiment.spec.objective.additional_objectives:
         trials = list(trials)
-        front = {each.name for each in pareto_front(trials)}
+        front = {each.name for each in whole_front(experiment, trials)}
     sheet = _Sheet(experiment)
     for trial in trials:
         notes = [
             "best" if best and best.best_trial_name == trial.name else "",
             "front" if trial.name in front else "",
+            _NOT_FINAL * (lacks_final_value(experiment, trial) and not trial.is_partial),
             short_status_note(trial),
         ]
         first = (trial.name, trial.status.state, elapsed(trial.status))
-        sheet.add(trial, first, ("; ".join(filter(None, notes)),))
-    header = ["TRIAL", "STATE", "TIME", *sheet.metric_names, *sheet.parameter_names, ""]
+        sheet.add(trial, first, last=["; ".join(filter(None, notes))])
+    header = ["TRIAL", "STATE", "TIME", *sheet.metric_names, "best_step", *sheet.parameter_names, ""]
     return table(chain([header], sheet.rows(brief)))
 
 
@@ -95,11 +109,19 @@ def write_csv(file: TextIO, experiment: Experiment, trials: Iterable[Trial]) -> 
     sheet = _Sheet(experiment)
     for trial in trials:
         status = trial.status
-        sheet.add(trial, (trial.name, status.state, status.start_time or "", status.completion_time or ""))
-    header = ["trial", "state", "start_time", "completion_time"]
-    for prefix, names in (("metric:", sheet.metric_names), ("parameter:", sheet.parameter_names)):
-        for name in names:
-            header.append(prefix + name if name in header else name)
+        first = (trial.name, status.state, status.start_time or "", status.completion_time or "")
+        sheet.add(
+            trial,
+            first,
+            marks=[str(mark).lower() for mark in (trial.diverged, is_partial_in(experiment, trial))],
+        )
+    own, about_result = (
+        ["trial", "state", "start_time", "completion_time"],
+        ["best_step", "diverged", "partial"],
+    )
+    metrics = [f"metric:{name}" if name in (*own, *about_result) else name for name in sheet.metric_names]
+    header = [*own, *metrics, *about_result]
+    header += [f"parameter:{name}" if name in header else name for name in sheet.parameter_names]
     writer = csv.writer(file, lineterminator="\n")
     writer.writerows(map(_inert, row) for row in chain([header], sheet.rows()))
 

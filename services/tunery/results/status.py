@@ -1,9 +1,12 @@
 """The best trial and the front, as an experiment's status records them."""
 
-from tunery.results.scoring import result_rank, tier_of
+from collections.abc import Iterable
+
+from tunery.results.scoring import TrialSummary, pareto_front, result_rank, summarize, tier_of
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import FrontTrial, NamedValue, ParetoFront
+from tunery.spec.model.trial import Trial
 from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.scoring.score import as_loss, rank_of
 
@@ -46,3 +49,27 @@ def recorded_front(experiment: Experiment) -> Front:
             for trial in status.pareto_front.trials
         )
     return Front([result_rank(objective, best_metrics(experiment), -1, best.best_trial_name, tier)])
+
+
+def lacks_final_value(experiment: Experiment, trial: Trial) -> bool:
+    """It was stopped before it could report the objective, as the best trial did, and so cannot win."""
+    best, result = experiment.status.current_optimal_trial, trial.status.result
+    is_reported = bool(best and best.result and best.result.reported)
+    return is_reported and trial.status.outcome == "EarlyStopped" and bool(result and not result.reported)
+
+
+def is_partial_in(experiment: Experiment, trial: Trial) -> bool:
+    return trial.is_partial or lacks_final_value(experiment, trial)
+
+
+def summary_in(experiment: Experiment, trial: Trial) -> TrialSummary:
+    """The trial as its experiment's controller ranks it."""
+    summary = summarize(trial, experiment.resource_name)
+    return summary._replace(is_evidence=False, rank=None) if lacks_final_value(experiment, trial) else summary
+
+
+def whole_front(experiment: Experiment, trials: Iterable[Trial]) -> list[Trial]:
+    """Best first."""
+    return pareto_front(
+        (each for each in trials if not lacks_final_value(experiment, each)), experiment.resource_name
+    )

@@ -8,12 +8,15 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tunery.backends.client import ExperimentClient, Observer
+from tunery.backends.client import ExperimentClient, Observer, numbered_points
 from tunery.backends.factory import open_client
+from tunery.backends.local.trials.command_line import command_line
 from tunery.display.progress import Progress
+from tunery.results.winner import best_of
 from tunery.sdk.background import wait_for
-from tunery.sdk.results import Result, number_or_text, result_of
+from tunery.sdk.results import Result, TrialResult, number_or_text, result_of, trial_result
 from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
+from tunery.spec.search.values import stored_choices
 from tunery.spec.submission import Submission
 
 T = TypeVar("T")
@@ -64,6 +67,25 @@ class Client:
         """The trials so far, and the best of them."""
         return self._result(name, {})
 
+    def best(self, name: str) -> TrialResult:
+        """The best trial so far, without reading the others. Raises NotFound while there is none."""
+
+        async def read(client: ExperimentClient) -> TrialResult:
+            experiment = await client.experiment(name)
+            trial = await client.trial(best_of(experiment).best_trial_name)
+            return trial_result(experiment, trial, stored_choices(experiment), client.files_in)
+
+        return self._do(read)
+
+    def best_command(self, name: str) -> str:
+        """The best trial's command line, quoted for a shell in the manifest's folder."""
+
+        async def read(client: ExperimentClient) -> str:
+            experiment = await client.experiment(name)
+            return command_line(experiment, await client.trial(best_of(experiment).best_trial_name))
+
+        return self._do(read)
+
     def experiments(self) -> list[dict[str, Any]]:
         return [each.to_dict() for each in self._do(lambda client: client.experiments())]
 
@@ -80,12 +102,12 @@ class Client:
         return self._do(read).decode(errors="replace")
 
     def metrics(self, trial: str) -> list[dict[str, Any]]:
-        """The trial's points, as `{"time", "name", "value"}`; a value that is a number comes as a float."""
+        """The trial's points, as `{"time", "name", "value", "step"}`. A value that is a number is a float."""
 
         async def read(client: ExperimentClient) -> list[dict[str, Any]]:
             return [
-                {"time": each.time, "name": each.name, "value": number_or_text(each.value)}
-                async for each in client.points(trial)
+                {"time": each.time, "name": each.name, "value": number_or_text(each.value), "step": each.step}
+                async for each in numbered_points(client, trial)
             ]
 
         return self._do(read)
@@ -126,7 +148,9 @@ class Client:
 
     def _result(self, name: str, choices: Mapping[str, Mapping[str, Any]]) -> Result:
         async def read(client: ExperimentClient) -> Result:
-            return result_of(await client.experiment(name), await client.trials(name), choices)
+            return result_of(
+                await client.experiment(name), await client.trials(name), choices, client.files_in
+            )
 
         return self._do(read)
 

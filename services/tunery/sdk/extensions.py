@@ -93,7 +93,7 @@ def read_results(experiment: Experiment, space: DeclaredSpace, source: WarmStart
         return with_csv_results(experiment, Path())[1]
     if isinstance(source, Result):
         finished = (each for each in source.trials if each.state in ("Succeeded", "EarlyStopped"))
-        source = [(each.params, each.metrics) for each in finished]
+        source = [(each.params, each.metrics) for each in finished if not (each.diverged or each.partial)]
     example = 'a name, a CSV file, a Result, or [({"lr": 0.01}, {"loss": 0.3})]'
     _expect(isinstance(source, Iterable), "warm_start", example, source)
     searched = {each.name for each in experiment.spec.parameters}

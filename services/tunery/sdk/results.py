@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tunery.errors import NotFound, PermanentError
 from tunery.results.importance import parameter_importance
-from tunery.results.scoring import summarize
+from tunery.results.status import is_partial_in, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.values import Choices, python_values, stored_choices
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from tunery.spec.model.status import Status
     from tunery_algorithms.importance import Importance
 
+FilesIn = Callable[[Experiment, str], str | None]
+
 
 @dataclass(frozen=True)
 class TrialResult:
@@ -27,9 +29,17 @@ class TrialResult:
     state: str
     params: dict[str, Any]
     metrics: dict[str, Any]
-    """Floats, or text for a metric that is not a number."""
+    """Each metric's value at the trial's result: a float, or text for one that is not a number."""
     message: str = ""
     """Why it is in this state."""
+    best_step: int | float | None = None
+    """The step of the evaluation that `metrics` come from."""
+    diverged: bool = False
+    """Its objective ended in nan or infinity, so it ranks behind every trial that did not."""
+    partial: bool = False
+    """It was stopped early, before its value was final, so it cannot be the best."""
+    files: str | None = field(default=None, compare=False)
+    """Where its files are: on this machine, its folder."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +73,7 @@ class Result:
         return self._importance(metric).shares
 
     def to_dataframe(self) -> "pandas.DataFrame":
-        """A row for each trial: its state, its metrics and its parameters."""
+        """A row for each trial: its state, its result and its parameters."""
         try:
             import pandas
         except ImportError:
@@ -71,10 +81,12 @@ class Result:
         metric_names = {name for trial in self.trials for name in trial.metrics}
 
         def row(trial: TrialResult) -> dict[str, Any]:
-            metrics = {_column("metric", name, {"state"}): value for name, value in trial.metrics.items()}
-            taken = {"state", *metric_names}
+            about = {"best_step": trial.best_step, "diverged": trial.diverged, "partial": trial.partial}
+            own = {"state", *about}
+            metrics = {_column("metric", name, own): value for name, value in trial.metrics.items()}
+            taken = own | metric_names
             params = {_column("parameter", name, taken): value for name, value in trial.params.items()}
-            return {"state": trial.state, **metrics, **params}
+            return {"state": trial.state, **metrics, **about, **params}
 
         names = pandas.Index([trial.name for trial in self.trials], name="trial")
         return pandas.DataFrame([row(trial) for trial in self.trials], index=names)
@@ -103,23 +115,29 @@ def _message(status: "Status") -> str:
     return status.full_message(status.conditions[-1]) if status.conditions else ""
 
 
-def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices) -> Result:
+def trial_result(experiment: Experiment, trial: Trial, choices: Choices, files: FilesIn) -> TrialResult:
+    return TrialResult(
+        trial.name,
+        trial.status.state,
+        python_values(experiment, trial.parameters, choices),
+        {name: number_or_text(text) for name, text in trial.metrics.items()},
+        _message(trial.status),
+        best_step=trial.best_step,
+        diverged=trial.diverged,
+        partial=is_partial_in(experiment, trial),
+        files=files(experiment, trial.name),
+    )
+
+
+def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices, files: FilesIn) -> Result:
     """`choices` are the caller's own objects, if it has them. Otherwise the stored ones are used."""
     choices = choices or stored_choices(experiment)
     status, best = experiment.status, experiment.status.current_optimal_trial
-    results = [
-        TrialResult(
-            trial.name,
-            trial.status.state,
-            python_values(experiment, trial.parameters, choices),
-            {name: number_or_text(text) for name, text in trial.metrics.items()},
-            _message(trial.status),
-        )
-        for trial in trials
-    ]
+    results = [trial_result(experiment, trial, choices, files) for trial in trials]
     best_name = best.best_trial_name if best else None
-    summaries = [summarize(each, experiment.resource_name) for each in trials]
+    summaries = [summary_in(experiment, each) for each in trials]
     front = Front(each.rank for each in summaries).names
     importance = partial(parameter_importance, experiment, summaries)
-    name, message = experiment.metadata.name, _message(status)
-    return Result(name, status.state, message, results, best_name, front, importance)
+    return Result(
+        experiment.metadata.name, status.state, _message(status), results, best_name, front, importance
+    )

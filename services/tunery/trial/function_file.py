@@ -14,6 +14,9 @@ from typing import Any, TypedDict
 COMMAND = "tunery-function"
 """A trial's command is this word and the function's id. The backend resolves both as the trial starts."""
 
+VARIABLE = "TUNERY_FUNCTION"
+"""On a cluster there is no file, and this variable holds the function's source."""
+
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 _STANDARD_LIBRARY = re.compile(r"/python3(\d+t?\.zip|\.\d+t?(/lib-dynload)?)$")

@@ -18,6 +18,7 @@ from tests.support import waiting
 from tunery import report
 from tunery.sdk.function import pack_source
 from tunery.sdk.space import DeclaredSpace
+from tunery.trial import function_file
 from tunery.trial.reporting import MARKER
 
 SCALES = {"big": 100}
@@ -40,7 +41,7 @@ def factorial(n):
 def run(function, collector="StdOut", space=None, **params):
     choices = DeclaredSpace(space or {"shape": [(1, 2)]}).choices
     env = {
-        pack_source.VARIABLE: pack_source.as_variable(function, choices, "loss"),
+        function_file.VARIABLE: pack_source.as_variable(function, choices, "loss"),
         "TUNERY_PARAMS": json.dumps(params),
         "TUNERY_COLLECTOR": collector,
     }
@@ -129,7 +130,7 @@ def test_pushing_from_an_image_without_tunery_says_what_is_missing():
 def test_it_pushes_through_the_tunery_of_the_image(project):
     template = {
         "command": [sys.executable, "-c", pack_source.BOOTSTRAP],
-        "env": {pack_source.VARIABLE: pack_source.as_variable(folds, {}, "loss")},
+        "env": {function_file.VARIABLE: pack_source.as_variable(folds, {}, "loss")},
     }
     constant = {"name": "x", "parameterType": "categorical", "feasibleSpace": {"list": ["a"]}}
     pushing = {"collector": {"kind": "Push"}}

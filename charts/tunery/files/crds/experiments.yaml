@@ -920,6 +920,9 @@ spec:
               trialsInfeasible:
                 description: Of those that succeeded or were stopped early, how many break a constraint.
                 type: integer
+              trialsDiverged:
+                description: Of those, how many have an objective that ended in nan or infinity.
+                type: integer
               pendingTrialList:
                 type: array
                 items:

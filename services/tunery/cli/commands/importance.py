@@ -23,12 +23,12 @@ async def command(
     from tunery.display.analysis import importance_table
     from tunery.display.text import print_json, printable
     from tunery.results.importance import parameter_importance
-    from tunery.results.scoring import summarize
+    from tunery.results.status import summary_in
 
     experiment = await client.experiment(name)
     metric = metric or experiment.spec.objective.objective_metric_name
     found = parameter_importance(
-        experiment, (summarize(each, None) for each in await client.each_trial(name)), metric
+        experiment, (summary_in(experiment, each) for each in await client.each_trial(name)), metric
     )
     if as_json:
         print_json({"metric": metric, **asdict(found)})

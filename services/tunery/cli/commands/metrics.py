@@ -11,10 +11,14 @@ if TYPE_CHECKING:
 @client_command
 async def command(client: "ExperimentClient", trial: TrialName, as_json: Json = False) -> None:
     """Print a trial's metric points."""
+    from tunery.backends.client import numbered_points
     from tunery.display.text import print_json_list, table
 
-    points = [point async for point in client.points(trial)]
+    points = [point async for point in numbered_points(client, trial)]
     if as_json:
-        print_json_list({"time": each.time, "name": each.name, "value": each.value} for each in points)
+        print_json_list(
+            {"time": each.time, "name": each.name, "value": each.value, "step": each.step} for each in points
+        )
     else:
-        print(table([("TIME", "NAME", "VALUE"), *(each[:3] for each in points)]))
+        rows = ((each.time, str(each.step), each.name, each.value) for each in points)
+        print(table([("TIME", "STEP", "NAME", "VALUE"), *rows]))

@@ -20,9 +20,9 @@ async def command(
     as_json: Json = False,
 ) -> None:
     """Run an experiment to its end. The same command resumes it."""
-    from tunery.backends.client import best_files
-    from tunery.display.experiments import describe, failure_hint
+    from tunery.display.experiments import failure_hint
     from tunery.display.progress import Progress
+    from tunery.display.summary import summary
     from tunery.display.text import print_json, tell
     from tunery.logs import configure_logging
     from tunery.spec.manifest import load_manifest
@@ -46,7 +46,7 @@ async def command(
             f"{experiment.metadata.name} runs on by itself; `tunery show {experiment.metadata.name}` says how"
         )
     else:
-        print(f"\n{describe(experiment, await best_files(client, experiment))}", flush=True)
+        print(f"\n{await summary(client, experiment)}", flush=True)
     if not detach and experiment.status.outcome == "Failed":
         tell(failure_hint(experiment))
         raise typer.Exit(1)

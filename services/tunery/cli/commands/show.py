@@ -11,12 +11,11 @@ if TYPE_CHECKING:
 @client_command
 async def command(client: "ExperimentClient", name: ExperimentName, as_json: Json = False) -> None:
     """Show an experiment: its state, what it waits for, and its best trial."""
-    from tunery.backends.client import best_files
-    from tunery.display.experiments import describe
+    from tunery.display.summary import summary
     from tunery.display.text import print_json
 
     experiment = await client.experiment(name)
     if as_json:
         print_json(experiment.to_dict())
     else:
-        print(describe(experiment, await best_files(client, experiment)))
+        print(await summary(client, experiment))

@@ -22,13 +22,13 @@ async def command(
     """List an experiment's trials, with their parameters and results."""
     from tunery.display.text import print_json_list
     from tunery.display.trials import trial_table, write_csv
-    from tunery.results.scoring import pareto_front
+    from tunery.results.status import whole_front
 
     if as_json and as_csv:
         raise typer.BadParameter("give --json or --csv, not both")
     experiment, trials = await client.experiment(name), await client.each_trial(name)
     if front:
-        trials = iter(pareto_front(trials))
+        trials = iter(whole_front(experiment, trials))
     if as_json:
         print_json_list(trial.to_dict() for trial in trials)
     elif as_csv:

@@ -260,6 +260,7 @@ def with_trial_counts(
         result=best.status.result,
     )
     update["trials_infeasible"] = ledger.infeasible if objective.constraints else None
+    update["trials_diverged"] = ledger.diverged or None
     update["pareto_front"] = (
         front_record(objective, ledger.front) if objective.additional_objectives else None
     )

@@ -24,6 +24,7 @@ class _Entry:
     state: str
     rank: Rank | None
     infeasible: bool
+    diverged: bool
     reported: bool | None
     """Its objective was reported or returned, and not read from output. None if that is not recorded."""
     why_not_stoppable: str | None
@@ -40,6 +41,7 @@ class Ledger:
         self._by_state: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._wait_reasons: dict[str, WaitReason] = {}
         self.infeasible = 0
+        self.diverged = 0
         self.front = Front()
         self.next_index = 0
         for trial in trials:
@@ -63,6 +65,7 @@ class Ledger:
         self._entries[name] = entry
         bisect.insort(self._by_state[entry.state], (entry.index, name))
         self.infeasible += entry.infeasible
+        self.diverged += entry.diverged
         self._not_stoppable[entry.why_not_stoppable] += 1
         if entry.ambiguity:
             self._ambiguities[name] = entry.ambiguity
@@ -90,6 +93,7 @@ class Ledger:
             status.state,
             trial_rank(trial, self._resource_name),
             bool(broken_constraints(trial)),
+            diverged=trial.has_result and trial.diverged,
             reported=bool(result.reported) if result else None,
             why_not_stoppable=result.why_not_stoppable if result else None,
             ambiguity=unavailable.message if unavailable and unavailable.reason == AMBIGUOUS else None,
@@ -100,6 +104,7 @@ class Ledger:
             same_state = self._by_state[entry.state]
             del same_state[bisect.bisect_left(same_state, (entry.index, name))]
             self.infeasible -= entry.infeasible
+            self.diverged -= entry.diverged
             self._not_stoppable[entry.why_not_stoppable] -= 1
             self._ambiguities.pop(name, None)
             self.front.remove(name)

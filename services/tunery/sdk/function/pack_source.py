@@ -17,8 +17,7 @@ from tunery.sdk.function.public_names import is_ours, public_name
 from tunery.sdk.function.references import is_installed, outer_values
 from tunery.sdk.function.syntax import canonical
 from tunery.spec.search.values import is_plain
-
-VARIABLE = "TUNERY_FUNCTION"
+from tunery.trial.function_file import VARIABLE
 
 # Holds no `$`, which Kubernetes would expand.
 BOOTSTRAP = f"""\

@@ -88,9 +88,9 @@ def _is_stored(function: object, current: str, function_id: str, folder: Path) -
 
 def _for_cluster(packed: str, image: str | None, stored: Mapping[str, Any]) -> dict[str, Any]:
     command, default_image = ["python3", "-u", "-c", pack_source.BOOTSTRAP], f"python:{function_file.PYTHON}"
-    earlier = {each["name"]: each.get("value") for each in stored.get("env", ())}.get(pack_source.VARIABLE)
+    earlier = {each["name"]: each.get("value") for each in stored.get("env", ())}.get(function_file.VARIABLE)
     if earlier and pack_source.is_same_function(earlier, packed):
         command, packed = stored["command"], earlier
         if re.fullmatch(r"python:3\.\d+", stored.get("image") or ""):
             default_image = stored["image"]
-    return {"command": command, "image": image or default_image, "env": {pack_source.VARIABLE: packed}}
+    return {"command": command, "image": image or default_image, "env": {function_file.VARIABLE: packed}}

@@ -208,6 +208,9 @@ class ExperimentStatus(Status):
         default=None,
         description="Of those that succeeded or were stopped early, how many break a constraint.",
     )
+    trials_diverged: int | None = Field(
+        default=None, description="Of those, how many have an objective that ended in nan or infinity."
+    )
     pending_trial_list: list[str] = Field(default_factory=list)
     running_trial_list: list[str] = Field(default_factory=list)
     succeeded_trial_list: list[str] = Field(default_factory=list)

@@ -40,10 +40,15 @@ def typed_parameters(experiment: Experiment, assignments: Mapping[str, str]) -> 
 
 
 def parameters_json(experiment: Experiment, assignments: Mapping[str, str]) -> str:
-    """The text of TUNERY_PARAMS. `json` would write `1e-05`, which a YAML reader takes for text."""
+    """The text of TUNERY_PARAMS."""
+    return flat_json(typed_parameters(experiment, assignments))
+
+
+def flat_json(values: Mapping[str, object]) -> str:
+    """`json` would write `1e-05`, which a YAML reader takes for text."""
     members = (
         f"{json.dumps(name)}: {number_text(value) if isinstance(value, float) else json.dumps(value)}"
-        for name, value in typed_parameters(experiment, assignments).items()
+        for name, value in values.items()
     )
     return f"{{{', '.join(members)}}}"
 

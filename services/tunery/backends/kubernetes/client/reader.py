@@ -94,6 +94,9 @@ class KubernetesReader:
 
     async def files(self, trial_name: str) -> str | None:
         experiment = await self.experiment((await self.trial(trial_name)).experiment_name)
+        return self.files_in(experiment, trial_name)
+
+    def files_in(self, experiment: Experiment, trial_name: str) -> str | None:
         if experiment.checkpoint_dir is None:
             return None
         return f"{experiment.metadata.name}/{trial_name} on the volume claim {service_name(experiment)}"

@@ -103,7 +103,10 @@ class LocalReader:
         return await self._managers.channel(folder, db_url)
 
     async def files(self, trial_name: str) -> str | None:
-        return str(self._home.folder(self._find(trial_name).experiment_name).trial(trial_name))
+        return self.files_in(await self.experiment(self._find(trial_name).experiment_name), trial_name)
+
+    def files_in(self, experiment: Experiment, trial_name: str) -> str | None:
+        return str(self._home.folder(experiment.metadata.name).trial(trial_name))
 
     async def namespaces(self) -> list[str]:
         return [""]

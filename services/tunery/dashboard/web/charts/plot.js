@@ -16,6 +16,12 @@ export function line(data, colourName, { width = 1.5, opacity = 1, dots = false,
   return { type: "line", data, showSymbol: dots || data.length === 1, ...look, ...more };
 }
 
+/** One series for several runs of points, with no line from one run to the next. */
+export function brokenLine(runs, colourName, { dots = false, ...more } = {}) {
+  const data = runs.flatMap((run, at) => (at ? [[NaN, NaN], ...run] : run));
+  return line(data, colourName, { dots: dots || runs.every((run) => run.length === 1), ...more });
+}
+
 export function marks(data, colourName, { size = 7, opacity = 0.85, hollow = false, ...more } = {}) {
   const color = colour(colourName);
   const itemStyle = hollow ? { color: "transparent", borderColor: color, borderWidth: 1.5 } : { color };

@@ -8,15 +8,24 @@ import { Categories, Scale } from "./scales.js";
 
 const orNaN = (value) => value ?? NaN;
 
-/** The server's order: by `rank`, which only a trial that may be the best has, then the earlier one first. */
+function byFirstDifference(one, other) {
+  const at = one.findIndex((value, place) => value !== other[place]);
+  return at < 0 ? 0 : one[at] - other[at];
+}
+
+/** Only a trial that may be the best has a tier and a rank. A lower tier wins, whatever the values. */
+export const byTier = (one, other) =>
+  one.rank && other.rank ? byFirstDifference(one.tier, other.tier) : !one.rank - !other.rank;
+
+/** The server's order: by tier, by rank, and then the earlier one first. */
 export function byRank(one, other) {
-  if (!one.rank || !other.rank) return !one.rank - !other.rank;
-  const at = one.rank.findIndex((loss, axis) => loss !== other.rank[axis]);
-  return at < 0 ? one.index - other.index || (one.name < other.name ? -1 : 1) : one.rank[at] - other.rank[at];
+  if (!one.rank || !other.rank) return byTier(one, other);
+  const earlier = one.index - other.index || (one.name < other.name ? -1 : 1);
+  return byTier(one, other) || byFirstDifference(one.rank, other.rank) || earlier;
 }
 
 /** Puts the trials that may be the best before the others. */
-export const rankedFirst = (one, other) => !one.rank - !other.rank || one.infeasible - other.infeasible;
+export const rankedFirst = (one, other) => byTier(one, other) || one.infeasible - other.infeasible;
 
 function asTrial(row) {
   const { parameters, metrics, index } = row;
@@ -29,6 +38,10 @@ function asTrial(row) {
     note: row.note ?? "",
     infeasible: Boolean(row.infeasible),
     hasResult: Boolean(row.hasResult),
+    diverged: Boolean(row.diverged),
+    partial: Boolean(row.partial),
+    bestStep: row.bestStep,
+    tier: row.tier,
     rank: row.rank,
     parameters,
     metrics,

@@ -1,9 +1,10 @@
 // One trial, in a dialog over its experiment.
 
-import { Plot, line } from "../charts/plot.js";
+import { Plot, brokenLine } from "../charts/plot.js";
 import { fill, h, icon, notice } from "../dom.js";
 import { elapsed, moment, number } from "../format.js";
-import { Scale, fitted } from "../model/scales.js";
+import { fitted } from "../model/scales.js";
+import { runsOf, stepScale } from "../model/steps.js";
 import { poll } from "../polling.js";
 import { link } from "../route.js";
 import { source } from "../source.js";
@@ -38,7 +39,7 @@ function overview(search, trial, detail) {
       ...parameters.map(blank),
       ...inactive.map((column) => [column.name, h("span.quiet", {}, `inactive: only ${column.condition}`)]),
     ])),
-    metrics.some(([, value]) => value) && section("Metrics", facts(metrics)),
+    metrics.some(([, value]) => value) && section("Metrics", facts([...metrics, ["best_step", trial.bestStep?.toString()]])),
     section("Run", facts([
       ["started", moment(trial.start)],
       ["time", elapsed(trial, search.now)],
@@ -50,11 +51,12 @@ function overview(search, trial, detail) {
 }
 
 function drawCurve(plot, points, metric) {
-  const x = new Scale(1, points.at(-1)[0] + 1, { whole: true });
-  const y = fitted(points.map(([, value]) => value));
-  const shape = points.map(([at, value]) => [x.unit(at + 1), y.unit(value)]);
+  const runs = runsOf(points);
+  const [x, y] = [stepScale(runs), fitted(points.map(([, value]) => value))];
+  const lines = runs.map((run) => run.map(([place, value]) => [x.unit(place), y.unit(value)]));
   const description = `${metric}, from ${number(points[0][1])} to ${number(points.at(-1)[1])}`;
-  plot.show(() => ({ x, y, description, series: [line(shape, "Succeeded", { width: 2, dots: points.length < 40 })] }));
+  const series = () => [brokenLine(lines, "Succeeded", { width: 2, dots: points.length < 40 })];
+  plot.show(() => ({ x, y, xName: "step", description, series: series() }));
 }
 
 /** The parts that need the trial's detail. They stay in place, so that the log keeps its scroll position. */

@@ -1,9 +1,10 @@
 // Learning curves, overlaid. A cross marks where a trial was stopped early.
 
-import { Plot, line, marks } from "../charts/plot.js";
+import { Plot, brokenLine, marks } from "../charts/plot.js";
 import { fill, h } from "../dom.js";
 import { count, counted } from "../format.js";
-import { Scale, clamped, fitted } from "../model/scales.js";
+import { clamped, fitted } from "../model/scales.js";
+import { runsOf, stepScale } from "../model/steps.js";
 import { spread } from "../model/view-state.js";
 import { source } from "../source.js";
 import { card } from "./card.js";
@@ -29,12 +30,12 @@ function worthDrawing(viewState) {
 function picture(viewState, curves) {
   const { metric, search } = viewState;
   const all = [...curves.values()].flat();
-  const x = new Scale(1, Math.max(...all.map(([at]) => at)) + 1, { whole: true });
+  const runs = new Map([...curves].map(([trial, points]) => [trial.name, runsOf(points)]));
+  const x = stepScale([...runs.values()].flat());
   const y = fitted(all.map(([, value]) => value), viewState.fitting(metric));
-  const shapes = new Map([...curves].map(([trial, points]) => [
-    trial.name,
-    points.map(([at, value]) => [x.unit(at + 1), clamped(y.unit(value), -0.1, 1.1)]),
-  ]));
+  const inUnits = ([place, value]) => [x.unit(place), clamped(y.unit(value), -0.1, 1.1)];
+  const lines = new Map([...runs].map(([name, own]) => [name, own.map((run) => run.map(inUnits))]));
+  const shapes = new Map([...lines].map(([name, own]) => [name, own.flat()]));
   const kind = (trial) => (trial === search.best ? "best" : trial.state);
   const trials = [...curves.keys()].sort((one, other) => ORDER.indexOf(kind(one)) - ORDER.indexOf(kind(other)));
   const look = (trial) => (["best", "Running"].includes(kind(trial)) ? { width: 2.5 } : { width: 1.2, opacity: 0.55 });
@@ -42,10 +43,10 @@ function picture(viewState, curves) {
   return {
     x,
     y,
-    xName: "report",
+    xName: "step",
     description: `${counted(trials.length, "curve")} of ${metric.name}, ${count(stops.length)} stopped early`,
     series: [
-      ...trials.map((trial) => line(shapes.get(trial.name), kind(trial), look(trial))),
+      ...trials.map((trial) => brokenLine(lines.get(trial.name), kind(trial), look(trial))),
       marks(stops.map(([across, up]) => [across, clamped(up)]), "EarlyStopped", { symbol: CROSS, size: 9, opacity: 1 }),
     ],
     trials,

@@ -5,20 +5,17 @@ import { Plot, line } from "../charts/plot.js";
 import { fill } from "../dom.js";
 import { bestOf, counted, number } from "../format.js";
 import { Scale, clamped } from "../model/scales.js";
+import { byTier } from "../model/search.js";
 import { colour } from "../theme.js";
 import { card } from "./card.js";
 import { legend } from "./states.js";
 
-// A rank is the trial's tier, and then its loss in each objective.
-const TIER_LENGTH = 2;
-
 /** The trials that beat, in one of the objectives, all ranked ones before them. */
 function records(trials, axis) {
-  const key = (trial) => [...trial.rank.slice(0, TIER_LENGTH), trial.rank[TIER_LENGTH + axis]];
-  const beats = (one, other) => one.map((value, at) => value - other[at]).find((gap) => gap) < 0;
   const found = [];
-  for (const trial of trials) {
-    if (trial.rank && (!found.length || beats(key(trial), key(found.at(-1))))) found.push(trial);
+  for (const trial of trials.filter((each) => each.rank)) {
+    const record = found.at(-1);
+    if (!record || (byTier(trial, record) || trial.rank[axis] - record.rank[axis]) < 0) found.push(trial);
   }
   return found;
 }

@@ -8,6 +8,7 @@ const NAMES = {
   MetricsUnavailable: "No metrics",
   Created: "Pending",
   Front: "Pareto front",
+  Partial: "Cannot win",
   best: "Best",
 };
 
@@ -24,6 +25,8 @@ export function tags(search, trial) {
     trial === search.best && badge("best"),
     search.front.has(trial.name) && badge("Front"),
     trial.infeasible && badge("Infeasible"),
+    trial.diverged && badge("Diverged"),
+    trial.partial && badge("Partial"),
   ];
 }
 

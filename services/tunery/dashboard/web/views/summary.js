@@ -34,6 +34,8 @@ function bestTile(place, { best, objectives, parameters, loading, experiment }) 
       h("a", { href: link(place, best.name), "data-key": "best" }, best.name),
     ],
     h("div.labels", {},
+      best.diverged && badge("Diverged"),
+      best.bestStep != null && h("span.quiet", {}, `at step ${best.bestStep}`),
       shown.slice(0, MOST_PARAMETERS).map((column) =>
         h("span.setting", { title: column.text(best) }, `${column.name} `, h("b", {}, column.brief(best))),
       ),
@@ -47,11 +49,12 @@ export function summaryView({ place }) {
 
   function update({ search }) {
     const { experiment, now } = search;
-    const { state, waiting, ending } = experiment;
+    const { state, waiting, ending, inactiveStopping } = experiment;
     const problem = waiting || (state === "Failed" && ending);
     fill(heading, h("h1", {}, experiment.name), badge(state), h("p.quiet", {}, description(experiment)));
     fill(message,
       problem && h("p.why", { "data-state": waiting ? "Waiting" : state }, problem),
+      inactiveStopping && h("p.why", { "data-state": "Waiting" }, inactiveStopping),
       search.loading && h("p.why", { "data-state": "" }, `Loading trials: ${count(search.trials.length)} so far…`),
     );
     fill(tiles,

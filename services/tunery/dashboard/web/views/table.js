@@ -27,6 +27,13 @@ function tableColumns(place, search) {
     { key: "name", name: "Trial", cell: name, order: (trial) => trial.name },
     ...search.objectives.map(ofValues),
     {
+      key: "best_step",
+      name: "best_step",
+      numeric: true,
+      cell: (trial) => trial.bestStep?.toString(),
+      order: (trial) => trial.bestStep ?? NaN,
+    },
+    {
       key: "state",
       name: "State",
       cell: (trial) => h("div.labels", {}, badge(trial.state), tags(search, trial)),
