@@ -255,7 +255,6 @@ def test_only_a_cluster_needs_an_image():
         (PYTORCH, "{kind: File}", "{kind: Push}", "fileSystemPath: is not read by the collector Push"),
         (PYTORCH, "    additionalMetricNames: [top-1]\n", "", "top-1 is not collected"),
         (WORKFLOW, 'status.[@this].#(phase=="Failed")#', "status.failure", "never a number or text"),
-        (SHORT, "  maxTrialCount: 30\n", "", "failing trials would go on for ever"),
     ],
     ids=["stray", "name", "source", "strategy", "condition", "endless"],
 )

@@ -45,11 +45,6 @@ def _about_the_start(experiment: Experiment) -> Iterator[Fault]:
 def _about_the_rest(experiment: Experiment) -> Iterator[Fault]:
     spec = experiment.spec
     objective, template = spec.objective, spec.trial_template
-    limits = (spec.max_trial_count, spec.max_failed_trial_count, spec.max_duration)
-    if all(limit is None for limit in (*limits, spec.max_trials_without_improvement)):
-        yield Fault(
-            "spec.maxTrialCount", "is not set, nor any other limit: failing trials would go on for ever"
-        )
     names = set(objective.metric_names)
     for index, strategy in enumerate(objective.metric_strategies):
         if strategy.name not in names:
