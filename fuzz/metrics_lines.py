@@ -4,6 +4,8 @@ No output may raise, give a point that the DB manager would refuse, or be read d
 The prefilter must skip no line that the format would have read.
 """
 
+import math
+import re
 import sys
 from datetime import UTC, datetime
 
@@ -12,12 +14,13 @@ import atheris
 with atheris.instrument_imports(include=["tunery.metrics"]):
     from tunery.metrics.formats.line_format import storable_names
     from tunery.metrics.formats.lines import LineParser
+    from tunery.metrics.formats.prefilter import whole_lines_end
     from tunery.metrics.formats.text import DefaultFormat
 
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import parse_time
 
-NAMES = ["a", "val/loss", "é"]
+NAMES = ["a", "val/loss", "é", "[valid] a"]
 RECEIVED = datetime(2030, 1, 1, tzinfo=UTC)
 SPECS = [
     {},
@@ -25,49 +28,68 @@ SPECS = [
     {"collector": {"kind": "File"}, "source": {"fileSystemPath": {"format": "JSON"}}},
 ]
 PARSERS = [LineParser(MetricsCollectorSpec.model_validate(spec), NAMES) for spec in SPECS]
-DEFAULT = DefaultFormat(NAMES)
+DEFAULT = DefaultFormat(NAMES, ["epoch"])
 # Bytes that UTF-8 never uses stand for words, since coverage is no guide through a regular expression.
-WORDS = [
-    *(
-        b"a=",
-        b"val/loss: ",
-        "é = ".encode(),
-        b'{"a":',
-        b',"timestamp":',
-        b"\x1b[1m",
-        b"tensor(",
-        b"1,234",
-        b"e-5",
-    ),
-    *(b"9999-12-31T23:59:59.9-01:00 ", b"tunery-report "),
-]
+WORDS = {
+    0xF5: b"a=",
+    0xF6: b"val/loss: ",
+    0xF7: "é = ".encode(),
+    0xF8: b'{"a":',
+    0xF9: b',"timestamp":',
+    0xFA: b"\x1b[1m",
+    0xFB: b"tensor(",
+    0xFC: b"1,234",
+    0xFD: b"e-5",
+    0xFE: b"9999-12-31T23:59:59.999999Z ",
+    0xFF: b"tunery-report ",
+    # And so do these control characters.
+    0x01: b"\rEpoch 1:   0%| | 0/2 [00:00, ",
+    0x02: b"\rEpoch 2: 100%|#| 2/2 [00:00, ",
+    0x03: b"\rValidation: 100%|#| 2/2 [00:00]",
+    0x04: b"\nEpoch 1/2\n",
+    0x05: b"\r2/2 [==] - 1s - a: ",
+    0x06: b"train ",
+    0x07: b"[valid] ",
+    0x0E: b" epoch=",
+    0x0F: b"a=1]",
+}
 
 
 def check(data):
-    for byte, word in enumerate(WORDS, 0xF5):
-        data = data.replace(bytes([byte]), word)
+    data = b"".join(WORDS.get(byte, bytes([byte])) for byte in data)
     for parser in PARSERS:
         parser.restore("")
-        points, state = parser.parse(data, RECEIVED), parser.state()
+        points, state = parser.parse(data, RECEIVED) + parser.end(RECEIVED), parser.state()
         for point in points:
             parse_time(point.time)
             assert storable_names([point.name])
             assert 0 < len(point.value.encode()) < 65_536
             assert "\0" not in point.value
+            assert point.step is None or math.isfinite(point.step)
         LineParser.issues(state).first_skip.encode()
         "".join(parser.names_in(data)).encode()
-        parser.restore("")
-        assert [point for line in data.splitlines() for point in parser.parse(line, RECEIVED)] == points
-        assert parser.state() == state
-        if parser is PARSERS[0] and b"report {" not in data and data.count(b"\x1b") == data.count(b"\x1b[1m"):
-            unfiltered = [
-                each
-                for line in data.splitlines()
-                for each in DEFAULT.read(line.decode(errors="replace")).values
-            ]
+        if data.count(b"\x1b") != data.count(b"\x1b[1m"):
+            continue
+        assert in_pieces(parser, data) == points
+        assert LineParser.issues(parser.state()) == LineParser.issues(state)
+        if parser is PARSERS[0] and not re.search(rb"report \{|[\r\b\0%|\x1b]| - |\[0|\xe2\x94", data):
+            readings = [DEFAULT.read(line.decode(errors="replace"))[0] for line in data.splitlines()]
+            unfiltered = [(series.name, value) for each in readings for series, value in each.values]
             assert [(point.name, point.value) for point in points] == unfiltered
             for point in points:
                 float(point.value)
+
+
+def in_pieces(parser, data):
+    """As a source reads output that arrives byte by byte, with a restart after each line."""
+    parser.restore("")
+    points, start = [], 0
+    for size in range(len(data) + 1):
+        if end := whole_lines_end(data[start:size]):
+            points += parser.parse(data[start : start + end], RECEIVED)
+            parser.restore(parser.state())
+            start += end
+    return points + parser.parse(data[start:], RECEIVED) + parser.end(RECEIVED)
 
 
 if __name__ == "__main__":

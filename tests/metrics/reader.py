@@ -1,7 +1,9 @@
 """Reads a source as the shipper does, with no DB manager."""
 
+from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.sources.factory import open_source
 from tunery.spec.model.collector import MetricsCollectorSpec
+from tunery.timestamps import now
 
 
 def collector(kind="StdOut", **source):
@@ -29,12 +31,12 @@ class Reader:
     def restart(self):
         self.source = self._open()
 
-    async def read(self, *, final=False):
+    async def read(self, *, final=False, succeeded=True):
         """All values so far."""
         while True:
             if self._restarting:
                 self.restart()
-            batch = await self.source.read(self.cursor, final=final)
+            batch = await self.source.read(self.cursor, final=final, succeeded=succeeded)
             if batch.points or batch.cursor != self.cursor:
                 assert batch.cursor not in self._cursors
                 assert len(batch.cursor.encode()) <= 60_000
@@ -52,3 +54,14 @@ class Reader:
 def append(path, data):
     with path.open("ab") as file:
         file.write(data.encode() if isinstance(data, str) else data)
+
+
+def read_output(output, *names, spec=None, step=None, succeeded=True):
+    """The points and the issues of a program's whole output."""
+    parser = LineParser(spec or collector(), names or ["loss"], step)
+    points = parser.parse(output.encode() if isinstance(output, str) else output, now())
+    return points + (parser.end(now()) if succeeded else []), LineParser.issues(parser.state())
+
+
+def curve(points, name="loss"):
+    return [(point.step, float(point.value)) for point in points if point.name == name]

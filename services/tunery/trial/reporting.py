@@ -13,11 +13,11 @@ import sys
 MARKER = "tunery-report "
 RETURNED = "returned:"
 
-reported: set[str] = set()
-"""The names that this process has reported."""
+reported: dict[str, object] = {}
+"""The last value of each name that this process has reported."""
 
 _RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "HOROVOD_RANK", "SLURM_PROCID", "LOCAL_RANK")
-_MAX_METRICS = 100
+MAX_METRICS = 100
 
 
 def report(metrics: dict[str, object] | None = None, /, *, step: int | None = None, **named: object) -> None:
@@ -29,9 +29,9 @@ def report(metrics: dict[str, object] | None = None, /, *, step: int | None = No
     if metrics is not None and not hasattr(metrics, "keys"):
         raise TypeError(f"report needs the metric's name, as in report(loss={metrics!r:.40})")
     given = {**({} if step is None else {"step": step}), **(metrics or {}), **named}
-    values = {str(name): _plain(name, value) for name, value in given.items()}
-    if len(values) > _MAX_METRICS:
-        raise ValueError(f"report takes at most {_MAX_METRICS} metrics a call, got {len(values)}")
+    values = {str(name): plain_value(name, value) for name, value in given.items()}
+    if len(values) > MAX_METRICS:
+        raise ValueError(f"report takes at most {MAX_METRICS} metrics a call, got {len(values)}")
     reported.update(values)
     if not values or not _is_leader():
         return
@@ -52,7 +52,7 @@ def report(metrics: dict[str, object] | None = None, /, *, step: int | None = No
         push({name: str(value) for name, value in values.items()})
 
 
-def _plain(name: str, value: object) -> int | float | str:
+def plain_value(name: str, value: object) -> int | float | str:
     if isinstance(value, str):
         return value
     try:

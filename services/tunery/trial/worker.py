@@ -11,7 +11,7 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping
 
-from .reporting import RETURNED, report, reported
+from .reporting import MAX_METRICS, RETURNED, plain_value, report, reported
 
 
 def call(
@@ -30,9 +30,21 @@ def call(
     if isinstance(result, (tuple, list)) and not reported:
         sys.exit(f"the function returned a {type(result).__name__}: return a number, or a dict of metrics")
     returned = result if isinstance(result, Mapping) else {} if result is None else {objective: result}
-    for name, value in returned.items():
+    record: dict[str, object] = {}
+    for key, given in returned.items():
+        name = str(key)
         # A function may also return its model, and that must not cost it the metrics that it reported.
         try:
-            report({name: value, RETURNED + name: value} if name in reported else {name: value})
+            value = plain_value(name, given)
         except TypeError:
-            print(f"a returned {type(value).__name__} is not a metric, and is left out", file=sys.stderr)
+            print(f"a returned {type(given).__name__} is not a metric, and is left out", file=sys.stderr)
+            continue
+        if len(record) > MAX_METRICS - 2:
+            report(record)
+            record = {}
+        # A value that repeats the last report is no new evaluation.
+        if reported.get(name) != value:
+            record[name] = value
+        if name in reported:
+            record[RETURNED + name] = value
+    report(record)

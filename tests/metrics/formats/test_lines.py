@@ -14,7 +14,7 @@ def test_a_line_that_begins_with_a_time_keeps_it():
     lines = b"2029-01-01T01:00:00.25+01:00 loss=1\n[2028-01-01 00:00:00+0000] loss=2\n"
     lines += b"2029-13-01T00:00:00Z acc=3\n"
     times = [point.time for point in LineParser(collector(), ["loss", "acc"]).parse(lines, NOON)]
-    assert times == ["2029-01-01T00:00:00.25Z", "2028-01-01T00:00:00Z", "2030-01-01T12:00:00Z"]
+    assert times == ["2029-01-01T00:00:00.25Z", "2028-01-01T00:00:00Z", "2030-01-01T12:00:00.000001Z"]
 
 
 def test_one_metrics_lack_of_times_leaves_anothers_alone():

@@ -32,14 +32,15 @@ def test_every_key_is_one_point_in_any_format(spec, names):
 
 def test_text_around_reports_is_read_as_usual():
     points, _ = parse(
-        '[9it/s, loss=1]tunery-report {"loss": 2}tunery-report {"acc": 3}\nthe tunery-report loss=4'
+        '[9it/s, loss=1]tunery-report {"loss": 2}tunery-report {"acc": 3}\nthe tunery-report f1=4',
+        names=("loss", "f1"),
     )
-    assert pairs(points) == ["loss=1", "loss=2", "acc=3", "loss=4"]
+    assert pairs(points) == ["loss=1", "loss=2", "acc=3", "f1=4"]
 
 
 def test_a_reports_points_have_one_time_and_come_after_earlier_ones():
     points, _ = parse('2031-01-01T00:00:00Z loss=1\ntunery-report {"step": 1, "loss": 2}')
-    assert [point.time for point in points] == ["2031-01-01T00:00:00Z"] * 3
+    assert [point.time for point in points] == ["2031-01-01T00:00:00Z", *["2031-01-01T00:00:00.000001Z"] * 2]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from tests.metrics.reader import collector, patterns
 from tests.support.outside import ROOT
 from tunery.errors import InvalidInput
-from tunery.metrics.formats.lines import MAX_LINE_BYTES, LineParser
+from tunery.metrics.formats.lines import LineParser
+from tunery.metrics.formats.prefilter import MAX_LINE_BYTES
 
 RECEIVED = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -16,6 +17,7 @@ RECEIVED = datetime(2030, 1, 1, tzinfo=UTC)
 def parse(output, *names, spec=None):
     parser = LineParser(spec or collector(), names or ["loss"])
     points = parser.parse(output.encode() if isinstance(output, str) else output, RECEIVED)
+    points += parser.end(RECEIVED)
     return [point.value for point in points], LineParser.issues(parser.state())
 
 
@@ -38,7 +40,8 @@ def parse(output, *names, spec=None):
         ("metrics/mAP50(B)=0.9", "metrics/mAP50(B)", ["0.9"]),
         ("Test set: Average loss: 0.0412, done", "Average loss", ["0.0412"]),
         ("acc=91.5% acc: 91.5 %", "acc", ["91.5", "91.5"]),
-        ("latency=12ms latency=1.5s", "latency", ["12", "1.5"]),
+        ("loss=1 s=2 loss=2 min acc: 1 loss=3 it/s 30 loss=4 so far loss=5Epoch 2", "loss", list("12345")),
+        ("saved epoch=02,loss=0.00.ckpt", "loss", []),
         (
             "n=1,234.5 n=1,234,567 n=1_000 n=1'234.5 n=1\u202f234",
             "n",
@@ -46,7 +49,7 @@ def parse(output, *names, spec=None):
         ),
         ("n=+1 n=\u22120.5 n=007 n=1E5 n=\t3", "n", ["1", "-0.5", "7", "1E5", "3"]),
         ("loss=0.5±0.1 loss=0.5,7 loss=1, 5 more", "loss", ["0.5", "0.5", "1"]),
-        ("\r 1/2 [9it/s, loss=0.9]\r 2/2 [9it/s, loss=0.8]\r\n", "loss", ["0.9", "0.8"]),
+        ("\r 1/2 [9it/s, loss=0.9]\r 2/2 [9it/s, loss=0.8]\r\n", "loss", ["0.8"]),
         (
             "\rloss:   0%|  | 0/2 [?it/s]\rloss: 100%|##| 2/2 [9it/s, loss=0.8]\rloss: 7it [00:01]",
             "loss",
@@ -55,7 +58,7 @@ def parse(output, *names, spec=None):
         ("acc: 91%|loss: 1 acc=92%|", "acc", ["91", "92"]),
         ('{"best": {"loss": 0.1}, "loss": 0.5}\n{"metrics": {"loss": 0.4}}', "loss", ["0.5", "0.4"]),
         ("\x1b[1mloss\x1b[0m: \x1b[38;5;2m0.5\x1b[0m\x1b[K\r\n", "loss", ["0.5"]),
-        ("1/2 - loss: 0.9\b\b\b\b\r2/2 - loss: 0.8", "loss", ["0.9", "0.8"]),
+        ("1/2 - loss: 0.9\b\b\b\b\r2/2 - loss: 0.8", "loss", ["0.8"]),
         ("-----loss=0.5 loss=tensor(0.4, info=1)", "loss", ["0.5", "0.4"]),
         ("val/\x1b[33mloss\x1b[0m=\x1b[1;36m0.4\x1b[0m", "val/loss", ["0.4"]),
         ("val/\x1b[33mloss\x1b[0m=\x1b[1;36m0.4\x1b[0m", "loss", []),
@@ -102,6 +105,10 @@ def test_a_number_is_taken_out_of_its_wrapper(wrapped):
         ('"1,5"', "comma"),
         ("9876/10000", "fraction"),
         ("1.2M", "multiplier"),
+        *(
+            (value, "has a unit")
+            for value in ["900ms", "1.2 s", "3GB", "3 GiB", "5µs", "2x", "9 it/s", "2 mins"]
+        ),
         ("1.2.3", "not a plain number"),
         ("12:30:05", "not a plain number"),
         ("2m30s", "not a plain number"),

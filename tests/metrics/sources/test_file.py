@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.metrics.reader import JSON_FILE, Reader, append, collector
-from tunery.metrics.formats.lines import MAX_LINE_BYTES
+from tunery.metrics.formats.prefilter import MAX_LINE_BYTES
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ async def test_chunk_boundaries_change_nothing(tmp_path_factory, cuts, restartin
     for start, end in zip([0, *sorted(cuts)], [*sorted(cuts), None], strict=True):
         append(path, OUTPUT[start:end])
         await reader.read()
-    assert await reader.read(final=True) == ["1e-05", "0.9", "0.25", "1234.5", "12", "nan"]
+    assert await reader.read(final=True) == ["1e-05", "0.9", "1234.5", "12", "nan"]
     assert reader.issues.skipped_lines == 2
 
 

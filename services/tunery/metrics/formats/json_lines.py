@@ -8,7 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from tunery.metrics.formats.line_format import Reading, quote, read_time
-from tunery.metrics.formats.values import Unreadable, read_value
+from tunery.metrics.formats.series import MetricNames, Series, tag_label
+from tunery.metrics.formats.steps import step_of_record
+from tunery.metrics.formats.values import Unreadable
 
 # Numbers stay text, so that they keep the digits they were written with.
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
@@ -17,26 +19,40 @@ _UNIX_TIME = re.compile(r"[0-9]{1,20}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _YEAR_5138 = 10**11
 _NAME_DEPTH = 4
+_SPLIT_KEYS = frozenset(["split", "phase", "mode", "stage"])
 
 
 class JsonFormat:
     # A broken line is counted whether or not it names a metric, and a key may be written in escapes.
     prefilter = None
+    assigns = True
 
-    def __init__(self, metric_names: Sequence[str]) -> None:
-        self._names = list(dict.fromkeys(metric_names))
+    def __init__(self, metric_names: Sequence[str], step_names: Sequence[str]) -> None:
+        self._names = MetricNames(metric_names)
+        self._step_names = step_names
 
-    def read(self, line: str) -> Reading:
-        reading = Reading()
+    def read(self, line: str) -> list[Reading]:
+        readings = []
         try:
             for entry in _objects(line):
-                reading.time = _time(entry.get("timestamp")) or reading.time
-                for name in self._names:
+                reading = Reading(time=_time(entry.get("timestamp")))
+                label = "" if _SPLIT_KEYS.isdisjoint(entry) else _label(entry)
+                for name in self._names.written:
                     for value in _look_up(entry, name):
-                        add_value(reading, name, value)
+                        if (
+                            series := self._names.labelled(name, label)
+                            if label
+                            else self._names.unlabelled(name)
+                        ):
+                            add_value(reading, series, value)
+                reading.step = step_of_record(entry, self._step_names)
+                readings.append(reading)
         except (ValueError, RecursionError):
-            reading.fault = f"{quote(line.strip())} is not a JSON object; write one object on each line"
-        return reading
+            readings.append(Reading())
+            readings[-1].refuse_all(
+                line, f"{quote(line.strip())} is not a JSON object; write one object on each line"
+            )
+        return readings
 
     def names(self, line: str) -> list[str]:
         try:
@@ -75,16 +91,21 @@ def _paths(entry: dict[str, Any], depth: int = 0) -> Iterator[str]:
             yield from (f"{key}/{path}" for path in _paths(value, depth + 1))
 
 
-def add_value(reading: Reading, name: str, value: Any) -> None:
+def _label(entry: dict[str, Any]) -> str:
+    words = (value for key, value in entry.items() if key in _SPLIT_KEYS and isinstance(value, str))
+    return next(filter(None, map(tag_label, words)), "")
+
+
+def add_value(reading: Reading, series: Series, value: Any) -> None:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    if not isinstance(value, str):
-        reading.refuse(name, json.dumps(value), "is neither a number nor text")
-        return
-    try:
-        reading.add(name, read_value(value))
-    except Unreadable as error:
-        reading.refuse(name, value, error)
+    if isinstance(value, str):
+        reading.add_text(series, value)
+    else:
+        is_numbers = isinstance(value, list) and bool(value)
+        reading.refuse(
+            series.name, json.dumps(value), Unreadable("is neither a number nor text", is_number=is_numbers)
+        )
 
 
 def _time(stamp: Any) -> datetime | None:

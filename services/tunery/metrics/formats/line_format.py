@@ -3,43 +3,78 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from tunery.metrics.formats.prefilter import LinePrefilter
-from tunery.metrics.formats.values import Unreadable, check_storable
+from tunery.metrics.formats.series import Series
+from tunery.metrics.formats.values import Unreadable, check_storable, read_value
 
 MAX_NAMES_SEEN = 200
 MAX_NAME_LENGTH = 255
 """What the table's column holds."""
 
 
+class Fault(NamedTuple):
+    """Why a line, or a value on it, was left out."""
+
+    why: str
+    name: str = ""
+    is_number: bool = False
+    """A number was written, and not text such as `None`."""
+
+
 @dataclass(slots=True)
 class Reading:
-    """What one line holds."""
+    """What one line or record holds."""
 
-    values: list[tuple[str, str]] = field(default_factory=list)
+    values: list[tuple[Series, str]] = field(default_factory=list)
     time: datetime | None = None
-    fault: str = ""
-    """Why the line, or the first unusable value on it, was left out."""
+    step: float | None = None
+    faults: tuple[Fault, ...] = ()
+    percentages: frozenset[tuple[str, str]] = frozenset()
+    """The names and values that were written with `%`."""
+    broken: str = ""
+    """The text that could not be taken apart, in which any metric may be."""
 
-    def add(self, name: str, value: str) -> None:
+    def add(self, series: Series, value: str, *, in_percent: bool = False) -> None:
         try:
             check_storable(value)
         except Unreadable as error:
-            self.refuse(name, value, error)
+            self.refuse(series.name, value, error)
         else:
-            self.values.append((name, value))
+            self.values.append((series, value))
+            if in_percent:
+                self.percentages |= {(series.name, value)}
 
-    def refuse(self, name: str, value: str, why: Unreadable | str) -> None:
-        self.fault = self.fault or f"the value of {name}, {quote(value)}, {why}"
+    def add_text(self, series: Series, text: str) -> None:
+        """A value whose extent is known."""
+        try:
+            value = read_value(text)
+        except Unreadable as error:
+            self.refuse(series.name, text, error)
+        else:
+            self.add(series, value, in_percent=text.endswith("%") and not value.endswith("%"))
+
+    def refuse(self, name: str, value: str, why: Unreadable) -> None:
+        if all(each.name != name or each.is_number < why.is_number for each in self.faults):
+            self.faults += (Fault(f"the value of {name}, {quote(value)}, {why}", name, why.is_number),)
+
+    def refuse_all(self, text: str, why: str) -> None:
+        self.faults += (Fault(why),)
+        self.broken = text
 
 
 class LineFormat(Protocol):
     @property
     def prefilter(self) -> LinePrefilter | None:
-        """None if every line needs reading."""
+        """None if every line needs reading, and none is a progress bar."""
 
-    def read(self, line: str) -> Reading: ...
+    @property
+    def assigns(self) -> bool:
+        """Whether `=` or a colon follows each metric's name."""
+
+    def read(self, line: str) -> list[Reading]:
+        """One for each record. A line of text is one."""
 
     def names(self, line: str) -> Iterable[str]:
         """The names on the line that have a value, wanted or not."""

@@ -1,138 +1,302 @@
 """Lines of output to points: the part that files and pod logs share."""
 
 import json
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+import re
+from collections.abc import Sequence
+from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
+from tunery.metrics.formats.bars import MAX_HELD_LENGTH, Bars, Evaluation
+from tunery.metrics.formats.clocks import Clocks
 from tunery.metrics.formats.json_lines import JsonFormat
-from tunery.metrics.formats.line_format import MAX_NAMES_SEEN, LineFormat, Reading, storable_names
+from tunery.metrics.formats.line_format import (
+    MAX_NAMES_SEEN,
+    Fault,
+    LineFormat,
+    Reading,
+    quote,
+    storable_names,
+)
+from tunery.metrics.formats.prefilter import MAX_LINE_BYTES, REPORT_OPENING, Kind, every_line
+from tunery.metrics.formats.redraws import find_redraw
 from tunery.metrics.formats.reports import split_reports
+from tunery.metrics.formats.series import MetricNames
+from tunery.metrics.formats.steps import StepFinder
+from tunery.metrics.formats.tally import OBJECTIVE, Tally
 from tunery.metrics.formats.text import DefaultFormat, PatternFormat
 from tunery.metrics.source import CollectionIssues, Point
 from tunery.spec.model.collector import MetricsCollectorSpec
-from tunery.timestamps import format_time
+from tunery.spec.model.objective import step_names
 
-MAX_LINE_BYTES = 1024 * 1024
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
-_MICROSECOND = timedelta(microseconds=1)
-_NEVER = -(2**62)
-# Metrics past this many share their clocks, which keeps the state small and the order right.
-_CLOCKS = 256
-_UNDECLARED = "*"
+_TOO_LONG = f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB"
+_EPOCHS = StepFinder(["epoch"])
+_UNREADABLE = "?"
+"""What a bar holds in place of a number that could not be read."""
 
 
 class LineParser:
-    """Turns one stream's lines into points, and counts the lines that it has to skip.
-
-    A metric's latest value is found by time. So where only some of its lines carry a time, a point's time is
-    raised as far as is needed to keep the order of the lines.
-    """
+    """Turns one stream's lines into points, and counts the lines that it has to skip."""
 
     def __init__(
         self, spec: MetricsCollectorSpec, metric_names: Sequence[str], step_metric_name: str | None = None
     ) -> None:
-        names = storable_names(metric_names)
-        self._format = _format_of(spec, names)
-        self._clock_of = {name: str(index % _CLOCKS) for index, name in enumerate(names)}
-        self._last_stamp = (_NEVER, "")
+        self._names = names = storable_names(metric_names)
+        self._number_of = {name: str(index) for index, name in enumerate(names)}
+        self._step_names = step_names(step_metric_name)
+        self._report_step_names = (*filter(None, [step_metric_name]), "step", "epoch")
+        self._format = _format_of(spec, names, self._step_names)
+        self._clocks = Clocks(names)
+        self._points: list[Point] = []
         self.restore("")
 
     def parse(self, lines: bytes, received: datetime) -> list[Point]:
-        """The points in one whole line or several. A carriage return ends a line too."""
-        points: list[Point] = []
-        receipt = (received - _EPOCH) // _MICROSECOND
-        for line in self._worth_reading(lines):
-            if len(line) > MAX_LINE_BYTES:
-                self.skip_long_line()
-                continue
-            text, report = split_reports(line.decode(errors="replace"))
-            reading = self._format.read(text)
-            if line.startswith((b"\xff\xfe", b"\xfe\xff")) and b"\0" in line:
-                self._skip("the text is UTF-16; write it as UTF-8")
-            elif not reading.values and not report and "\N{REPLACEMENT CHARACTER}" in text:
-                self._skip("a line is not valid UTF-8")
-            elif fault := reading.fault or (report and report.fault):
-                self._skip(fault)
-            own = (reading.time - _EPOCH) // _MICROSECOND if reading.time else None
-            points += (Point(self._stamp(name, own, receipt), name, value) for name, value in reading.values)
-            if report:
-                points += self._reported(report, receipt)
-        return points
+        """The points that these lines settle. They end where `whole_lines_end` says, or with the output."""
+        self._clocks.receive(received)
+        self._tally.cut = ""
+        bars, prefilter = self._bars, self._format.prefilter
+        found = prefilter.lines_of(lines, bars_are_open=bool(bars.open)) if prefilter else every_line(lines)
+        for line, kind, ends_line, follows_newline in found:
+            if follows_newline and bars.awaits_newline:
+                bars.newline()
+            if kind is Kind.CANDIDATE:
+                self._read(line, ends_line=ends_line)
+            elif kind is Kind.HEADING:
+                bars.heading(float(line) if "epoch" in map(str.lower, self._step_names) else None)
+            elif kind is Kind.BAR_EVENT:
+                text = line.decode(errors="replace")
+                if redraw := find_redraw(text):
+                    epoch = _EPOCHS.find(text.lower())
+                    bars.redraw(redraw, Evaluation(None, {}), epoch, ends_line=False)
+            if bars.finished:
+                self._add_finished()
+        return self._take_points()
 
-    def skip_long_line(self) -> None:
-        """Count a line that the caller dropped for being longer than MAX_LINE_BYTES."""
-        self._skip(f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB")
+    def end(self, received: datetime) -> list[Point]:
+        """The program has exited by itself with success, so what its bars show last is final."""
+        self._clocks.receive(received)
+        self._tally.cut = ""
+        self._bars.finish_all()
+        return self._take_points()
+
+    def cut_short(self, rest: bytes) -> None:
+        """The program has ended in some other way, and `rest` follows its last whole line."""
+        text = rest.decode(errors="replace").strip()
+        if REPORT_OPENING in text or any(self._is_read_from_text(name) for name in self._named_in(text)):
+            self._tally.cut = f"the last line, {quote(text)}, was cut short when the trial ended"
+
+    def skip_long_line(self, part: bytes, *, is_first_part: bool = True) -> None:
+        """Count a line that is longer than MAX_LINE_BYTES. The caller may have it in parts only."""
+        if is_first_part:
+            self._tally.skip(_TOO_LONG)
+        text = part.decode(errors="replace")
+        self._lose_numbers_in(text, is_report=REPORT_OPENING in text)
+
+    def note_gap(self) -> bool:
+        """Some output was lost here. False if that changes nothing, since nothing was read since the last."""
+        is_new = not self._tally.gap_is_open or bool(self._bars.open)
+        self._tally.gap_is_open, self._tally.gap_is_past = True, False
+        self._bars = Bars()
+        return is_new
 
     def names_in(self, lines: bytes) -> list[str]:
         """Names that have a value, wanted or not; the last lines' first. Slow: give it a sample."""
         names: dict[str, None] = {}
         for line in reversed(lines.splitlines()):
-            text, report = split_reports(line[:MAX_LINE_BYTES].decode(errors="replace"))
-            names |= dict.fromkeys(name for name, _ in (report.values if report else []))
+            text, reports = split_reports(line[:MAX_LINE_BYTES].decode(errors="replace"), ())
+            names |= dict.fromkeys(series.name for report in reports for series, _ in report.values)
             names |= dict.fromkeys(self._format.names(text))
             if len(names) >= MAX_NAMES_SEEN:
                 break
         return storable_names(list(names))[:MAX_NAMES_SEEN]
 
     def state(self) -> str:
-        """All that the parser remembers, for a cursor: ASCII, and under 20,000 bytes."""
-        return json.dumps([self._skipped, self._first_skip, self._clocks], separators=(",", ":"))
+        """All that the parser remembers, for a cursor: ASCII, and of a size that the output cannot raise."""
+        state = {"tally": self._tally.state(), "clocks": self._clocks.state(), "bars": self._bars.state()}
+        return json.dumps(state, separators=(",", ":"))
 
     def restore(self, state: str) -> None:
         """Go back to a `state()`, or with "" to the start."""
-        self._skipped: int
-        self._first_skip: str
-        self._clocks: dict[str, list[int]]
-        self._skipped, self._first_skip, self._clocks = json.loads(state) if state else (0, "", {})
+        self._tally, clocks, self._bars = _decode(state)
+        self._clocks.restore(*clocks)
 
     @staticmethod
     def issues(state: str) -> CollectionIssues:
-        skipped, first_skip, _ = json.loads(state) if state else (0, "", {})
-        return CollectionIssues(skipped, first_skip)
+        return _decode(state)[0].issues()
 
-    def _skip(self, why: str) -> None:
-        self._skipped += 1
-        self._first_skip = self._first_skip or why
-
-    def _reported(self, report: Reading, receipt: int) -> list[Point]:
-        """All with one time, which no earlier point of theirs is after."""
-        clocks = [self._clocks.get(self._clock_of.get(name, _UNDECLARED)) for name, _ in report.values]
-        time = max([receipt, *(clock[0] for clock in clocks if clock)])
-        return [Point(self._stamp(name, None, time), name, value) for name, value in report.values]
-
-    def _stamp(self, name: str, own: int | None, receipt: int) -> str:
-        clock = self._clock_of.get(name, _UNDECLARED)
-        latest, latest_given = self._clocks.get(clock, (_NEVER, _NEVER))
-        if own is None:
-            time = latest_given = max(receipt, latest)
-        else:
-            time = max(own, latest_given)
-        self._clocks[clock] = [max(time, latest), latest_given]
-        if time != self._last_stamp[0]:
-            self._last_stamp = time, format_time(_EPOCH + time * _MICROSECOND)
-        return self._last_stamp[1]
-
-    def _worth_reading(self, lines: bytes) -> Iterator[bytes]:
-        prefilter = self._format.prefilter
-        # Text with NULs may be UTF-16, which must be reported, though the prefilter finds no name in it.
-        if prefilter and len(lines) <= MAX_LINE_BYTES and b"\0" not in lines:
-            yield from prefilter.lines_of(lines)
+    def _read(self, line: bytes, *, ends_line: bool) -> None:
+        if len(line) > MAX_LINE_BYTES:
+            self.skip_long_line(line)
             return
-        for line in lines.splitlines():
-            if prefilter and len(line) <= MAX_LINE_BYTES and b"\0" not in line:
-                yield from prefilter.lines_of(line)
-            else:
-                yield line
+        if line.startswith((b"\xff\xfe", b"\xfe\xff")) and b"\0" in line:
+            self._tally.skip("the text is UTF-16; write it as UTF-8")
+            return
+        text, reports = split_reports(line.decode(errors="replace"), self._report_step_names)
+        faults = self._read_text(text, ends_line=ends_line) if text else []
+        for report in reports:
+            faults += self._read_report(report)
+        if faults:
+            why, name, _ = faults[0]
+            if "\N{REPLACEMENT CHARACTER}" in text:
+                why = "a line is not valid UTF-8"
+            metric = self._number_of.get(name)
+            self._tally.skip(why, None if reports else metric)
+
+    def _read_text(self, text: str, *, ends_line: bool) -> list[Fault]:
+        faults: list[Fault] = []
+        step = None
+        if self._format.prefilter and ((redraw := find_redraw(text)) or not ends_line):
+            end = redraw.end if redraw and ends_line and text[redraw.end :].strip() else len(text)
+            drawn, text = text[:end], text[end:]
+            (reading,) = self._format.read(drawn)
+            step, shown = reading.step, self._shown(reading)
+            epoch = _EPOCHS.find(drawn.lower())
+            self._bars.redraw(redraw, Evaluation(step, shown), epoch, ends_line=ends_line and not text)
+            if self._bars.finished:
+                self._add_finished()
+            if not text:
+                return faults
+        for reading in self._format.read(text):
+            if reading.faults:
+                faults += self._count_faults(reading, is_report=False)
+            values = self._admitted(reading, faults)
+            if values:
+                own_step = step if reading.step is None else reading.step
+                if self._bars.open:
+                    self._bars.plain_line(own_step, [self._number_of[name] for name, _ in values])
+                self._add(values, own_step, reading.time)
+        return faults
+
+    def _shown(self, reading: Reading) -> dict[str, str]:
+        """What a redraw shows. A fault counts only if it is still there when the values are final."""
+        faults = list(reading.faults)
+        values = self._admitted(reading, faults)
+        shown = {self._number_of[name]: _held(value) for name, value in values}
+        for _, name, is_number in faults:
+            if is_number and name and self._is_read_from_text(name):
+                shown[self._number_of[name]] = _UNREADABLE
+        return shown
+
+    def _admitted(self, reading: Reading, faults: list[Fault]) -> list[tuple[str, str]]:
+        """The values that count, of those in a text. Adds to `faults`."""
+        tally, values = self._tally, []
+        for series, value in reading.values:
+            name = series.name
+            metric = self._number_of[name]
+            if metric in tally.reported:
+                continue
+            if tally.labels.get(metric, {}).get(series.label) is not series.is_inferred:
+                tally.see_series(metric, series)
+            in_percent = (name, value) in reading.percentages
+            if tally.in_percent.setdefault(metric, in_percent) is in_percent:
+                values.append((name, value))
+                continue
+            why = f"{name} is written both with and without `%`; print it in one way"
+            faults.append(Fault(why, name, is_number=True))
+            tally.lose_number(metric, name)
+        return values
+
+    def _read_report(self, report: Reading) -> list[Fault]:
+        values = [(series.name, value) for series, value in report.values]
+        for name, _ in values:
+            if name in self._number_of and self._is_read_from_text(name):
+                self._tally.mark_reported(self._number_of[name])
+                self._bars.forget(self._number_of[name])
+        faults = self._count_faults(report, is_report=True)
+        if values:
+            self._add(values, report.step, None, reported=True)
+        return faults
+
+    def _count_faults(self, reading: Reading, *, is_report: bool) -> list[Fault]:
+        """Returns those that matter."""
+        faults = [each for each in reading.faults if is_report or self._is_read_from_text(each.name)]
+        for _, name, is_number in faults:
+            if is_number and name in self._number_of:
+                self._tally.lose_number(self._number_of[name], name)
+        self._lose_numbers_in(reading.broken, is_report=is_report)
+        return faults
+
+    def _lose_numbers_in(self, text: str, *, is_report: bool) -> None:
+        for name in self._named_in(text) if text else ():
+            if is_report or self._is_read_from_text(name):
+                self._tally.lose_number(self._number_of[name], name)
+
+    def _named_in(self, text: str) -> list[str]:
+        """The metrics that text which cannot be read seems to give a value."""
+        return [name for name in self._names if _naming(name, self._format.assigns).search(text)]
+
+    def _is_read_from_text(self, name: str) -> bool:
+        return self._number_of.get(name) not in self._tally.reported
+
+    def _add(
+        self,
+        values: list[tuple[str, str]],
+        step: float | None,
+        time: datetime | None,
+        *,
+        reported: bool = False,
+    ) -> None:
+        if self._bars.finished:
+            self._add_finished()
+        tally = self._tally
+        names = [name for name, _ in values]
+        stamp = self._clocks.stamp(names, time)
+        self._points += [Point(stamp, name, value, step, reported) for name, value in values]
+        if tally.unreadable or tally.gap_is_open:
+            for metric in map(self._number_of.get, names):
+                if metric in tally.unreadable:
+                    tally.unreadable[metric] = False
+                if metric == OBJECTIVE and tally.gap_is_open:
+                    tally.gap_is_open, tally.gap_is_past = False, True
+
+    def _add_finished(self) -> None:
+        finished, self._bars.finished = self._bars.finished, []
+        for evaluation in finished:
+            values = []
+            for metric, value in evaluation.values.items():
+                name = self._names[int(metric)]
+                if value == _UNREADABLE:
+                    why = (
+                        f"a progress bar shows {name} as no plain number; print it without a unit, as 1234.5"
+                    )
+                    self._tally.skip(why, metric)
+                    self._tally.lose_number(metric, name)
+                else:
+                    values.append((name, value))
+            if values:
+                self._add(values, evaluation.step, None)
+
+    def _take_points(self) -> list[Point]:
+        self._add_finished()
+        points, self._points = self._points, []
+        return points
 
 
-def _format_of(spec: MetricsCollectorSpec, names: Sequence[str]) -> LineFormat:
+def _held(value: str) -> str:
+    return value if len(value) <= MAX_HELD_LENGTH and value.isascii() else _UNREADABLE
+
+
+@lru_cache(maxsize=1024)
+def _naming(name: str, assigned: bool) -> re.Pattern[str]:
+    written = "|".join(map(re.escape, MetricNames([name]).written))
+    return re.compile(rf"""(?<![\w/])(?:{written})["' \t]*+[=:]""" if assigned else written)
+
+
+def _decode(state: str) -> tuple[Tally, list[Any], Bars]:
+    found = json.loads(state) if state else (0, "", {})
+    if isinstance(found, dict):
+        return Tally.from_state(found["tally"]), found["clocks"], Bars(found["bars"])
+    # The form of release 0.1.0.
+    skipped, first_skip, clocks = found
+    return Tally([[None, skipped, first_skip]] if skipped else []), [clocks, None], Bars()
+
+
+def _format_of(spec: MetricsCollectorSpec, names: Sequence[str], steps: tuple[str, ...]) -> LineFormat:
     if spec.reads_json_lines:
-        return JsonFormat(names)
+        return JsonFormat(names, steps)
     if spec.patterns:
-        return PatternFormat(names, spec.patterns)
-    return _default_format(tuple(names))
+        return PatternFormat(names, steps, spec.patterns)
+    return _default_format(tuple(names), steps)
 
 
 # A format has no state, and compiling one for each trial would cost more than reading a short output.

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from typing import Any
 
 import re2
 
+from tunery.metrics.formats.redraws import BAR_EVENTS, EPOCH_HEADING
+
+MAX_LINE_BYTES = 1024 * 1024
 REPORT_MARKER = "tunery-report "
 REPORT_OPENING = REPORT_MARKER + "{"
 COLOUR_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([0-B])"
@@ -20,6 +24,48 @@ _MIN_BYTES_TO_SCREEN = 8192
 _MAX_SEPARATE_SEARCHES = 9
 _COMMONEST_FIRST = b" e0tarinos1lc2dp.3-45m/u6789hg_fbwkvyxzjq"
 _MIN_SCREEN_BYTES = 4
+_REDRAW_END = re.compile(rb"\r++(?!\n)")
+_LONG_LINE = re.compile(rb"(?<![^\r\n])[^\r\n]{%d}" % (MAX_LINE_BYTES + 1))
+# Such text must be reported, though no name is found in it.
+_UTF_16 = re.compile(rb"(?<![^\r\n])(?:\xff\xfe|\xfe\xff)")
+_BAR_EVENTS = [re.compile(pattern) for pattern in BAR_EVENTS]
+_HEADING = re.compile(EPOCH_HEADING)
+
+
+def _screen(pattern: bytes) -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    return re2.compile(pattern, options)
+
+
+_HEADING_SCREEN = _screen(b"Epoch ")
+
+
+class Kind(Enum):
+    CANDIDATE = auto()
+    """It may hold a metric or a report."""
+    HEADING = auto()
+    """The line above Keras's bar. Only its epoch is given."""
+    BAR_EVENT = auto()
+    NOTHING = auto()
+
+
+Line = tuple[bytes, Kind, bool, bool]
+"""Its text and kind; whether a newline ends it; and whether one came between the line given before and it."""
+
+
+def whole_lines_end(data: bytes | bytearray) -> int:
+    """The index after the last line or redraw that is known to be whole, or 0.
+
+    A carriage return at the very end is not enough, since it may be half of a Windows line ending.
+    """
+    newline = data.rfind(b"\n") + 1
+    rest = data[newline:].rstrip(b"\r\b")
+    return newline + max(rest.rfind(b"\r"), rest.rfind(b"\b")) + 1
+
+
+def every_line(data: bytes) -> Iterator[Line]:
+    return ((line, Kind.CANDIDATE, True, False) for line in data.splitlines())
 
 
 class LinePrefilter:
@@ -41,26 +87,41 @@ class LinePrefilter:
             if len(by_screen) <= _MAX_SEPARATE_SEARCHES
             else [list(by_screen)]
         )
-        options = re2.Options()
-        options.encoding = re2.Options.Encoding.LATIN1
-        self._searches: list[tuple[Any, re.Pattern[bytes]]] = [
+        self._searches = [
             (
-                re2.compile(b"|".join(screens), options),
+                _screen(b"|".join(screens)),
                 re.compile(b"|".join(search for screen in screens for search in by_screen[screen])),
             )
             for screens in groups
         ]
 
-    def lines_of(self, data: bytes) -> Iterator[bytes]:
-        searches = [
-            search
-            for screen, search in self._searches
-            if len(data) < _MIN_BYTES_TO_SCREEN or screen.search(data)
-        ]
-        if searches and b"\x1b" in data:
+    def lines_of(self, data: bytes, *, bars_are_open: bool) -> Iterator[Line]:
+        """Colour codes are taken out, and a backspace ends a redraw as a carriage return does."""
+        is_short = len(data) < _MIN_BYTES_TO_SCREEN
+        searches = [search for screen, search in self._searches if is_short or screen.search(data)]
+        if len(data) > MAX_LINE_BYTES:
+            searches.append(_LONG_LINE)
+        if b"\0" in data:
+            searches.append(_UTF_16)
+        has_heading = b"E" in data and (is_short or bool(_HEADING_SCREEN.search(data)))
+        if not (searches or has_heading or bars_are_open):
+            return
+        if b"\x1b" in data:
             data = _COLOUR_CODES.sub(b"", data)
-        spans = {span for search in searches for span in _spans(search, data)}
-        return (data[start:end] for start, end in sorted(spans))
+        if b"\b" in data:
+            data = data.replace(b"\b", b"\r")
+        kinds = {span: Kind.CANDIDATE for search in searches for span in _spans(search, data)}
+        if (kinds or bars_are_open) and b" [" in data:
+            kinds = {span: Kind.BAR_EVENT for search in _BAR_EVENTS for span in _spans(search, data)} | kinds
+        if has_heading:
+            kinds |= {found.span(1): Kind.HEADING for found in _HEADING.finditer(data)}
+        previous = 0
+        has_returns = b"\r" in data
+        for start, end in sorted(kinds):
+            ends_line = not has_returns or not _REDRAW_END.match(data, end)
+            yield data[start:end], kinds[start, end], ends_line, data.find(b"\n", previous, start) >= 0
+            previous = end
+        yield b"", Kind.NOTHING, False, data.find(b"\n", previous) >= 0
 
 
 def _last_word(name: bytes) -> bytes:

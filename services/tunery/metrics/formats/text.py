@@ -9,7 +9,9 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.metrics.formats.line_format import Reading, read_time
 from tunery.metrics.formats.prefilter import COLOUR_CODE, LinePrefilter
-from tunery.metrics.formats.values import Unreadable, read_number, read_value
+from tunery.metrics.formats.series import MetricNames, Series, may_have_label, words_before
+from tunery.metrics.formats.steps import StepFinder, step_of_record
+from tunery.metrics.formats.values import PLAIN_NUMBER, Unreadable, read_number
 from tunery.spec.model.metrics_format import compile_metrics_format
 
 MAX_MATCHES = 1000
@@ -24,7 +26,8 @@ _SEPARATOR = r"[ \t]*+(?P<separator>[=:\uff1a])[ \t\u00a0]*+"
 _ANY_NAME = r"[^\W\d][\w/@.-]{0,100}+(?:\(\w{1,10}\))?"
 # tqdm draws `desc:  40%|####`, and its description may well be a metric's name.
 _PROGRESS_BAR = re.compile(r"[0-9]{1,3}%\|(?!\ ?[A-Za-z])|[0-9]+it\ \[")
-_WORD = re.compile(r"\S{0,61}")
+_WORD = re.compile(r"\S{0,61}(?: [A-Za-z]{1,7}(?!\S))?")
+_FILE_ENDING = re.compile(r"\.(?:ckpt|pth?|h5|hdf5|keras)\b")
 
 
 def _assignment(name: str) -> re.Pattern[str]:
@@ -37,29 +40,36 @@ _ANY_ASSIGNMENT = _assignment(_ANY_NAME)
 
 
 class DefaultFormat:
-    def __init__(self, metric_names: Sequence[str]) -> None:
-        self.prefilter = LinePrefilter(metric_names, assigned=True)
-        self._assignment = _assignment("|".join(map(re.escape, metric_names)) or "(?!)")
+    assigns = True
 
-    def read(self, line: str) -> Reading:
-        line = _plain(line)
+    def __init__(self, metric_names: Sequence[str], step_names: Sequence[str]) -> None:
+        self._names = MetricNames(metric_names)
+        self._steps = StepFinder(step_names)
+        written = self._names.written
+        self.prefilter = LinePrefilter(written, assigned=True)
+        # The look-ahead lets most places on a line fail at once.
+        initials = re.escape("".join({name[0] for name in written}))
+        pattern = _assignment("|".join(map(re.escape, written)) or "(?!)").pattern
+        self._assignment = re.compile(rf"""(?=["'{initials}]){pattern}""")
+
+    def read(self, line: str) -> list[Reading]:
         reading = Reading()
+        lower_case = line.lower()
+        is_labelled = may_have_label(lower_case)
         for match in _outermost(line, list(self._assignment.finditer(line))):
             name, start = match["name"], match.end()
-            if _PROGRESS_BAR.match(line, start) and match["separator"] != "=":
+            series = (
+                self._names.at(name, line, match.start()) if is_labelled else self._names.unlabelled(name)
+            )
+            if series is None:
                 continue
-            try:
-                if number := read_number(line, start):
-                    reading.add(name, number[0])
-                # With a colon or spaces it is more likely prose, or source code in a warning.
-                elif match[0].endswith(f"{name}="):
-                    raise Unreadable("is not a number; text needs a metricsFormat")
-            except Unreadable as error:
-                word = _WORD.match(line, start)
-                reading.refuse(name, word[0] if word else "", error)
-        if reading.values:
-            reading.time = _leading_time(line)
-        return reading
+            if plain := PLAIN_NUMBER.match(line, start):
+                reading.values.append((series, plain[0]))
+            elif not _PROGRESS_BAR.match(line, start) or match["separator"] == "=":
+                _add_any_spelling(reading, series, match)
+        reading.step = self._steps.find(lower_case)
+        reading.time = _leading_time(line)
+        return [reading]
 
     def names(self, line: str) -> Iterator[str]:
         line = _plain(line)
@@ -74,43 +84,79 @@ class DefaultFormat:
 class PatternFormat:
     """Go's regular expressions: group 1 is the name, and group 2 the value."""
 
-    def __init__(self, metric_names: Sequence[str], patterns: Sequence[str]) -> None:
-        self.prefilter = LinePrefilter(metric_names, assigned=False)
-        self._wanted = frozenset(metric_names)
+    assigns = False
+
+    def __init__(
+        self, metric_names: Sequence[str], step_names: Sequence[str], patterns: Sequence[str]
+    ) -> None:
+        self._names = MetricNames(metric_names)
+        self._written = frozenset(self._names.written)
+        self._steps = {name: StepFinder([name]) for name in step_names}
+        self.prefilter = LinePrefilter(self._names.written, assigned=False)
         self._patterns = [_compile(pattern) for pattern in patterns]
 
-    def read(self, line: str) -> Reading:
-        line = _plain(line)
+    def read(self, line: str) -> list[Reading]:
         reading = Reading()
-        for name, value in self._pairs(line, reading):
-            if name in self._wanted:
-                try:
-                    reading.add(name, read_value(value))
-                except Unreadable as error:
-                    reading.refuse(name, value, error)
-        if reading.values:
-            reading.time = _leading_time(line)
-        return reading
+        lower_case = line.lower()
+        is_labelled = may_have_label(lower_case)
+        pairs = self._pairs(line, reading)
+        for start, name, value in pairs:
+            series = self._labelled(name, line, start) if is_labelled else self._names.unlabelled(name)
+            if series:
+                reading.add_text(series, value)
+        record = {name: value for _, name, value in pairs}
+        for step_name, finder in self._steps.items():
+            if reading.step is None:
+                reading.step = step_of_record(record, [step_name])
+            if reading.step is None:
+                reading.step = finder.find(lower_case)
+        reading.time = _leading_time(line)
+        return [reading]
 
     def names(self, line: str) -> Iterator[str]:
-        return (name for name, value in self._pairs(_plain(line), Reading()) if name and value.strip())
+        return (name for _, name, value in self._pairs(_plain(line), Reading()) if name and value.strip())
 
-    def _pairs(self, line: str, reading: Reading) -> list[tuple[str, str]]:
-        """In the line's order, and once each even if two patterns find them."""
+    def _labelled(self, name: str, line: str, byte_offset: int) -> Series | None:
+        """A pattern may leave `val` out of its group, and `val loss` must still work as a metric's name."""
+        start = byte_offset if line.isascii() else len(line.encode()[:byte_offset].decode(errors="ignore"))
+        words = words_before(line, start)
+        for index in range(len(words)):
+            if words[index - 1] == " " and words[index:] + name in self._written:
+                return self._names.at(words[index:] + name, line, start - len(words) + index)
+        return self._names.at(name, line, start) if name in self._written else None
+
+    def _pairs(self, line: str, reading: Reading) -> list[tuple[int, str, str]]:
+        """In the line's order, each with its name's offset, and once even if two patterns find it."""
         data = line.encode(errors="replace")
         found: dict[tuple[int, int], tuple[bytes, bytes]] = {}
         for pattern in self._patterns:
             matches = pattern.finditer(data)
             for match in islice(matches, MAX_MATCHES):
-                name, value = match.group(1) or b"", match.group(2) or b""
-                if not found.get(match.span(1), (b"", b""))[1]:
-                    found[match.span(1)] = name, value
+                span, name, value = match.span(1), match.group(1) or b"", match.group(2) or b""
+                if not found.get(span, (b"", b""))[1]:
+                    found[span] = name, value
             if next(matches, None):
-                reading.fault = f"a metricsFormat matches more than {MAX_MATCHES:,} times on one line"
+                reading.refuse_all(
+                    line, f"a metricsFormat matches more than {MAX_MATCHES:,} times on one line"
+                )
         return [
-            (name.decode(errors="replace").strip(), value.decode(errors="replace"))
-            for _, (name, value) in sorted(found.items())
+            (end - len(name.lstrip()), name.decode(errors="replace").strip(), value.decode(errors="replace"))
+            for (_, end), (name, value) in sorted(found.items())
         ]
+
+
+def _add_any_spelling(reading: Reading, series: Series, match: re.Match[str]) -> None:
+    line, start = match.string, match.end()
+    try:
+        if number := read_number(line, start):
+            if not _FILE_ENDING.match(line, number[1]):
+                reading.add(series, number[0], in_percent=line.startswith(("%", " %"), number[1]))
+        # With a colon or spaces it is more likely prose, or source code in a warning.
+        elif match[0].endswith(f"{match['name']}="):
+            raise Unreadable("is not a number; text needs a metricsFormat", is_number=False)
+    except Unreadable as error:
+        word = _WORD.match(line, start)
+        reading.refuse(series.name, word[0] if word else "", error)
 
 
 def _outermost(line: str, matches: list[re.Match[str]]) -> list[re.Match[str]]:

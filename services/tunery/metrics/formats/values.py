@@ -9,6 +9,10 @@ MAX_VALUE_BYTES = 60_000
 class Unreadable(ValueError):
     """There is a value, but any reading of it would be a guess. The message completes "the value ..."."""
 
+    def __init__(self, why: str, *, is_number: bool = True) -> None:
+        super().__init__(why)
+        self.is_number = is_number
+
 
 # A comma counts as a thousands separator only where it cannot be a decimal one.
 _NUMBER = re.compile(
@@ -23,6 +27,21 @@ _NUMBER = re.compile(
     )""",
     re.VERBOSE,
 )
+# Most numbers are spelled as they are stored, and have nothing after them that needs a closer look.
+PLAIN_NUMBER = re.compile(
+    r"-?+(?:0|[1-9][0-9]{0,20}+)(?:\.[0-9]{1,30}+)?+(?:e-[0-9]{1,3}+)?+(?=$|[\]}]|, | - | \w+=)"
+)
+_UNITS = (
+    r"(?:[nu\u00b5\u03bcm]?s|m?secs?|(?:milli)?seconds?|mins?|minutes?|h|hrs?|hours?|[kKMGT]i?[Bb]|bytes)"
+)
+# After a space, a word may as well begin the next metric, as in `min loss: 0.2` or `it/s 30`.
+_UNIT = re.compile(
+    rf"""(?: {_UNITS} | [^\W\d_]{{1,4}}+ | \u00b0[CF]? ) (?![\w=:])
+      | [\ \u00a0] (?: \w+/(?:s|sec|it)|{_UNITS} )
+        (?![\w/-] | \ *[=:] | \ +[-+]?\.?\d | (?<=min)\ \w+\ *[=:])""",
+    re.VERBOSE,
+)
+_ONLY_A_UNIT = re.compile(rf"[-+]?[0-9.]+(?:e[-+]?[0-9]+)? ?(?:{_UNITS}|\w+/(?:s|sec|it))")
 _GROUP_MARKS = re.compile(r"[^0-9]")
 _COMMA = re.compile(r"(?: [0-9]{3})*+,[0-9]")
 _POINT_AS_GROUP_MARK = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
@@ -65,18 +84,24 @@ def read_number(text: str, start: int = 0) -> tuple[str, int] | None:
         if rest["multiplier"]:
             raise Unreadable("has a multiplier; print the whole number")
         raise Unreadable("is not a plain number")
+    if _UNIT.match(text, end):
+        raise Unreadable(
+            "has a unit; print the number alone, always in one unit, and put the unit in the name"
+        )
     return _spell(number), end
 
 
 def read_value(text: str) -> str:
     """A value whose extent is known: the number if it is one, or else the text itself."""
     text = text.strip()
+    if PLAIN_NUMBER.fullmatch(text):
+        return text
     if not text:
-        raise Unreadable("is empty")
+        raise Unreadable("is empty", is_number=False)
     try:
         number = read_number(text)
     except Unreadable:
-        if re.fullmatch(r"[-+]?[0-9.,]+%?", text):
+        if re.fullmatch(r"[-+]?[0-9.,]+%?", text) or _ONLY_A_UNIT.fullmatch(text):
             raise
         return text
     if number and re.fullmatch(r"""\ ?%|["'\])>]*|[\])]*, \w+=.*[)>]""", text[number[1] :]):
@@ -86,11 +111,11 @@ def read_value(text: str) -> str:
 
 def check_storable(value: str) -> None:
     if "\0" in value:
-        raise Unreadable("holds a NUL character")
+        raise Unreadable("holds a NUL character", is_number=False)
     try:
         size = len(value.encode())
     except UnicodeEncodeError:
-        raise Unreadable("is not valid Unicode") from None
+        raise Unreadable("is not valid Unicode", is_number=False) from None
     if size > MAX_VALUE_BYTES:
         raise Unreadable(f"is longer than {MAX_VALUE_BYTES:,} bytes")
 

@@ -8,7 +8,8 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tunery.metrics.formats.lines import MAX_LINE_BYTES, LineParser
+from tunery.metrics.formats.lines import LineParser
+from tunery.metrics.formats.prefilter import MAX_LINE_BYTES, whole_lines_end
 from tunery.metrics.source import Batch, CollectionIssues, Point
 from tunery.metrics.sources import rotation
 from tunery.metrics.sources.open_files import OpenFile, is_lasting, unreadable
@@ -57,11 +58,13 @@ class FileSource:
         """Kept open, so that its last lines can be read even if it is deleted."""
         self._shorter_since: float | None = None
         self._note = ""
+        self._rest = b""
+        """What the last read found after its last whole line."""
         # A cancelled read goes on in its thread, and the parser has one state.
         self._lock = threading.Lock()
 
     async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
-        return await asyncio.to_thread(self._read, cursor, final)
+        return await asyncio.to_thread(self._read, cursor, final, succeeded)
 
     def issues(self, cursor: str) -> CollectionIssues:
         at = _Cursor.decode(cursor)
@@ -70,13 +73,14 @@ class FileSource:
     async def names_seen(self) -> list[str]:
         return await asyncio.to_thread(self._names_seen)
 
-    def _read(self, cursor: str, final: bool) -> Batch:
+    def _read(self, cursor: str, final: bool, succeeded: bool) -> Batch:
         with self._lock:
             at = _Cursor.decode(cursor)
             progress = at.progress
             self._parser.restore(at.parser)
+            self._rest = b""
             try:
-                points, caught_up = self._advance(at, final)
+                points, caught_up = self._advance(at, final, final and succeeded)
             except OSError as error:
                 if error.errno == errno.EAGAIN:
                     return Batch([], cursor, caught_up=False)
@@ -84,19 +88,31 @@ class FileSource:
                     raise unreadable(self._path, error) from error
                 self._note = str(unreadable(self._path, error))
                 return Batch([], cursor, caught_up=True)
-            if final and caught_up and self._path.exists():
-                self._held = None
+            if final and caught_up:
+                points += self._end(at, succeeded)
             at.parser = self._parser.state()
             return Batch(points, at.encode() if at.progress > progress else cursor, caught_up)
 
-    def _advance(self, at: _Cursor, final: bool) -> tuple[list[Point], bool]:
+    def _end(self, at: _Cursor, succeeded: bool) -> list[Point]:
+        """A line that was cut short stays unread, for a later call that knows of a success."""
+        if self._path.exists():
+            self._held = None
+        before, points = self._parser.state(), []
+        if succeeded:
+            points = self._parser.end(now())
+        else:
+            self._parser.cut_short(self._rest)
+        at.progress += self._parser.state() != before
+        return points
+
+    def _advance(self, at: _Cursor, final: bool, succeeded: bool) -> tuple[list[Point], bool]:
         """Read from one file and move `at`. The mark leaves a file only once the next has given something."""
         live = OpenFile.if_present(self._path)
         self._note = self._hint if live or at.progress else f"the trial never wrote {self._path}"
         mark = at.mark
         file = rotation.find(self._path, live, mark, self._held) if mark.offset else None
         if file and live and file.inode == live.inode:
-            return self._take(at, file, mark.offset, file.inode, sealed=final)
+            return self._take(at, file, mark.offset, file.inode, sealed=succeeded)
 
         # Asked first: a writer may add to a renamed file until it begins the next.
         following = rotation.successor(self._path, live, mark, file)
@@ -105,14 +121,14 @@ class FileSource:
         if file:
             progress = at.progress
             # A copy can end in the middle of a line, which the truncated file then continues.
-            sealed = not truncated if following else final
+            sealed = not truncated if following else succeeded
             points, caught_up = self._take(at, file, mark.offset, mark.inode, sealed=sealed)
             if at.progress > progress or not following:
                 return points, caught_up and not following
             carried = file.read(mark.offset, MAX_LINE_BYTES)
         elif not final and (not following or self._is_being_saved_again(mark, following)):
             return [], True
-        elif mark.offset and not at.gap and (at.behind or not (truncated or self._held)):
+        elif mark.offset and (at.behind or not (truncated or self._held)) and self._parser.note_gap():
             at.gap = f"{self._path} was truncated or deleted, perhaps before all of it had been read"
             at.progress += 1
         if not following:
@@ -121,7 +137,9 @@ class FileSource:
         at.in_long_line &= bool(file) and truncated
         is_live = live is not None and following.inode == live.inode
         inode = mark.inode if truncated else following.inode
-        points, caught_up = self._take(at, following, 0, inode, sealed=final or not is_live, carried=carried)
+        points, caught_up = self._take(
+            at, following, 0, inode, sealed=succeeded or not is_live, carried=carried
+        )
         return points, caught_up and is_live
 
     def _is_being_saved_again(self, mark: Mark, file: OpenFile) -> bool:
@@ -165,19 +183,21 @@ class FileSource:
         if at.in_long_line:
             end = _first_line_end(data)
             at.in_long_line = not end
+            self._parser.skip_long_line(data[: end or None], is_first_part=False)
             return b"", end or len(data), at_end and not end
         if at_end and sealed:
             return data, len(data), True
-        newline = data.rfind(b"\n")
-        end = max(newline, data.rfind(b"\r", newline + 1)) + 1
+        end = whole_lines_end(data)
         if end or at_end:
+            self._rest = data[end:]
             return data[:end], end, at_end
         data = file.read(offset, MAX_LINE_BYTES + 1)
-        if end := _first_line_end(data):
+        if end := whole_lines_end(data):
             return data[:end], end, False
         if len(data) <= MAX_LINE_BYTES:
+            self._rest = data
             return (data, len(data), True) if sealed else (b"", 0, True)
-        self._parser.skip_long_line()
+        self._parser.skip_long_line(data)
         at.in_long_line = True
         return b"", len(data), False
 

@@ -118,7 +118,7 @@ class Objective(Section):
     @property
     def step_metric_names(self) -> tuple[str, ...]:
         """The first of them that a line or record has gives its step."""
-        return (self.step_metric_name,) if self.step_metric_name else ("epoch", "step")
+        return step_names(self.step_metric_name)
 
     def stated_strategy(self, metric_name: str) -> Strategy | None:
         return next((each.value for each in self.metric_strategies if each.name == metric_name), None)
@@ -126,6 +126,10 @@ class Objective(Section):
     def strategy(self, metric_name: str) -> Strategy:
         """For the objective, which evaluation is the result. It also reads an observation without one."""
         return self.stated_strategy(metric_name) or self.default_strategy(metric_name)
+
+
+def step_names(step_metric_name: str | None) -> tuple[str, ...]:
+    return (step_metric_name,) if step_metric_name else ("epoch", "step")
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,7 @@
 """Following a log, against a kubelet that misbehaves on demand."""
 
 import asyncio
+import zlib
 from dataclasses import replace
 from datetime import timedelta
 
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.support.waiting import eventually
 from tunery.backends.kubernetes.api.tasks import Background
-from tunery.backends.kubernetes.operator.logs.lines import ResumeFilter, Splitter
+from tunery.backends.kubernetes.operator.logs.lines import Place, ResumeFilter, Splitter
 from tunery.backends.kubernetes.operator.logs.points import Backlog
 from tunery.backends.kubernetes.operator.logs.source import ContainerRun, End, LogSource, Timing
 from tunery.errors import NotFound, TemporaryError
@@ -71,7 +72,7 @@ class Follower:
     def __init__(self, kubelet, background):
         self._kubelet, self._background = kubelet, background
         self.cursor, self.values = "", []
-        self.source = None
+        self.source, self.succeeded = None, True
         self.restart()
 
     def restart(self, timing=TIMING, backlog=None, **options):
@@ -82,7 +83,7 @@ class Follower:
         self.source = LogSource(self._kubelet, run, parser, "", self._background, timing, backlog)
 
     async def read(self, final=False):
-        batch = await self.source.read(self.cursor, final=final)
+        batch = await self.source.read(self.cursor, final=final, succeeded=self.succeeded)
         self.cursor = batch.cursor
         self.values += [int(point.value) for point in batch.points]
         return batch.caught_up
@@ -224,3 +225,27 @@ def test_any_line_is_found_again_under_any_chunking(lines, data):
     chunks = (log[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
     assert [line for chunk in chunks for line in seeker.after(splitter.feed(chunk))] == whole[stored + 1 :]
     assert not seeker.missed
+
+
+async def test_a_last_line_without_a_newline_is_skipped_unless_the_program_succeeded(kubelet, follower):
+    follower.succeeded = False
+    kubelet.report(1)
+    kubelet.write(2, "loss=2")
+    await follower.finish()
+    assert (follower.values, follower.source.issues(follower.cursor).skipped_lines) == ([1], 1)
+
+
+def test_a_bar_is_passed_on_before_its_newline_and_a_place_of_the_first_release_is_found_in_it():
+    splitter = Splitter()
+    parts = (
+        splitter.feed(stamped(1, "a\rb\rc")) + splitter.feed(b"\r") + splitter.feed(b"\n" + stamped(2, "d\n"))
+    )
+    assert [part.text for part in parts] == [b"a\rb\r", b"c\r\n", b"d\n"]
+    place = Place(parts[0].stamp, 0, zlib.crc32(b"a\rb\rc\r"))
+    assert ResumeFilter(place).after(parts) == parts[2:]
+
+
+def test_the_rest_of_a_line_that_began_before_the_read_is_no_complaint():
+    splitter = Splitter()
+    assert len(splitter.feed(b"50%|#\r100%|##\n" + stamped(1, "a\n"))) == 1
+    assert splitter.finish() == []

@@ -8,6 +8,7 @@ from itertools import groupby
 from tunery.backends.kubernetes.operator.logs.lines import Line, Place
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.source import Batch, CollectionIssues, Point
+from tunery.timestamps import now, parse_time
 
 _SAMPLE_BYTES = 64 * 1024
 _TO_HUNDREDTHS = len("2030-01-31T12:00:00.00")
@@ -35,6 +36,8 @@ class LogPoints:
         self.place = Place(*place) if place else None
         parser.restore(state)
         self._points: list[Point] = []
+        self._last_line: Line | None = None
+        """One without a newline, which waits until it is known how the program ended."""
         self._batches: deque[Batch] = deque()
 
     @staticmethod
@@ -51,6 +54,8 @@ class LogPoints:
         return bool(self._batches)
 
     def add(self, lines: list[Line]) -> None:
+        self._last_line = lines[-1] if lines[-1].is_cut else None
+        lines = lines[:-1] if self._last_line else lines
         # Parsing many lines at once is much quicker, and those of one instant can share their time.
         for _, together in groupby(lines, lambda line: line.stamp[:_TO_HUNDREDTHS]):
             group = list(together)
@@ -58,11 +63,27 @@ class LogPoints:
                 self._add(group[start : start + self._backlog.points_per_batch])
 
     def _add(self, lines: list[Line]) -> None:
-        self._points += self._parser.parse(b"\n".join(line.text for line in lines), lines[0].time)
+        self._points += self._parser.parse(b"".join(line.text for line in lines), lines[0].time)
         self.lines += len(lines)
         self.place = lines[-1].place
         if len(self._points) >= self._backlog.points_per_batch:
             self._batches.append(self._cut(caught_up=False))
+
+    def end(self, *, succeeded: bool) -> None:
+        """The whole log has been added."""
+        before = self._parser.state()
+        if succeeded:
+            if self._last_line:
+                self._add([self._last_line])
+                self._last_line = None
+            self._points += self._parser.end(parse_time(self.place.stamp) if self.place else now())
+        elif self._last_line:
+            self._parser.cut_short(self._last_line.text)
+        self.lines += self._parser.state() != before
+
+    def lose(self, gap: str) -> None:
+        self.gap = self.gap or gap
+        self._parser.note_gap()
 
     def take(self, *, caught_up: bool) -> Batch:
         """The next batch. `caught_up` is what the last one says."""
@@ -85,6 +106,6 @@ class Sample:
         self.tail = b""
 
     def add(self, lines: list[Line]) -> None:
-        text = b"".join(line.text + b"\n" for line in lines)
+        text = b"".join(line.text for line in lines)
         self.head += text[: _SAMPLE_BYTES - len(self.head)]
         self.tail = (self.tail + text)[-_SAMPLE_BYTES:]

@@ -129,6 +129,8 @@ class LogSource:
             if self.read_error:
                 raise TemporaryError(self.read_error, reason="LogUnreadable")
             await self._wait_for_change()
+        if final and not self._points.has_backlog:
+            self._points.end(succeeded=succeeded)
         return self._points.take(caught_up=True)
 
     def issues(self, cursor: str) -> CollectionIssues:
@@ -244,7 +246,7 @@ class LogSource:
         return bool(start and asked_at > start + _LATE and start + _PROMPT < first_line_at < asked_at)
 
     def _lost(self, cause: str) -> None:
-        self._points.gap = self._points.gap or f"{cause}, so points may be missing; {_WAY_OUT}"
+        self._points.lose(f"{cause}, so points may be missing; {_WAY_OUT}")
 
     def _limit_stream(self, seconds: float) -> None:
         if self._deadline:

@@ -1,0 +1,85 @@
+import pytest
+
+from tests.metrics.reader import JSON_FILE, patterns, read_output
+from tests.support.outside import ROOT
+
+ANY_PAIR = patterns(r"(\w+) ?[:=] ?([\d.]+)")
+
+
+def values(output, name, spec=None):
+    points, issues = read_output(output, name, spec=spec)
+    return [point.value for point in points], issues.series
+
+
+@pytest.mark.parametrize("spec", [None, ANY_PAIR], ids=["text", "pattern"])
+@pytest.mark.parametrize(
+    ("output", "names"),
+    [
+        ("train loss: 1 val loss: 2", ["train loss", "val loss"]),
+        ("é Train avg loss: 1\nTest avg loss: 2", ["Train avg loss", "Test avg loss"]),
+        ("[10]\ttraining's loss: 1\tvalid_1's loss: 2", ["training's loss", "valid_1's loss"]),
+        ("[10]\tfit's loss: 1\tholdout's loss: 2", ["fit's loss", "holdout's loss"]),
+        ("loss=1 val loss=2", ["bare loss", "val loss"]),
+        ("val loss=1 loss=2", ["val loss", "bare loss"]),
+        ("val loss=1\nbest val loss=2", ["bare val loss", "best val loss"]),
+        ("Train Epoch: 1 [0/600 (0%)]\tloss=1\nTest set: Average loss: 2", ["[train] loss", "[test] loss"]),
+        ("[train] loss=1\n[valid] loss=2\nloss=3", ["[train] loss", "[valid] loss", "bare loss"]),
+        ("[train] loss=1\ntrain loss=2", ["[train] loss", "train loss"]),
+        ("[train] best loss=1\n[val] best loss=2", ["[train] best loss", "[val] best loss"]),
+        ("phase=train, loss=1\nphase=val, loss=2", ["[train] loss", "[val] loss"]),
+        ("train acc: 9 loss: 1\nval acc: 9 loss: 2", ["[train] loss", "[val] loss"]),
+    ],
+)
+def test_each_listed_name_selects_its_series_alone(spec, output, names):
+    assert values(output, "loss", spec)[1] == (("loss", tuple(names)),)
+    for number, name in enumerate(names, 1):
+        assert values(output, name, spec) == ([str(number)], ())
+
+
+def test_a_record_names_its_series():
+    output = '{"split": "train", "loss": 1}\n{"split": "val", "loss": 2}\n'
+    assert values(output, "loss", JSON_FILE)[1] == (("loss", ("[train] loss", "[val] loss")),)
+    assert values(output, "[val] loss", JSON_FILE) == (["2"], ())
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Training finished with loss=2",
+        "After training: loss=2",
+        "Saving the best model, loss=2",
+        "the model's loss: 2",
+        "train.py:12 loss=2",
+        "INFO:train:loss=2",
+        "train_acc=1 val/acc=1 loss=2",
+        "train size: 500, loss=2",
+        "train acc: 0.9, loss=2",
+        "the latest loss: 2",
+    ],
+)
+def test_prose_makes_no_second_series(other):
+    assert values(f"epoch=1 loss=1\n{other}\n", "loss") == (["1", "2"], ())
+
+
+def test_one_series_is_read_whatever_its_label():
+    output = "Train Epoch: 1 [0/60000 (0%)]\tloss=2\n{metricName: loss, metricValue: 1}\n"
+    assert values(output, "loss") == (["2"], ())
+    assert values(output, "loss", patterns(r"{metricName: (\w+), metricValue: (\d+)}")) == (["1"], ())
+    assert values("Val loss: 1\nval loss: 2\n", "loss") == (["1", "2"], ())
+
+
+def test_a_series_that_is_a_metric_of_its_own_is_not_the_shorter_names():
+    points, issues = read_output("loss: 1 val loss: 2\n", "loss", "val loss")
+    assert ([(point.name, point.value) for point in points], issues.series) == (
+        [("loss", "1"), ("val loss", "2")],
+        (),
+    )
+
+
+def test_the_manuals_full_names_work():
+    manual = (ROOT / "docs" / "metrics.md").read_text()
+    table = manual.partition("| Output | Full name |\n|---|---|\n")[2].partition("\n\n")[0]
+    rows = [row.strip("|` ").split("` | `") for row in table.splitlines()]
+    assert rows
+    for output, name in rows:
+        assert values(output, name) == (["0.4"], ())
