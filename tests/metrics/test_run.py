@@ -57,12 +57,12 @@ def run(project):  # noqa: F811
 
 def test_both_output_streams_are_read_and_skipped_lines_are_in_the_status(run):
     trial, values = run(
-        r"echo loss=nan; echo loss=1,5; printf 'loss=\377\n'; echo loss=0.3 >&2; printf loss=inf"
+        r"echo loss=nan; echo loss=None; printf 'loss=\377\n'; echo loss=0.3 >&2; printf loss=inf"
     )
     assert values == ["nan", "0.3", "inf"]
     assert trial["status"]["observation"]["metrics"][0]["min"] == "0.3"
     assert trial["status"]["skippedLines"] == 2
-    assert any("`1,5`" in each["message"] for each in trial["status"]["conditions"])
+    assert any("`None`" in each["message"] for each in trial["status"]["conditions"])
 
 
 def test_a_text_file_is_followed_through_rotation(run):
@@ -73,7 +73,7 @@ def test_a_text_file_is_followed_through_rotation(run):
 
 
 def test_json_lines_are_ordered_by_their_own_times(run):
-    lines = '{"loss": 1, "timestamp": 10.5}\n{"loss": 2, "timestamp": 10.25}\n{"loss": '
+    lines = '{"loss": 1, "timestamp": 10.5}\n{"loss": 2, "timestamp": 10.25}\n{"acc": '
     trial, values = run(
         f"echo '{lines}' > /out/m.json", "File", fileSystemPath={"path": "/out/m.json", "format": "JSON"}
     )

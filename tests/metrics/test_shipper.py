@@ -88,7 +88,7 @@ async def test_a_new_process_carries_on_from_what_is_stored(trial):
     await trial.shipper().ship(final=False)
     append(trial.path, "loss=2")
     shipper = trial.shipper()
-    issues = await shipper.ship(final=True)
+    issues = await shipper.ship(final=True, succeeded=True)
     assert await trial.stored() == ["1", "2"]
     assert (shipper.shipped, issues.skipped_lines) == (1, 1)
 

@@ -61,19 +61,19 @@ async def test_it_collects_as_the_trial_runs_survives_a_kill_and_drains_on_sigte
     with serving(*pod.arguments()) as sidecar:
         append(pod.path, "acc=0.9 loss=3")
         receipt = pod.terminate(sidecar)
-    assert await pod.stored() == ["1", "2", "3"]
-    assert (receipt.stored, receipt.attempt, receipt.issues.skipped_lines) == (True, 0, 1)
+    assert await pod.stored() == ["1", "2"]
+    assert (receipt.stored, receipt.attempt, receipt.issues.skipped_lines) == (True, 0, 2)
+    points, issues = receipt.if_succeeded
+    assert ([point.value for point in points], issues.skipped_lines) == (["3"], 1)
     assert receipt.names_seen == ["loss", "acc"]
 
 
-async def test_a_drain_takes_a_half_written_line_only_if_it_is_final_and_a_retried_pod_starts_afresh(
-    pod, tmp_path
-):
+async def test_a_drain_leaves_a_half_written_line_and_a_retried_pod_starts_afresh(pod, tmp_path):
     with serving(*pod.arguments()) as sidecar:
         append(pod.path, "loss=1\nloss=0.")
         assert (await drain(sidecar.address, final=False)).stored
         assert await pod.stored() == ["1"]
-        append(pod.path, "25")
+        append(pod.path, "25\n")
         assert (await drain(sidecar.address, final=True)).stored
         assert await pod.stored() == ["1", "0.25"]
 
@@ -83,7 +83,7 @@ async def test_a_drain_takes_a_half_written_line_only_if_it_is_final_and_a_retri
             assert retry.terminate(second).attempt == 1
         assert "is over" in (await drain(sidecar.address, final=True)).error, "even with nothing to store"
 
-        append(pod.path, "\nloss=9\n")
+        append(pod.path, "loss=9\n")
         assert not pod.terminate(sidecar).stored
     assert await pod.stored() == ["0.4", "0.6", "0.8"]
 
@@ -94,7 +94,7 @@ async def test_it_passes_its_probe_and_waits_with_a_true_receipt_while_the_db_ma
         async with open_channel(sidecar.address) as channel:
             health = await health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
         assert health.status == health.SERVING
-        append(pod.path, "loss=1")
+        append(pod.path, "loss=1\n")
         assert "the DB manager" in (await drain(sidecar.address, final=True)).error
         sidecar.process.terminate()
         await eventually(

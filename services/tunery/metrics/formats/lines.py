@@ -66,8 +66,7 @@ class LineParser:
             elif kind is Kind.BAR_EVENT:
                 text = line.decode(errors="replace")
                 if redraw := find_redraw(text):
-                    epoch = _EPOCHS.find(text.lower())
-                    bars.redraw(redraw, Evaluation(None, {}), epoch, ends_line=False)
+                    bars.redraw(redraw, Evaluation(None, {}), _epoch_in(redraw.label), ends_line=False)
             if bars.finished:
                 self._add_finished()
         return self._take_points()
@@ -150,7 +149,7 @@ class LineParser:
             drawn, text = text[:end], text[end:]
             (reading,) = self._format.read(drawn)
             step, shown = reading.step, self._shown(reading)
-            epoch = _EPOCHS.find(drawn.lower())
+            epoch = _epoch_in(redraw.label) if redraw else _EPOCHS.find(drawn.lower())
             self._bars.redraw(redraw, Evaluation(step, shown), epoch, ends_line=ends_line and not text)
             if self._bars.finished:
                 self._add_finished()
@@ -270,6 +269,11 @@ class LineParser:
         self._add_finished()
         points, self._points = self._points, []
         return points
+
+
+@lru_cache(maxsize=64)
+def _epoch_in(label: str) -> float | None:
+    return _EPOCHS.find(label.lower())
 
 
 def _held(value: str) -> str:

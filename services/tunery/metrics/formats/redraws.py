@@ -27,7 +27,7 @@ _RICH = re.compile(
 )
 _FIRST_WORD = re.compile(r"[\s\[]*+([A-Za-z]{0,12})")
 _NO_TIME_LEFT = re.compile(r" 0s |ETA")
-_LABEL_REACH = 2000
+_BAR_REACH = 10_000
 
 KERAS = "-"
 """In place of a label's first word."""
@@ -40,6 +40,7 @@ class Redraw(NamedTuple):
     progress: int
     is_last: bool
     """If a newline follows it, the bar's values are final."""
+    label: str
     end: int
     """Where on the line it ends. What a program prints while a bar is shown comes after that."""
 
@@ -50,13 +51,12 @@ def find_redraw(line: str) -> Redraw | None:
         # Keras draws a full bar before it validates too, with no time left, and a callback may end that line.
         is_full = found["done"] == total and (" - val_" in line or not _NO_TIME_LEFT.search(found["time"]))
         return Redraw(
-            KERAS, total or "", int(found["done"] or 0), is_full or bool(found["summary"]), found.end()
+            KERAS, total or "", int(found["done"] or 0), is_full or bool(found["summary"]), "", found.end()
         )
-    start = line.find("%|", 0, _LABEL_REACH)
-    if (start >= 0 or " [0" in line) and (found := _TQDM.search(line, max(start - 3, 0), _LABEL_REACH + 600)):
-        found = _TQDM.match(line, found.start()) or found
+    start = line.find("%|", 0, _BAR_REACH)
+    if (start >= 0 or " [0" in line) and (found := _TQDM.search(line, max(start - 3, 0), _BAR_REACH)):
         return _counted(line, found, found["count"], found.end())
-    if "\u2501" in line and (found := _RICH.search(line, 0, _LABEL_REACH)):
+    if "\u2501" in line and (found := _RICH.search(line, 0, _BAR_REACH)):
         return _counted(line, found, None, len(line))
     return None
 
@@ -65,4 +65,11 @@ def _counted(line: str, found: re.Match[str], count: str | None, end: int) -> Re
     done, total, percent = found.group("done", "total", "percent")
     word = _FIRST_WORD.match(line)
     is_full = done == total if total else percent == "100"
-    return Redraw(word[1] if word else "", total or "", int(done or percent or count or 0), is_full, end)
+    return Redraw(
+        word[1] if word else "",
+        total or "",
+        int(done or percent or count or 0),
+        is_full,
+        line[: found.start()],
+        end,
+    )

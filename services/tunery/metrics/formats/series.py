@@ -6,6 +6,7 @@ for words just before the name, `[val] loss` for a tag earlier on the line, and 
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _BARE = "bare "
@@ -30,6 +31,7 @@ _TAG = re.compile(
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _TAGGED_NAME = re.compile(rf"\[({_SPLIT})\] (.+)", re.IGNORECASE)
+_COUNTS = re.compile(r"[0-9](?<!\w[0-9])[0-9.]*+")
 _WORDS_REACH = 60
 _TAG_REACH = 300
 
@@ -61,13 +63,14 @@ class MetricNames:
 
     def at(self, written: str, line: str, start: int) -> Series | None:
         """For the name at `start` of a line that `may_have_label`."""
-        words = words_before(line, start)
-        tag, is_inferred = ("", False) if _HAS_SPLIT.search(words + written) else _tag(written, line, start)
-        return self.labelled(written, tag + words, is_inferred=is_inferred)
+        label, is_inferred = _label(written, _COUNTS.sub("0", line[max(start - _TAG_REACH, 0) : start]))
+        return self.labelled(written, label, is_inferred=is_inferred)
 
     def labelled(self, written: str, label: str, *, is_inferred: bool = False) -> Series | None:
         if exact := self._exact.get((label, written)):
             return exact
+        if not label:
+            return self._any.get(written)
         return Series(written, label, is_inferred) if written in self._any else None
 
 
@@ -96,9 +99,12 @@ def full_names(name: str, labels: Collection[str]) -> tuple[str, ...]:
     )
 
 
-def _tag(written: str, line: str, start: int) -> tuple[str, bool]:
-    tags = list(_TAG.finditer(line, max(start - _TAG_REACH, 0), start))
+@lru_cache(maxsize=1024)
+def _label(written: str, before: str) -> tuple[str, bool]:
+    """And whether it is inferred. With its numbers made alike, the text before a name is seldom new."""
+    words = words_before(before, len(before))
+    tags = [] if _HAS_SPLIT.search(words + written) else list(_TAG.finditer(before))
     # In `val loss: 0.4 loss: 0.1`, the second is plainly another series than its neighbour.
     if not tags or tags[-1]["neighbour"] == written:
-        return "", False
-    return tag_label(tags[-1]["stated"] or tags[-1]["word"]), bool(tags[-1]["neighbour"])
+        return words, False
+    return tag_label(tags[-1]["stated"] or tags[-1]["word"]) + words, bool(tags[-1]["neighbour"])
