@@ -73,6 +73,15 @@ def test_a_faulty_experiment_does_not_hide_the_others(crds, namespace):
     assert [each["metadata"]["name"] for each in kube_json(namespace, "list")] == ["good", "misspelt"]
 
 
+def test_best_gives_the_winners_step_configuration_and_command_line(first_run, home):
+    chosen = kube_json(home, "best", "typed")["x"]
+    line = kube(home, "best", "typed", "--args").stdout
+
+    assert chosen in ("no", "010", "1.10")
+    assert "best_step 3000" in " ".join(kube(home, "best", "typed").stdout.split())
+    assert subprocess.check_output(line, shell=True, text=True).startswith(f"chose {chosen}\n")
+
+
 def test_what_cannot_run_is_refused_before_anything_is_created(crds, namespace, tmp_path):
     path = written(
         tmp_path / "a.yaml", experiment(trialTemplate={"command": ["train", "${trialParameters.x}"]})

@@ -72,3 +72,20 @@ def test_a_result_that_is_no_number_is_refused_and_can_be_told_again(result):
         optimizer.tell(suggestion, result)
     optimizer.tell(suggestion, 0.5)
     assert optimizer.best.metrics == {"loss": 0.5}
+
+
+def test_under_hyperband_the_best_comes_from_the_highest_rung():
+    space = {"x": tunery.uniform(0, 1), "epochs": tunery.integer(1, 9)}
+    settings = {"resource_name": "epochs", "r_l": 9}
+    optimizer = tunery.Optimizer(space, minimize="loss", algorithm="hyperband", settings=settings, seed=0)
+    for _ in range(13):
+        trial = optimizer.ask()
+        optimizer.tell(trial, trial.params["x"] + trial.params["epochs"])
+    assert optimizer.best.params["epochs"] == 9
+
+
+def test_a_result_that_is_not_finite_has_diverged():
+    optimizer = tunery.Optimizer({"x": tunery.uniform(0, 1)}, minimize="loss", algorithm="random")
+    for loss in (float("nan"), 1, None):
+        optimizer.tell(optimizer.ask(), loss)
+    assert [each.diverged for each in optimizer.result.trials] == [True, False, False]

@@ -32,7 +32,7 @@ def _counts(status: ExperimentStatus) -> str:
         "succeeded": status.trials_succeeded,
         "stopped early": status.trials_early_stopped,
         "failed": status.trials_failed,
-        "without metrics": status.trial_metrics_unavailable,
+        "without a result": status.trial_metrics_unavailable,
         "killed": status.trials_killed,
         "running": status.trials_running,
         "pending": status.trials_pending,
@@ -48,8 +48,8 @@ async def summary(client: ExperimentReader, experiment: Experiment) -> str:
     ending = status.true_condition(status.outcome or "")
     waiting = status.true_condition("Waiting")
     services = status.services.to_dict() if status.services else {}
-    failed = [*status.metrics_unavailable_trial_list, *status.failed_trial_list]
     causes = await _why_no_result(client, status)
+    failed = status.failed_trial_list or ([] if causes else status.metrics_unavailable_trial_list)
     facts = [
         ("Experiment", experiment.metadata.name),
         ("State", state(experiment) + (f": {ending.message}" if ending else "")),

@@ -24,7 +24,7 @@ from tunery_algorithms.algorithm import Batch
 from tunery_algorithms.history import State, Trial
 from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.search import parse_search
-from tunery_algorithms.text import any_number
+from tunery_algorithms.text import any_number, finite_number
 
 _STATES = {State.PENDING: "Running", State.SUCCEEDED: "Succeeded", State.FAILED: "Failed"}
 
@@ -156,6 +156,7 @@ class Optimizer:
                 _STATES[each.state],
                 self._params(each),
                 {name: number_or_text(text) for name, text in each.metrics.items()},
+                diverged=self._has_diverged(each),
             )
             for each in trials
         ]
@@ -164,6 +165,10 @@ class Optimizer:
     @property
     def best(self) -> TrialResult:
         return self.result.best
+
+    def _has_diverged(self, trial: Trial) -> bool:
+        names = (term.metric_name for term in self._experiment.spec.objective.terms)
+        return any(finite_number(trial.metrics[name]) is None for name in names if name in trial.metrics)
 
     def _params(self, trial: Trial) -> dict[str, Any]:
         return python_values(self._experiment, trial.assignments, self._space.choices)

@@ -44,6 +44,16 @@ def test_it_reads_as_it_did(project, written):
     assert extended["trialsInfeasible"]
 
 
+def test_its_best_trial_is_shown_without_a_step(project, written):
+    best = written["finished"]["experiment"]["status"]["currentOptimalTrial"]
+    shown = project.tunery("show", "finished").stdout
+
+    assert f"Best trial: {best['bestTrialName']}" in shown
+    assert best["observation"]["metrics"][0]["min"] in shown.partition("Best trial")[2]
+    assert "best_step" not in shown
+    assert project.tunery("best", "finished", "--args").stdout.startswith("sh -c ")
+
+
 def test_an_interrupted_experiment_resumes_with_no_trial_or_point_lost_or_doubled(project, written):
     project.touch("back")
     status = project.json("run", "interrupted.json")["status"]

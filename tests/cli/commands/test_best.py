@@ -130,7 +130,8 @@ def test_a_warm_start_leaves_out_the_diverged_trial(finished, tmp_path):
     space = {"x": tunery.integer(1, 4), "rate": [1e-5], "text": [AWKWARD]}
     for source in (tmp_path / "old.csv", finished.client.result("demo")):
         optimizer = tunery.Optimizer(space, minimize="loss", algorithm="tpe", warm_start=source)
-        assert {each.params["x"] for each in iter(optimizer.ask, None)} == {2, 3}
+        learnt = optimizer._experiment.spec.warm_start.results
+        assert sorted(each.parameters["x"] for each in learnt) == ["1", "4"]
 
 
 def test_a_winner_that_diverged_is_said_to_have(project):

@@ -6,10 +6,12 @@ import { marks } from "./plot.js";
 const CROWD = 600;
 const CELL_PIXELS = 4;
 
-function kindOf(viewState, trial) {
-  if (!viewState.isChosen(trial)) return "faint";
-  return trial.infeasible ? "Infeasible" : trial.state;
-}
+/** A trial of these kinds may lie beyond the best one, so its dot is hollow. */
+const HOLLOW = ["Infeasible", "Diverged", "Partial"];
+
+const ownKind = (trial) => HOLLOW.find((kind) => trial[kind.toLowerCase()]) ?? trial.state;
+
+const kindOf = (viewState, trial) => (viewState.isChosen(trial) ? ownKind(trial) : "faint");
 
 /**
  * The `series`, `trials` and `shape` of a plot in which `unitX` and `unitY` place each trial. In a crowd, a dot
@@ -19,7 +21,7 @@ export function dots(viewState, unitX, unitY, width, height) {
   const { trials: all, best } = viewState.search;
   const crowded = all.length > CROWD;
   const [columns, rows] = [Math.ceil(width / CELL_PIXELS), Math.ceil(height / CELL_PIXELS)];
-  const kinds = new Map(["faint", "Infeasible", "EarlyStopped", "Succeeded"].map((kind) => [
+  const kinds = new Map(["faint", ...HOLLOW, "EarlyStopped", "Succeeded"].map((kind) => [
     kind,
     { within: [], above: [], below: [], taken: crowded && new Uint8Array((columns + 1) * (rows + 1)) },
   ]));
@@ -45,7 +47,7 @@ export function dots(viewState, unitX, unitY, width, height) {
   const series = [...kinds].flatMap(([kind, { within, above, below }]) => {
     const look = crowded
       ? { size: 3, opacity: 0.7, large: true, largeThreshold: 50 }
-      : { hollow: kind === "Infeasible" };
+      : { hollow: HOLLOW.includes(kind) };
     const edge = { size: crowded ? 5 : 8, symbol: "triangle", hollow: look.hollow };
     return [marks(within, kind, look), marks(above, kind, edge), marks(below, kind, { ...edge, symbolRotate: 180 })];
   });
@@ -59,6 +61,6 @@ export function dots(viewState, unitX, unitY, width, height) {
 
 /** The legend's entries for the kinds of dot that there are. */
 export function dotKinds({ search }) {
-  const kinds = new Set(search.trials.map((trial) => (trial.infeasible ? "Infeasible" : trial.state)));
-  return [...["Succeeded", "EarlyStopped", "Infeasible"].filter((kind) => kinds.has(kind)), search.best && "best"];
+  const kinds = new Set(search.trials.map(ownKind));
+  return [...["Succeeded", "EarlyStopped", ...HOLLOW].filter((kind) => kinds.has(kind)), search.best && "best"];
 }

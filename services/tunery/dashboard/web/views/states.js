@@ -5,7 +5,7 @@ import { count } from "../format.js";
 
 const NAMES = {
   EarlyStopped: "Stopped early",
-  MetricsUnavailable: "No metrics",
+  MetricsUnavailable: "No result",
   Created: "Pending",
   Front: "Pareto front",
   Partial: "Cannot win",
