@@ -192,7 +192,7 @@ async def test_a_user_who_may_not_add_the_columns_is_told_who_can(mariadb):
 
 @asynccontextmanager
 async def long_reader(database):
-    statements = ("BEGIN", "SELECT * FROM observation_logs")
+    statements = ("BEGIN", "SELECT * FROM observation_logs LIMIT 1")
     if database.server.kind == "postgresql":
         connection = await database.server.connect(database.name)
         await connection.execute(";".join(statements))
