@@ -81,7 +81,7 @@ def read_points(field: str, logs: Iterable[MetricLog], origin: int | None) -> li
                 names[name] = check_name("metric.name", name)
             if "\0" in value or len(value) > MAX_VALUE_BYTES // 4:
                 check_text("metric.value", value, MAX_VALUE_BYTES)
-            step = log.step or (0.0 if log.HasField("step") else None)
+            step = log.step if log.HasField("step") else None
             if step and not math.isfinite(step):
                 raise InvalidInput(
                     f"step: must be a finite number, got {step}; leave it out if it is unknown"
@@ -93,4 +93,5 @@ def read_points(field: str, logs: Iterable[MetricLog], origin: int | None) -> li
 
 
 def _as_stored(time: datetime) -> str:
-    return time.isoformat(" ", "microseconds")[:26]
+    # Faster than formatting the offset too, and this runs for each point.
+    return f"{time.date()} {time.time().isoformat('microseconds')}"

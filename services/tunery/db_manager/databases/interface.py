@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
+from operator import countOf, itemgetter
 from typing import Any, ClassVar, TypeVar
 
 from tunery.db_manager.url import DatabaseUrl
@@ -47,11 +48,14 @@ def one_of(column: str, values: Sequence[object]) -> Condition:
     return f"{column} IN ({', '.join('?' * len(values))})", values
 
 
-def point_columns(rows: Rows) -> list[tuple[str, Sequence[object]]]:
-    """Each column's name and values. One with only NULLs is left out, so that the table need not have it."""
+def filled_columns(rows: Rows) -> dict[str, int]:
+    """The name and place of each column to insert. The table need not have one that holds only NULLs."""
     names = ("trial_name", "time", "metric_name", "value", *ADDED_COLUMNS)
-    columns = zip(names, zip(*rows, strict=True), strict=True)
-    return [(name, values) for name, values in columns if any(values) or values.count(None) < len(values)]
+    return {
+        name: at
+        for at, name in enumerate(names)
+        if rows[0][at] is not None or countOf(map(itemgetter(at), rows), None) < len(rows)
+    }
 
 
 class Session(ABC):
@@ -105,10 +109,10 @@ class Session(ABC):
 
     async def insert_points(self, rows: Rows) -> None:
         """Insert rows of a trial's name and a point, with ids that rise in their order."""
-        columns, values = zip(*point_columns(rows), strict=True)
+        columns = filled_columns(rows)
         await self.execute_many(
             f"INSERT INTO observation_logs ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
-            list(zip(*values, strict=True)),
+            rows if len(columns) == len(rows[0]) else list(map(itemgetter(*columns.values()), rows)),
         )
 
     async def delete_points(self, where: Condition, limit: int) -> int:

@@ -5,11 +5,12 @@ import re
 import ssl
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import cast
 
 import asyncpg
 
-from tunery.db_manager.databases.interface import INDEX, INDEXED, BadFile, Rows, TableInUse, point_columns
+from tunery.db_manager.databases.interface import INDEX, INDEXED, BadFile, Rows, TableInUse, filled_columns
 from tunery.db_manager.databases.remote import (
     ABANDONED_SECONDS,
     LOCK_WAIT_SECONDS,
@@ -81,13 +82,13 @@ class _Session(RemoteSession):
         await self._connection.executemany(_numbered(statement), rows)
 
     async def insert_points(self, rows: Rows) -> None:
-        names, values = zip(*point_columns(rows), strict=True)
+        names = filled_columns(rows)
         columns = ", ".join(names)
         arrays = ", ".join(f"?::{_ARRAY_TYPES.get(name, 'text')}[]" for name in names)
         await self.execute(
             f"""INSERT INTO observation_logs ({columns}) SELECT {columns.replace("time", "time::timestamp")}
             FROM unnest({arrays}) WITH ORDINALITY AS given ({columns}, position) ORDER BY position""",
-            *values,
+            *(list(map(itemgetter(at), rows)) for at in names.values()),
         )
 
     async def create_index(self) -> None:
