@@ -58,14 +58,14 @@ async def test_it_collects_as_the_trial_runs_survives_a_kill_and_drains_on_sigte
         await eventually(pod.stored, "the first point")
     assert pod.receipt() is None
     append(pod.path, "loss=2\n")
-    with serving(*pod.arguments()) as sidecar:
-        append(pod.path, "acc=0.9 loss=3")
+    with serving(*pod.arguments(), "--step-metric", "round") as sidecar:
+        append(pod.path, "round=7 acc=0.9 loss=3")
         receipt = pod.terminate(sidecar)
     assert await pod.stored() == ["1", "2"]
     assert (receipt.stored, receipt.attempt, receipt.issues.skipped_lines) == (True, 0, 2)
     points, issues = receipt.if_succeeded
-    assert ([point.value for point in points], issues.skipped_lines) == (["3"], 1)
-    assert receipt.names_seen == ["loss", "acc"]
+    assert ([(point.value, point.step) for point in points], issues.skipped_lines) == ([("3", 7)], 1)
+    assert receipt.names_seen == ["loss", "round", "acc"]
 
 
 async def test_a_drain_leaves_a_half_written_line_and_a_retried_pod_starts_afresh(pod, tmp_path):

@@ -221,7 +221,7 @@ class _Literals(dict[Any, str]):
         self._escape = connection.escape
 
     def __missing__(self, value: object) -> str:
-        literal: str = self._escape(value)
+        literal: str = repr(value) if isinstance(value, float) else self._escape(value)
         self[value] = literal
         return literal
 
