@@ -1,7 +1,10 @@
 """Reads a source as the shipper does, with no DB manager."""
 
+import struct
+
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.sources.factory import open_source
+from tunery.metrics.sources.tfrecord import checksum
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import now
 
@@ -65,3 +68,12 @@ def read_output(output, *names, spec=None, step=None, succeeded=True):
 
 def curve(points, name="loss"):
     return [(point.step, float(point.value)) for point in points if point.name == name]
+
+
+def record(tag, value, wall_time=1e9, step=None):
+    """One scalar, as an event file holds it."""
+    summary = b"\n" + bytes([len(tag)]) + tag.encode() + b"\x15" + struct.pack("<f", value)
+    header = b"\t" + struct.pack("<d", wall_time) + (b"" if step is None else bytes([16, step]))
+    event = header + b"*" + bytes([len(summary) + 2, 10, len(summary)]) + summary
+    length = struct.pack("<Q", len(event))
+    return length + struct.pack("<I", checksum(length)) + event + struct.pack("<I", checksum(event))

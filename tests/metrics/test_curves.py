@@ -7,11 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.metrics.reader import JSON_FILE, Reader, append, collector, curve
+from tests.metrics.reader import JSON_FILE, Reader, append, collector, curve, record
+from tests.support.curves import objective
 from tunery.backends.kubernetes.operator.logs.lines import ResumeFilter, Splitter
 from tunery.backends.kubernetes.operator.logs.points import Backlog, LogPoints
 from tunery.metrics.formats.lines import LineParser
+from tunery.results.trial_result import score_trial
 from tunery.timestamps import format_time, now
+from tunery_algorithms.stopping.rules import Rule, why_stop
 
 
 def plain(epoch, value, _before):
@@ -129,6 +132,40 @@ def test_through_the_pod_log(write, points, data):
     log = as_pod_log(written(write, points))
     found, _ = read_log(spec_of(write), log, [*cuts_in(data, len(log)), len(log)], succeeded=True)
     assert curve(found) == points
+
+
+async def fate(points):
+    """The result's step and value, and at which evaluation a rule stops the trial."""
+
+    async def pages():
+        yield [each[:4] for each in points]
+
+    result = (await score_trial(objective(), pages)).result
+    losses = [float(each.value) for each in points if each.name == "loss"]
+    rules = [Rule("loss", 0.3, "greater", 2, True), Rule("loss", 0.1, "greater", 4, True)]
+    cause = why_stop(rules, {"loss": losses}, objective_metric="loss", maximize=False)
+    return result.step, float(result.metrics[0].value), result.evaluations, cause
+
+
+@settings(max_examples=20)
+@given(points=curves())
+async def test_a_trial_gets_one_score_and_one_stop_however_it_tells_its_curve(tmp_path_factory, points):
+    folder, fates = tmp_path_factory.mktemp("curve"), set()
+    for write in (plain, tqdm, lightning, keras_2, keras_3, json_lines, reports):
+        append(folder / write.__name__, written(write, points))
+        reader = Reader(spec_of(write), ["loss"], path=folder / write.__name__)
+        await reader.read(final=True)
+        log = as_pod_log(written(write, points))
+        from_pod, _ = read_log(spec_of(write), log, [len(log)], succeeded=True)
+        fates |= {await fate(reader.points), await fate(from_pod)}
+    events = (record("loss", value, 1e9 + time, step) for time, (step, value) in enumerate(points))
+    append(folder / "events.out.tfevents.1.host", b"".join(events))
+    reader = Reader(collector("TensorFlowEvent"), ["loss"], path=folder)
+    await reader.read(final=True)
+    fates.add(await fate(reader.points))
+
+    [(step, value, evaluations, _)] = fates
+    assert ((step, value), evaluations) == (min(points, key=lambda point: point[1]), len(points))
 
 
 @pytest.mark.parametrize("succeeded", [True, False])

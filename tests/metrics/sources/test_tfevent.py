@@ -1,13 +1,11 @@
 import json
 import shutil
-import struct
 from pathlib import Path
 
 import pytest
 
-from tests.metrics.reader import Reader, append, collector
+from tests.metrics.reader import Reader, append, collector, record
 from tunery.metrics.sources import tfevent
-from tunery.metrics.sources.tfrecord import checksum
 from tunery.timestamps import parse_time
 
 EVENTS = Path(__file__).parents[1] / "events"
@@ -18,15 +16,6 @@ TRAIN, TEST = ["0.5", "0.75", "0.9"], ["0.4", "0.6", "0.8"]
 
 def events(folder, *names, **options):
     return Reader(collector("TensorFlowEvent"), names, path=folder, **options)
-
-
-def record(tag, value, wall_time=1e9):
-    summary = b"\n" + bytes([len(tag)]) + tag.encode() + b"\x15" + struct.pack("<f", value)
-    event = (
-        b"\t" + struct.pack("<d", wall_time) + b"*" + bytes([len(summary) + 2, 10, len(summary)]) + summary
-    )
-    length = struct.pack("<Q", len(event))
-    return length + struct.pack("<I", checksum(length)) + event + struct.pack("<I", checksum(event))
 
 
 @pytest.mark.parametrize("writer", WRITERS)
