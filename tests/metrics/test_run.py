@@ -86,6 +86,13 @@ def test_event_files_are_read(run):
     assert run(script, "TensorFlowEvent", objective="test/accuracy")[1] == ["0.4", "0.6", "0.8"]
 
 
+def test_a_name_in_two_event_folders_gives_no_result_and_the_full_names(run):
+    script = f'cp -R "{EVENTS}/." "$TUNERY_METRICS_PATH"'
+    trial, _ = run(script, "TensorFlowEvent", objective="accuracy", status=1)
+    assert state(trial) == "MetricsUnavailable"
+    assert all(name in str(trial["status"]["conditions"]) for name in ("test/accuracy", "train/accuracy"))
+
+
 def test_a_prometheus_gauge_is_stored_while_the_trial_runs(run):
     assert run(EXPORTER, "PrometheusMetric", python=True)[1] == ["0.5", "0.25"]
 

@@ -73,8 +73,8 @@ async def test_a_half_written_record_waits(tmp_path, restarting):
 async def test_a_record_that_is_never_finished_is_counted_once(tmp_path):
     append(tmp_path / FILE, record("a", 1) + record("a", 2)[:-1])
     reader = events(tmp_path, "a", restarting=True)
-    await reader.read(final=True)
-    assert await reader.read(final=True) == ["1.0"]
+    await reader.read(final=True, succeeded=False)
+    assert await reader.read(final=True, succeeded=False) == ["1.0"]
     assert reader.issues.skipped_lines == 1
     assert "close the writer" in reader.issues.first_skip
     assert reader.issues.unreadable == ()

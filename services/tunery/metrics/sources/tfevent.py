@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ class _Cursor(Cursor):
 
     def add_damage(self, file: "_EventFile", end: int) -> None:
         if file.key in self.damage or len(self.damage) < _MAX_DAMAGED_FILES:
-            self.damage[file.key] = (digest(str(file.relative.parent)), end, "0")
+            self.damage[file.key] = (digest(file.folder), end, "0")
         else:
             self.gap = f"more than {_MAX_DAMAGED_FILES} event files are damaged"
 
@@ -65,6 +66,7 @@ class _EventFile(NamedTuple):
     file: OpenFile
     size: int
     relative: PurePosixPath
+    folder: str
     key: str
     """Changes if another file takes this one's name."""
 
@@ -78,7 +80,7 @@ class EventSource:
         """`known_as` is the folder's path in the manifest, whose last parts a name may include."""
         self._folder = folder
         self._known_as = PurePosixPath("/", known_as or folder)
-        self._names = storable_names(metric_names)
+        self._names = tuple(storable_names(metric_names))
         self._needles = {name.rpartition("/")[2].encode() for name in self._names}
         self._passed: dict[str, int] = {}
         """How far files are known to hold nothing for us. These stay out of the cursor."""
@@ -193,16 +195,14 @@ class EventSource:
                 at.skip(f"a record of {quote(str(each.relative))} is damaged")
                 at.add_damage(each, record.end)
             return
-        folder, stamp = str(each.relative.parent), ""
+        folder, stamp = each.folder, ""
         for tag, value in event.values:
             series = Series(folder, tag)
             if stand_ins:
                 index = (at.stand_ins or {}).get(digest(f"{folder}/{tag}"))
                 indexes = [] if index is None else [index]
             else:
-                indexes = [
-                    index for index, name in enumerate(self._names) if series.has_name(name, self._known_as)
-                ]
+                indexes = _indexes_of(series, self._names, str(self._known_as))
             for index in indexes:
                 if value is None:
                     at.skip(f"the summary {quote(tag)} is not a single number")
@@ -271,8 +271,17 @@ class EventSource:
             relative = PurePosixPath(path.relative_to(self._folder))
             if size := file.status().st_size:
                 yield _EventFile(
-                    file, size, relative, digest(f"{relative} {file.read(0, _FIRST_RECORD_BYTES)!r}")
+                    file,
+                    size,
+                    relative,
+                    str(relative.parent),
+                    digest(f"{relative} {file.read(0, _FIRST_RECORD_BYTES)!r}"),
                 )
+
+
+@lru_cache(maxsize=4096)
+def _indexes_of(series: Series, names: tuple[str, ...], root: str) -> list[int]:
+    return [index for index, name in enumerate(names) if series.has_name(name, PurePosixPath(root))]
 
 
 def _with_bit(bits: str, index: int) -> str:
