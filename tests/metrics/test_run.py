@@ -101,13 +101,14 @@ def test_a_trial_may_push_its_points(run):
     assert run(PUSHER, "Push", python=True)[1] == ["0.25"]
 
 
-def test_a_text_objective_is_kept(run):
+def test_text_is_stored_but_is_no_result(run):
     trial, values = run(
         "echo 'Best-Genotype=Genotype(normal=[1, 2])'",
         objective="Best-Genotype",
         filter={"metricsFormat": [r"([\w-]+)=(Genotype.*)"]},
+        status=1,
     )
-    assert (state(trial), values) == ("Succeeded", ["Genotype(normal=[1, 2])"])
+    assert (state(trial), values) == ("MetricsUnavailable", ["Genotype(normal=[1, 2])"])
 
 
 @pytest.mark.parametrize(

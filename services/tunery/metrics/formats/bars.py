@@ -163,7 +163,7 @@ class Bars:
 
     def _show(self, bar: _Bar, values: dict[str, str]) -> None:
         for metric, text in values.items():
-            before, how = bar.values.get(metric, (None, Shown.LEFT))
+            before, how = bar.values.get(metric) or (None, Shown.LEFT)
             if how == Shown.LEFT:
                 how = Shown.REPEATED if text == before or not bar.progress else Shown.NEW
             elif text != before and how != Shown.SUPERSEDED:

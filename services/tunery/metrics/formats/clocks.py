@@ -29,6 +29,8 @@ class Clocks:
 
     def restore(self, clocks: dict[str, list[int]], last: list[int] | None) -> None:
         self._clocks = clocks
+        self._repeatable: list[str] | None = None
+        """The names of the last line, if another with them and without a time of its own gets its time."""
         self._asked, self._given, self._names = last or (_NEVER, _NEVER, 0)
 
     def state(self) -> list[Any]:
@@ -37,8 +39,12 @@ class Clocks:
     def receive(self, time: datetime) -> None:
         """A whole second is the mark of a collector that gives many lines one time, so it is avoided."""
         self._receipt = (time - _EPOCH) // _MICROSECOND + (not time.microsecond)
+        self._repeatable = None
 
     def stamp(self, names: list[str], own_time: datetime | None) -> str:
+        if own_time is None and names == self._repeatable:
+            return self._formatted[1]
+        self._repeatable = None if own_time else names
         keys = [self._clock_of.get(name, _UNDECLARED) for name in names]
         clocks = self._clocks
         time = (own_time - _EPOCH) // _MICROSECOND if own_time else self._receipt

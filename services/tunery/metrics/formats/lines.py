@@ -48,7 +48,7 @@ class LineParser:
         self._format = _format_of(spec, names, self._step_names)
         self._clocks = Clocks(names)
         self._points: list[Point] = []
-        self.restore("")
+        self._tally, self._bars = Tally(), Bars()
 
     def parse(self, lines: bytes, received: datetime) -> list[Point]:
         """The points that these lines settle. They end where `whole_lines_end` says, or with the output."""
@@ -287,7 +287,7 @@ def _naming(name: str, assigned: bool) -> re.Pattern[str]:
 
 
 def _decode(state: str) -> tuple[Tally, list[Any], Bars]:
-    found = json.loads(state) if state else (0, "", {})
+    found: Any = json.loads(state) if state else (0, "", {})
     if isinstance(found, dict):
         return Tally.from_state(found["tally"]), found["clocks"], Bars(found["bars"])
     # The form of release 0.1.0.

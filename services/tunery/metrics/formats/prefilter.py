@@ -65,7 +65,7 @@ def whole_lines_end(data: bytes | bytearray) -> int:
 
 
 def every_line(data: bytes) -> Iterator[Line]:
-    return ((line, Kind.CANDIDATE, True, False) for line in data.splitlines())
+    return ((line, Kind.CANDIDATE, True, False) for line in data.replace(b"\b", b"\r").splitlines())
 
 
 class LinePrefilter:
@@ -110,7 +110,7 @@ class LinePrefilter:
             data = _COLOUR_CODES.sub(b"", data)
         if b"\b" in data:
             data = data.replace(b"\b", b"\r")
-        kinds = {span: Kind.CANDIDATE for search in searches for span in _spans(search, data)}
+        kinds = dict.fromkeys((span for search in searches for span in _spans(search, data)), Kind.CANDIDATE)
         if (kinds or bars_are_open) and b" [" in data:
             kinds = {span: Kind.BAR_EVENT for search in _BAR_EVENTS for span in _spans(search, data)} | kinds
         if has_heading:
@@ -146,8 +146,9 @@ def _whole_name_pattern(name: bytes) -> bytes:
 def _spans(search: re.Pattern[bytes], data: bytes) -> Iterator[tuple[int, int]]:
     end = 0
     while hit := search.search(data, end):
-        newline = data.rfind(b"\n", end, hit.start())
-        start = max(newline, data.rfind(b"\r", max(end, newline), hit.start())) + 1
-        line_end = _LINE_END.search(data, hit.start() + 1)
+        at = hit.start()
+        newline = data.rfind(b"\n", end, at)
+        start = data.rfind(b"\r", newline if newline > end else end, at) + 1 or newline + 1
+        line_end = _LINE_END.search(data, at + 1)
         end = line_end.start() if line_end else len(data)
         yield start, end

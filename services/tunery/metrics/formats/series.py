@@ -57,13 +57,18 @@ class MetricNames:
                 self._exact["", name.removeprefix(_BARE)] = Series(name)
         self.written = list(dict.fromkeys([*metric_names, *(written for _, written in self._exact)]))
         """The names as lines have them."""
+        self._after = lru_cache(maxsize=256)(self._series_after)
 
     def unlabelled(self, written: str) -> Series | None:
         return self._exact.get(("", written)) or self._any.get(written)
 
     def at(self, written: str, line: str, start: int) -> Series | None:
         """For the name at `start` of a line that `may_have_label`."""
-        label, is_inferred = _label(written, _COUNTS.sub("0", line[max(start - _TAG_REACH, 0) : start]))
+        # With its numbers made alike, the text before a name is seldom new.
+        return self._after(written, _COUNTS.sub("0", line[max(start - _TAG_REACH, 0) : start]))
+
+    def _series_after(self, written: str, before: str) -> Series | None:
+        label, is_inferred = _label(written, before)
         return self.labelled(written, label, is_inferred=is_inferred)
 
     def labelled(self, written: str, label: str, *, is_inferred: bool = False) -> Series | None:
@@ -99,9 +104,8 @@ def full_names(name: str, labels: Collection[str]) -> tuple[str, ...]:
     )
 
 
-@lru_cache(maxsize=1024)
 def _label(written: str, before: str) -> tuple[str, bool]:
-    """And whether it is inferred. With its numbers made alike, the text before a name is seldom new."""
+    """And whether it is inferred."""
     words = words_before(before, len(before))
     tags = [] if _HAS_SPLIT.search(words + written) else list(_TAG.finditer(before))
     # In `val loss: 0.4 loss: 0.1`, the second is plainly another series than its neighbour.
