@@ -1,7 +1,7 @@
 """One curve gives the same points however it is written, cut into chunks and read."""
 
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -13,7 +13,7 @@ from tunery.backends.kubernetes.operator.logs.lines import ResumeFilter, Splitte
 from tunery.backends.kubernetes.operator.logs.points import Backlog, LogPoints
 from tunery.metrics.formats.lines import LineParser
 from tunery.results.trial_result import score_trial
-from tunery.timestamps import format_time, now
+from tunery.timestamps import format_time
 from tunery_algorithms.stopping.rules import Rule, why_stop
 
 
@@ -120,7 +120,7 @@ def read_log(spec, log, cuts, *, succeeded):
 
 
 def as_pod_log(output):
-    start, lines = now(), output.replace(b"\n", b"\n\0").split(b"\0")
+    start, lines = datetime(2030, 1, 1, tzinfo=UTC), output.replace(b"\n", b"\n\0").split(b"\0")
     stamps = (format_time(start + timedelta(milliseconds=index // 2)) for index in range(len(lines)))
     return b"".join(f"{stamp} ".encode() + line for stamp, line in zip(stamps, lines, strict=True) if line)
 

@@ -226,3 +226,10 @@ async def test_the_hint_fits_the_format(path):
     append(path, lines(1))
     await reader.read()
     assert reader.issues.note == 'write lines such as `{"loss": 0.93}`'
+
+
+async def test_a_colour_code_inside_a_windows_line_ending_does_not_make_a_redraw(reader, path):
+    for piece in ["loss=1\r", "\x1b[", "K", "\nloss=1\r\x1b[K", "\n"]:
+        append(path, piece)
+        await reader.read()
+    assert await reader.read() == ["1", "1"]

@@ -25,6 +25,8 @@ _MAX_SEPARATE_SEARCHES = 9
 _COMMONEST_FIRST = b" e0tarinos1lc2dp.3-45m/u6789hg_fbwkvyxzjq"
 _MIN_SCREEN_BYTES = 4
 _REDRAW_END = re.compile(rb"\r++(?!\n)")
+_LAST_CODES = re.compile(rb"(?:\x1b[\[(]?+[0-?]*+[@-~]?+[\r\x08]*+)++\Z")
+_LAST_CODES_REACH = 100
 _LONG_LINE = re.compile(rb"(?<![^\r\n])[^\r\n]{%d}" % (MAX_LINE_BYTES + 1))
 # Such text must be reported, though no name is found in it.
 _UTF_16 = re.compile(rb"(?<![^\r\n])(?:\xff\xfe|\xfe\xff)")
@@ -58,9 +60,12 @@ def whole_lines_end(data: bytes | bytearray) -> int:
     """The index after the last line or redraw that is known to be whole, or 0.
 
     A carriage return at the very end is not enough, since it may be half of a Windows line ending.
+    Colour codes after it change nothing about that.
     """
     newline = data.rfind(b"\n") + 1
     rest = data[newline:].rstrip(b"\r\b")
+    if codes := _LAST_CODES.search(rest, max(len(rest) - _LAST_CODES_REACH, 0)):
+        rest = rest[: codes.start()].rstrip(b"\r\b")
     return newline + max(rest.rfind(b"\r"), rest.rfind(b"\b")) + 1
 
 
