@@ -8,7 +8,7 @@ FIRST_EVALUATION = {"algorithmName": "medianstop", "algorithmSettings": [{"name"
 
 
 def test_a_line_that_an_early_stop_cuts_short_is_no_point_even_after_a_clean_exit(project):
-    last = f"trap 'exit 0' TERM; echo loss=0.9; printf loss=0; {until_exists('never')}"
+    last = f"trap 'echo Saving the model; exit 0' TERM; echo loss=0.9; printf loss=0; {until_exists('never')}"
     script = f"k=${{trialParameters.x}}; if [ $k -lt 4 ]; then echo loss=0.$k; else {last}; fi"
     status = project.write(script, parameters=K, earlyStopping=FIRST_EVALUATION, **GRID).run()["status"]
 

@@ -72,6 +72,7 @@ def is_learnt(trial):
         (None, "loss=.1", {"unreadable": ("loss",)}, "MetricsSkipped"),
         (None, "loss=.1 acc=1", {"unreadable": ("acc",), "ends_unreadable": ("acc",)}, None),
         (None, "loss=.1", {"skipped_lines": 1}, None),
+        (None, "loss=.1", {"unreadable": ("loss",), "stopped": True}, None),
         (LATEST, "loss=.1", {"unreadable": ("loss",)}, None),
         (LATEST, "loss=.1", {"unreadable": ("loss",), "ends_unreadable": ("loss",)}, "MetricsSkipped"),
         (None, "loss=.1", {"gap": "rotated", "gap_is_past": True}, "OutputLost"),
@@ -89,7 +90,8 @@ def is_learnt(trial):
 def test_a_trial_has_no_result_if_the_value_that_stands_for_it_is_in_doubt(goal, lines, issues, reason):
     search = Search(goal)
     trial = search.end(lines, **issues)
-    assert trial.status.conditions[-1].reason == (reason or "TrialSucceeded")
+    refusal = trial.status.true_condition("MetricsUnavailable")
+    assert (refusal and refusal.reason) == reason
     assert (bool(trial.metrics), bool(search.best)) == (reason is None,) * 2
 
 

@@ -113,9 +113,10 @@ class TrialReconciler:
             await collection.probe(trial)
             if experiment.spec.early_stopping:
                 await collection.look_for_points(trial)
-            # Two series in one curve say nothing about either.
+            # A curve that mixes two series, or lacks a value, is no ground for stopping.
             is_ambiguous = trial.spec.objective.objective_metric_name in dict(issues.series)
-            if rules := cache.service_state.rules:
+            is_incomplete = not set(issues.unreadable).isdisjoint(trial.spec.objective.judged_metric_names)
+            if (rules := cache.service_state.rules) and not is_incomplete:
                 only_reported = is_ambiguous or cache.ledger.has_reported_result
                 cause = await collection.cause_to_stop(trial, rules, only_reported=only_reported)
         # Only after every call that can fail, or an outage would clear and set the condition by turns.

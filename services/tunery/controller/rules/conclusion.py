@@ -128,7 +128,8 @@ def _reasons_for_no_result(experiment: Experiment, trial: Trial, measured: Measu
             continue
         only_last = _only_last_counts(objective, name)
         might = f"might have been the value of {quote(name)} that stands for the trial"
-        if name in (issues.ends_unreadable if only_last else issues.unreadable):
+        # A trial is stopped early only while nothing is skipped, so here the stop itself has cut a line.
+        if not trial.status.stop and name in (issues.ends_unreadable if only_last else issues.unreadable):
             yield _no_result(f"a skipped number {might}: {issues.first_skip}", "MetricsSkipped")
         if issues.gap and not (only_last and issues.gap_is_past):
             yield _no_result(f"a lost point {might}: {issues.gap}", "OutputLost")

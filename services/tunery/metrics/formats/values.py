@@ -41,6 +41,8 @@ _UNIT = re.compile(
         (?![\w/-] | \ *[=:] | \ +[-+]?\.?\d | (?<=min)\ \w+\ *[=:])""",
     re.VERBOSE,
 )
+# As in `loss=0Terminated`. Only the start of the next record, such as `Epoch 2` or `acc=0.9`, is harmless.
+_RUNS_INTO_TEXT = re.compile(r"[^\W\d_]\w*+(?![ =:\[]{1,3}[-+]?\.?\d)")
 _ONLY_A_UNIT = re.compile(rf"[-+]?[0-9.]+(?:e[-+]?[0-9]+)? ?(?:{_UNITS}|\w+/(?:s|sec|it))")
 _GROUP_MARKS = re.compile(r"[^0-9]")
 _COMMA = re.compile(r"(?: [0-9]{3})*+,[0-9]")
@@ -88,6 +90,8 @@ def read_number(text: str, start: int = 0) -> tuple[str, int] | None:
         raise Unreadable(
             "has a unit; print the number alone, always in one unit, and put the unit in the name"
         )
+    if _RUNS_INTO_TEXT.match(text, end):
+        raise Unreadable("runs into other output, which may have cut it short; end its line with one write")
     return _spell(number), end
 
 
