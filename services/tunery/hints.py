@@ -1,12 +1,20 @@
 """Options and commands in a message, spelt as its reader would type them: in Python, or in a shell."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 _on_command_line = False
 
 
-def use_command_line_spelling() -> None:
-    """For the `tunery` program. Any other process is taken for a caller of the Python API."""
+@contextmanager
+def command_line_spelling() -> Iterator[None]:
+    """For the `tunery` program. Any other caller is taken for a user of the Python API."""
     global _on_command_line
     _on_command_line = True
+    try:
+        yield
+    finally:
+        _on_command_line = False
 
 
 def option(name: str, value: str | bool | None = None) -> str:

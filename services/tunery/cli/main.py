@@ -11,7 +11,7 @@ import typer
 
 from tunery.cli import commands
 from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
-from tunery.hints import use_command_line_spelling
+from tunery.hints import command_line_spelling
 from tunery.version import __version__
 
 
@@ -50,8 +50,8 @@ def application(words: list[str]) -> typer.Typer:
     return app
 
 
+@command_line_spelling()
 def main() -> None:
-    use_command_line_spelling()
     try:
         application(sys.argv[1:])(prog_name="tunery")
     except TuneryError as error:
