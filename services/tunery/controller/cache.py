@@ -46,12 +46,20 @@ class ExperimentCache:
         """Set while the services run and the experiment may grow."""
         self.deleting: set[str] = set()
         """The trials that were woken to delete themselves."""
+        self._last_recorded: dict[str, Trial] = {}
         self._history: dict[str, bytes] = {}
         self.to_suggestion = HistoryTransport(self._history)
         self.to_stopping = HistoryTransport(self._history)
 
     def record(self, trial: Trial) -> bool:
         """Take note of a new or changed trial. Returns whether the experiment should be looked at."""
+        # Each reconcile of a trial records it several times, mostly unchanged.
+        if trial is self._last_recorded.get(trial.name):
+            return False
+        if trial.status.outcome:
+            self._last_recorded.pop(trial.name, None)
+        else:
+            self._last_recorded[trial.name] = trial
         changed = self.ledger.record(trial)
         if changed:
             # Kept encoded: that takes a tenth of the memory, and a request is then a concatenation.
@@ -62,6 +70,7 @@ class ExperimentCache:
 
     def remove(self, trial_name: str) -> None:
         self.ledger.remove(trial_name)
+        self._last_recorded.pop(trial_name, None)
         self._history.pop(trial_name, None)
         self._note(trial_name)
         self.deleting.discard(trial_name)

@@ -62,5 +62,5 @@ def test_a_front_is_found_and_warm_starts_take_it_from_the_experiment_or_from_a_
     copied = namespace.finished("copied")
     assert sorted(each["metrics"]["gain"] for each in copied["status"]["warmStartResults"]) == ["1", "2"]
     assert "1 with x outside the search space" in condition(copied, "WarmStartIncomplete")["message"]
-    for name, cause in (("orphan", "there is no experiment absent"), ("unread", "`tunery run --kube`")):
+    for name, cause in (("orphan", "there is no experiment absent"), ("unread", "cannot read first.csv")):
         assert cause in condition(namespace.finished(name, "Failed"), "Failed")["message"]

@@ -1,5 +1,7 @@
 """Trials that are run again, in a new workload."""
 
+import json
+
 import pytest
 
 from tests.support.cluster_trials import (
@@ -75,7 +77,10 @@ def started(cluster, release):
                 eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
                 namespace.kubectl("create", f"--raw={path}", "--filename=-", documents=[eviction])
             elif name == "lost":
-                # As after the loss of its node, the pod is removed with no word from a kubelet.
+                # The garbage collector does this to a pod whose node is gone.
+                mark = {"type": "DisruptionTarget", "status": "True", "reason": "DeletionByPodGC"}
+                patch = json.dumps({"status": {"conditions": [mark]}})
+                namespace.kubectl("patch", "pod", metadata["name"], "--subresource=status", "--patch", patch)
                 namespace.delete("pod", metadata["name"], "--force", "--grace-period=0")
             else:
                 namespace.delete("pod", metadata["name"], "--wait=false")

@@ -61,8 +61,12 @@ class Status(Record):
     @property
     def outcome(self) -> Outcome | None:
         """How it ended; None until it has."""
-        true = {condition.type for condition in self.conditions if condition.status == "True"}
-        return next((outcome for outcome in OUTCOMES if outcome in true), None)
+        found: Outcome | None = None
+        for condition in self.conditions:
+            if condition.type in OUTCOMES and condition.status == "True":
+                outcome = condition.type
+                found = outcome if found is None else min(found, outcome, key=OUTCOMES.index)
+        return found
 
     @property
     def state(self) -> str:
