@@ -50,7 +50,8 @@ def text(result):
         (ACCURACY, "acc=.95; acc=.5; mem=5", "@1 acc=.95 mem=5"),
         (TWO, "acc=.9 size=100; acc=.2 size=5", "@2 acc=.2 size=5"),
         (TWO, "@1 acc=.1 size=3; @2 acc=.2 size=4; @3 acc=.3", "@2 acc=.2 size=4"),
-        (TWO, "acc=.1 size=3; acc=.2; acc=.3", "@3 acc=.3 size=3"),
+        (TWO, "acc=.1 size=3; acc=.2; acc=.3", "@1 acc=.1 size=3"),
+        (TWO, "size=3; acc=.1; acc=.2; acc=.3", "@3 acc=.3 size=3"),
         (TWO, "acc=.1 size=3; acc=nan size=4", "@1 acc=.1 size=3"),
         (objective(strategies={"loss": "latest"}), "loss=.1 acc=1; loss=.5 acc=2", "@2 loss=.5 acc=2"),
         (objective(strategies={"loss": "max"}), "loss=.9 acc=1; loss=.5 acc=2", "@1 loss=.9 acc=1"),
@@ -63,6 +64,7 @@ def text(result):
         # A returned value stands, with the evaluation that gave it.
         (LOSS, "loss=.1 acc=1; loss=.5 acc=2; returned:loss=.5", "@2 loss=.5 acc=2"),
         (LOSS, "loss=.1 acc=1; loss=.5 acc=2; loss=.1 returned:loss=.1", "@1 loss=.1 acc=1"),
+        (LOSS, "loss=.3 acc=1; loss=.5 acc=2; returned:loss=.30000001", "@1 loss=.30000001 acc=1"),
         (LOSS, "loss=.1 acc=1; loss=.5 acc=2; loss=.3 returned:loss=.3", "@None loss=.3 acc=2"),
     ],
 )

@@ -45,7 +45,12 @@ class Asha(Stopper[AshaSettings]):
         return True
 
     def digest(self, curve: Sequence[float]) -> Digest:
-        """The best value, as a loss, at each rung that was reached. With no finite value it is infinite."""
+        """The best value, as a loss, at each rung that was reached. With no finite value it is infinite.
+
+        So it is for a curve that has diverged, whose good start must not set the bar for the others.
+        """
+        if curve and not math.isfinite(curve[-1]):
+            curve = [math.nan] * len(curve)
         best = list(best_so_far(curve, maximize=self.maximize))
         reached = (best[step - 1] for step in self._steps if step <= len(best))
         return tuple(math.inf if math.isnan(value) else self._flipped(value) for value in reached)

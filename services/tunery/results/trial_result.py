@@ -10,7 +10,7 @@ from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import UNAVAILABLE, NamedValue, Observation, Result
 from tunery.trial.reporting import RETURNED
 from tunery_algorithms.scoring.score import is_feasible, loss_of
-from tunery_algorithms.text import any_number, finite_number
+from tunery_algorithms.text import finite_number, number_or_nan
 
 Pages = Callable[[], AsyncIterator[Sequence[Point]]]
 """Reads all of a trial's points, in their order. It is called again for a trial that has very many."""
@@ -95,25 +95,26 @@ class _Selection:
         return is_feasible(values, self._constraints)
 
     def _last_complete(self, window: Window, positions: list[int]) -> "_Keyed":
-        """An objective that came once, such as a model's size, belongs to every evaluation."""
+        """The last evaluation that has the most objectives. One that came on its own belongs to none."""
         names = [term.metric_name for term in self._objective.terms]
-        curves = [name for name in names if self._summary.metrics[name].count > 1]
         found: _Keyed = []
         for each in reversed(positions):
-            is_finite = all(finite_number(window.value_at(each, name) or "") is not None for name in names)
-            is_complete = is_finite and all(window.companion(each, name) is not None for name in curves)
-            found.append(((2 - is_finite - is_complete, -window.number(each)), each))
-            if is_complete:
+            not_finite = any(finite_number(window.value_at(each, name) or "") is None for name in names)
+            lacking = sum(window.companion(each, name) is None for name in names)
+            found.append(((not_finite, lacking, -window.number(each)), each))
+            if not (not_finite or lacking):
                 break
         return found
 
     def _matching(self, window: Window, positions: list[int], returned: str) -> "_Keyed":
         """The last evaluation that gave the returned value, which may be the best one or the last."""
-        value, marker = any_number(returned), RETURNED + self._name
+        value, marker = number_or_nan(returned), RETURNED + self._name
         return [
             ((-window.number(each),), each)
             for each in positions
-            if any_number(window.points[each][2]) == value and window.in_record(each, marker) is None
+            # One of the two may have been rounded to 32 bits.
+            if math.isclose(number_or_nan(window.points[each][2]), value, rel_tol=2**-23)
+            and window.in_record(each, marker) is None
         ]
 
     def _step_at(self, window: Window, position: int) -> float:

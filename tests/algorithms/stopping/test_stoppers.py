@@ -111,3 +111,8 @@ def test_rules_are_finite_whatever_the_order_and_never_stop_a_trial_among_equals
 def test_a_fault_names_its_field(written, message):
     [fault] = check_stopping(written)
     assert str(fault).startswith(f"spec.earlyStopping.{message}")
+
+
+def test_a_diverged_trial_sets_no_bar_under_asha():
+    curves = [[0.2, 0.1, nan, nan]] * 3 + [[0.6, 0.5, 0.2]]
+    assert [each.value for each in rules("asha", curves)] == [0.5]
