@@ -35,6 +35,10 @@ def tqdm(epoch, value, _before):
     return "".join(_bar(f"Epoch {epoch}", *each) for each in redraws) + "\n"
 
 
+def tqdm_and_summary(epoch, value, before):
+    return tqdm(epoch, 0.003, before) + plain(epoch, value, before)
+
+
 def lightning(epoch, value, before):
     training = "".join(_bar(f"Epoch {epoch}", done, before) for done in range(3))
     validation = "".join(f"\n{_bar('Validation DataLoader 0', done, None)}\x1b[A" for done in range(3))
@@ -84,7 +88,7 @@ def cuts_in(data, size):
 
 
 every_way = pytest.mark.parametrize(
-    "write", [plain, windows, tqdm, lightning, keras_2, keras_3, json_lines, reports]
+    "write", [plain, windows, tqdm, tqdm_and_summary, lightning, keras_2, keras_3, json_lines, reports]
 )
 
 

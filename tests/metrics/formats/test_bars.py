@@ -85,7 +85,9 @@ def test_only_the_last_redraw_for_a_step_counts(output, expected):
     ("output", "is_known"),
     [
         (bar(1, 1, ", loss=1") + "\n", False),
-        (bar(1, 2, ", loss=1") + "\n", True),
+        (bar(1, 2, ", loss=1") + "\n", False),
+        (bar(1, 2, ", loss=1") + "\n" + bar(2, 0) + "\r", True),
+        (bar(1, 2, ", loss=9") + "\nEpoch 1 loss=1\n", True),
         (bar(1, 1, ", loss=1") + bar(2, 0) + "\r", True),
         ("Epoch 1/2\n\r2/2 ━━ 0s 1ms/step - loss: 1\n", False),
         ("Epoch 1/2\n\r2/2 ━━ 0s 1ms/step - loss: 1\nEpoch 2/2\n", True),
@@ -95,6 +97,47 @@ def test_only_the_last_redraw_for_a_step_counts(output, expected):
 )
 def test_an_evaluation_is_given_as_soon_as_it_is_known_and_no_sooner(output, is_known):
     assert curve(read_output(output, succeeded=False)[0]) == [(1, 1)] * is_known
+
+
+@pytest.mark.parametrize("between", ["", "saving\n", "acc=1\n", "\rValidation: 100%|#| 5/5 [00:01]\n"])
+@pytest.mark.parametrize("summary", ["Epoch {0} loss={0}\n", "avg loss: {0}\n"])
+def test_a_summary_line_stands_in_for_a_bar_that_is_left_on_the_screen(between, summary):
+    output = "".join(
+        f"{bar(epoch, 0)}{bar(epoch, 2, ', loss=0.01') * 2}\n{between}{summary.format(epoch)}"
+        for epoch in (1, 2)
+    )
+    points, issues = read_output(output, "loss", "acc")
+    assert ([value for _, value in curve(points)], issues.series) == ([1, 2], ())
+
+
+def test_full_bars_in_a_row_are_each_an_evaluation():
+    output = "".join(f"Working ━━━━━━━━ 2/2 loss: {value}\n" for value in (1, 2))
+    assert curve(read_output(output)[0]) == [(None, 1), (None, 2)]
+
+
+def loop(label, unit, values):
+    """What tqdm draws for a loop that ends each round with `set_postfix`."""
+    total = len(values)
+    redraws = [(done + ahead, value) for done, value in enumerate(values) for ahead in (0, 1)]
+    return "".join(
+        f"\r{label}{100 * done // total:3}%|#| {done}/{total} [00:01<00:01, 9.00{unit}, loss={value}]"
+        for done, value in [*redraws, redraws[-1]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("label", "unit"),
+    [("Epoch: ", "it/s"), ("Training epochs: ", "it/s"), ("", "epoch/s"), ("Fit: ", "s/epoch")],
+)
+def test_a_bar_over_epochs_gives_each_counts_last_value(label, unit):
+    output = loop(label, unit, [5, 1, 1, 6]) + "\n"
+    assert curve(read_output(output)[0]) == [(0, 5), (1, 1), (2, 1), (3, 6)]
+    assert curve(read_output(output, step="round")[0]) == [(None, 5), (None, 1), (None, 1), (None, 6)]
+
+
+@pytest.mark.parametrize("label", ["", "Training epoch: ", "Epoch 2: ", "2 of 5 epochs: "])
+def test_any_other_bar_gives_its_last_value(label):
+    assert [value for _, value in curve(read_output(loop(label, "it/s", [5, 1, 6]))[0])] == [6]
 
 
 def test_the_state_does_not_grow_with_redraws_or_bars():

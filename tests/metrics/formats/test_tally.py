@@ -14,7 +14,7 @@ from tunery.timestamps import now
     [
         *((None, f"loss={value}") for value in ["1,234", "1/2", "900ms", "[1, 2]", "9%"]),
         (None, 'tunery-report {"loss": 0.'),
-        (None, "100%|#| 2/2 [00:01, loss=9ms]"),
+        (None, "100%|#| 2/2 [00:01, loss=9ms]\n  0%| | 0/2 [00:00]"),
         pytest.param(None, "loss=1 " + "x" * MAX_LINE_BYTES, id="overlong"),
         (JSON_FILE, '{"loss": 0.'),
         (JSON_FILE, '{"loss": [1, 2]}'),

@@ -27,6 +27,8 @@ class Shown(IntEnum):
     """It has become a point."""
     SUPERSEDED = 5
     """A plain line has given this step's value."""
+    ENDED = 6
+    """The full bar has ended its line. It counts, unless the epoch's summary line follows."""
 
 
 @dataclass(slots=True)
@@ -113,6 +115,11 @@ class Bars:
             return
         elif step != bar.step or epoch != bar.epoch or progress < bar.progress:
             self._begin_step(bar, Shown.LEFT if key[0] == KERAS else Shown.CARRIED)
+        elif bar.is_full:
+            self._finish(bar, (Shown.ENDED,))
+        elif redraw and redraw.counts_epochs and not is_last:
+            # The count has not moved, so the program has set the same value again.
+            _relabel(bar, (Shown.CARRIED,), Shown.REPEATED)
         bar.step, bar.epoch, bar.progress, bar.is_full = step, epoch, progress, is_last
         self._show(bar, seen.values)
         if not (is_last and ends_line):
@@ -123,7 +130,7 @@ class Bars:
                 self._heading = None
         # Lightning ends the full bar's line to validate, and draws it again. So the bar stays open.
         elif all(how != Shown.REPEATED for _, how in bar.values.values()):
-            self._finish(bar)
+            _relabel(bar, (Shown.NEW,), Shown.ENDED)
 
     def finish_all(self) -> None:
         for bar in self.open.values():
@@ -174,8 +181,8 @@ class Bars:
         self._finish(bar)
         _relabel(bar, (Shown.GIVEN, Shown.SUPERSEDED, Shown.CARRIED), how)
 
-    def _finish(self, bar: _Bar) -> None:
-        if values := _relabel(bar, (Shown.REPEATED, Shown.NEW), Shown.GIVEN):
+    def _finish(self, bar: _Bar, held: tuple[Shown, ...] = (Shown.REPEATED, Shown.NEW, Shown.ENDED)) -> None:
+        if values := _relabel(bar, held, Shown.GIVEN):
             self.finished.append(Evaluation(bar.step, values))
 
 

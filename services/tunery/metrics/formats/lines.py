@@ -44,6 +44,7 @@ class LineParser:
         self._names = names = storable_names(metric_names)
         self._number_of = {name: str(index) for index, name in enumerate(names)}
         self._step_names = step_names(step_metric_name)
+        self._steps_are_epochs = "epoch" in map(str.lower, self._step_names)
         self._report_step_names = (*filter(None, [step_metric_name]), "step", "epoch")
         self._format = _format_of(spec, names, self._step_names)
         self._clocks = Clocks(names)
@@ -62,7 +63,7 @@ class LineParser:
             if kind is Kind.CANDIDATE:
                 self._read(line, ends_line=ends_line)
             elif kind is Kind.HEADING:
-                bars.heading(float(line) if "epoch" in map(str.lower, self._step_names) else None)
+                bars.heading(float(line) if self._steps_are_epochs else None)
             elif kind is Kind.BAR_EVENT:
                 text = line.decode(errors="replace")
                 if redraw := find_redraw(text):
@@ -150,6 +151,9 @@ class LineParser:
             (reading,) = self._format.read(drawn)
             step, shown = reading.step, self._shown(reading)
             epoch = _epoch_in(redraw.label) if redraw else _EPOCHS.find(drawn.lower())
+            if redraw and redraw.counts_epochs and step is None and epoch is None:
+                epoch = float(redraw.progress)
+                step = epoch if self._steps_are_epochs else None
             self._bars.redraw(redraw, Evaluation(step, shown), epoch, ends_line=ends_line and not text)
             if self._bars.finished:
                 self._add_finished()

@@ -1,6 +1,7 @@
 """Recognizes one redraw of a progress bar, and the lines around bars that say when their values are final."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 EPOCH_HEADING = rb"Epoch (?<![^\r\n]Epoch )(\d{1,9})/\d+(?=\r*\n)"
@@ -27,7 +28,11 @@ _RICH = re.compile(
 )
 _FIRST_WORD = re.compile(r"[\s\[]*+([A-Za-z]{0,12})")
 _NO_TIME_LEFT = re.compile(r" 0s |ETA")
+# `Training epoch` is as often the label of a bar over one epoch's batches.
+_EPOCHS_LABEL = re.compile(r"\W*+epoch\W*+|\D*?\bepochs\b\D*+", re.IGNORECASE)
+_EPOCHS_UNIT = re.compile(r"[\d?] ?(?:epochs?/s|s/epochs?)\b", re.IGNORECASE)
 _BAR_REACH = 10_000
+_LABEL_REACH = 100
 
 KERAS = "-"
 """In place of a label's first word."""
@@ -43,6 +48,7 @@ class Redraw(NamedTuple):
     label: str
     end: int
     """Where on the line it ends. What a program prints while a bar is shown comes after that."""
+    counts_epochs: bool = False
 
 
 def find_redraw(line: str) -> Redraw | None:
@@ -65,11 +71,19 @@ def _counted(line: str, found: re.Match[str], count: str | None, end: int) -> Re
     done, total, percent = found.group("done", "total", "percent")
     word = _FIRST_WORD.match(line)
     is_full = done == total if total else percent == "100"
+    label = line[: found.start()]
+    in_epochs = _names_epochs(label) or ("poch" in found[0] and bool(_EPOCHS_UNIT.search(found[0])))
     return Redraw(
         word[1] if word else "",
         total or "",
         int(done or percent or count or 0),
         is_full,
-        line[: found.start()],
+        label,
         end,
+        in_epochs and bool(done or count),
     )
+
+
+@lru_cache(maxsize=64)
+def _names_epochs(label: str) -> bool:
+    return len(label) <= _LABEL_REACH and bool(_EPOCHS_LABEL.fullmatch(label))
