@@ -28,12 +28,54 @@ def values(output, name, spec=None):
         ("[train] best loss=1\n[val] best loss=2", ["[train] best loss", "[val] best loss"]),
         ("phase=train, loss=1\nphase=val, loss=2", ["[train] loss", "[val] loss"]),
         ("train acc: 9 loss: 1\nval acc: 9 loss: 2", ["[train] loss", "[val] loss"]),
+        *(
+            (f"{form.format('train', 1)}{between}{form.format('val', 2)}", ["[train] loss", "[val] loss"])
+            for between in ("\n", " ")
+            for form in [
+                "{}, loss: {}",
+                "loss={1} split={0}",
+                "split={} loss={}",
+                "{} -> loss: {}",
+                "== {} == loss={}",
+                "INFO:{}:epoch 1 loss={}",
+                "Evaluating on {} set... loss={}",
+                "loss: {1} ({0})",
+                "acc: 9 ({0}) loss: {1} [{0}]",
+                "epoch=3 ({}) loss: {}",
+                "lr=0.1 [{}] loss: {}",
+                "12:30:05 [{}] loss: {}",
+            ]
+        ),
+        ("loss: 1 (train) loss: 2", ["[train] loss", "bare loss"]),
+        ("trn loss: 1\ntst loss: 2", ["trn loss", "tst loss"]),
+        ("Epoch 1 D loss: 1 G loss: 2", ["D loss", "G loss"]),
+        ("loss: 1 aux loss: 2", ["bare loss", "aux loss"]),
+        ("[val] D loss: 1 G loss: 2", ["[val] D loss", "[val] G loss"]),
+        ("train loss: 1 holdout loss: 2", ["train loss", "holdout loss"]),
+        ("batch loss: 1\navg loss: 2\nloss: 3", ["batch loss", "avg loss", "bare loss"]),
+        ("[train] batch loss: 1\n[train] avg loss: 2", ["[train] batch loss", "[train] loss"]),
+        ("INFO:train:batch loss: 1\nINFO:train:avg loss: 2", ["[train] batch loss", "[train] avg loss"]),
+        ("Batch 10 loss: 1\nEpoch loss: 2", ["[batch] loss", "Epoch loss"]),
+        ("Fold 1 loss: 1\nMean loss: 2", ["[fold] loss", "Mean loss"]),
+        ("Average loss: 1\nTest set: Average loss: 2", ["bare Average loss", "[test] loss"]),
     ],
 )
 def test_each_listed_name_selects_its_series_alone(spec, output, names):
     assert values(output, "loss", spec)[1] == (("loss", tuple(names)),)
     for number, name in enumerate(names, 1):
         assert values(output, name, spec) == ([str(number)], ())
+
+
+def test_a_word_before_a_printed_dictionary_names_its_series():
+    output = "train {'loss': 1}\nval {'loss': 2}\n{'loss': 3, 'split': 'test'}\n"
+    assert values(output, "loss")[1] == (("loss", ("[train] loss", "[val] loss", "[test] loss")),)
+    assert values(output, "[val] loss") == (["2"], ())
+
+
+def test_folds_are_told_from_their_mean_within_one_split():
+    output = "Fold 1 val loss: 1\nMean val loss: 2\n"
+    assert values(output, "val loss")[1] == (("val loss", ("[fold] val loss", "Mean val loss")),)
+    assert values(output, "Mean val loss") == (["2"], ())
 
 
 def test_a_record_names_its_series():
@@ -55,10 +97,25 @@ def test_a_record_names_its_series():
         "train size: 500, loss=2",
         "train acc: 0.9, loss=2",
         "the latest loss: 2",
+        "Final loss: 2",
+        "Training... loss=2",
+        "loss=2 (best)",
+        "test passed, loss=2",
+        "Saved after validation, loss=2",
+        "data=/data/test test=False batch=32 loss=2",
     ],
 )
-def test_prose_makes_no_second_series(other):
-    assert values(f"epoch=1 loss=1\n{other}\n", "loss") == (["1", "2"], ())
+@pytest.mark.parametrize("first", ["epoch=1 loss=1", "INFO:train:epoch 1 loss=1"])
+def test_prose_makes_no_second_series(first, other):
+    assert values(f"{first}\n{other}\n", "loss") == (["1", "2"], ())
+
+
+@pytest.mark.parametrize(
+    "output",
+    ["avg loss=1\nMean loss=2", "avg loss=1\nloss=2", "fold 1 loss=1\nfold 2 loss=2", "loss=1 loss=2"],
+)
+def test_one_series_may_be_written_in_several_ways(output):
+    assert values(output, "loss") == (["1", "2"], ())
 
 
 def test_one_series_is_read_whatever_its_label():

@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+from tunery.metrics.formats.labels import tag_label
 from tunery.metrics.formats.line_format import Reading, quote, read_time
-from tunery.metrics.formats.series import MetricNames, Series, tag_label
+from tunery.metrics.formats.series import MetricNames, Series
 from tunery.metrics.formats.steps import step_of_record
 from tunery.metrics.formats.values import Unreadable
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from tunery.metrics.formats.labels import are_several_series
 from tunery.metrics.formats.series import Series, full_names
 from tunery.metrics.source import CollectionIssues
 
@@ -102,7 +103,7 @@ class Tally:
             series=tuple(
                 (self.names[metric], full_names(self.names[metric], labels))
                 for metric, labels in sorted(self.labels.items())
-                if metric in self.names and _is_ambiguous(labels)
+                if metric in self.names and are_several_series(labels)
             ),
         )
 
@@ -124,9 +125,3 @@ def _pack(metrics: Iterable[str]) -> str:
 
 def _unpack(bits: str) -> list[str]:
     return [str(index) for index, bit in enumerate(reversed(f"{int(bits, 16):b}")) if bit == "1"]
-
-
-def _is_ambiguous(labels: dict[str, bool]) -> bool:
-    """A name that is bare on one line, and follows `val loss` on another, may well be one series."""
-    inferred = [is_inferred for label, is_inferred in labels.items() if label]
-    return len(inferred) > 1 or ("" in labels and not all(inferred))

@@ -9,7 +9,7 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.metrics.formats.line_format import Reading, read_time
 from tunery.metrics.formats.prefilter import COLOUR_CODE, LinePrefilter
-from tunery.metrics.formats.series import MetricNames, Series, may_have_label, words_before
+from tunery.metrics.formats.series import MetricNames, Series
 from tunery.metrics.formats.steps import StepFinder, step_of_record
 from tunery.metrics.formats.values import PLAIN_NUMBER, Unreadable, read_number
 from tunery.spec.model.metrics_format import compile_metrics_format
@@ -22,6 +22,7 @@ _LEADING_TIME = re.compile(r"[\s\[\ufeff]*+(\d{4}-\d\d-\d\d[Tt ][\d:.,]++(?:[Zz]
 
 # `loss` is not a name of its own in `val_loss`, `val/loss`, `val.loss` or `--loss`.
 _NAME_START = r"(?:(?<![\w@-])|(?<=---))(?<![\w)\]][/.])"
+_AT_NAME_START = re.compile(_NAME_START)
 _SEPARATOR = r"[ \t]*+(?P<separator>[=:\uff1a])[ \t\u00a0]*+"
 _ANY_NAME = r"[^\W\d][\w/@.-]{0,100}+(?:\(\w{1,10}\))?"
 # tqdm draws `desc:  40%|####`, and its description may well be a metric's name.
@@ -55,12 +56,10 @@ class DefaultFormat:
     def read(self, line: str) -> list[Reading]:
         reading = Reading()
         lower_case = line.lower()
-        is_labelled = may_have_label(lower_case)
-        for match in _outermost(line, list(self._assignment.finditer(line))):
-            name, start = match["name"], match.end()
-            series = (
-                self._names.at(name, line, match.start()) if is_labelled else self._names.unlabelled(name)
-            )
+        matches = _outermost(line, list(self._assignment.finditer(line)))
+        found = [(match["name"], match.start("name")) for match in matches]
+        for match, series in zip(matches, self._names.on_line(line, lower_case, found), strict=True):
+            start = match.end()
             if series is None:
                 continue
             if plain := PLAIN_NUMBER.match(line, start):
@@ -91,6 +90,7 @@ class PatternFormat:
     ) -> None:
         self._names = MetricNames(metric_names)
         self._written = frozenset(self._names.written)
+        self._with_spaces = sorted((name for name in self._written if " " in name), key=len, reverse=True)
         self._steps = {name: StepFinder([name]) for name in step_names}
         self.prefilter = LinePrefilter(self._names.written, assigned=False)
         self._patterns = [_compile(pattern) for pattern in patterns]
@@ -98,10 +98,12 @@ class PatternFormat:
     def read(self, line: str) -> list[Reading]:
         reading = Reading()
         lower_case = line.lower()
-        is_labelled = may_have_label(lower_case)
         pairs = self._pairs(line, reading)
-        for start, name, value in pairs:
-            series = self._labelled(name, line, start) if is_labelled else self._names.unlabelled(name)
+        wanted = [
+            (found, value) for start, name, value in pairs if (found := self._wanted(name, line, start))
+        ]
+        all_series = self._names.on_line(line, lower_case, [found for found, _ in wanted])
+        for (_, value), series in zip(wanted, all_series, strict=True):
             if series:
                 reading.add_text(series, value)
         record = {name: value for _, name, value in pairs}
@@ -116,14 +118,18 @@ class PatternFormat:
     def names(self, line: str) -> Iterator[str]:
         return (name for _, name, value in self._pairs(_plain(line), Reading()) if name and value.strip())
 
-    def _labelled(self, name: str, line: str, byte_offset: int) -> Series | None:
+    def _wanted(self, name: str, line: str, byte_offset: int) -> tuple[str, int] | None:
         """A pattern may leave `val` out of its group, and `val loss` must still work as a metric's name."""
+        if name not in self._written and not self._with_spaces:
+            return None
         start = byte_offset if line.isascii() else len(line.encode()[:byte_offset].decode(errors="ignore"))
-        words = words_before(line, start)
-        for index in range(len(words)):
-            if words[index - 1] == " " and words[index:] + name in self._written:
-                return self._names.at(words[index:] + name, line, start - len(words) + index)
-        return self._names.at(name, line, start) if name in self._written else None
+        end = start + len(name)
+        for written in self._with_spaces:
+            begin = end - len(written)
+            is_there = written.endswith(f" {name}") and line.endswith(written, 0, end)
+            if is_there and _AT_NAME_START.match(line, begin):
+                return written, begin
+        return (name, start) if name in self._written else None
 
     def _pairs(self, line: str, reading: Reading) -> list[tuple[int, str, str]]:
         """In the line's order, each with its name's offset, and once even if two patterns find it."""
