@@ -108,6 +108,12 @@ def test_an_ambiguous_name_fails_the_experiment_at_its_first_trial_with_the_full
     assert "`train loss`, `val loss`" in search.verdict.message
 
 
+def test_a_bare_full_name_is_explained():
+    search = Search()
+    search.end("loss=.01; loss=.9", series=(("loss", ("bare loss", "val loss")),))
+    assert "`bare` selects the values that have no other label" in search.verdict.message
+
+
 def test_a_misspelt_objective_does_not_spend_the_budget():
     search = Search(TWO, max_trial_count=100, parallel_trial_count=1)
     while not search.verdict:

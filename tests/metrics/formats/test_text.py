@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.metrics.reader import collector, patterns
+from tests.metrics.reader import collector, patterns, read_output
 from tests.support.outside import ROOT
 from tunery.errors import InvalidInput
 from tunery.metrics.formats.lines import LineParser
@@ -107,7 +107,7 @@ def test_a_number_is_taken_out_of_its_wrapper(wrapped):
         ("1.2M", "multiplier"),
         *(
             (value, "has a unit")
-            for value in ["900ms", "1.2 s", "3GB", "3 GiB", "5µs", "2x", "9 it/s", "2 mins"]
+            for value in ["900ms", "1.2 s", "3GB", "3 GiB", "5µs", "2x", "9 it/s", "2 mins", "3 (ms)", "3[s]"]
         ),
         ("1.2.3", "not a plain number"),
         ("12:30:05", "not a plain number"),
@@ -143,6 +143,17 @@ def test_any_float_in_any_of_pythons_formats_is_read_back(number, style, line):
     printed = format(number, style if math.isfinite(number) else style.lstrip("0"))
     (value,), _ = parse(line.format(printed))
     assert float(value) == float(printed.replace(",", "")) or (math.isnan(number) and value == "nan")
+
+
+@pytest.mark.parametrize("value", ["900 milliseconds", "3 (ms)", "9 it/s"])
+def test_a_skipped_value_is_quoted_with_its_unit(value):
+    assert f"`{value}`, has a unit" in read_output(f"time: {value}, loss=1\n", "time")[1].first_skip
+
+
+@pytest.mark.parametrize("spec", [collector(), patterns(r"(\w+): (\d+)")], ids=["text", "pattern"])
+def test_names_seen_include_full_names(spec):
+    found = LineParser(spec, ["[train] loss"]).names_in(b"train loss: 1\n[val] acc: 2\n")
+    assert found == ["acc", "[val] acc", "loss", "train loss"]
 
 
 def test_invalid_utf8_costs_only_its_own_line():

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.controller.rules import conditions
 from tunery.metrics.formats.line_format import quote
+from tunery.metrics.formats.series import BARE
 from tunery.metrics.missing_objective import missing_objective
 from tunery.metrics.source import CollectionIssues
 from tunery.results.trial_result import Scored
@@ -120,6 +121,8 @@ def _reasons_for_no_result(experiment: Experiment, trial: Trial, measured: Measu
         if name not in measured.reported:
             listed = ", ".join(map(quote, full_names))
             message = f"{quote(name)} matches several series: {listed}; name the one that you mean"
+            if any(each.startswith(BARE) for each in full_names):
+                message += " (`bare` selects the values that have no other label)"
             yield _no_result(message, AMBIGUOUS)
 
     values = {each.name: each.value for each in result.metrics}

@@ -25,6 +25,7 @@ from tunery.metrics.formats.series import MetricNames
 from tunery.metrics.formats.steps import StepFinder
 from tunery.metrics.formats.tally import OBJECTIVE, Tally
 from tunery.metrics.formats.text import DefaultFormat, PatternFormat
+from tunery.metrics.formats.values import SEPARATORS
 from tunery.metrics.source import CollectionIssues, Point
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.objective import step_names
@@ -287,7 +288,7 @@ def _held(value: str) -> str:
 @lru_cache(maxsize=1024)
 def _naming(name: str, assigned: bool) -> re.Pattern[str]:
     written = "|".join(map(re.escape, MetricNames([name]).written))
-    return re.compile(rf"""(?<![\w/])(?:{written})["' \t]*+[=:]""" if assigned else written)
+    return re.compile(rf"""(?<![\w/])(?:{written})["' \t]*+[{SEPARATORS}]""" if assigned else written)
 
 
 def _decode(state: str) -> tuple[Tally, list[Any], Bars]:

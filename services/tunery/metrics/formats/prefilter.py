@@ -8,6 +8,7 @@ from typing import Any
 import re2
 
 from tunery.metrics.formats.redraws import BAR_EVENTS, EPOCH_HEADING
+from tunery.metrics.formats.values import SEPARATORS
 
 MAX_LINE_BYTES = 1024 * 1024
 REPORT_MARKER = "tunery-report "
@@ -15,8 +16,9 @@ REPORT_OPENING = REPORT_MARKER + "{"
 COLOUR_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([0-B])"
 
 _COLOUR_CODES = re.compile(COLOUR_CODE.encode())
-# A closing quote and spaces, and then `=` or a colon, which may be a full-width one.
-_THEN_A_SEPARATOR = rb"""(?:["' \t]|%b)*(?:[=:]|\xef\xbc\x9a)""" % COLOUR_CODE.encode()
+_SEPARATOR = "|".join(SEPARATORS).encode()
+# A closing quote and spaces may come first.
+_THEN_A_SEPARATOR = rb"""(?:["' \t]|%b)*(?:%b)""" % (COLOUR_CODE.encode(), _SEPARATOR)
 _LAST_WORD = re.compile(rb"[\w\x80-\xff]+\Z")
 _LINE_END = re.compile(rb"[\r\n]")
 _MIN_BYTES_TO_SCREEN = 8192

@@ -86,6 +86,14 @@ def full_names(name: str, labels: Collection[str]) -> tuple[str, ...]:
     )
 
 
+def names_for(written: str, line: str, start: int) -> list[str]:
+    """The names to suggest for the value at `start`: as it is written, and in full."""
+    if start > _TAG_REACH or not may_have_label(line[: 2 * _TAG_REACH].lower()):
+        return [written]
+    label = label_of(written, line[:start], _text_after(line, start + len(written)))
+    return [written] if label.is_inferred or not label.text else [written, label.text + written]
+
+
 def _text_after(line: str, end: int) -> str:
     """Empty where it cannot matter."""
     text = line[end : end + _TAG_REACH]

@@ -9,9 +9,9 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.metrics.formats.line_format import Reading, read_time
 from tunery.metrics.formats.prefilter import COLOUR_CODE, LinePrefilter
-from tunery.metrics.formats.series import MetricNames, Series
+from tunery.metrics.formats.series import MetricNames, Series, names_for
 from tunery.metrics.formats.steps import StepFinder, step_of_record
-from tunery.metrics.formats.values import PLAIN_NUMBER, Unreadable, read_number
+from tunery.metrics.formats.values import PLAIN_NUMBER, SEPARATORS, Unreadable, read_number
 from tunery.spec.model.metrics_format import compile_metrics_format
 
 MAX_MATCHES = 1000
@@ -23,11 +23,11 @@ _LEADING_TIME = re.compile(r"[\s\[\ufeff]*+(\d{4}-\d\d-\d\d[Tt ][\d:.,]++(?:[Zz]
 # `loss` is not a name of its own in `val_loss`, `val/loss`, `val.loss` or `--loss`.
 _NAME_START = r"(?:(?<![\w@-])|(?<=---))(?<![\w)\]][/.])"
 _AT_NAME_START = re.compile(_NAME_START)
-_SEPARATOR = r"[ \t]*+(?P<separator>[=:\uff1a])[ \t\u00a0]*+"
+_SEPARATOR = rf"[ \t]*+(?P<separator>[{SEPARATORS}])[ \t\u00a0]*+"
 _ANY_NAME = r"[^\W\d][\w/@.-]{0,100}+(?:\(\w{1,10}\))?"
 # tqdm draws `desc:  40%|####`, and its description may well be a metric's name.
 _PROGRESS_BAR = re.compile(r"[0-9]{1,3}%\|(?!\ ?[A-Za-z])|[0-9]+it\ \[")
-_WORD = re.compile(r"\S{0,61}(?: [A-Za-z]{1,7}(?!\S))?")
+_WORD = re.compile(r"\S{0,61}(?: [(\[]?[^\W\d][\w/]{0,15}[)\]]?(?![^\s,;]))?")
 _FILE_ENDING = re.compile(r"\.(?:ckpt|pth?|h5|hdf5|keras)\b")
 
 
@@ -75,7 +75,7 @@ class DefaultFormat:
         for match in _ANY_ASSIGNMENT.finditer(line):
             try:
                 if read_number(line, match.end()):
-                    yield match["name"]
+                    yield from names_for(match["name"], line, match.start("name"))
             except Unreadable:
                 continue
 
@@ -116,13 +116,16 @@ class PatternFormat:
         return [reading]
 
     def names(self, line: str) -> Iterator[str]:
-        return (name for _, name, value in self._pairs(_plain(line), Reading()) if name and value.strip())
+        line = _plain(line)
+        for start, name, value in self._pairs(line, Reading()):
+            if name and value.strip():
+                yield from names_for(name, line, _index(line, start))
 
     def _wanted(self, name: str, line: str, byte_offset: int) -> tuple[str, int] | None:
         """A pattern may leave `val` out of its group, and `val loss` must still work as a metric's name."""
         if name not in self._written and not self._with_spaces:
             return None
-        start = byte_offset if line.isascii() else len(line.encode()[:byte_offset].decode(errors="ignore"))
+        start = _index(line, byte_offset)
         end = start + len(name)
         for written in self._with_spaces:
             begin = end - len(written)
@@ -184,6 +187,10 @@ def _compile(pattern: str) -> Any:
         return compile_metrics_format(pattern)
     except InvalidInput as error:
         raise InvalidInput(f"metricsFormat: {error}") from None
+
+
+def _index(line: str, byte_offset: int) -> int:
+    return byte_offset if line.isascii() else len(line.encode()[:byte_offset].decode(errors="ignore"))
 
 
 def _plain(line: str) -> str:

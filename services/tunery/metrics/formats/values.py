@@ -4,6 +4,8 @@ import re
 
 MAX_VALUE_BYTES = 60_000
 """Under the 65,535 bytes that the table's TEXT column holds in MySQL."""
+SEPARATORS = "=:\uff1a"
+"""One of them stands between a name and its value. The last is the full-width colon."""
 
 
 class Unreadable(ValueError):
@@ -38,7 +40,8 @@ _UNITS = (
 _UNIT = re.compile(
     rf"""(?: {_UNITS} | [^\W\d_]{{1,4}}+ | \u00b0[CF]? ) (?![\w=:])
       | [\ \u00a0] (?: \w+/(?:s|sec|it)|{_UNITS} )
-        (?![\w/-] | \ *[=:] | \ +[-+]?\.?\d | (?<=min)\ \w+\ *[=:])""",
+        (?![\w/-] | \ *[=:] | \ +[-+]?\.?\d | (?<=min)\ \w+\ *[=:])
+      | \ ?[(\[] (?: \w+/(?:s|sec|it)|{_UNITS} ) [)\]]""",
     re.VERBOSE,
 )
 # As in `loss=0Terminated`. Only the start of the next record, such as `Epoch 2` or `acc=0.9`, is harmless.
