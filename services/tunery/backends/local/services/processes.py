@@ -15,6 +15,7 @@ _USUAL_START_SECONDS = 15.0
 
 class LocalServices:
     def __init__(self, folder: ExperimentFolder, db_url: str, died: Callable[[], None]) -> None:
+        self.db_url = db_url
         self.db = db_manager_process(folder.service_log("db-manager"), db_url, died)
         self.relays = Relays(self.db.address)
         self._suggestion = ServiceProcess("suggestion", folder.service_log("suggestion"), {}, died)

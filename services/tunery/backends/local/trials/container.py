@@ -10,10 +10,10 @@ from typing import Any
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.trials import function
 from tunery.backends.local.trials.relocation import file_moves, masked, port_pattern, relocate, unmasked
+from tunery.backends.local.trials.secrets import without_secrets
 from tunery.backends.local.trials.supervisor import Command
 from tunery.errors import InvalidInput
 from tunery.hints import option
-from tunery.rpc.environment import without_client_credentials
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
@@ -23,10 +23,9 @@ from tunery.spec.template.workload import expand_references, primary_container
 _DEFAULT_GRACE_SECONDS = 30.0
 
 
-def inherited_environment() -> dict[str, str]:
+def inherited_environment(db_url: str | None = None) -> dict[str, str]:
     """This process's environment, less what belongs to Tunery's own connections."""
-    env = without_client_credentials(os.environ)
-    env.pop("TUNERY_DB", None)
+    env = without_secrets(os.environ, db_url)
     # A file is no terminal, and Python would hold its output back until the trial ends.
     env.setdefault("PYTHONUNBUFFERED", "1")
     folders = env.get("PATH", os.defpath).split(os.pathsep)

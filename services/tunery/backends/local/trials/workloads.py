@@ -45,7 +45,7 @@ class LocalWorkloads:
         self._workdir = Path(state.placement().workdir)
         self._services = services
         self._ended = ended
-        self._env = container.inherited_environment()
+        self._env = container.inherited_environment(services.db_url)
         self._sources: dict[str, tuple[int, PointSource | None]] = {}
         self._attempts: dict[str, tuple[int, Attempt]] = {}
         self._watched: dict[str, int] = {}
