@@ -1285,9 +1285,9 @@ class ReportObservationLogRequest(_message.Message):
     SEQUENCE_FIELD_NUMBER: _builtins.int
     trial_name: _builtins.str
     sender: _builtins.str
-    """With a sender, a call can be repeated safely: it is stored only if its sequence is above that of every
-    call stored for this trial and sender. A sender is a random name of at most 64 bytes, and makes one call
-    at a time.
+    """With a sender, a call can be repeated safely: a repeat of its last call is not stored again. Its sequence
+    begins at 1 or above in each attempt of a trial, and any other call that does not raise it is refused. A
+    sender is a random name of at most 64 bytes, and makes one call at a time.
     """
     sequence: _builtins.int
     @_builtins.property

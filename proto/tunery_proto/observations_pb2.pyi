@@ -94,9 +94,12 @@ class AppendPointsRequest(_message.Message):
     EXPECTED_CURSOR_FIELD_NUMBER: _builtins.int
     NEXT_CURSOR_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
+    REPLACES_FIELD_NUMBER: _builtins.int
     expected_cursor: _builtins.str
     next_cursor: _builtins.str
     """Must differ from every earlier cursor of the stream. At most 60,000 bytes."""
+    replaces: _builtins.bool
+    """The source was written anew: the points that AppendPoints stored earlier in the attempt are deleted first."""
     @_builtins.property
     def stream(self) -> Global___Stream: ...
     @_builtins.property
@@ -108,10 +111,11 @@ class AppendPointsRequest(_message.Message):
         expected_cursor: _builtins.str = ...,
         next_cursor: _builtins.str = ...,
         points: _abc.Iterable[_api_pb2.MetricLog] | None = ...,
+        replaces: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["stream", b"stream"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["expected_cursor", b"expected_cursor", "next_cursor", b"next_cursor", "points", b"points", "stream", b"stream"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["expected_cursor", b"expected_cursor", "next_cursor", b"next_cursor", "points", b"points", "replaces", b"replaces", "stream", b"stream"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,7 +16,7 @@ from tunery.bench import requests
 from tunery.bench.load import Load
 from tunery.bench.runner import measure, measure_each, named
 from tunery.bench.workloads import Empty, Read, Report, Suggest
-from tunery.errors import InvalidInput, PermanentError, TemporaryError, Unsupported
+from tunery.errors import InvalidInput, PermanentError, Refused, TemporaryError, Unsupported
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import Credentials
 from tunery_proto import api_pb2, api_pb2_grpc
@@ -54,6 +54,16 @@ def test_every_workload_runs_on_private_services_and_leaves_no_row(tmp_path):
     assert results[1]["points_per_second"] == pytest.approx(7 * results[1]["calls_per_second"], rel=0.01)
     assert database.stat().st_size
     assert trials_in(database) == []
+
+
+async def test_a_database_that_has_rows_is_left_as_it_is(tmp_path):
+    database = tmp_path / "katib.db"
+    with closing(sqlite3.connect(database)) as connection:
+        connection.execute("CREATE TABLE observation_logs AS SELECT 'theirs' AS trial_name")
+    before = database.read_bytes()
+    with pytest.raises(Refused, match="has rows; give an empty database"):
+        await measure_each([Report()], BRIEF, db=f"sqlite://{database}")
+    assert database.read_bytes() == before
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -58,7 +58,7 @@ def test_what_waiting_cannot_fix_ends_the_service_before_it_listens(sqlite, tmp_
 
 
 async def prune(database, listing, days=7, delete=True):
-    leftovers = await maintenance.prune(DatabaseUrl.parse(database.url), listing, days, delete=delete)
+    leftovers, _ = await maintenance.prune(DatabaseUrl.parse(database.url), listing, days, delete=delete)
     return {each.trial: each.points for each in leftovers}
 
 
@@ -96,6 +96,15 @@ async def test_a_list_that_would_doom_every_trial_by_mistake_is_refused(sqlite, 
         await prune(sqlite, listing)
 
 
+async def test_a_list_that_names_no_stored_trial_is_refused_and_a_csv_file_is_understood(sqlite):
+    async with managing(sqlite.url) as manager:
+        await manager.report("live", losses([1]))
+    with pytest.raises(InvalidInput, match=f"names no trial of {sqlite.url}, such as live"):
+        await prune(sqlite, b"trial.kubeflow.org/of-a-cluster\n", days=0)
+    assert await prune(sqlite, b'trial,state\n"live",Succeeded\n', days=0) == {}
+    assert await prune(sqlite, b"none\n", days=0) == {"live": 1}
+
+
 async def test_maintenance_does_not_create_or_migrate_a_database_by_the_way(sqlite):
     with pytest.raises(NotFound, match="there is no database"):
         await prune(sqlite, b"kept")
@@ -112,10 +121,13 @@ async def test_the_prune_command_deletes_only_when_told_to(sqlite):
     async with managing(sqlite.url) as manager:
         await manager.report("gone", losses([1, 2]))
         command = ("db", "prune", "--db", sqlite.url, "--keep", "-", "--idle-days", "0")
+        await manager.report("kept", losses([1]))
+        unnamed = tunery("db", "prune", "--keep", "-", "--delete", input="kept\n")
+        assert (unnamed.returncode, "name the database with --db" in unnamed.stderr) == (2, True)
         done = tunery(*command, input="kept\n")
         assert (done.stdout, done.stderr) == (
             "gone\t2\n",
-            "With --delete, this would delete trials: 1, points: 2\n",
+            f"With --delete, this would delete trials: 1, points: 2, from {sqlite.url}\n",
         )
         assert await manager.get("gone")
         assert tunery(*command, "--delete", input="kept\n").returncode == 0

@@ -129,17 +129,22 @@ async def test_what_is_missing_from_a_request_is_named_and_an_empty_log_is_fine(
     assert await manager.get("t") == []
 
 
-async def test_a_numbered_report_is_stored_once_however_late_it_is_repeated(manager):
+async def test_a_numbered_report_is_stored_once_or_refused_and_never_dropped(manager):
     first = [manager.report("t", losses([1]), "a", 1) for _ in range(3)]
     await asyncio.gather(*first, manager.report("other", losses([1]), "a", 1))
     await manager.report("t", losses([2]), "a", 5)
-    await manager.report("t", losses([1]), "a", 1)
+    for value, sequence in ((1, 1), (9, 4), (9, 5)):
+        with fails("FAILED_PRECONDITION", "has reached 5"):
+            await manager.report("t", losses([value]), "a", sequence)
+    with fails("INVALID_ARGUMENT", "sequence"):
+        await manager.report("t", losses([9]), "unnumbered")
     await manager.report("t", losses([3]), "b", 1)
     assert (await manager.values("t"), await manager.values("other")) == (["1", "2", "3"], ["1"])
 
     await manager.open("t", attempt=1)
     await manager.report("t", losses([3]), "b", 1)
     await manager.report("t", losses([4]), "b", 2)
-    assert await manager.values("t") == ["4"]
+    await manager.report("t", losses([4]), "b", 2)
+    assert await manager.values("t") == ["3", "4"]
     with fails("INVALID_ARGUMENT", "sender"):
         await manager.report("t", losses([5]), "c" * 65, 1)

@@ -6,8 +6,9 @@ from contextlib import suppress
 import grpc
 import pytest
 
-from tests.support.db_manager_client import fails, losses, managing
+from tests.support.db_manager_client import fails, losses, managing, reported
 from tests.support.waiting import eventually
+from tunery_proto import observations_pb2 as own
 
 
 @pytest.fixture
@@ -170,3 +171,16 @@ async def test_katibs_delete_forgets_attempts_and_streams(manager, database):
     await manager.open("t")
     await manager.append("t", "", "a", losses([3]))
     assert await manager.values("t") == ["3"]
+
+
+async def test_a_source_that_was_written_anew_replaces_its_points_once_and_no_pushed_ones(manager):
+    await manager.append("t", "", "a", [*losses([1]), *reported([2])])
+    await manager.append("other", "", "a", losses([1]))
+    await manager.report("t", losses([3]))
+    again = own.AppendPointsRequest(
+        stream={"trial_name": "t", "source": "stdout"}, expected_cursor="a", next_cursor="b", replaces=True
+    )
+    await manager.own.AppendPoints(again)
+    await manager.append("t", "b", "c", losses([4]))
+    await manager.own.AppendPoints(again)
+    assert (await manager.values("t"), await manager.values("other")) == (["3", "4"], ["1"])

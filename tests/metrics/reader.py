@@ -45,7 +45,7 @@ class Reader:
                 assert len(batch.cursor.encode()) <= 60_000
             self._cursors.add(batch.cursor)
             self.cursor = batch.cursor
-            self.points += batch.points
+            self.points = batch.points if batch.replaces else self.points + batch.points
             if batch.caught_up:
                 return [point.value for point in self.points]
 

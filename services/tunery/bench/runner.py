@@ -1,15 +1,19 @@
 """Running load tests: the entry points for `tunery bench` and for benchmarks."""
 
 import asyncio
+import os
 import signal
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from tunery.bench import servers
 from tunery.bench.load import Load, apply
 from tunery.bench.result import Result
 from tunery.bench.workloads import Empty, Read, Report, Suggest, Workload
-from tunery.errors import InvalidInput
+from tunery.db_manager.environment import choose_database
+from tunery.db_manager.reading import reading
+from tunery.db_manager.url import DatabaseUrl
+from tunery.errors import InvalidInput, NotFound, Refused
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import PLAIN, Credentials
@@ -36,6 +40,8 @@ async def measure_each(
         return [await measure(str(Address.parse(address)), workload, load) for workload in workloads]
     suggests = any(isinstance(each, Suggest) for each in workloads)
     stores = not suggests or any(isinstance(each, Report | Read) for each in workloads)
+    if db is not None and stores:
+        await _require_no_rows(choose_database(db, os.environ))
     async with AsyncExitStack() as stack:
         manager = await stack.enter_async_context(servers.db_manager(db)) if stores else ""
         suggester = await stack.enter_async_context(servers.suggestion()) if suggests else ""
@@ -43,6 +49,14 @@ async def measure_each(
             await measure(suggester if isinstance(each, Suggest) else manager or suggester, each, load, PLAIN)
             for each in workloads
         ]
+
+
+async def _require_no_rows(url: DatabaseUrl) -> None:
+    """A DB manager would migrate the database, and the load would use up its ids."""
+    with suppress(NotFound):
+        async with reading(url) as reader:
+            if await reader.has_rows():
+                raise Refused(f"--db: {url} is in use, since it has rows; give an empty database")
 
 
 def named(name: str, *, points: int | None, rows: int, trials: int, algorithm: str) -> Workload:

@@ -14,13 +14,17 @@ _KATIB: dict[str, tuple[Kind, str, str, str]] = {
 }
 
 
-def choose_database(text: str | None, environment: Mapping[str, str]) -> DatabaseUrl:
+def choose_database(
+    text: str | None, environment: Mapping[str, str], *, must_be_named: bool = False
+) -> DatabaseUrl:
     """The database that the URL names, or else Katib's variables, or else the local state folder's.
 
     The environment fills in the password and the options that a URL leaves out.
     """
     variables = {name: value for name, value in environment.items() if value}
     url = DatabaseUrl.parse(text) if text else _from_katib(variables)
+    if url is None and must_be_named:
+        raise InvalidInput("name the database with --db, TUNERY_DB or Katib's DB_NAME")
     if url is None:
         home = os.path.abspath(os.path.expanduser(variables.get("TUNERY_HOME", ".tunery")))
         return DatabaseUrl("sqlite", os.path.join(home, "metrics.db"))

@@ -2,15 +2,20 @@
 
 import json
 import os
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Collection
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
+from typing import NamedTuple
 
-from tunery.db_manager import schema
+from tunery.db_manager import owners, schema
 from tunery.db_manager.databases import open_database
 from tunery.db_manager.databases.interface import Database, Session
-from tunery.db_manager.pruning import Leftover, delete_leftovers, find_leftovers
+from tunery.db_manager.pruning import Leftover, delete_leftovers, leftovers_among, stored_trials
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import InvalidInput, NotFound, Refused
+
+_NO_TRIAL = "none"
 
 
 async def migrate(url: DatabaseUrl) -> tuple[int, int]:
@@ -30,23 +35,54 @@ async def widen_ids(url: DatabaseUrl) -> bool:
         return await database.alter(widen)
 
 
-async def prune(url: DatabaseUrl, listing: bytes, idle_days: float, *, delete: bool) -> list[Leftover]:
-    """`listing` names the trials that exist, one a line."""
-    keep = {name for line in _lines(listing) for name in _spellings(line) if name.strip()}
-    if not keep:
+class Pruned(NamedTuple):
+    leftovers: list[Leftover]
+    homes: list[str]
+    """Those that own points in the database, each as HOST:PATH."""
+
+
+async def prune(
+    url: DatabaseUrl,
+    listing: bytes,
+    idle_days: float,
+    *,
+    delete: bool,
+    local_trials: Collection[str] = (),
+    lost_homes: Collection[str] = (),
+) -> Pruned:
+    """`listing` names the trials that exist, one a line. `local_trials` are kept too.
+
+    `lost_homes` no longer exist, so what they owned is left over.
+    """
+    listed = {name for line in _lines(listing) for name in _spellings(line) if name.strip()}
+    if not listed:
         raise InvalidInput(
             "--keep: the list is empty, as it would be if the command that made it had failed. "
-            "If no trial exists, list a name that none had, such as none"
+            f"If no trial exists, list only the word {_NO_TRIAL}"
         )
     if not idle_days >= 0:
         raise InvalidInput(f"--idle-days: must be 0 or more, got {idle_days}")
     async with _existing(url) as (database, found):
         if found.version < schema.LATEST:
             raise Refused(f"the database {url} is not fully migrated: run `tunery db migrate` first")
-        leftovers = await find_leftovers(database, keep, idle_days * 86_400)
+        trials = await stored_trials(database)
+        if trials and listed != {_NO_TRIAL} and listed.isdisjoint(each.trial for each in trials):
+            raise InvalidInput(
+                f"--keep: the list names no trial of {url}, such as {trials[0].trial}: is that the right "
+                f"database? If none of its trials exists, list only the word {_NO_TRIAL}"
+            )
+        recorded = await database.read(owners.owners)
+        homes = {uid: f"{owner.host}:{owner.home}" for uid, owner in recorded.items()}
+        if unknown := sorted(set(lost_homes).difference(homes.values())):
+            known = ", ".join(sorted(set(homes.values()))) or "none"
+            raise InvalidInput(f"--lost-home: {unknown[0]} owns nothing in {url}; those that do are: {known}")
+        living = {uid: owner for uid, owner in recorded.items() if homes[uid] not in lost_homes}
+        leftovers = leftovers_among(trials, {*listed, *local_trials}, living.values(), idle_days * 86_400)
         if delete:
             await delete_leftovers(database, leftovers)
-        return leftovers
+            for uid in recorded.keys() - living.keys():
+                await database.write(partial(owners.forget_owner, uid=uid))
+        return Pruned(leftovers, sorted({homes[uid] for uid in living}))
 
 
 def _lines(listing: bytes) -> list[str]:
@@ -62,9 +98,10 @@ def _lines(listing: bytes) -> list[str]:
 def _spellings(line: str) -> set[str]:
     """Every name that the line could mean, since keeping too much is the harmless mistake.
 
-    `kubectl get --output name` writes KIND/NAME, and kubectl's tables have the name among other words.
+    `kubectl get --output name` writes KIND/NAME, and tables and CSV files have the name among other words.
     """
-    return {line, *line.split(), *(word.rpartition("/")[2] for word in line.split())}
+    words = [*line.split(), *re.findall(r'[^\s,;"]+', line)]
+    return {line, *words, *(word.rpartition("/")[2] for word in words)}
 
 
 @asynccontextmanager

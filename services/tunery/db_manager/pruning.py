@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from tunery.db_manager.databases.interface import Database, Rows, Session, one_of
+from tunery.db_manager.owners import Owner
 from tunery.db_manager.removal import TRIALS_AT_ONCE, remove_some
 
 
@@ -19,11 +20,8 @@ class Leftover:
     purged: bool = False
 
 
-async def find_leftovers(database: Database, keep: Collection[str], idle_seconds: float) -> list[Leftover]:
-    """Trials that are not in `keep` and have been idle so long, by name.
-
-    The idle time protects trials that began after the list was made, and tombstones that are still needed.
-    """
+async def stored_trials(database: Database) -> list[Leftover]:
+    """Every trial of which the database has anything, by name."""
     found: dict[str, Leftover] = {}
     async for names in _names(database, "observation_logs"):
         for name, points, newest in await database.read(partial(_count_points, names=names)):
@@ -32,8 +30,20 @@ async def find_leftovers(database: Database, keep: Collection[str], idle_seconds
         for name, touched_at, purged in await database.read(partial(_read_trials, names=names)):
             leftover = found.setdefault(name, Leftover(name))
             leftover.active_at, leftover.purged = max(leftover.active_at, touched_at), bool(purged)
+    return [each for _, each in sorted(found.items())]
+
+
+def leftovers_among(
+    trials: Sequence[Leftover], keep: Collection[str], owners: Collection[Owner], idle_seconds: float
+) -> list[Leftover]:
+    """Those that are not in `keep`, belong to no home, and have been idle so long.
+
+    The idle time protects trials that began after the list was made, and tombstones that are still needed.
+    """
     limit = time.time() - idle_seconds if idle_seconds else float("inf")
-    return [each for name, each in sorted(found.items()) if name not in keep and each.active_at <= limit]
+    owned = tuple(prefix for owner in owners for prefix in owner.prefixes)
+    idle = [each for each in trials if each.trial not in keep and each.active_at <= limit]
+    return [each for each in idle if each.purged or not each.trial.startswith(owned)]
 
 
 async def delete_leftovers(database: Database, leftovers: Sequence[Leftover]) -> None:

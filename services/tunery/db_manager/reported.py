@@ -23,6 +23,10 @@ async def reported_names(session: Session, trial: str, attempt: int) -> frozense
     return frozenset(name for (name,) in await session.fetch(_NAMES, trial, ~attempt))
 
 
+async def forget_reported_names(session: Session, trial: str, attempt: int) -> None:
+    await session.execute("DELETE FROM tunery_streams WHERE trial_name = ? AND attempt = ?", trial, ~attempt)
+
+
 def one_series(rows: Rows, names: Set[str]) -> Rows:
     """The rows of a page that count. A metric first reported after `names` was read keeps its old series.
 

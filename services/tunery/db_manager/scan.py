@@ -79,8 +79,7 @@ class Scan:
         if self._begun:
             return
         trial = self._selection.trial
-        found = await session.fetch("SELECT attempt, after_id FROM tunery_trials WHERE trial_name = ?", trial)
-        self._attempt, self._after_id = found[0] if found else (0, 0)
+        self._attempt, self._after_id = await current_attempt(session, trial)
         self.reported_names = await reported_names(session, trial, self._attempt)
         # Another replica may have added the columns, and filled them, since this one last looked.
         self._has_steps = self._has_steps or not await missing_columns(session)
@@ -109,6 +108,12 @@ class Scan:
         where = " AND ".join(text for text, _ in conditions)
         values = [each for _, some in conditions for each in some]
         return await session.fetch(f"SELECT {columns} FROM observation_logs WHERE {where} {window}", *values)
+
+
+async def current_attempt(session: Session, trial: str) -> tuple[int, int]:
+    """Its number, and the id after which its points begin."""
+    found = await session.fetch("SELECT attempt, after_id FROM tunery_trials WHERE trial_name = ?", trial)
+    return (found[0][0], found[0][1]) if found else (0, 0)
 
 
 def page_characters(rows: Rows) -> int:

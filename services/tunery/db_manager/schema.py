@@ -43,6 +43,10 @@ class Schema:
     has_steps: bool
     """The columns of version 3 are there. They are added before the index of version 2, which is slow."""
 
+    @property
+    def is_tracked(self) -> bool:
+        return self.version >= TRACKED
+
 
 async def missing_columns(session: Session) -> list[str]:
     present = {row[0] for row in await session.fetch(session.LIST_COLUMNS)}

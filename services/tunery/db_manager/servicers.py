@@ -72,6 +72,10 @@ class DbManagerServicer(_Servicer):
         write = Write(check_name("trial_name", request.trial_name))
         if request.sender:
             sender = check_text("sender", request.sender, _MAX_SENDER_BYTES)
+            if not request.sequence:
+                raise InvalidInput(
+                    "sequence: a call with a sender needs one, from 1 up and rising with each call"
+                )
             write = write._replace(serial=(sender, request.sequence))
         if logs := request.observation_log.metric_logs:
             unnumbered = None if request.sender else request.observation_log
@@ -125,7 +129,9 @@ class ObservationsServicer(_Servicer):
             raise InvalidInput(
                 "next_cursor: must be new and not empty, or a retry would store the points twice"
             )
-        write = Write(stream.trial, stream=stream, move=(request.expected_cursor, cursor))
+        write = Write(
+            stream.trial, stream=stream, move=(request.expected_cursor, cursor), replaces=request.replaces
+        )
         outcome = await self._write(write, "points", request.points, request.ByteSize())
         return own.AppendPointsReply(applied=outcome.applied, cursor=outcome.cursor)
 

@@ -52,7 +52,7 @@ class Store:
         """All of it is stored, or none."""
         # Without its step or its origin a point would be scored differently, so its sender must keep it.
         lossy = not self._monitor.has_steps and any(point[3:] != (None, None) for point in write.points)
-        self._monitor.require(tracking=write.stream is not None, steps=lossy)
+        self._monitor.require(tracking=write.stream is not None, steps=lossy or write.replaces)
         return await self._commits.submit(write)
 
     def scan(self, selection: Selection) -> Scan:

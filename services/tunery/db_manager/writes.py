@@ -7,12 +7,14 @@ attempt can begin after an id, and a purge cannot miss a point that is on its wa
 
 import time
 from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from typing import NamedTuple
 
 from tunery.db_manager.databases.interface import Session, one_of
 from tunery.db_manager.points import REPORTED, Point
 from tunery.db_manager.repeats import Fingerprint, remember
-from tunery.db_manager.reported import name_row
+from tunery.db_manager.reported import forget_reported_names, name_row
+from tunery.db_manager.scan import current_attempt
 from tunery.errors import Refused
 
 
@@ -34,6 +36,8 @@ class Write(NamedTuple):
     """The sender of a plain report, and its number there."""
     fingerprint: Fingerprint | None = None
     """Of a plain report that has no sender."""
+    replaces: bool = False
+    """The points that were appended earlier in this attempt go."""
 
 
 class Outcome(NamedTuple):
@@ -106,13 +110,15 @@ class _Group:
         if write.fingerprint:
             outcome = self._recognize(trial, write.fingerprint)
         elif stream is None:
-            outcome = self._count(trial, *write.serial) if write.serial else Outcome(True)
+            outcome = self._count(write, *write.serial) if write.serial else Outcome(True)
         elif write.move is None:
             outcome = await self._open(stream)
         else:
             if not write.move[0]:
                 await self._open(stream)
             outcome = self._advance(stream, *write.move)
+            if outcome.applied and write.replaces:
+                await self._discard_appended(stream)
         if outcome.applied:
             self._rows += [(trial, *point) for point in write.points]
             for metric in {point[1] for point in write.points if point[4] == REPORTED}:
@@ -146,13 +152,27 @@ class _Group:
             return Outcome(False, self._cursors[stream])
         return self._move(stream, cursor)
 
-    def _count(self, trial: str, sender: str, sequence: int) -> Outcome:
-        """A sender knows nothing of attempts, so its last number is kept as a cursor of the first."""
-        stream = StreamKey(trial, 0, f"sender:{sender}")
-        last = self._cursors.get(stream, "")
-        if last.isdecimal() and sequence <= int(last):
-            return Outcome(False)
-        return self._move(stream, str(sequence))
+    def _count(self, write: Write, sender: str, sequence: int) -> Outcome:
+        """Only a repeat of a sender's last call is answered with OK and not stored.
+
+        Its last number is a cursor of the first attempt, where Tunery 0.1 looks for it. A second cursor says
+        in which attempt that call came and what it held, unless 0.1 has stored one since.
+        """
+        counter, details = (StreamKey(write.trial, 0, f"{kind}:{sender}") for kind in ("sender", "call"))
+        attempt = self._attempts.get(write.trial, 0)
+        content = blake2b(repr([point[1:4] for point in write.points]).encode(), digest_size=8).hexdigest()
+        last, known = self._cursors.get(counter, ""), self._cursors.get(details, "").split(",")
+        last_attempt, last_content = known[1:] if known[0] == last and len(known) == 3 else ("0", content)
+        if last.isdecimal() and sequence <= int(last) and last_attempt == str(attempt):
+            if (sequence, content) == (int(last), last_content):
+                return Outcome(False)
+            raise Refused(
+                f"sequence: sender {sender!r} has reached {last} in trial {write.trial!r}, and this other "
+                f"call has {sequence}; raise it with each call, and give each process a sender of its own",
+                reason="SequenceUsed",
+            )
+        self._move(details, f"{sequence},{attempt},{content}")
+        return self._move(counter, str(sequence))
 
     def _recognize(self, trial: str, call: Fingerprint) -> Outcome:
         stream = StreamKey(trial, self._attempts.get(trial, 0), "sender:")
@@ -170,6 +190,16 @@ class _Group:
                 f"attempt {stream.attempt} of trial {stream.trial!r} is over: attempt {current} has begun",
                 reason="AttemptOver",
             )
+
+    async def _discard_appended(self, stream: StreamKey) -> None:
+        """Points of Katib's call have no origin, and stay."""
+        await self.flush()
+        session, trial = self._session, stream.trial
+        _, after_id = await current_attempt(session, trial)
+        named, values = session.named("trial_name", [trial])
+        appended = f"{named} AND origin IS NOT NULL AND id + 0 > ?"
+        await session.execute(f"DELETE FROM observation_logs WHERE {appended}", *values, after_id)
+        await forget_reported_names(session, trial, stream.attempt)
 
     async def _begin_attempt(self, trial: str, attempt: int) -> None:
         await self.flush()

@@ -64,6 +64,8 @@ class Shipper:
         self._first_refusal = ""
         self.shipped = 0
         """The points that this object has stored."""
+        self.replacements = 0
+        """How often it has replaced all earlier points."""
         self.caught_up = False
         """Whether the last call stored all that there was."""
         self.if_succeeded: SuccessfulEnd | None = None
@@ -108,7 +110,7 @@ class Shipper:
         self._read = batch.cursor
         due = (final and batch.caught_up) or time.monotonic() - self._stored_at >= CHECKPOINT_SECONDS
         newest = self._unsent[-1].cursor if self._unsent else self._stored
-        if batch.cursor != newest and (batch.points or due):
+        if batch.cursor != newest and (batch.points or batch.replaces or due):
             self._unsent.append(batch)
         return batch.caught_up
 
@@ -148,6 +150,7 @@ class Shipper:
             self._unsent.popleft()
             self._stored, self._stored_at = batch.cursor, time.monotonic()
             self.shipped += len(batch.points)
+            self.replacements += batch.replaces
         return True
 
     def _without_refused(self, batch: Batch, error: InvalidRequest) -> Batch:
@@ -175,4 +178,5 @@ class Shipper:
             expected_cursor=self._stored,
             next_cursor=batch.cursor,
             points=to_logs(batch.points),
+            replaces=batch.replaces,
         )

@@ -22,6 +22,8 @@ class Batch:
     """Where to go on from. It is stored with the points, so it is all that outlives the process."""
     caught_up: bool
     """False if there is more to read right now."""
+    replaces: bool = False
+    """The source was written anew, and the points of earlier batches no longer count."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,6 +49,8 @@ class ServiceProcess:
         self._process: asyncio.subprocess.Process | None = None
         self._watcher: asyncio.Task[None] | None = None
         self.lifeline: int | None = None
+        self.before_start: Callable[[], Awaitable[Mapping[str, str]]] | None = None
+        """Gives further variables. If it raises, the service does not start."""
 
     @property
     def is_ready(self) -> bool:
@@ -58,6 +60,7 @@ class ServiceProcess:
         async with self._starting:
             if self._process is None or self._process.returncode is not None:
                 try:
+                    self._env |= await self.before_start() if self.before_start else {}
                     await self._start()
                 except BaseException:
                     self._address = _ANY_PORT

@@ -35,7 +35,9 @@ def read(project):
 
 
 def test_it_reads_as_it_did(project, written):
+    before = {path: path.read_bytes() for path in project.home.rglob("*.db*")}
     assert known_then(read(project), written) == written
+    assert {path: path.read_bytes() for path in project.home.rglob("*.db*")} == before
 
     outcomes = [state(each["trial"]) for each in written["finished"]["trials"]]
     assert outcomes == ["Succeeded", "Failed", "MetricsUnavailable", "EarlyStopped", "Succeeded"]

@@ -8,6 +8,7 @@ from tests.support.certificates import Authority
 from tests.support.databases import shared_server
 from tests.support.db_manager_client import losses, managing
 from tests.support.waiting import eventually
+from tunery.db_manager.databases import mysql
 from tunery.db_manager.databases.credentials import read_password
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import InvalidInput
@@ -97,7 +98,7 @@ async def test_a_client_certificate_logs_in(remote):
 
 
 @pytest.mark.parametrize("kind", ["mariadb", "postgresql"])
-async def test_required_tls_is_never_given_up_and_preferred_tls_is(kind):
+async def test_required_tls_is_never_given_up_and_preferred_tls_is(kind, monkeypatch):
     server = shared_server(kind)
     server.kill()
     server.start(tls=False)
@@ -105,6 +106,10 @@ async def test_required_tls_is_never_given_up_and_preferred_tls_is(kind):
         url = server.new_database().url
         assert await works(url)
         assert (await why_not(f"{url}?sslmode=require")).endswith("failed: the server does not offer TLS")
+        if kind == "mariadb":
+            # As if a later aiomysql had renamed the method that refuses before the login.
+            monkeypatch.setattr(mysql._Connection, "tls_required", property(lambda _: False, lambda *_: None))
+            assert (await why_not(f"{url}?sslmode=require")).endswith("the connection is not encrypted")
     finally:
         server.kill()
         server.start()

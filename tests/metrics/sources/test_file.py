@@ -152,18 +152,40 @@ async def test_the_hole_that_truncation_leaves_under_a_writer_is_passed_over(rea
         await reader.read()
         os.truncate(path, 0)
         writer.write(b"loss=2\n")
-    assert await reader.read() == ["1", "2"]
+    assert await reader.read() == ["2"]
 
 
 @pytest.mark.parametrize("again", [["5"], ["5", "6"], ["5", "6", "7"]], ids=["shorter", "as long", "longer"])
 @pytest.mark.parametrize("deleted", [False, True], ids=["in place", "deleted first"])
-async def test_a_rewritten_file_is_read_from_its_start(reader, path, again, deleted):
+async def test_of_a_rewritten_file_only_the_new_content_counts(reader, path, again, deleted):
     append(path, lines(1, 2))
     await reader.read()
     if deleted:
         path.unlink()
     path.write_text(lines(*again))
-    assert await reader.read() == ["1", "2", *again]
+    assert await reader.read() == again
+
+
+@pytest.mark.parametrize("replaced", [False, True], ids=["in place", "replaced"])
+@pytest.mark.parametrize("polls", range(8))
+async def test_a_file_written_anew_each_epoch_gives_the_same_whenever_it_is_polled(
+    reader, path, polls, replaced
+):
+    for epoch, loss in enumerate(["0.9", "0.1", "0.8", "0.7"]):
+        written = path.with_name("new") if replaced else path
+        written.write_text(lines(loss))
+        written.replace(path)
+        if polls >> epoch & 1:
+            await reader.read()
+    assert (await reader.read(final=True), reader.issues.gap) == (["0.7"], "")
+
+
+async def test_a_rotation_whose_copy_is_compressed_is_no_rewrite(reader, path):
+    append(path, lines(1))
+    await reader.read()
+    path.with_name("metrics.log.1.gz").touch()
+    path.write_text(lines(2))
+    assert await reader.read() == ["1", "2"]
 
 
 async def test_a_history_that_is_saved_again_and_again_is_read_once(reader, path):
@@ -185,20 +207,19 @@ async def test_a_deleted_file_is_read_to_its_end(path):
     await reader.read()
     append(path, lines(2))
     path.unlink()
-    append(path, lines(3))
-    assert await reader.read() == ["1", "2", "3"]
+    assert await reader.read() == ["1", "2"]
     assert reader.issues.gap == ""
 
 
 @pytest.mark.parametrize("replaced", [True, False])
-async def test_a_file_that_vanished_while_nobody_followed_it_is_reported(path, replaced):
+async def test_a_file_that_vanished_while_nobody_followed_it_is_reported_unless_rewritten(path, replaced):
     reader = Reader(collector("File"), ["loss"], path=path, restarting=True)
     append(path, lines(1))
     await reader.read()
     path.with_name("new").write_text(lines(3))
     path.with_name("new").replace(path) if replaced else path.unlink()
-    assert await reader.read(final=True) == (["1", "3"] if replaced else ["1"])
-    assert str(path) in reader.issues.gap
+    assert await reader.read(final=True) == (["3"] if replaced else ["1"])
+    assert (str(path) in reader.issues.gap) != replaced
 
 
 async def test_other_files_in_the_folder_are_left_alone(reader, path):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tunery.backends.client import Observer
+from tunery.backends.local.services.ownership import Ownership
 from tunery.backends.local.services.processes import LocalServices
 from tunery.backends.local.store.documents import LocalDocuments
 from tunery.backends.local.store.home import ExperimentFolder
@@ -38,6 +39,8 @@ class LocalController:
         assert self._documents.current
         self._key = ExperimentKey.of(self._documents.current)
         self._services = LocalServices(folder, db_url, lambda: self._controller.wake(self._key))
+        self._ownership = Ownership(folder, state, db_url, observer.notice)
+        self._services.db.before_start = self._ownership.db_manager_variables
         self._workloads = LocalWorkloads(
             folder, state, self._services, lambda key: self._controller.wake(key)
         )
@@ -90,6 +93,8 @@ class LocalController:
             controller.cancel()
             await asyncio.gather(controller, return_exceptions=True)
             await self._services.close()
+            if self._documents.current is None:
+                await self._ownership.release()
 
     async def _next_change(self) -> None:
         with suppress(TimeoutError):

@@ -14,7 +14,7 @@ def command(
     ] = None,
     db: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="The private DB manager's database. By default, a temporary one."),
+        typer.Option(metavar="URL", help="An empty database to use. By default, a temporary one."),
     ] = None,
     duration: Annotated[float, typer.Option(metavar="SECONDS", help="For each workload.")] = 10,
     concurrency: Annotated[

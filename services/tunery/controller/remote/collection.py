@@ -70,13 +70,15 @@ class Collection:
                 attempt_source.source,
                 new=attempt_source.attempt == self._started_here,
             )
-        self._shippers[key].stub = stub
+        shipper = self._shippers[key]
+        shipper.stub, replacements = stub, shipper.replacements
         try:
-            return await self._shippers[key].ship(
-                final=attempt_source.complete, succeeded=attempt_source.succeeded
-            )
+            return await shipper.ship(final=attempt_source.complete, succeeded=attempt_source.succeeded)
         except (InvalidInput, Refused) as error:
             return CollectionIssues(gap=f"some points could not be stored: {error}")
+        finally:
+            if shipper.replacements != replacements:
+                self._curves = {}
 
     async def probe(self, trial: Trial) -> None:
         """Raises if a trial that may push its points would have to wait, since it cannot say so itself."""

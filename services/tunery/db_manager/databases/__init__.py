@@ -4,8 +4,8 @@ from tunery.db_manager.databases.interface import Database
 from tunery.db_manager.url import DatabaseUrl
 
 
-def open_database(url: DatabaseUrl) -> Database:
-    """Connects on first use. The caller closes it."""
+def open_database(url: DatabaseUrl, *, read_only: bool = False) -> Database:
+    """Connects on first use. The caller closes it. With `read_only`, no SQLite file is created."""
     if url.kind == "mysql":
         from tunery.db_manager.databases.mysql import MySql
 
@@ -16,4 +16,4 @@ def open_database(url: DatabaseUrl) -> Database:
         return PostgreSql(url)
     from tunery.db_manager.databases.sqlite import Sqlite
 
-    return Sqlite(url)
+    return Sqlite(url, read_only=read_only)

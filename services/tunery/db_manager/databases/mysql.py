@@ -226,6 +226,13 @@ class _Literals(dict[Any, str]):
         return literal
 
 
+def _require_tls(connection: _Connection) -> None:
+    """The refusal before the login rests on a private method of aiomysql, so the outcome is checked too."""
+    # Asked of the socket, since whoever is in the middle could answer a query in the server's place.
+    if connection._writer.get_extra_info("ssl_object") is None:
+        raise MySQLError(_NO_TLS, "the connection is not encrypted")
+
+
 class MySql(RemoteDatabase):
     ERRORS = (OSError, MySQLError)
 
@@ -242,9 +249,11 @@ class MySql(RemoteDatabase):
             autocommit=True,
             ssl=tls,
         )
-        connection.tls_required = url.ssl_mode not in ("disable", "prefer")
+        connection.tls_required = tls_required = url.ssl_mode not in ("disable", "prefer")
         try:
             await connection._connect()
+            if tls_required:
+                _require_tls(connection)
             for statement in _SETTINGS:
                 await connection.query(statement)
         except BaseException:

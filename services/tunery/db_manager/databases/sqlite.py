@@ -1,12 +1,13 @@
 """SQLite, in a file that several processes may share."""
 
 import asyncio
-import os
 import sqlite3
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import cast
 
 from tunery.db_manager.databases.interface import (
@@ -22,7 +23,8 @@ from tunery.db_manager.databases.interface import (
     Work,
 )
 from tunery.db_manager.url import DatabaseUrl
-from tunery.errors import TemporaryError, TuneryError
+from tunery.errors import NotFound, TemporaryError, TuneryError
+from tunery.host_lock import HostLock
 
 _BUSY_SECONDS = 30.0
 
@@ -42,11 +44,21 @@ class _Session(Session):
     LIST_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
     LIST_COLUMNS = "SELECT name FROM pragma_table_info('observation_logs')"
 
-    def __init__(self, path: str) -> None:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        self.connection = sqlite3.connect(
-            path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
+    def __init__(self, path: Path, *, read_only: bool) -> None:
+        if not read_only:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        elif not path.exists():
+            raise NotFound(f"there is no database at {path}: restore it from a backup")
+        # With mode=ro, the files of the write-ahead log would be created too, and then left behind.
+        uri = f"{path.absolute().as_uri()}?mode={'rw' if read_only else 'rwc'}"
+        with ExitStack() as opened:
+            opened.enter_context(closing(HostLock(path.parent)))
+            self.connection = sqlite3.connect(
+                uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            opened.callback(self.connection.close)
+            self.connection.execute(f"PRAGMA query_only = {read_only}")
+            self.close = opened.pop_all().close
         self._writable = False
 
     async def fetch(self, statement: str, *values: object) -> Rows:
@@ -89,8 +101,9 @@ class _Session(Session):
 
 
 class Sqlite(Database):
-    def __init__(self, url: DatabaseUrl) -> None:
+    def __init__(self, url: DatabaseUrl, *, read_only: bool = False) -> None:
         super().__init__(url)
+        self._read_only = read_only
         self._threads = ThreadPoolExecutor(8, "sqlite")
         self._own = threading.local()
         self._sessions: list[_Session] = []
@@ -107,12 +120,12 @@ class Sqlite(Database):
     async def aclose(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
         while self._sessions:
-            self._sessions.pop().connection.close()
+            self._sessions.pop().close()
 
     def _run(self, work: Work[T], writing: bool) -> T:
         try:
             if not hasattr(self._own, "session"):
-                self._own.session = _Session(self.url.database)
+                self._own.session = _Session(Path(self.url.database), read_only=self._read_only)
                 self._sessions.append(self._own.session)
             session: _Session = self._own.session
             with session.connection:

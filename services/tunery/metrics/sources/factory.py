@@ -38,7 +38,7 @@ def open_source(
     if kind == "TensorFlowEvent":
         return EventSource(path, metric_names, known_as=declared)
     parser = LineParser(spec, metric_names, step_metric_name)
-    return FileSource(kind, path, parser, format_hint(spec, metric_names[0]))
+    return FileSource(kind, path, parser, format_hint(spec, metric_names[0]), may_be_rewritten=kind == "File")
 
 
 def format_hint(spec: MetricsCollectorSpec, name: str) -> str:

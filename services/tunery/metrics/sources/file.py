@@ -48,9 +48,17 @@ class _Cursor:
         return json.dumps(fields, separators=(",", ":"))
 
 
+class _Rewritten(Exception):
+    """The file has other content in place of what was read."""
+
+
 class FileSource:
-    def __init__(self, name: str, path: Path, parser: LineParser, hint: str = "") -> None:
+    def __init__(
+        self, name: str, path: Path, parser: LineParser, hint: str = "", *, may_be_rewritten: bool
+    ) -> None:
+        """Of a file that is rewritten only the last content counts: a fast trial would show no other."""
         self.name = name
+        self._may_be_rewritten = may_be_rewritten
         self._path = path
         self._parser = parser
         self._hint = hint
@@ -81,6 +89,9 @@ class FileSource:
             self._rest = b""
             try:
                 points, caught_up = self._advance(at, final, final and succeeded)
+            except _Rewritten:
+                self._held = self._shorter_since = None
+                return Batch([], _Cursor(progress + 1).encode(), caught_up=False, replaces=True)
             except OSError as error:
                 if error.errno == errno.EAGAIN:
                     return Batch([], cursor, caught_up=False)
@@ -118,6 +129,10 @@ class FileSource:
         following = rotation.successor(self._path, live, mark, file)
         truncated = live is not None and live.inode == mark.inode
         carried = b""
+        if self._may_be_rewritten and mark.offset and live and following is live:
+            waits = not (file or final) and self._is_being_saved_again(mark, live)
+            if not waits and rotation.is_rewritten(self._path, file):
+                raise _Rewritten
         if file:
             progress = at.progress
             # A copy can end in the middle of a line, which the truncated file then continues.

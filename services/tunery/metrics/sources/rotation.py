@@ -80,6 +80,15 @@ def successor(path: Path, live: OpenFile | None, mark: Mark, current: OpenFile |
     return live if live and live.status().st_size else None
 
 
+def is_rewritten(path: Path, current: OpenFile | None) -> bool:
+    """Whether what was read is gone, with no sign of a rotation: not even a compressed copy is there."""
+    # NFS keeps a deleted file that is still open under such a name.
+    if current and current.status().st_nlink and not current.path.name.startswith(".nfs"):
+        return False
+    copy = re.compile(re.escape(path.name) + _SERIAL)
+    return not any(copy.match(entry.name) for entry, _ in _listing(path.parent))
+
+
 def _rotated(path: Path, current: OpenFile | None) -> list[tuple[Path, os.stat_result]]:
     """`metrics.log.2`, `metrics.log-20300131` and the like, oldest first."""
     pattern = re.compile(re.escape(path.name) + _SERIAL)

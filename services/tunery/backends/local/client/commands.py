@@ -23,6 +23,7 @@ class LocalClient(LocalReader):
         from tunery.backends.local.client.submission import admit, store
         from tunery.backends.local.detached import detach
 
+        await self._check_database(submission.experiment.metadata.name)
         admitted = admit(submission, self._home, self._db)
         folder = admitted.folder
         if (lock := await acquire(folder.lock)) is None:
@@ -35,6 +36,7 @@ class LocalClient(LocalReader):
         from tunery.backends.local.client.submission import admit, store
         from tunery.backends.local.controller import LocalController
 
+        await self._check_database(submission.experiment.metadata.name)
         admitted = admit(submission, self._home, self._db)
         folder = admitted.folder
         if (lock := await acquire(folder.lock)) is None:
@@ -62,6 +64,8 @@ class LocalClient(LocalReader):
         from tunery.backends.local.trials.function import check_function_loads
         from tunery.controller.rules.experiment_rules import is_finished
 
+        if state == "Running":
+            await self._check_database(name)
         folder = self._home.folder(name)
         with self._opened(name) as (file, experiment):
             spec = experiment.spec.model_copy(update={"desired_state": None if state == "Running" else state})
@@ -87,6 +91,7 @@ class LocalClient(LocalReader):
     async def delete(self, name: str) -> None:
         from tunery.backends.local.controller import LocalController
 
+        await self._check_database(name)
         folder = self._home.folder(name)
         with self._opened(name) as (state, experiment):
             db_url = self._database(folder, state)

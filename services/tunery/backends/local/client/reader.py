@@ -4,17 +4,17 @@ It imports neither gRPC nor the controller until it reads points, so that `list`
 """
 
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.client import Curves, TrialTracker
-from tunery.backends.local.store.database import database_url
+from tunery.backends.local.store.database import ExperimentDatabase, database_url
 from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.locks import is_locked
 from tunery.backends.local.store.output import read_output
 from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.store.tracking import StateTracker
-from tunery.errors import NotFound
+from tunery.errors import NotFound, TemporaryError
 from tunery.excerpt import last_bytes
 from tunery.hints import command
 from tunery.spec.model.experiment import Experiment
@@ -22,9 +22,6 @@ from tunery.spec.model.status import Condition
 from tunery.spec.model.trial import Trial
 
 if TYPE_CHECKING:
-    import grpc
-
-    from tunery.backends.local.services.readers import ReaderProcesses
     from tunery.metrics.source import Point
 
 
@@ -32,7 +29,6 @@ class LocalReader:
     def __init__(self, home: Home, db: str | None = None) -> None:
         self._home = home
         self._db = db
-        self._managers: ReaderProcesses | None = None
 
     async def experiments(self) -> list[Experiment]:
         found = []
@@ -78,29 +74,23 @@ class LocalReader:
         return last_bytes(self._home.folder(self._find(trial_name).experiment_name).output(trial_name), size)
 
     async def points(self, trial_name: str) -> AsyncIterator["Point"]:
-        from tunery.backends.stored_points import read_points
+        from tunery.backends.local.services.readers import read_points
 
-        async with await self._db_manager_of(trial_name) as channel:
-            async for point in read_points(channel, trial_name):
-                yield point
+        async for point in read_points(self._database_of(trial_name), trial_name):
+            yield point
 
     async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
-        from tunery.backends.stored_points import read_curves
+        from tunery.backends.local.services.readers import read_curves
 
         known = [name for name in trial_names if self._look_up(name)]
         if not known:
             return {}
-        async with await self._db_manager_of(known[0]) as channel:
-            return await read_curves(channel, known, metrics, max_points)
+        return await read_curves(self._database_of(known[0]), known, metrics, max_points)
 
-    async def _db_manager_of(self, trial_name: str) -> "grpc.aio.Channel":
-        from tunery.backends.local.services.readers import ReaderProcesses
-
+    def _database_of(self, trial_name: str) -> ExperimentDatabase:
         folder = self._home.folder(self._find(trial_name).experiment_name)
         with self._opened(folder.name) as (state, _):
-            db_url = self._database(folder, state)
-        self._managers = self._managers or ReaderProcesses()
-        return await self._managers.channel(folder, db_url)
+            return ExperimentDatabase(folder.name, self._database(folder, state), state.placement().db_id)
 
     async def files(self, trial_name: str) -> str | None:
         return self.files_in(await self.experiment(self._find(trial_name).experiment_name), trial_name)
@@ -117,8 +107,18 @@ class LocalReader:
         return self
 
     async def close(self) -> None:
-        if self._managers:
-            await self._managers.close()
+        """Nothing stays open between calls."""
+
+    async def _check_database(self, name: str) -> None:
+        """Refuses another database before anything is changed. One that is unavailable is checked later."""
+        from tunery.backends.local.services.readers import check_database
+
+        if name not in self._home.names():
+            return
+        with suppress(TemporaryError, NotFound), self._opened(name) as (state, _):
+            if (placement := state.placement()).db and placement.db_id:
+                url = self._database(self._home.folder(name), state)
+                await check_database(ExperimentDatabase(name, url, placement.db_id))
 
     def _database(self, folder: ExperimentFolder, state: StateFile) -> str:
         return database_url(self._home, folder.name, state.placement(), self._db)

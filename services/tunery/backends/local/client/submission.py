@@ -12,6 +12,7 @@ from tunery.backends.local.store.state import Placement, StateFile
 from tunery.backends.local.trials import admission
 from tunery.backends.resubmission import Action, aside_name, aside_notice, decide, edited
 from tunery.errors import InvalidInput, Refused, TuneryError
+from tunery.host_lock import HostLock
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus
 from tunery.spec.search.warm_start import PATH, source_to_copy, with_copied_results
@@ -30,6 +31,7 @@ class Admitted(NamedTuple):
 
 def admit(submission: Submission, home: Home, db: str | None) -> Admitted:
     """Raises InvalidInput if it cannot run on this machine. Otherwise the home exists afterwards."""
+    HostLock(home.path).close()
     folder = home.folder(submission.experiment.metadata.name)
     experiment = submission.experiment
     if not folder.state.exists():

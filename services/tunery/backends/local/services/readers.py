@@ -1,48 +1,48 @@
-"""DB managers for reading, one for each database, kept between calls since one takes a second to start."""
+"""Reads a local experiment's points in this process, straight from their database."""
 
-import asyncio
-from typing import NamedTuple
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 
-import grpc
-
-from tunery.backends.local.store.home import ExperimentFolder
-from tunery.rpc.channel import open_channel
-from tunery.rpc.credentials import PLAIN
-from tunery.rpc.process import ServiceProcess, db_manager_process
-
-
-class _CachedReader(NamedTuple):
-    process: ServiceProcess
-    folder: ExperimentFolder
-    database_file: tuple[int, int] | None
+from tunery.backends.client import Curves
+from tunery.backends.local.store.database import ExperimentDatabase
+from tunery.db_manager.points import wire_time
+from tunery.db_manager.reading import PointReader, reading
+from tunery.db_manager.scan import Selection
+from tunery.errors import NotFound
+from tunery.metrics.source import Point
 
 
-class ReaderProcesses:
-    def __init__(self) -> None:
-        self._kept: dict[str, _CachedReader] = {}
-        self._turn = asyncio.Lock()
-
-    async def channel(self, folder: ExperimentFolder, db_url: str) -> grpc.aio.Channel:
-        """The caller closes it."""
-        async with self._turn:
-            kept = self._kept.get(db_url)
-            # Its log went with that experiment; or the home was removed, with the file that it has open.
-            if kept and (not kept.folder.path.exists() or kept.database_file != _database_file(folder)):
-                await kept.process.stop()
-                kept = None
-            process = kept.process if kept else db_manager_process(folder.service_log("db-manager"), db_url)
-            address = await process.address()
-            self._kept[db_url] = kept or _CachedReader(process, folder, _database_file(folder))
-        return open_channel(address, PLAIN)
-
-    async def close(self) -> None:
-        kept, self._kept = self._kept, {}
-        await asyncio.gather(*(each.process.stop() for each in kept.values()))
+async def read_points(database: ExperimentDatabase, trial_name: str) -> AsyncIterator[Point]:
+    async with _opened(database) as reader:
+        async for rows in reader.pages(Selection(trial_name)):
+            for time, name, value, _, step, _ in rows:
+                yield Point(wire_time(time), name, value, step)
 
 
-def _database_file(folder: ExperimentFolder) -> tuple[int, int] | None:
-    try:
-        found = folder.home.default_db.stat()
-    except OSError:
-        return None
-    return found.st_dev, found.st_ino
+async def read_curves(
+    database: ExperimentDatabase, trial_names: Sequence[str], metrics: Sequence[str], max_points: int
+) -> Curves:
+    curves: Curves = {name: {} for name in trial_names}
+    async with _opened(database) as reader:
+        for name in trial_names:
+            for metric in metrics:
+                curves[name][metric] = [
+                    (each.position + 1 if each.step is None else each.step, each.value)
+                    for each in await reader.sample(name, metric, max_points)
+                ]
+    return curves
+
+
+async def check_database(database: ExperimentDatabase) -> None:
+    """Raises Refused if it is not the one that holds the experiment's points."""
+    async with reading(database.url) as reader:
+        database.check_id(await reader.database_id())
+
+
+@asynccontextmanager
+async def _opened(database: ExperimentDatabase) -> AsyncIterator[PointReader]:
+    async with reading(database.url) as reader:
+        database.check_id(await reader.database_id())
+        if not reader.schema.has_points_table:
+            raise NotFound(f"the database {database.url} has no points at all: restore it from a backup")
+        yield reader

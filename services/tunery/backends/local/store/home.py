@@ -2,6 +2,7 @@
 
 HOME/metrics.db                     the points of all experiments, unless --db says otherwise
 HOME/locks/NAME                     held by the process that runs the experiment
+HOME/tunery-hosts/HOST              on a network file system, the host that uses the home
 HOME/experiments/NAME/state.db      the experiment and its trials
 HOME/experiments/NAME/*.pickle      the function, if `tune` began the experiment
 HOME/experiments/NAME/*.log         the services' logs

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tunery.errors import PermanentError, Refused, TemporaryError
+from tunery.host_lock import HostLock
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 
@@ -37,6 +38,13 @@ class Placement(NamedTuple):
     db: str | None
     """The database's URL without its password; None for the home's own."""
     db_has_password: bool = False
+    db_id: str | None = None
+    former_db: str | None = None
+    """The database that this experiment, a copy, has left to its original."""
+
+    def encoded(self) -> str:
+        """Without the empty fields that Tunery 0.1 lacks, since it may still be running the experiment."""
+        return json.dumps({key: value for key, value in self._asdict().items() if value or key == "db"})
 
 
 def _encoded(document: Experiment | Trial) -> tuple[str, str]:
@@ -59,6 +67,7 @@ class StateFile:
         """`create` is for the holder of the experiment's lock. Without it, an old format stays as it is."""
         self._path = path
         self._trials_are_durable = False
+        self.host_lock = HostLock(path.parents[2])
         with self._guarded():
             uri = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
             self._db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
@@ -89,6 +98,7 @@ class StateFile:
 
     def close(self) -> None:
         self._db.close()
+        self.host_lock.close()
 
     def changes_by_others(self) -> int:
         """A number that differs once another process has written."""
@@ -105,9 +115,16 @@ class StateFile:
         """Store a new experiment, or change a stored one without touching its status."""
         self._write_durably(
             "INSERT INTO experiment VALUES (1, ?, ?, ?) "
-            "ON CONFLICT (id) DO UPDATE SET document = excluded.document, placement = excluded.placement",
-            (*_encoded(experiment), json.dumps((placement or self.placement())._asdict())),
+            "ON CONFLICT (id) DO UPDATE SET document = excluded.document, placement = IFNULL(?, placement)",
+            (
+                *_encoded(experiment),
+                (placement or self.placement()).encoded(),
+                placement and placement.encoded(),
+            ),
         )
+
+    def put_placement(self, placement: Placement) -> None:
+        self._write_durably("UPDATE experiment SET placement = ?", (placement.encoded(),))
 
     def rename(self, name: str) -> None:
         """Give the experiment another name. Its trials keep theirs, under which their points are stored."""

@@ -91,6 +91,8 @@ class LocalWorkloads:
         if gpus:
             env = {**command.env, "CUDA_VISIBLE_DEVICES": ",".join(gpus)}
             command = replace(command, env=env, locks=list(gpus.values()))
+        if (host := self._state.host_lock.descriptor) is not None:
+            command = replace(command, locks=[*command.locks, host])
         # A trial that may push keeps its DB manager alive, should the controller be killed.
         lifeline = self._services.db.lifeline if trial.spec.metrics_collector.trial_may_push else None
         if child := self._attempt(trial).start(command, db_manager=db_manager, port=port, lifeline=lifeline):
