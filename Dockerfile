@@ -37,9 +37,9 @@ ENV PATH=/opt/tunery/bin:$PATH PYTHONUNBUFFERED=1
 USER 65532:65532
 ENTRYPOINT ["tunery"]
 
-# Katib starts an early-stopping image without arguments.
+# Katib starts an early-stopping image without arguments, and calls both images in plain text with no token.
 FROM runtime AS early-stopping
-CMD ["serve", "early-stopping", "--listen", "0.0.0.0:6788"]
+CMD ["serve", "early-stopping", "--listen", "0.0.0.0:6788", "--insecure"]
 
 FROM runtime AS tunery
-CMD ["serve", "suggestion", "--listen", "0.0.0.0:6789"]
+CMD ["serve", "suggestion", "--listen", "0.0.0.0:6789", "--insecure"]

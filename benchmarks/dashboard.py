@@ -81,7 +81,7 @@ def ours(browser, home, trials):
     add_copies(Path(home), "crowd", trials - 1, loss)
     with dashboard("--home", home, stderr=subprocess.DEVNULL) as served:
         url, whole = f"{served.address}#/crowd", f'[aria-label^="loss of {trials:,} trials"] canvas'
-        meter = Meter(browser, served.process.pid)
+        meter = Meter(browser, served.process.pid, served.token)
         first = meter.opening(url, '[data-view="history"] canvas')
         rest = meter.cost(lambda: meter.page.wait_for_selector(whole))
         show("first opening, to the first plot", first)
@@ -89,7 +89,7 @@ def ours(browser, home, trials):
         meter.page.wait_for_selector(".shares")
         meter.page.close()
 
-        meter = Meter(browser, served.process.pid)
+        meter = Meter(browser, served.process.pid, served.token)
         page = meter.page
         show("opening again", meter.opening(url, whole))
         page.wait_for_selector(".shares")

@@ -106,7 +106,9 @@ async def staged(folder, shards):
     database = folder / "points.db"
     with ExitStack() as processes:
         quiet = "--log-level=error"
-        processes.enter_context(serving("suggestion", quiet, listen=f"0.0.0.0:{PORTS[SUGGESTION]}"))
+        processes.enter_context(
+            serving("suggestion", quiet, "--insecure", listen=f"0.0.0.0:{PORTS[SUGGESTION]}")
+        )
         db_manager = processes.enter_context(serving("db-manager", quiet, f"--db=sqlite://{database}"))
         operators = []
         for shard in range(shards):

@@ -131,5 +131,6 @@ externalDatabase:
   # mysql://USER@HOST:PORT/NAME or postgresql://USER@HOST:PORT/NAME, without the password.
   url: ""
   passwordSecret: {name: "", key: password}
-  # The authority that signed the database's certificate. With it, connections must use TLS and are verified.
+  # The authority that signed the database's certificate, if no public one did. To connect without verifying,
+  # end the URL in ?sslmode=prefer, which is the default for the hosts katib-mysql and katib-postgres.
   caSecret: {name: "", key: ca.crt}

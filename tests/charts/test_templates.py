@@ -199,3 +199,14 @@ def test_in_single_namespace_mode_the_dashboard_has_no_role():
     kinds = {kind for kind, name in objects if name == "tunery-dashboard"}
     assert kinds == {"Deployment", "Service", "ServiceAccount", "NetworkPolicy"}
     assert "--namespace=tuning" in pod_templates(objects)["tunery-dashboard"]["spec"]["containers"][0]["args"]
+
+
+@pytest.mark.parametrize(
+    ("url", "mode"),
+    [("", "prefer"), ("mysql://root@katib-mysql:3306/katib", "prefer"), ("mysql://me@db/points", None)],
+)
+def test_only_the_charts_database_and_katibs_go_unverified(url, mode):
+    objects = render({"mysql": {"enabled": not url}, "externalDatabase": {"url": url}})
+    [container] = pod_templates(objects)["tunery-db-manager"]["spec"]["containers"]
+    assert {each["name"]: each.get("value") for each in container["env"]}.get("TUNERY_DB_SSLMODE") == mode
+    assert "--insecure" in container["args"]

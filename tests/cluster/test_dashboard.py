@@ -111,7 +111,7 @@ def test_on_ones_own_machine_it_follows_the_cluster_and_writes_a_report(teams, t
     with dashboard("--kube") as served:
 
         def ask(question):
-            return fetch(f"{served.address}api/{question}")
+            return fetch(f"{served.address}api/{question}", token=served.token)
 
         assert {ours.name, theirs.name} <= {
             each["namespace"] for each in ask("experiments").json["experiments"]

@@ -13,7 +13,7 @@ def test_a_page_follows_an_experiment_from_before_its_start_to_its_deletion(page
     script = f"echo loss=2; echo loss=1; {until_exists('go')}; echo loss=$1"
     project.write(script, maxTrialCount=2, parallelTrialCount=1, initialPoints=[{"x": "0.25"}, {"x": "0.5"}])
     with dashboard("--home", project.home) as served:
-        page.goto(served.address)
+        page.goto(served.link)
         expect(page.get_by_text("No experiments yet")).to_be_visible()
         with project.running() as run:
             page.get_by_role("link", name="demo").click()
@@ -28,8 +28,13 @@ def test_a_page_follows_an_experiment_from_before_its_start_to_its_deletion(page
 
     expect(page.get_by_text("This page is out of date")).to_be_visible()
     expect(page.get_by_label("loss of 2 trials")).to_be_visible()
-    with dashboard("--home", project.home, listen=urlsplit(served.address).netloc):
+    with dashboard("--home", project.home, listen=urlsplit(served.address).netloc) as again:
+        expect(page.get_by_label("Token")).to_be_visible()
+        page.goto(again.link)
         expect(page.get_by_text("Live", exact=True)).to_be_visible()
+        assert page.url == again.address
+        page.goto(f"{again.address}#/demo")
+        expect(page.get_by_label("loss of 2 trials")).to_be_visible()
         project.tunery("delete", "demo")
         expect(page.locator("main")).to_contain_text("there is no experiment demo")
 

@@ -52,9 +52,15 @@ def runs(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def url(runs):
-    with dashboard("--home", runs.home) as served:
-        yield served.address
+def served(runs):
+    with dashboard("--home", runs.home) as started:
+        yield started
+
+
+@pytest.fixture
+def url(page, served):
+    page.add_init_script(f"sessionStorage.setItem('tunery-token', '{served.token}')")
+    return served.address
 
 
 @pytest.fixture
@@ -104,7 +110,7 @@ def test_the_list_leads_to_every_view_and_to_a_failure_whose_text_stays_text(pag
 
 
 def test_a_report_has_the_same_views_and_asks_for_nothing(page, runs, tmp_path):
-    file = tunery.Client(home=runs.home).report("demo", tmp_path / "shared.html")
+    file = tunery.Client(home=runs.home).report("demo", tmp_path / "shared.html", logs=True)
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(file.as_uri())

@@ -10,6 +10,7 @@ from tests.support.waiting import wait_until
 from tunery.backends.factory import open_client
 from tunery.dashboard.access import Hosts
 from tunery.dashboard.queries import DashboardQueries, TrialUpdatesCache
+from tunery.dashboard.report import write_report
 from tunery.rpc.address import Address
 
 TOKEN = "open-sesame"
@@ -18,7 +19,7 @@ TOKEN = "open-sesame"
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("runs"))
-    project.write().run()
+    project.write('echo "private-words $TUNERY_TRIAL_DIR"; mkdir first && exit 1; echo loss=$1').run()
     return project
 
 
@@ -104,9 +105,23 @@ async def test_a_long_first_reading_comes_in_parts_that_hold_each_trial_once(run
     assert [row["index"] for part in parts for row in part["rows"]] == list(range(200))
 
 
+def test_with_no_token_given_it_makes_one_for_its_link(runs):
+    with dashboard("--home", runs.home) as served:
+        replies = [fetch(f"{served.address}api/experiments", token=each) for each in (None, served.token)]
+    assert [reply.status for reply in replies] == [401, 200]
+
+
+async def test_a_report_holds_logs_and_paths_only_on_request(runs, tmp_path):
+    client, file = open_client(home=runs.home), tmp_path / "report.html"
+    for logs in (False, True):
+        await write_report(client, "demo", file, logs=logs)
+        assert [words in file.read_text() for words in ("private-words", str(runs.folder))] == [logs] * 2
+    await client.close()
+
+
 def test_a_command_that_cannot_work_says_why(url, runs):
     for arguments, words in (
-        (("dashboard", "--listen", "0.0.0.0:0"), "so it needs a token"),
+        (("dashboard", "--db", "mysql://me:s3cret@db/points"), "can read a password on a command line"),
         (("dashboard", "--listen", urlsplit(url).netloc), "choose another port"),
         (("report", "demo", "-o", "missing/demo.html"), "there is no folder missing"),
         (("report", "dmeo"), "there is no experiment dmeo"),

@@ -121,3 +121,19 @@ def test_a_doubtful_skip_db_initialization_is_not_taken_for_no():
     assert not skips_initialization({"SKIP_DB_INITIALIZATION": "false"})
     with pytest.raises(InvalidInput, match="true or false"):
         skips_initialization({"SKIP_DB_INITIALIZATION": "yes"})
+
+
+@pytest.mark.parametrize(
+    ("text", "variables", "mode"),
+    [
+        ("mysql://me@db/x", {}, "verify-full"),
+        ("postgresql://me@192.0.2.1/x?sslcert=/crt", {}, "verify-full"),
+        ("mysql://me@localhost/x", {}, "prefer"),
+        ("mysql://me@[::1]/x", {}, "prefer"),
+        ("mysql://me@db/x", {"TUNERY_DB_SSLMODE": "prefer"}, "prefer"),
+        (None, {"DB_NAME": "mysql"}, "disable"),
+        (None, {"DB_NAME": "mysql", "TUNERY_DB_SSLCERT": "/crt"}, "require"),
+    ],
+)
+def test_a_remote_database_is_verified_unless_katibs_variables_name_it(text, variables, mode):
+    assert choose_database(text, variables).ssl_mode == mode

@@ -135,3 +135,9 @@ def test_any_text_is_refused_or_is_an_address_that_reads_back(text):
     except InvalidInput:
         return
     assert Address.parse(str(address)) == address
+
+
+@pytest.mark.parametrize(("configured", "token"), [("db:6789", "t0ken"), ("other:6789", None), ("", None)])
+def test_a_token_goes_to_a_given_address_only_if_that_is_the_configured_one(configured, token):
+    environment = {"TUNERY_CLIENT_TOKEN": "t0ken", "TUNERY_CLIENT_DB_MANAGER": configured}
+    assert Credentials.for_given_address("db:6789", environment).token == token

@@ -13,12 +13,22 @@ from typing import NamedTuple
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.outside import program
-from tests.support.processes import TUNERY, Served
+from tests.support.processes import TUNERY
 from tests.support.waiting import PATIENCE
 from tunery.backends.local.store.home import Home
 from tunery.backends.local.store.state import StateFile
 from tunery.spec.model.trial import INDEX_LABEL, Trial
 from tunery.timestamps import format_time, parse_time
+
+
+class Dashboard(NamedTuple):
+    process: subprocess.Popen
+    address: str
+    token: str
+
+    @property
+    def link(self):
+        return f"{self.address}#token={self.token}"
 
 
 @contextmanager
@@ -29,7 +39,7 @@ def dashboard(*arguments, listen="127.0.0.1:0", **options):
         try:
             url = process.stdout.readline().strip()
             assert url, f"the dashboard ended with status {process.wait()}"
-            yield Served(process, url)
+            yield Dashboard(process, *url.split("#token="))
         finally:
             process.terminate()
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tunery.cli.database_option import refuse_password
 from tunery.cli.shared_options import with_shared_options
 
 if TYPE_CHECKING:
@@ -27,7 +28,11 @@ def _open(
     ] = None,
     db: Annotated[
         str | None,
-        _option(metavar="URL", help="A database for local metrics; by default $TUNERY_DB or the home's own."),
+        _option(
+            metavar="URL",
+            callback=refuse_password,
+            help="A database for local metrics; by default $TUNERY_DB or the home's own.",
+        ),
     ] = None,
     kube: Annotated[bool, _option("--kube", help="Work on a Kubernetes cluster.")] = False,
     namespace: Annotated[str | None, _option("--namespace", "-n", help="With --kube.")] = None,

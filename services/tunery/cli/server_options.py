@@ -48,6 +48,15 @@ def _prepare(
         Path | None,
         _file("TUNERY_SERVER_TOKEN_FILE", "Require this bearer token; or put it in TUNERY_SERVER_TOKEN."),
     ] = None,
+    insecure: Annotated[
+        bool,
+        typer.Option(
+            "--insecure",
+            envvar="TUNERY_SERVER_INSECURE",
+            help="Listen beyond loopback without TLS and a token or client certificates.",
+            rich_help_panel="Security",
+        ),
+    ] = False,
     metrics_listen: Annotated[
         str | None, _port("TUNERY_SERVER_METRICS_LISTEN", "Serve Prometheus metrics here, over HTTP.")
     ] = None,
@@ -59,6 +68,7 @@ def _prepare(
     supervised: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> "ServerOptions":
     from tunery.logs import configure_logging
+    from tunery.rpc.address import Address, SocketPath
     from tunery.rpc.secret_files import read_token
     from tunery.rpc.server import ServerOptions
     from tunery.rpc.tls import ServerTls
@@ -66,20 +76,30 @@ def _prepare(
     configure_logging(log_level, log_format)
     if (tls_cert or tls_key or tls_client_ca) and not (tls_cert and tls_key):
         raise InvalidInput("TLS needs both --tls-cert and --tls-key")
+    token = read_token(token_file, "--token-file", os.environ, "TUNERY_SERVER_TOKEN")
+    is_protected = tls_cert and (token or tls_client_ca)
+    if not (is_protected or insecure or SocketPath.of(listen) or Address.parse(listen).is_loopback):
+        raise InvalidInput(
+            f"--listen: other machines can reach {listen}, so it needs TLS (--tls-cert and --tls-key) with "
+            "--token-file or --tls-client-ca. If a network policy or a mesh protects it, add --insecure"
+        )
     return ServerOptions(
         listen=listen,
         supervised=supervised,
         tls=ServerTls(tls_cert, tls_key, tls_client_ca) if tls_cert and tls_key else None,
-        token=read_token(token_file, "--token-file", os.environ, "TUNERY_SERVER_TOKEN"),
+        token=token,
         metrics_listen=metrics_listen,
         health_listen=health_listen,
     )
 
 
-def server_command(*, port: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def server_command(
+    *, port: int, insecure: bool = False
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command the shared options. It receives them, with logging set up, as its first argument."""
     shared = dict(inspect.signature(_prepare).parameters)
     shared["listen"] = shared["listen"].replace(default=f"127.0.0.1:{port}")
+    shared["insecure"] = shared["insecure"].replace(default=insecure)
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         return with_shared_options(

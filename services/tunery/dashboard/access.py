@@ -63,12 +63,12 @@ class TokenAuthenticator:
 
     asks_for = "token"
 
-    def __init__(self, client: ExperimentReader, token: str | None) -> None:
+    def __init__(self, client: ExperimentReader, *tokens: str) -> None:
         self._queries = DashboardQueries(client, TrialUpdatesCache())
-        self._token = token
+        self._digests = [_digest(token) for token in tokens]
 
     def queries(self, token: str) -> DashboardQueries:
-        if self._token is not None and not hmac.compare_digest(_digest(token), _digest(self._token)):
+        if not any(hmac.compare_digest(_digest(token), known) for known in self._digests):
             raise Unauthorized("that is not this dashboard's token" if token else "a token is needed")
         return self._queries
 

@@ -18,6 +18,7 @@ from tunery.errors import InvalidInput, NotFound
 MAX_DETAILED_TRIALS = 200
 _SHARE = MAX_DETAILED_TRIALS // 4
 _LOG_BYTES = 8 * 1024
+_NO_LOGS = "This report was written without logs. To include them, run tunery report with --logs."
 _IMPORT = re.compile(r'(?<=from ")\.\.?/[\w./-]+\.js(?=")')
 
 _PAGE = """<!doctype html>
@@ -39,20 +40,23 @@ _PAGE = """<!doctype html>
 """
 
 
-async def write_report(client: ExperimentReader, name: str, path: Path) -> list[str]:
+async def write_report(client: ExperimentReader, name: str, path: Path, *, logs: bool = False) -> list[str]:
     """Returns what the user should know of what it lacks."""
     if path.is_dir() or not path.parent.is_dir():
         fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InvalidInput(f"cannot write {path}: {fault}")
     answers = await _answers(DashboardQueries(client, TrialUpdatesCache()), name)
+    details, total = [detail for _, detail in answers["trials"]], len(answers["experiment"]["rows"])
+    notices = [f"curves are missing: {each['curvesError']}" for each in details if each["curvesError"]][:1]
+    if not logs:
+        _leave_out_logs_and_paths(answers)
     try:
         path.write_text(_page(name, answers), encoding="utf-8")
     except OSError as error:
         raise InvalidInput(f"cannot write {path}: {(error.strerror or '').lower()}") from None
-    details, total = [detail for _, detail in answers["trials"]], len(answers["experiment"]["rows"])
-    notices = [f"curves are missing: {each['curvesError']}" for each in details if each["curvesError"]][:1]
     if len(details) < total:
-        notices.append(f"it has all {total} trials, and the curves and logs of {len(details)} of them")
+        parts = "curves and logs" if logs else "curves"
+        notices.append(f"it has all {total} trials, and the {parts} of {len(details)} of them")
     return notices
 
 
@@ -68,6 +72,19 @@ async def _answers(queries: DashboardQueries, name: str) -> View:
         "importance": [[metric, await queries.importance("", name, metric)] for metric in metrics],
         "trials": details,
     }
+
+
+def _leave_out_logs_and_paths(answers: View) -> None:
+    """Messages go too, since they quote a trial's output and name its files."""
+    experiment = answers["experiment"]["experiment"]
+    experiment["waiting"] = ""
+    if experiment["state"] != "Succeeded":
+        experiment["ending"] = ""
+    for row in answers["experiment"]["rows"]:
+        row.pop("note", None)
+    for _, detail in answers["trials"]:
+        detail.update(log="", logIsCut=False, logError=_NO_LOGS, files=None, statusNote="")
+        detail["curvesError"] = detail["curvesError"] and "The curves could not be read."
 
 
 def _trials_to_embed(snapshot: View, best: list[str]) -> list[str]:

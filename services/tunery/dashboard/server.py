@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import os
+import secrets
 import socket
 from collections.abc import Callable, Sequence
 
@@ -24,15 +25,13 @@ _MAX_HEADER_BYTES = 32 * 1024
 async def serve_own(
     client: ExperimentReader, listen: Address, token: str | None, hosts: Sequence[str], listening: Listening
 ) -> None:
-    """Until cancelled."""
-    if token is None and not listen.is_loopback:
-        raise InvalidInput(
-            f"--listen: other machines can reach {listen}, so it needs a token. Make one with "
-            "`openssl rand -hex 32`, and give it with --token-file or TUNERY_DASHBOARD_TOKEN"
-        )
+    """Until cancelled. The URL holds a token that ends with this process, so `token` is never printed."""
+    fresh = secrets.token_urlsafe(24)
+    authenticator = TokenAuthenticator(client, fresh, *filter(None, [token]))
     allowed = Hosts(listen, hosts)
     await client.namespaces()  # A cluster that cannot be reached is better reported here than in the browser.
-    await _serve(TokenAuthenticator(client, token), listen, allowed, listening)
+    # A browser sends no fragment, so the token reaches no proxy's log.
+    await _serve(authenticator, listen, allowed, lambda url: listening(f"{url}#token={fresh}"))
 
 
 async def serve_viewers(

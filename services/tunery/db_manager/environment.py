@@ -34,8 +34,8 @@ def choose_database(
     options = {name: value for name, value in named.items() if value} | url.options
     if url.password:
         options.pop("password_file", None)
-    if not text and not any(name.startswith("ssl") for name in options):
-        options["sslmode"] = "disable"  # as Katib connects
+    if not text and "sslrootcert" not in options:
+        options.setdefault("sslmode", "require" if "sslcert" in options else "disable")  # as Katib connects
     password = "" if "password_file" in options else url.password or variables.get("DB_PASSWORD", "")
     return replace(url, password=password, options=options)
 

@@ -1,15 +1,18 @@
 """The DB manager as a running service."""
 
 import asyncio
+import socket
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 from tunery.db_manager.admission import Admission
 from tunery.db_manager.databases import open_database
 from tunery.db_manager.monitor import Monitor
+from tunery.db_manager.reports_port import reports_port
 from tunery.db_manager.servicers import DbManagerServicer, ObservationsServicer
 from tunery.db_manager.store import Store
 from tunery.db_manager.url import DatabaseUrl
+from tunery.rpc.address import SocketPath
 from tunery.rpc.server import Server, ServerOptions, Service
 from tunery_proto import api_pb2, api_pb2_grpc, observations_pb2, observations_pb2_grpc
 
@@ -19,7 +22,12 @@ _FIRST_CHECK_SECONDS = 5.0
 
 @asynccontextmanager
 async def db_manager(
-    url: DatabaseUrl, options: ServerOptions, *, initialize: bool = True, admission: Admission | None = None
+    url: DatabaseUrl,
+    options: ServerOptions,
+    *,
+    initialize: bool = True,
+    admission: Admission | None = None,
+    reports: socket.socket | None = None,
 ) -> AsyncIterator[Server]:
     """Serve for the length of the block, whether or not the database is there."""
     async with AsyncExitStack() as stack:
@@ -33,8 +41,12 @@ async def db_manager(
         if first_check.done():
             first_check.result()
 
-        services = _services(store, admission or Admission())
+        admission = admission or Admission()
+        services = _services(store, admission)
         server = await stack.enter_async_context(Server(services, options, ready=monitor.ready))
+        if reports and isinstance(server.address, SocketPath):
+            servicer = DbManagerServicer(store, admission)
+            await stack.enter_async_context(reports_port(servicer, reports, server.address.for_reports))
 
         async def watch() -> None:
             await asyncio.wait([first_check])
@@ -44,8 +56,10 @@ async def db_manager(
         yield server
 
 
-async def serve_db_manager(url: DatabaseUrl, options: ServerOptions, *, initialize: bool) -> None:
-    async with db_manager(url, options, initialize=initialize) as server:
+async def serve_db_manager(
+    url: DatabaseUrl, options: ServerOptions, *, initialize: bool, reports: socket.socket | None = None
+) -> None:
+    async with db_manager(url, options, initialize=initialize, reports=reports) as server:
         await server.wait_for_shutdown()
 
 

@@ -66,8 +66,9 @@ class DatabaseUrl:
 
     @property
     def ssl_mode(self) -> str:
-        implied = "require" if "sslcert" in self.options else "prefer"
-        return self.options.get("sslmode", "verify-full" if "sslrootcert" in self.options else implied)
+        if "sslrootcert" in self.options or not Address(self.host, self.port).is_loopback:
+            return self.options.get("sslmode", "verify-full")
+        return self.options.get("sslmode", "require" if "sslcert" in self.options else "prefer")
 
     def __str__(self) -> str:
         """A URL for the same database, without the password."""
@@ -97,7 +98,7 @@ def _parse_file(path: str) -> DatabaseUrl:
 
 def _parse_server(kind: Kind, rest: str) -> DatabaseUrl:
     def wrong(problem: str) -> InvalidInput:
-        return InvalidInput(f"the database URL {problem}: write {kind}://user:password@host:port/name")
+        return InvalidInput(f"the database URL {problem}: write {kind}://user@host:port/name")
 
     # Splitting at the last @ lets a password hold @, /, ? and # unescaped.
     login, _, location = rest.rpartition("@")

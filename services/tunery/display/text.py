@@ -10,7 +10,10 @@ from tunery.spec.model.status import Status
 from tunery.timestamps import now, parse_time
 from tunery_algorithms.text import any_number
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Control codes, Unicode's line separators, and the invisible marks that reorder or hide text.
+_CONTROL = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb]"
+)
 _MAX_CELL = 40
 _MAX_INDENTED = 1000
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, TextIO
 
-from tunery.display.text import brief, elapsed, table
+from tunery.display.text import brief, elapsed, printable, table
 from tunery.results.scoring import broken_constraints, missing_objectives
 from tunery.results.status import is_partial_in, lacks_final_value, whole_front
 from tunery.spec.model.experiment import Experiment
@@ -123,7 +123,7 @@ def write_csv(file: TextIO, experiment: Experiment, trials: Iterable[Trial]) -> 
     header = [*own, *metrics, *about_result]
     header += [f"parameter:{name}" if name in header else name for name in sheet.parameter_names]
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerows(map(_inert, row) for row in chain([header], sheet.rows()))
+    writer.writerows(map(printable, map(_inert, row)) for row in chain([header], sheet.rows()))
 
 
 def _inert(cell: str) -> str:

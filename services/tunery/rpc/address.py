@@ -1,10 +1,11 @@
-"""HOST:PORT."""
+"""HOST:PORT, and the path of a Unix socket."""
 
 import ipaddress
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from tunery.errors import InvalidInput
 
@@ -42,3 +43,21 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class SocketPath(NamedTuple):
+    """A Unix socket, which gRPC and grpcurl spell `unix:///PATH`."""
+
+    path: Path
+
+    @classmethod
+    def of(cls, text: str) -> "SocketPath | None":
+        return cls(Path(unquote(text.removeprefix("unix://")))) if text.startswith("unix:///") else None
+
+    @property
+    def for_reports(self) -> "SocketPath":
+        """Where the DB manager that listens here takes the calls to its port."""
+        return SocketPath(self.path.with_name("reports"))
+
+    def __str__(self) -> str:
+        return f"unix://{quote(str(self.path))}"

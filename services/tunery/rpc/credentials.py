@@ -1,18 +1,22 @@
 """What a client shows to a secured service, and whom it trusts."""
 
+import logging
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tunery.errors import InvalidInput
 from tunery.rpc.secret_files import read_authority, read_identity, read_token
+
+log = logging.getLogger(__name__)
 
 CA_VARIABLE = "TUNERY_CLIENT_TLS_CA"
 CERTIFICATE_VARIABLE = "TUNERY_CLIENT_TLS_CERT"
 KEY_VARIABLE = "TUNERY_CLIENT_TLS_KEY"
 TOKEN_VARIABLE = "TUNERY_CLIENT_TOKEN"
 TOKEN_FILE_VARIABLE = "TUNERY_CLIENT_TOKEN_FILE"
+DB_MANAGER_VARIABLE = "TUNERY_CLIENT_DB_MANAGER"
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,17 @@ class Credentials:
             certificate=certificate,
             token=read_token(token_file, TOKEN_FILE_VARIABLE, environment, TOKEN_VARIABLE),
         )
+
+    @classmethod
+    def for_given_address(cls, address: str, environment: Mapping[str, str] = os.environ) -> "Credentials":
+        """For a DB manager whose address someone else chose, as in a request or in a Trial's annotation."""
+        credentials = cls.from_environment(environment)
+        if credentials.token and address.lower() != environment.get(DB_MANAGER_VARIABLE, "").lower():
+            log.warning(
+                "the token is not sent to %s, since %s does not name it", address, DB_MANAGER_VARIABLE
+            )
+            return replace(credentials, token=None)
+        return credentials
 
 
 PLAIN = Credentials()

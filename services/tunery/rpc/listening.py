@@ -6,7 +6,7 @@ import socket
 import grpc
 
 from tunery.errors import InvalidInput
-from tunery.rpc.address import Address
+from tunery.rpc.address import Address, SocketPath
 
 # Without this, a second server would silently share the port and get half of the calls.
 EXCLUSIVE_PORT = ("grpc.so_reuseport", 0)
@@ -14,7 +14,7 @@ EXCLUSIVE_PORT = ("grpc.so_reuseport", 0)
 _NOT_ON_THIS_MACHINE = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
 
 
-def cannot_listen(address: Address, option: str, error: Exception) -> InvalidInput:
+def cannot_listen(address: Address | SocketPath, option: str, error: Exception) -> InvalidInput:
     cause = (getattr(error, "strerror", None) or str(error)).lower()
     return InvalidInput(f"cannot listen on {address}: {cause}; choose another {option} address")
 
@@ -31,6 +31,13 @@ def bind(
     except RuntimeError:
         raise cannot_listen(address, option, OSError("the bind failed")) from None
     return address._replace(port=port)
+
+
+def bind_socket(server: grpc.aio.Server, place: SocketPath, tls: grpc.ServerCredentials | None) -> None:
+    try:
+        server.add_secure_port(str(place), tls) if tls else server.add_insecure_port(str(place))
+    except RuntimeError:
+        raise cannot_listen(place, "--listen", OSError("the bind failed")) from None
 
 
 def _probe(address: Address) -> None:

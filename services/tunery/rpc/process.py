@@ -1,8 +1,10 @@
-"""A private service in a process of its own, on a port of the loopback interface."""
+"""A private service in a process of its own, on a Unix socket that only this user can reach."""
 
 import asyncio
 import json
 import os
+import shutil
+import socket
 import sys
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
@@ -10,12 +12,13 @@ from pathlib import Path
 
 from tunery.errors import TemporaryError
 from tunery.excerpt import describe_exit, last_lines
+from tunery.rpc.address import SocketPath
 from tunery.rpc.environment import without_client_credentials, without_server_settings
+from tunery.rpc.socket_folder import socket_folder
 
 PYTHON = (sys.executable, "-P")
 """With -P, a `random.py` in the user's folder cannot take the place of a module that we import."""
 
-_ANY_PORT = "127.0.0.1:0"
 _START_SECONDS = 120.0
 _STOP_SECONDS = 10.0
 
@@ -32,20 +35,27 @@ class ServiceNotStarting(TemporaryError):
 
 
 class ServiceProcess:
-    """Started on first use, and again whenever it has died, on the same port if that is free.
+    """Started on first use, and again whenever it has died, at the same address.
 
     It reads a pipe, and exits when the last holder of `lifeline` is gone, so it is never left behind.
     """
 
     def __init__(
-        self, name: str, log: Path, env: Mapping[str, str], died: Callable[[], None] = lambda: None
+        self,
+        name: str,
+        log: Path,
+        env: Mapping[str, str],
+        died: Callable[[], None] = lambda: None,
+        reports: socket.socket | None = None,
     ) -> None:
         self.name = name
         self._log = log
         self._died = died
         self._env = without_client_credentials(without_server_settings(os.environ)) | dict(env)
         self._starting = asyncio.Lock()
-        self._address = _ANY_PORT
+        self._reports = reports
+        self._folder: Path | None = None
+        self._address = ""
         self._process: asyncio.subprocess.Process | None = None
         self._watcher: asyncio.Task[None] | None = None
         self.lifeline: int | None = None
@@ -63,15 +73,18 @@ class ServiceProcess:
                     self._env |= await self.before_start() if self.before_start else {}
                     await self._start()
                 except BaseException:
-                    self._address = _ANY_PORT
                     await self.stop()
                     raise
             return self._address
 
     async def _start(self) -> None:
-        await self.stop()
+        await self._end_process()
+        self._folder = socket_folder(self._folder)
+        place = SocketPath(self._folder / self.name)
         waiting, self.lifeline = os.pipe()
-        arguments = ("-m", "tunery", "serve", self.name, "--listen", self._address, "--supervised")
+        descriptors = [self._reports.fileno()] if self._reports else []
+        arguments = ["-m", "tunery", "serve", self.name, "--listen", str(place), "--supervised"]
+        arguments += [f"--reports-fd={each}" for each in descriptors]
         with os.fdopen(waiting) as stdin, self._log.open("ab") as log:
             # In a session of its own, so that Ctrl-C reaches only the process that started it.
             self._process = process = await asyncio.create_subprocess_exec(
@@ -82,6 +95,8 @@ class ServiceProcess:
                 stderr=log,
                 env=self._env,
                 start_new_session=True,
+                pass_fds=descriptors,
+                umask=0o077,
             )
         assert process.stdout
         line = b""
@@ -114,6 +129,14 @@ class ServiceProcess:
         return line or "it said nothing"
 
     async def stop(self) -> None:
+        try:
+            await self._end_process()
+        finally:
+            if self._folder:
+                shutil.rmtree(self._folder, ignore_errors=True)
+                self._folder = None
+
+    async def _end_process(self) -> None:
         process, self._process = self._process, None
         if self._watcher:
             self._watcher.cancel()
@@ -130,6 +153,9 @@ class ServiceProcess:
                     await process.wait()
 
 
-def db_manager_process(log: Path, db_url: str, died: Callable[[], None] = lambda: None) -> ServiceProcess:
+def db_manager_process(
+    log: Path, db_url: str, died: Callable[[], None] = lambda: None, reports: socket.socket | None = None
+) -> ServiceProcess:
+    """`reports` is a listening port, at which it then takes this user's reports too."""
     # The URL may hold a password, which `ps` would show if it were an argument.
-    return ServiceProcess("db-manager", log, {"TUNERY_DB": db_url}, died)
+    return ServiceProcess("db-manager", log, {"TUNERY_DB": db_url}, died, reports)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +11,12 @@ import grpc
 from google.protobuf.descriptor import ServiceDescriptor
 
 from tunery.rpc import shutdown
-from tunery.rpc.address import Address
+from tunery.rpc.address import Address, SocketPath
 from tunery.rpc.channel import MESSAGE_LIMITS
 from tunery.rpc.health import Health
 from tunery.rpc.intake import SMALL_WINDOWS
 from tunery.rpc.interceptor import CallInterceptor
-from tunery.rpc.listening import EXCLUSIVE_PORT, bind
+from tunery.rpc.listening import EXCLUSIVE_PORT, bind, bind_socket
 from tunery.rpc.reflection import add_reflection
 from tunery.rpc.tls import ServerTls
 
@@ -44,7 +44,7 @@ class ServerOptions:
     drain_seconds: float = 25.0
     """How long calls in flight may take after SIGTERM: less than Kubernetes' default grace period."""
     supervised: bool = False
-    """Print the bound address on standard output, and stop when standard input closes."""
+    """Print the bound address, stop when standard input closes, and clear up a socket."""
     tls: ServerTls | None = None
     token: str | None = field(default=None, repr=False)
     metrics_listen: str | None = None
@@ -63,7 +63,7 @@ class Server:
         self._health = Health(self._names)
         self._drain_seconds = options.drain_seconds
         self._told_to_stop = asyncio.Event()
-        self.address = Address.parse(options.listen)
+        self.address = SocketPath.of(options.listen) or Address.parse(options.listen)
         """Once entered, with the port that was really bound."""
         self.metrics_address = Address.parse(options.metrics_listen) if options.metrics_listen else None
         self.health_address = Address.parse(options.health_listen) if options.health_listen else None
@@ -80,7 +80,10 @@ class Server:
                 service.register(service.servicer, self._server)
             self._health.add_to(self._server)
             add_reflection(self._server, [service.descriptor for service in self._services])
-            self.address = bind(self._server, self.address, "--listen", tls)
+            if isinstance(self.address, SocketPath):
+                bind_socket(self._server, self.address, tls)
+            else:
+                self.address = bind(self._server, self.address, "--listen", tls)
             await self._server.start()
             self._side_ports = side_ports.pop_all()
         self._log_start()
@@ -91,6 +94,10 @@ class Server:
         async with self._side_ports:
             await self._health.start_draining()
             await self._server.stop(self._drain_seconds)
+        if self._options.supervised and isinstance(self.address, SocketPath):
+            # gRPC has removed the socket. A supervisor that was killed cannot remove its folder.
+            with suppress(OSError):
+                self.address.path.parent.rmdir()
         log.info("stopped")
         if self._told_to_stop.is_set():
             shutdown.exit_after_clean_up()
@@ -140,7 +147,7 @@ class Server:
         }
         side_ports = {"metrics_address": self.metrics_address, "health_address": self.health_address}
         log.info("listening", extra=fields | {key: str(value) for key, value in side_ports.items() if value})
-        if has_token and not tls and not self.address.is_loopback:
+        if has_token and not tls and isinstance(self.address, Address) and not self.address.is_loopback:
             log.warning("the token crosses the network in plain text; add --tls-cert and --tls-key")
 
 

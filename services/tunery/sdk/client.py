@@ -116,12 +116,15 @@ class Client:
         """Where the trial's files are: on this machine, its folder."""
         return self._do(lambda client: client.files(trial))
 
-    def report(self, name: str, path: str | os.PathLike[str] | None = None) -> Path:
-        """Write the dashboard's views to one self-contained HTML file, by default `NAME.html`."""
+    def report(self, name: str, path: str | os.PathLike[str] | None = None, *, logs: bool = False) -> Path:
+        """Write the dashboard's views to one self-contained HTML file, by default `NAME.html`.
+
+        `logs` includes trials' logs, messages and paths, which may hold secrets.
+        """
         from tunery.dashboard.report import write_report
 
         file = Path(path or f"{name}.html")
-        self._do(lambda client: write_report(client, name, file))
+        self._do(lambda client: write_report(client, name, file, logs=logs))
         return file
 
     def pause(self, name: str) -> None:

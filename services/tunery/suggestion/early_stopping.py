@@ -6,8 +6,9 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from tunery.errors import InvalidInput
-from tunery.rpc.address import Address
+from tunery.rpc.address import Address, SocketPath
 from tunery.rpc.channel import open_channel
+from tunery.rpc.credentials import Credentials
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
 from tunery.suggestion.curves import CurveReader
@@ -28,7 +29,8 @@ _CACHED_DIGESTS = 4 * CACHED_TRIALS
 
 
 class EarlyStoppingServicer:
-    def __init__(self, katib_trials: KatibTrials) -> None:
+    def __init__(self, katib_trials: KatibTrials, *, reads_sockets: bool = False) -> None:
+        self._reads_sockets = reads_sockets
         self._katib_trials = katib_trials
         self._digests: OrderedDict[Hashable, Digest] = OrderedDict()
 
@@ -96,7 +98,8 @@ class EarlyStoppingServicer:
                     self._remember(key, digest)
 
         if unread:
-            async with open_channel(_checked(address)) as channel:
+            target = address if self._reads_sockets and SocketPath.of(address) else _checked(address)
+            async with open_channel(target, Credentials.for_given_address(target)) as channel:
                 reader = CurveReader(channel, address)
                 readers = (read_some(reader) for _ in range(_CONCURRENT_READS))
                 outcomes = await asyncio.gather(*readers, return_exceptions=True)
@@ -152,8 +155,13 @@ def _checked(address: str) -> str:
         raise InvalidInput(f"db_manager_address: {error}") from None
 
 
-def early_stopping_services(katib_trials: KatibTrials | None = None) -> list[Service]:
-    servicer = EarlyStoppingServicer(katib_trials or KatibTrials.from_environment())
+def early_stopping_services(
+    katib_trials: KatibTrials | None = None, *, reads_sockets: bool = False
+) -> list[Service]:
+    """`reads_sockets` lets a request name a Unix socket, which no caller from a network may."""
+    servicer = EarlyStoppingServicer(
+        katib_trials or KatibTrials.from_environment(), reads_sockets=reads_sockets
+    )
     return [
         Service(
             api.DESCRIPTOR.services_by_name["EarlyStopping"],

@@ -27,7 +27,8 @@ def test_with_the_database_down_a_trial_waits_with_the_reason_and_loses_nothing(
     )
     url = database.url_as("runner", PASSWORD)
     script = f"echo loss=2; {until_exists('go')}; echo loss=1; echo >> ends"
-    with project.write(script, maxTrialCount=1).running("--db", url) as run:
+    project.env["TUNERY_DB"] = url
+    with project.write(script, maxTrialCount=1).running() as run:
         wait_until(lambda: database.sql("SHOW TABLES LIKE 'observation_logs'"), "the table")
         wait_until(lambda: database.sql("SELECT value FROM observation_logs"), "the first point")
         mysql.kill()
@@ -39,7 +40,8 @@ def test_with_the_database_down_a_trial_waits_with_the_reason_and_loses_nothing(
         assert run.wait() == 0
 
     [trial] = project.trials()
-    assert project.values(trial, "--db", url) == ["2", "1"]
+    assert project.values(trial) == ["2", "1"]
+    del project.env["TUNERY_DB"]
     assert "waiting: trial demo-" in "".join(project.lines("progress"))
     assert "password is not stored" in project.tunery("metrics", trial["metadata"]["name"], status=2).stderr
     files = [path for path in project.folder.rglob("*") if path.is_file()]

@@ -133,7 +133,7 @@ def test_a_detached_run_goes_on_alone_and_a_second_run_is_refused(project):
         project.touch("go")
 
     assert "demo is already running, in process" in refusal
-    assert shown.count("127.0.0.1:") == 2
+    assert shown.count("unix:///") == 2
     wait_until(lambda: state(project.json("show", "demo")) == "Succeeded", "the experiment to end")
     assert len(project.lines("starts")) == 4
 

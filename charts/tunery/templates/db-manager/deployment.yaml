@@ -14,6 +14,8 @@ spec:
         - serve
         - db-manager
         - --listen=0.0.0.0:6789
+        # Katib's clients have neither TLS nor a token.
+        - --insecure
         - --log-level={{ .Values.dbManager.logLevel }}
       env:
         - {name: TUNERY_DB, value: {{ quote $url }}}
@@ -25,6 +27,9 @@ spec:
         {{- if $ca.name }}
         - {name: TUNERY_DB_SSLMODE, value: verify-full}
         - {name: TUNERY_DB_SSLROOTCERT, value: /etc/tunery/database/ca.crt}
+        {{- else if or .Values.mysql.enabled (regexMatch "@katib-(mysql|postgres)[:/]" $url) }}
+        # The chart's database and Katib's have no certificate that could be verified.
+        - {name: TUNERY_DB_SSLMODE, value: prefer}
         {{- end }}
       ports:
         - {name: grpc, containerPort: 6789}

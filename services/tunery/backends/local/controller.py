@@ -38,7 +38,10 @@ class LocalController:
         self._documents = LocalDocuments(folder, state, observer, self._changed.set)
         assert self._documents.current
         self._key = ExperimentKey.of(self._documents.current)
-        self._services = LocalServices(folder, db_url, lambda: self._controller.wake(self._key))
+        pushes = self._documents.current.spec.metrics_collector_spec.trial_may_push
+        self._services = LocalServices(
+            folder, db_url, lambda: self._controller.wake(self._key), trials_push=pushes
+        )
         self._ownership = Ownership(folder, state, db_url, observer.notice)
         self._services.db.before_start = self._ownership.db_manager_variables
         self._workloads = LocalWorkloads(

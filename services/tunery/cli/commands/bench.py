@@ -2,6 +2,8 @@ from typing import Annotated
 
 import typer
 
+from tunery.cli.database_option import refuse_password
+
 
 def command(
     workloads: Annotated[
@@ -14,7 +16,11 @@ def command(
     ] = None,
     db: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="An empty database to use. By default, a temporary one."),
+        typer.Option(
+            metavar="URL",
+            callback=refuse_password,
+            help="An empty database to use. By default, a temporary one.",
+        ),
     ] = None,
     duration: Annotated[float, typer.Option(metavar="SECONDS", help="For each workload.")] = 10,
     concurrency: Annotated[

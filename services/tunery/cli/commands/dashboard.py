@@ -22,7 +22,7 @@ async def command(
         typer.Option(
             metavar="FILE",
             readable=False,
-            help="Ask viewers for this token; or put it in TUNERY_DASHBOARD_TOKEN. Needed beyond loopback.",
+            help="Also accept this token, which outlasts a restart; or put it in TUNERY_DASHBOARD_TOKEN.",
         ),
     ] = None,
     allow_host: AllowHost = None,
@@ -35,7 +35,7 @@ async def command(
 
     def listening(url: str) -> None:
         print(url, flush=True)
-        tell("Open that in a browser. Ctrl-C ends the dashboard, and no experiment.")
+        tell("That link signs in whoever opens it. Ctrl-C ends the dashboard, and no experiment.")
 
     token = read_token(token_file, "--token-file", os.environ, "TUNERY_DASHBOARD_TOKEN")
     await serve_own(client, Address.parse(listen), token, allow_host or [], listening)

@@ -18,10 +18,13 @@ async def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default NAME.html.")
     ] = None,
+    logs: Annotated[
+        bool, typer.Option("--logs", help="Include trials' logs, messages and paths, which may hold secrets.")
+    ] = False,
 ) -> None:
     """Write the dashboard's views of an experiment to one self-contained HTML file."""
     from tunery.dashboard.report import write_report
     from tunery.display.text import tell
 
     path = output or Path(f"{name}.html")
-    tell("; ".join([f"wrote {path}", *await write_report(client, name, path)]))
+    tell("; ".join([f"wrote {path}", *await write_report(client, name, path, logs=logs)]))

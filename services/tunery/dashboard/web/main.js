@@ -63,8 +63,18 @@ function showFailure(error, place) {
   if (!shell.main.firstChild.isEqualNode(failure)) shell.show(failure);
 }
 
+/** Takes the token from the link that the dashboard printed, and out of the address bar. */
+function signedInByLink() {
+  const token = source.live && /^#token=([\w-]+)$/.exec(location.hash)?.[1];
+  if (!token) return false;
+  source.token = token;
+  history.replaceState(null, "", location.pathname + location.search);
+  return true;
+}
+
 addEventListener("hashchange", () => {
-  if (link(route()) !== visit.address) enter();
+  if (signedInByLink() || link(route()) !== visit.address) enter();
   else if (visit.page.element.isConnected) visit.page.navigated?.(route());
 });
+signedInByLink();
 enter();

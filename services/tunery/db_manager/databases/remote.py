@@ -168,6 +168,11 @@ class RemoteDatabase(Database):
             step, reason = f"connection to the database at {url.address}", "DatabaseConnectionFailed"
         elif fault is Fault.TLS:
             step, reason = f"TLS with the database at {url.address}", "DatabaseTlsFailed"
+            if url.ssl_mode == "verify-full" and not url.options.keys() & {"sslmode", "sslrootcert"}:
+                words += (
+                    "; name its authority in TUNERY_DB_SSLROOTCERT, "
+                    "or set TUNERY_DB_SSLMODE=prefer to connect without verifying it"
+                )
         else:
             step, reason = f"login to the database at {url.address} as {url.user}", "DatabaseLoginFailed"
         return TemporaryError(f"{step} failed: {words}", reason=reason)

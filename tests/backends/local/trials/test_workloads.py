@@ -114,7 +114,7 @@ def test_a_trial_gets_its_name_folder_parameters_and_literal_arguments(project):
     arguments, env = json.loads((project.folder / "seen.json").read_text())
     assert arguments == [awkward, "n is 2"]
     assert (env["KATIB_TRIAL_NAME"], env["odd.name"]) == (name, "y")
-    assert env["TUNERY_DB_MANAGER"].startswith("127.0.0.1:")
+    assert env["TUNERY_DB_MANAGER"].startswith("unix:///")
     assert env["TUNERY_TRIAL_DIR"] == str(project.home / "experiments" / "demo" / "trials" / name)
     values = json.loads(env["TUNERY_PARAMS"])
     assert (type(values["x"]), values["n"], values["text"]) == (float, 2, awkward)

@@ -13,6 +13,7 @@ from tunery.backends.kubernetes.objects.pods import condition
 from tunery.errors import Forbidden, TemporaryError
 from tunery.rpc.address import Address
 from tunery.rpc.channel import open_channel
+from tunery.rpc.credentials import Credentials
 from tunery.spec.model.trial import Trial
 
 _UNDER_KATIB = Address("katib-db-manager.kubeflow", 6789)
@@ -33,7 +34,9 @@ async def db_manager_channel(api: Api, trial: Trial) -> AsyncIterator[grpc.aio.C
                     f"cannot reach the DB manager: {error}. An administrator can add you to the chart's "
                     "rbac.dbManagerUsers"
                 ) from None
-        yield await stack.enter_async_context(open_channel(target))
+        yield await stack.enter_async_context(
+            open_channel(target, Credentials.for_given_address(str(address)))
+        )
 
 
 def _is_inside(api: Api) -> bool:

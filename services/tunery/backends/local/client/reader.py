@@ -12,6 +12,7 @@ from tunery.backends.local.store.database import ExperimentDatabase, database_ur
 from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.locks import is_locked
 from tunery.backends.local.store.output import read_output
+from tunery.backends.local.store.privacy import make_private
 from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.store.tracking import StateTracker
 from tunery.errors import NotFound, TemporaryError
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 class LocalReader:
     def __init__(self, home: Home, db: str | None = None) -> None:
+        make_private(home.path)
         self._home = home
         self._db = db
 

@@ -10,7 +10,6 @@ from tunery.backends.local.store.state import Placement, StateFile
 from tunery.db_manager.environment import choose_database
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import InvalidInput, Refused
-from tunery.hints import option
 
 
 class ExperimentDatabase(NamedTuple):
@@ -58,7 +57,7 @@ def database_url(home: Home, name: str, placement: Placement, db: str | None) ->
         if placement.db_has_password and not {"DB_PASSWORD", "TUNERY_DB_PASSWORD_FILE"} & set(os.environ):
             raise InvalidInput(
                 f"the points of {name} are in {stored}, whose password is not stored: "
-                f"give the URL again with {option('db')} or TUNERY_DB, or set DB_PASSWORD"
+                "set DB_PASSWORD, or give the URL again in TUNERY_DB"
             )
         return stored
     if not _is_like(db, stored):

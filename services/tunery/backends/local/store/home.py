@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from tunery.backends.local.store.privacy import make_private
 from tunery.errors import InvalidInput, NotFound
 from tunery.hints import option
 from tunery_algorithms.text import did_you_mean
@@ -95,9 +96,11 @@ class Home:
     def create(self) -> None:
         try:
             if not self.path.exists():
-                self.path.mkdir(parents=True, exist_ok=True)
+                self.path.mkdir(0o700, parents=True, exist_ok=True)
                 (self.path / ".gitignore").write_text("*\n")
-            (self.path / "locks").mkdir(exist_ok=True)
+            (self.path / "locks").mkdir(0o700, exist_ok=True)
+            (self.path / "experiments").mkdir(0o700, exist_ok=True)
+            make_private(self.path)
         except OSError as error:
             raise InvalidInput(
                 f"cannot keep state in {self.path}: {error.strerror}; "

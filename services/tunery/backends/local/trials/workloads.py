@@ -57,7 +57,7 @@ class LocalWorkloads:
         return experiment
 
     async def start(self, experiment: Experiment, trial: Trial) -> None:
-        db_manager = await self._services.db_manager()
+        db_manager = await self._services.address_for_trials()
         self._state.make_trials_durable()
         await self._prepare_folder(experiment, trial)
         if self.interrupting:
@@ -146,9 +146,7 @@ class LocalWorkloads:
             if record.is_overdue:
                 await self.stop(trial)
             if record.db_manager and trial.spec.metrics_collector.trial_may_push:
-                # A DB manager that does not start is reported elsewhere, and must not hinder a stop.
-                with suppress(TemporaryError):
-                    await self._services.relays.cover(record.db_manager)
+                await self._services.take_reports_at(record.db_manager)
             return Workload(Phase.RUNNING, attempt, sources)
         phase, message = self._ending(trial, record)
         return Workload(

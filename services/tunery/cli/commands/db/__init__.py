@@ -4,13 +4,16 @@ from typing import Annotated
 
 import typer
 
+from tunery.cli.database_option import refuse_password
+
 DatabaseOption = Annotated[
     str | None,
     typer.Option(
         "--db",
         metavar="URL",
         envvar="TUNERY_DB",
-        help="sqlite:///path, mysql://user:password@host:port/name or postgresql://... "
+        callback=refuse_password,
+        help="sqlite:///path, mysql://user@host:port/name or postgresql://... "
         "By default, what Katib's DB_NAME and its other variables say, or else $TUNERY_HOME/metrics.db.",
     ),
 ]

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,8 @@ if TYPE_CHECKING:
     from tunery.rpc.server import ServerOptions
 
 
-@server_command(port=6787)
+# The Jobs that 0.1.0 created set POD_UID but lack --insecure, and a Job's command cannot be changed.
+@server_command(port=6787, insecure="POD_UID" in os.environ)
 def command(
     options: "ServerOptions",
     db_manager: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where to store points.")],

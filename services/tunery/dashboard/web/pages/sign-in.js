@@ -1,4 +1,4 @@
-// Asks for a token. It is kept for this tab alone, and sent as a header: never in a cookie or an address.
+// Asks for a token. It is kept for this tab alone, and sent as a header: never in a cookie or a query.
 
 import { h } from "../dom.js";
 import { source } from "../source.js";
@@ -12,7 +12,7 @@ function signInHint(asksFor) {
       ".",
     ];
   }
-  return "Paste the token that this dashboard was started with.";
+  return "Open the link that this dashboard printed when it started, or paste its token.";
 }
 
 export function signInPage(shell, asksFor, complaint, done) {

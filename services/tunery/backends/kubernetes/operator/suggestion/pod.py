@@ -104,7 +104,8 @@ class SuggestionPod:
 
     def _container(self, name: str) -> Object:
         port = PORTS[name]
-        container = own_container(self._config, name, ["tunery", "serve", name, f"--listen=0.0.0.0:{port}"])
+        command = ["tunery", "serve", name, f"--listen=0.0.0.0:{port}", "--insecure"]
+        container = own_container(self._config, name, command)
         probe = grpc_probe(port, KATIB_PROBE_NAME)
         if self._is_foreign(name):
             # Its own command runs. Katib's images name no user, and the early-stopping one has no health.

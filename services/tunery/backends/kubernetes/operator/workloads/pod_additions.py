@@ -75,6 +75,7 @@ class PrimaryPod:
         spec = self._trial.spec
         options = [
             f"--listen=0.0.0.0:{SIDECAR_PORT}",
+            "--insecure",
             f"--db-manager={self._config.db_manager}",
             f"--trial={self._trial.name}",
             f"--attempt={self._trial.status.attempt}",

@@ -1,32 +1,29 @@
-"""Keeps the DB manager reachable at its former addresses, which running trials still call."""
+"""Loopback ports that lead to a Unix socket, for this user's processes alone."""
 
 import asyncio
+import os
+import socket
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 
 from tunery.errors import TemporaryError
-from tunery.rpc.address import Address
+from tunery.rpc.address import SocketPath
+from tunery.rpc.peers import user_of_peer
 
 _CHUNK_BYTES = 65536
 
 
 class Relays:
-    def __init__(self, current: Callable[[], Awaitable[str]]) -> None:
-        self._current = current
-        self._servers: dict[str, asyncio.Server] = {}
+    def __init__(self, target: Callable[[], Awaitable[SocketPath]]) -> None:
+        self._target = target
+        self._servers: list[asyncio.Server] = []
         self._connections: set[asyncio.Task[None]] = set()
-        self._turn = asyncio.Lock()
 
-    async def cover(self, address: str) -> None:
-        """To be called again and again: while an earlier DB manager lives, the port is still its own."""
-        async with self._turn:
-            if address not in self._servers and address != await self._current():
-                place = Address.parse(address)
-                with suppress(OSError):
-                    self._servers[address] = await asyncio.start_server(self._accept, place.host, place.port)
+    async def add(self, listener: socket.socket) -> None:
+        self._servers.append(await asyncio.start_server(self._accept, sock=listener))
 
     async def close(self) -> None:
-        for server in self._servers.values():
+        for server in self._servers:
             server.close()
         for connection in self._connections:
             connection.cancel()
@@ -39,9 +36,10 @@ class Relays:
 
     async def _relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, TemporaryError):
-            place = Address.parse(await self._current())
-            replies, requests = await asyncio.open_connection(place.host, place.port)
-            await asyncio.gather(_copy(reader, requests), _copy(replies, writer))
+            own, peer = writer.get_extra_info("sockname"), writer.get_extra_info("peername")
+            if peer and await asyncio.to_thread(user_of_peer, own, peer) == os.geteuid():
+                replies, requests = await asyncio.open_unix_connection((await self._target()).path)
+                await asyncio.gather(_copy(reader, requests), _copy(replies, writer))
 
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
