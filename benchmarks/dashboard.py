@@ -43,9 +43,10 @@ def loss(values):
 
 
 class Meter:
-    def __init__(self, browser, server):
+    def __init__(self, browser, server, token=""):
         self.page = browser.new_page(viewport={"width": 1440, "height": 1000})
         self.page.set_default_timeout(PATIENCE_SECONDS * 1000)
+        self.page.add_init_script(f"sessionStorage.setItem('tunery-token', '{token}')")
         self._server = server
         self._session = self.page.context.new_cdp_session(self.page)
         self._session.send("Performance.enable", {"timeDomain": "threadTicks"})

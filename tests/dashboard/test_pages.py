@@ -242,7 +242,7 @@ def test_a_crowd_is_thinned_in_the_plots_but_filtered_whole(page, runs, url, tmp
     runs.write(name="crowd", maxTrialCount=1, initialPoints=[{"x": "0.5"}]).run()
     add_copies(runs.home, "crowd", 999, lambda values: values[0])
     notice = runs.tunery("report", "crowd").stderr
-    assert "it has all 1000 trials, and the curves and logs of 200 of them" in notice
+    assert "it has all 1000 trials, and the curves of 200 of them" in notice
 
     page.goto((runs.folder / "crowd.html").as_uri())
     expect(page.get_by_label("loss of 1,000 trials").locator("canvas").first).to_be_visible()

@@ -54,9 +54,12 @@ def elapsed(status: Status) -> str:
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:
+    """A cell's further lines are indented to the last column, so that none passes for a row."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    line_break = "\n" + " " * sum(width + 2 for width in widths[:-1])
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(line.replace("\n", line_break) for line in lines)
 
 
 def print_json(document: object) -> None:
