@@ -10,6 +10,7 @@ from tunery.backends.local.store.state import Placement, StateFile
 from tunery.db_manager.environment import choose_database
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import InvalidInput, Refused
+from tunery.hints import option
 
 
 class ExperimentDatabase(NamedTuple):
