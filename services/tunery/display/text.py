@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
+from tunery.pipes import reader_may_leave
 from tunery.spec.model.status import Status
 from tunery.timestamps import now, parse_time
 from tunery_algorithms.text import any_number
@@ -15,7 +16,7 @@ _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb]"
 )
 _MAX_CELL = 40
-_MAX_INDENTED = 1000
+MAX_INDENTED = 1000
 
 
 def printable(text: str) -> str:
@@ -54,11 +55,15 @@ def elapsed(status: Status) -> str:
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:
-    """A cell's further lines are indented to the last column, so that none passes for a row."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return aligned(cells, widths)
+
+
+def aligned(rows: Iterable[Sequence[str]], widths: Sequence[int]) -> str:
+    """A cell's further lines are indented to the last column, so that none passes for a row."""
     line_break = "\n" + " " * sum(width + 2 for width in widths[:-1])
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     return "\n".join(line.replace("\n", line_break) for line in lines)
 
 
@@ -68,8 +73,8 @@ def print_json(document: object) -> None:
 
 def print_json_list(items: Iterator[object]) -> None:
     """A long list is printed as it comes, an item to a line: indenting takes ten times as long."""
-    first = list(islice(items, _MAX_INDENTED + 1))
-    if len(first) <= _MAX_INDENTED:
+    first = list(islice(items, MAX_INDENTED + 1))
+    if len(first) <= MAX_INDENTED:
         print_json(first)
         return
     for position, item in enumerate(chain(first, items)):
@@ -78,4 +83,5 @@ def print_json_list(items: Iterator[object]) -> None:
 
 
 def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    with reader_may_leave(sys.stderr):
+        print(printable(text), file=sys.stderr)

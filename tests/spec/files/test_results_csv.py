@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.manifests import with_template
 from tunery.spec.files.results_csv import with_csv_results
+from tunery.spec.files.spreadsheet import Numbers
 from tunery.spec.model.parse import parse_experiment
 from tunery.spec.model.problems import InvalidDocument
 
@@ -208,3 +209,45 @@ def test_a_column_that_may_be_a_parameter_or_a_metric_is_named(tmp_path):
 def test_a_row_that_is_marked_as_diverged_or_partial_is_no_evidence(tmp_path):
     content = "lr,loss,diverged,partial\n0.1,1,true,false\n0.2,1,,TRUE\n0.3,2,false,\n"
     assert [each.parameters for each in selection(tmp_path, content).results] == [{"lr": "0.3"}]
+
+
+@given(st.lists(st.text("0123456789.,-e\n", max_size=7), max_size=6), st.sampled_from(",;"))
+def test_a_column_of_numbers_reads_as_its_cells_do(cells, delimiter):
+    def outcome(reading):
+        try:
+            return list(reading())
+        except ValueError:
+            return "refused"
+
+    whole, by_cell = Numbers(delimiter), Numbers(delimiter)
+    whole.learn(cells)
+    for cell in reversed(cells):
+        by_cell.learn([cell])
+    assert outcome(lambda: whole.read_all(cells)) == outcome(lambda: map(by_cell.read, cells))
+
+
+def test_a_late_row_may_be_the_one_that_shows_the_decimal_mark(read):
+    results, _ = read("lr,units,kind,loss\n" + "1,1.024,sgd,2\n" * 5000 + '"0,5",8,sgd,1\n')
+    assert set(values(results)) == {(1, 1024, "sgd", 2), (0.5, 8, "sgd", 1)}
+
+
+def test_a_long_file_gives_its_best_rows_that_fit_and_exact_counts(read):
+    rows = [f'{n % 3}.0,{n % 50 + 1},sgd,{n * 7919 % 12_000},"a\r\nnote"\r\n' for n in range(12_000)]
+    content = "lr,units,kind,loss,note\r\n" + "".join(rows)
+    results, note = read(content)
+    losses = sorted(loss for *_, loss in values(results))
+    assert losses[:250] == sorted(n * 7919 % 12_000 for n in range(12_000) if n % 3 < 2)[:250]
+    assert 5000 < losses[375] < 7000
+    assert note.endswith("4000 with lr outside the search space, 7500 of the worse ones, for room")
+    with pytest.raises(InvalidDocument, match="line 24002, loss: '1%' is not a number"):
+        read(content + "1,1,sgd,1%\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [("," * 2_000_000, "has a line of more than 1 MiB"), ("a," * 6000, "has more than 5000 columns")],
+    ids=["long", "wide"],
+)
+def test_an_endless_header_is_refused(read, header, message):
+    with pytest.raises(InvalidDocument, match=message):
+        read(header + PLAIN)

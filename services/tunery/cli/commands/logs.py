@@ -19,12 +19,11 @@ async def command(
     as_json: Json = False,
 ) -> None:
     """Print a trial's output."""
-    from tunery.display.text import print_json
+    from tunery.display.streams import print_json_log
 
     chunks = client.log(trial, follow=follow)
     if as_json:
-        output = b"".join([chunk async for chunk in chunks])
-        print_json({"trial": trial, "log": output.decode(errors="replace")})
+        await print_json_log(trial, chunks)
         return
     async for chunk in chunks:
         sys.stdout.buffer.write(chunk)

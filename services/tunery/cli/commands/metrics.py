@@ -12,13 +12,14 @@ if TYPE_CHECKING:
 async def command(client: "ExperimentClient", trial: TrialName, as_json: Json = False) -> None:
     """Print a trial's metric points."""
     from tunery.backends.client import numbered_points
-    from tunery.display.text import print_json_list, table
+    from tunery.display.streams import print_json_items, print_long_table
 
-    points = [point async for point in numbered_points(client, trial)]
+    points = numbered_points(client, trial)
     if as_json:
-        print_json_list(
-            {"time": each.time, "name": each.name, "value": each.value, "step": each.step} for each in points
+        await print_json_items(
+            {"time": each.time, "name": each.name, "value": each.value, "step": each.step}
+            async for each in points
         )
     else:
-        rows = ((each.time, str(each.step), each.name, each.value) for each in points)
-        print(table([("TIME", "STEP", "NAME", "VALUE"), *rows]))
+        rows = ((each.time, str(each.step), each.name, each.value) async for each in points)
+        await print_long_table(("TIME", "STEP", "NAME", "VALUE"), rows)

@@ -1,23 +1,28 @@
 """A warm start's CSV file: a row for each result, and a column for each parameter and metric."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
-from itertools import chain
+import sys
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from itertools import chain, compress, islice
+from operator import not_
 from pathlib import Path
 
 from tunery.errors import InvalidInput
-from tunery.spec.files.spreadsheet import Numbers, Row, loosely, rows_from_header, undamaged, unguarded
+from tunery.spec.files.spreadsheet import Block, Numbers, Sheet, loosely, undamaged, unguarded
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.model.scalars import as_flag
 from tunery.spec.model.search_options import WarmStart
 from tunery.spec.search.definition import search_space
-from tunery.spec.search.warm_start import PATH, Candidate, Selection, select
+from tunery.spec.search.warm_start import PATH, Column, Selection, Selector, row_of
 from tunery_algorithms.faults import Fault
-from tunery_algorithms.space.dimensions import Dimension, Listed
+from tunery_algorithms.space.dimensions import Continuous, Dimension, Listed
 from tunery_algorithms.text import did_you_mean, finite_number, listed_number
 
 _MOST_BYTES = 64 << 20
+_MOST_VALUES_COUNTED = 100_000
+_LARGEST = sys.float_info.max
 _WITHOUT_RESULT = ("created", "running", "failed", "killed", "metricsunavailable", "diverged")
 _NO_EVIDENCE = ("diverged", "partial")
 _OWN_HEADER = ["trial", "state"]
@@ -43,10 +48,10 @@ def with_csv_results(experiment: Experiment, folder: Path) -> tuple[Experiment, 
         return experiment, Selection([], "")
     try:
         table = _Table(experiment, _content(folder, warm_start.csv))
-        candidates = list(table.candidates())
+        selector = table.read()
     except InvalidInput as error:
         raise InvalidDocument([Fault(f"{PATH}.csv", f"{warm_start.csv} {error}")]) from None
-    results, note, faults = select(experiment, candidates, "csv", warm_start.csv)
+    results, note, faults = selector.selection("csv", warm_start.csv)
     if table.doubtful:
         doubt = (
             f"the warm start ignores these columns, which vary: {', '.join(table.doubtful)[:200]}. State a "
@@ -90,7 +95,44 @@ class _Header:
         return next(filter(None, chain(exact, loose)), [])
 
 
+class _Tally:
+    """What a column's cells say about whether it holds a parameter."""
+
+    def __init__(self, most_values: int) -> None:
+        self._most_values = most_values
+        self._hashes: set[int] = set()
+        self._cells = 0
+        self.is_full = True
+
+    def add(self, cells: Sequence[str]) -> None:
+        self._cells += len(cells)
+        self.is_full = self.is_full and all(cells)
+        if len(self._hashes) <= self._most_values:
+            self._hashes.update(map(hash, filter(None, cells)))
+
+    @property
+    def varies(self) -> bool:
+        return len(self._hashes) > 1
+
+    @property
+    def repeats(self) -> bool:
+        return self.is_full and len(self._hashes) <= min(self._cells // 2, self._most_values)
+
+
+def _tallied(blocks: Iterator[Block], tallies: Mapping[int, _Tally]) -> Iterator[Block]:
+    for lines, columns in blocks:
+        for at, tally in tallies.items():
+            tally.add(columns[at])
+        yield lines, columns
+
+
+def _within(column: Column, low: float, high: float) -> Sequence[object]:
+    return [text and low <= float(text) <= high for text in column]
+
+
 class _Table:
+    """It works on a block's columns, and not on its rows, since a file may have millions."""
+
     def __init__(self, experiment: Experiment, content: bytes) -> None:
         spec, space = experiment.spec, search_space(experiment)
         objective = spec.objective
@@ -99,7 +141,7 @@ class _Table:
         self._warm_start = spec.warm_start or WarmStart()
         self._known = {*objective.metric_names, *(each.name for each in spec.parameters)}
         self.doubtful: list[str] = []
-        """Columns that vary, and may or may not be parameters. They are known once `candidates` has run."""
+        """Columns that vary, and may or may not be parameters. They are known once `read` has run."""
         self._dimensions = {each.name: each for each in space.dimensions}
         wanted = [("metric", name) for name in spec.objective.judged_metric_names]
         wanted += [("parameter", name) for name in self._dimensions]
@@ -109,8 +151,10 @@ class _Table:
             header = _Header(cells, names)
             return sum(bool(header.columns(*each)) for each in wanted[:20])
 
-        self._delimiter, rows = rows_from_header(content, score)
-        (self._header_line, self._header), *self._rows = rows
+        self._sheet = Sheet(content, score)
+        self._experiment, self._header = experiment, self._sheet.header
+        self._parents = {space.dimensions[activation.parent].name for activation in space.activations}
+        self._fitting: dict[str, dict[str | None, bool | None]] = {name: {} for name in self._dimensions}
         header = _Header(self._header, names)
         optional = {space.dimensions[activation.child].name for activation in space.activations}
         optional.update(self._warm_start.defaults or ())
@@ -133,44 +177,103 @@ class _Table:
             for title in self._header:
                 undamaged(title)
         except ValueError as error:
-            raise InvalidInput(f"line {self._header_line}: {error}") from None
+            raise InvalidInput(f"line {self._sheet.header_line}: {error}") from None
 
     def _lacking(self, kind: str, name: str) -> InvalidInput:
         hint = did_you_mean(name, self._header) or f" among {', '.join(self._header)[:200]!r}"
         otherwise = ", or state the value that was used under warmStart.defaults" * (kind == "parameter")
         return InvalidInput(f"has no column for the {kind} {name}{hint}: name one so{otherwise}")
 
-    def candidates(self) -> Iterator[Candidate]:
-        rows = [row for row in self._rows if self._is_result(row)]
-        numeric = [at for (kind, name), at in self._positions.items() if self._is_numeric(kind, name)]
-        numbers = Numbers(
-            {cells[at] for _, cells in rows for at in numeric if at < len(cells)}, self._delimiter
-        )
-        dropped = dict(self._dropped_parameters(rows))
-        for line, cells in rows:
-            values: dict[str, dict[str, str]] = {"parameter": {}, "metric": {}}
+    def read(self) -> Selector:
+        """The whole file tells how numbers are spelt and which columns are parameters.
+
+        Its first rows nearly always tell the same, and then one pass is enough.
+        """
+        numbers = Numbers(self._sheet.delimiter)
+        dropped = self._survey(numbers, islice(self._results(), 1))
+        marks, tallies = numbers.marks, self._tallies()
+        with suppress(InvalidInput):
+            selector = self._select(numbers, dropped, _tallied(self._results(), tallies))
+            if (marks, dropped) == (numbers.marks, dict(self._dropped_parameters(tallies))):
+                return selector
+        return self._select(numbers, self._survey(numbers, self._results()), self._results())
+
+    def _tallies(self) -> dict[int, _Tally]:
+        most_values, used = max(_MOST_VALUES_COUNTED // len(self._header), 100), set(self._positions.values())
+        return {at: _Tally(most_values) for at in range(len(self._header)) if at not in used}
+
+    def _survey(self, numbers: Numbers, blocks: Iterator[Block]) -> dict[str, int]:
+        tallies = self._tallies()
+        for _, columns in _tallied(blocks, tallies):
             for (kind, name), at in self._positions.items():
-                cell = cells[at] if at < len(cells) else ""
-                try:
-                    if self._is_numeric(kind, name):
-                        value = numbers.read(undamaged(cell))
-                    else:
-                        value = _listed(self._dimensions[name], undamaged(cell))
-                except ValueError as error:
-                    raise InvalidInput(f"line {line}, {name}: {error}") from None
-                if value is not None:
-                    values[kind][name] = value
+                if self._is_numeric(kind, name):
+                    numbers.learn(columns[at])
+        return dict(self._dropped_parameters(tallies))
+
+    def _select(self, numbers: Numbers, dropped: Mapping[str, int], blocks: Iterator[Block]) -> Selector:
+        selector = Selector(self._experiment)
+        for lines, columns in blocks:
+            values: dict[str, dict[str, Column]] = {"parameter": {}, "metric": {}}
+            for (kind, name), at in self._positions.items():
+                values[kind][name] = self._read(kind, name, numbers, lines, columns[at])
             for name, at in dropped.items():
-                if cell := unguarded(cells[at]) if at < len(cells) else "":
-                    values["parameter"][name] = self._as_kept(name, cell)
-            yield values["parameter"], values["metric"]
+                texts = {cell: self._as_kept(name, unguarded(cell)) or None for cell in set(columns[at])}
+                values["parameter"][name] = list(map(texts.get, columns[at]))
+            self._offer(selector, values["parameter"], values["metric"])
+        return selector
+
+    def _read(self, kind: str, name: str, numbers: Numbers, lines: Sequence[int], cells: list[str]) -> Column:
+        try:
+            if self._is_numeric(kind, name):
+                return numbers.read_all(cells)
+            values = {cell: _listed(self._dimensions[name], undamaged(cell)) for cell in set(cells)}
+            return list(map(values.get, cells))
+        except ValueError as error:
+            if len(cells) > 1:
+                for line, cell in zip(lines, cells, strict=True):
+                    self._read(kind, name, numbers, [line], [cell])
+            raise InvalidInput(f"line {lines[0]}, {name}: {error}") from None
+
+    def _offer(self, selector: Selector, parameters: dict[str, Column], metrics: dict[str, Column]) -> None:
+        """Rows that are alike in all that decides whether they fit are judged once."""
+        deciding = [self._deciding(name, column) for name, column in parameters.items()]
+        deciding += [_within(column, -_LARGEST, _LARGEST) for column in metrics.values()]
+        varying = [each for each in deciding if each and each.count(each[0]) < len(each)] or deciding[-1:]
+        kinds = varying[0] if len(varying) == 1 else list(zip(*varying, strict=True))
+        reasons = {}
+        for kind, at in dict(zip(kinds, range(len(kinds)), strict=True)).items():
+            reasons[kind] = selector.why_not((row_of(parameters, at), row_of(metrics, at)))
+        if any(reasons.values()):
+            by_row = list(map(reasons.__getitem__, kinds))
+            selector.left_out.update(filter(None, by_row))
+            fits = list(map(not_, by_row))
+            parameters = {name: list(compress(column, fits)) for name, column in parameters.items()}
+            metrics = {name: list(compress(column, fits)) for name, column in metrics.items()}
+        if not all(reasons.values()):
+            selector.take(parameters, metrics)
+
+    def _deciding(self, name: str, column: Column) -> Sequence[object]:
+        """For each value, as much of it as bears on whether its row fits; nothing if none does."""
+        if name not in self._dimensions:
+            return column if name in (self._warm_start.keep or ()) else ()
+        dimension = self._dimensions[name]
+        if isinstance(dimension, Continuous) and name not in self._parents:
+            return _within(column, dimension.nearest(-_LARGEST), dimension.nearest(_LARGEST))
+        known = self._fitting[name]
+        if len(known) > _MOST_VALUES_COUNTED // len(self._fitting):
+            known.clear()
+        for text in set(column).difference(known):
+            known[text] = None if text is None else dimension.parse(text) is not None
+        return column if name in self._parents else list(map(known.__getitem__, column))
 
     def _as_kept(self, name: str, cell: str) -> str:
         """The value under `keep`, if the cell is a spreadsheet's spelling of it."""
         kept = (self._warm_start.keep or {}).get(name)
-        return cell if kept is None else _listed(Listed(name, [kept], ordered=False), cell) or cell
+        return (
+            cell if kept is None or not cell else _listed(Listed(name, [kept], ordered=False), cell) or cell
+        )
 
-    def _dropped_parameters(self, rows: Sequence[Row]) -> Iterator[tuple[str, int]]:
+    def _dropped_parameters(self, tallies: Mapping[int, _Tally]) -> Iterator[tuple[str, int]]:
         """The columns of parameters that this search lacks. A file need not say which those are."""
         header, ignored = _Header(self._header, self._known), self._warm_start.ignore or ()
         taken = set(self._positions.values())
@@ -179,6 +282,7 @@ class _Table:
                 raise InvalidInput(f"has no column for {name}, under warmStart.keep: remove it there")
             taken.add(found[0])
             yield name, found[0]
+        self.doubtful = []
         titles = list(map(unguarded, self._header))
         names = [re.sub(r"^(parameter:|params?_)", "", title) for title in titles]
         searched = [at for (kind, _), at in self._positions.items() if kind == "parameter"] or [len(titles)]
@@ -194,28 +298,38 @@ class _Table:
             if title != name:
                 yield name, at
             elif not has_prefixes and not _ABOUT_THE_RUN.fullmatch(title):
-                column = [cells[at] if at < len(cells) else "" for _, cells in rows]
-                distinct = len(set(column) - {""})
-                repeats = not is_own and all(column) and 2 * distinct <= len(column)
-                if repeats or (at in among_parameters and (is_own or all(column))):
+                tally = tallies[at]
+                if (tally.repeats and not is_own) or (at in among_parameters and (is_own or tally.is_full)):
                     yield name, at
-                elif distinct > 1 and not is_exact:
+                elif tally.varies and not is_exact:
                     self.doubtful.append(title)
 
-    def _is_result(self, row: Row) -> bool:
-        line, cells = row
-        if cells == self._header or sum(map(bool, cells)) < 2 or cells[0].startswith("# "):
-            return False
-        if any(cells[len(self._header) :]):
-            raise InvalidInput(
-                f"line {line} has {len(cells)} cells under a header of {len(self._header)}: "
-                "quote the values that hold the separator"
-            )
-        return not any(
-            self._is_no_evidence(name.casefold(), cell.casefold())
-            for at, (name, cell) in enumerate(zip(self._header, cells, strict=False))
-            if at not in self._positions.values()
-        )
+    def _results(self) -> Iterator[Block]:
+        """Only the rows that hold a result."""
+        for lines, columns in self._sheet.blocks():
+            if skipped := set(self._not_results(columns)):
+                kept = [at not in skipped for at in range(len(lines))]
+                lines, columns = list(compress(lines, kept)), [list(compress(each, kept)) for each in columns]
+            if lines:
+                yield lines, columns
+
+    def _not_results(self, columns: list[list[str]]) -> Iterator[int]:
+        """The places of comments, repeated headers, rows of one cell or none, and rows with no result."""
+        first = columns[0]
+        if self._header[0] in first or "#" in "".join(first):
+            for at, cell in enumerate(first):
+                is_header = cell == self._header[0] and [each[at] for each in columns] == self._header
+                if is_header or cell.startswith("# "):
+                    yield at
+        if sum(map(all, columns)) < 2:
+            rows = enumerate(zip(*columns, strict=True))
+            yield from (at for at, cells in rows if cells.count("") > len(cells) - 2)
+        for position, (title, column) in enumerate(
+            zip(map(str.casefold, self._header), columns, strict=True)
+        ):
+            if title in ("state", *_NO_EVIDENCE) and position not in self._positions.values():
+                marks = {cell for cell in set(column) if self._is_no_evidence(title, cell.casefold())}
+                yield from compress(range(len(column)), map(marks.__contains__, column))
 
     def _is_no_evidence(self, title: str, cell: str) -> bool:
         if title == "state":

@@ -5,57 +5,120 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
 from tunery.errors import InvalidInput
 from tunery.spec.model.scalars import as_decimal, shown
 
-Row = tuple[int, list[str]]
-"""A line's number and its cells."""
+Block = tuple[list[int], list[list[str]]]
+"""Some rows: the number of each one's line, and their cells by column."""
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
+_MOST_COLUMNS = 5000
+_LONGEST_LINE = 1 << 20
+_BLOCK_CHARACTERS = 1 << 17
+_BLOCK_CELLS = 1 << 14
+_INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
 _NO_NUMBER = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|unavailable|#.*|[-\u2013\u2014?]*", re.I)
 _SPACED = re.compile(r"[-+]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?")
+# By the file's decimal mark, if it is known: a line that is not a number which needs no second look.
+_NOT_PLAIN = {
+    mark: re.compile(rf"\n(?!-?[0-9]{{1,400}}+{fraction}(?:[eE][-+]?[0-9]{{1,3}})?+\n)([^\n]*+)(?=\n)")
+    for mark, fraction in {"": "", ".": r"(?:\.[0-9]{1,400}+)?+", ",": "(?:,[0-9]{1,400}+)?+"}.items()
+}
 
 
-def rows_from_header(content: bytes, header_score: Callable[[list[str]], int]) -> tuple[str, list[Row]]:
-    """The delimiter, and the rows that are not empty, from the one that looks most like the header."""
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise InvalidInput("is a workbook or an archive: save it as CSV")
-    # Bytes of another encoding do no harm in a title or a note. Cells that are used go through `undamaged`.
-    text = content.decode(json.detect_encoding(content), "replace").translate(_INVISIBLE)
-    candidates = []
-    failure = InvalidInput("is empty")
-    for delimiter in _DELIMITERS:
+class Sheet:
+    """Only a block of its rows is in memory at a time."""
+
+    def __init__(self, content: bytes, header_score: Callable[[list[str]], int]) -> None:
+        """The header is the row, among the first, that looks most like one."""
+        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+            raise InvalidInput("is a workbook or an archive: save it as CSV")
+        self._content = content
+        candidates = []
+        failure = InvalidInput("is empty")
+        for delimiter in _DELIMITERS:
+            try:
+                for position, (line, cells) in enumerate(islice(self._filled(delimiter), _MOST_TITLE_ROWS)):
+                    score = header_score(cells[:_MOST_COLUMNS])
+                    candidates.append((score, len(cells) > 1, -position, delimiter, line))
+            except InvalidInput as error:
+                failure = error
+        if not candidates:
+            raise failure
+        *_, self.delimiter, self.header_line = max(candidates, key=lambda each: each[:3])
+        self.header = next(cells for line, cells in self._filled(self.delimiter) if line == self.header_line)
+        if any(self.header[_MOST_COLUMNS:]):
+            raise InvalidInput(f"has more than {_MOST_COLUMNS} columns: keep only those that are needed")
+        del self.header[_MOST_COLUMNS:]
+
+    def blocks(self) -> Iterator[Block]:
+        """The rows below the header. Their cells go into one list, which spares the garbage collector."""
+        width = len(self.header)
+        lines: list[int] = []
+        flat: list[str] = []
+        for line, cells in self._rows(self.delimiter, after=self.header_line):
+            if len(cells) != width:
+                cells = self._fitted(line, cells)
+            lines.append(line)
+            flat += cells
+            if len(flat) > _BLOCK_CELLS:
+                yield lines, _columns(flat, width)
+                lines, flat = [], []
+        if lines:
+            yield lines, _columns(flat, width)
+
+    def _fitted(self, line: int, cells: list[str]) -> list[str]:
+        width = len(self.header)
+        if not "".join(cells[width:]).strip():
+            return cells[:width] + [""] * (width - len(cells))
+        if cells[0].strip().startswith("# ") or sum(bool(cell.strip()) for cell in cells) < 2:
+            return [""] * width
+        raise InvalidInput(
+            f"line {line} has {len(cells)} cells under a header of {width}: "
+            "quote the values that hold the separator"
+        )
+
+    def _filled(self, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+        for line, cells in self._rows(delimiter):
+            if "".join(cells).strip():
+                yield line, list(map(str.strip, cells))
+
+    def _texts(self) -> Iterator[str]:
+        # Bytes of another encoding do no harm in a title or a note. Used cells go through `undamaged`.
+        file = io.TextIOWrapper(io.BytesIO(self._content), json.detect_encoding(self._content), "replace", "")
+        while text := file.read(_BLOCK_CHARACTERS):
+            if len(rest := file.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+                raise InvalidInput(
+                    f"has a line of more than {_LONGEST_LINE >> 20} MiB: keep only the needed columns"
+                )
+            text += rest
+            for character in _INVISIBLE:
+                text = text.replace(character, "")
+            yield text
+
+    def _rows(self, delimiter: str, after: int = 0) -> Iterator[tuple[int, list[str]]]:
+        lines = chain.from_iterable(io.StringIO(text, newline="") for text in self._texts())
+        # The added line is a row of its own, unless an open quote has swallowed it with the rest of the file.
+        reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
+        cells: list[str] = []
+        start = end = 0
         try:
-            for position, (_, cells) in enumerate(islice(_rows(text, delimiter), _MOST_TITLE_ROWS)):
-                candidates.append((header_score(cells), len(cells) > 1, -position, delimiter))
-        except InvalidInput as error:
-            failure = error
-    if not candidates:
-        raise failure
-    *_, position, delimiter = max(candidates, key=lambda each: each[:3])
-    return delimiter, list(islice(_rows(text, delimiter), -position, None))
+            for following in reader:
+                if cells and start > after:
+                    yield start, cells
+                cells, start, end = following, end + 1, reader.line_num
+        except csv.Error as error:
+            raise InvalidInput(f"line {reader.line_num} cannot be read: {error}") from None
+        if cells:
+            raise InvalidInput(f"line {start} opens a quote that is never closed: close it, or remove it")
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    # The added line is a row of its own, unless an open quote has swallowed it with the rest of the file.
-    lines = chain(io.StringIO(text, newline=""), ["\n"])
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    start = 1
-    try:
-        cells = next(reader)
-        while (end := reader.line_num) and (following := next(reader, None)) is not None:
-            if any(stripped := [cell.strip() for cell in cells]):
-                yield start, stripped
-            cells, start = following, end + 1
-    except csv.Error as error:
-        raise InvalidInput(f"line {reader.line_num} cannot be read: {error}") from None
-    if cells:
-        raise InvalidInput(f"line {start} opens a quote that is never closed: close it, or remove it")
+def _columns(cells: list[str], width: int) -> list[list[str]]:
+    return [list(map(str.strip, cells[at::width])) for at in range(width)]
 
 
 def undamaged(cell: str) -> str:
@@ -83,11 +146,37 @@ def loosely(text: str) -> str:
 class Numbers:
     """Whether `1,234` has a decimal mark in it is told by the file's other numbers."""
 
-    def __init__(self, cells: Iterable[str], delimiter: str) -> None:
+    def __init__(self, delimiter: str) -> None:
         # A spreadsheet that writes 1024 as 1.024 has decimal commas, and so another delimiter.
         self._may_group_by_points = delimiter != ","
-        readings = (_readings(cell) for cell in cells)
-        self._marks = {mark for each in readings if len(each) == 1 for mark in each}
+        self._marks: set[str] = set()
+
+    @property
+    def marks(self) -> frozenset[str]:
+        """A number is read right only if these are the same at the end of the file."""
+        return frozenset(self._marks)
+
+    def learn(self, cells: Sequence[str]) -> set[str]:
+        """Returns the cells that need a second look."""
+        known, others = len(self._marks), self._not_plain(cells)
+        for cell in others if known < 2 else ():
+            if len(readings := _readings(cell)) == 1:
+                self._marks.update(readings)
+                if len(self._marks) > known:
+                    return self.learn(cells)
+        return others
+
+    def read_all(self, cells: Sequence[str]) -> Sequence[str | None]:
+        """As `learn` and then `read` for each, but much sooner."""
+        others = {cell: self.read(undamaged(cell)) for cell in self.learn(cells)}
+        plain = [cell.replace(",", ".") for cell in cells] if self._marks == {","} else cells
+        return list(map(others.get, cells, plain)) if others else plain
+
+    def _not_plain(self, cells: Sequence[str]) -> set[str]:
+        text = "\n".join(["", *cells, ""])
+        if text.count("\n") != len(cells) + 1:
+            return set(cells)
+        return set(_NOT_PLAIN[next(iter(self._marks)) if len(self._marks) == 1 else ""].findall(text))
 
     def read(self, cell: str) -> str | None:
         """The number with a decimal point; None for a cell that says there is none. Raises ValueError."""

@@ -3,7 +3,8 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, cast
 
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.limits import MAX_EARLIER_BYTES, MAX_EARLIER_RESULTS
@@ -12,6 +13,7 @@ from tunery.spec.model.scalars import shown
 from tunery.spec.model.search_options import EarlierResult, WarmStart
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.definition import other_setting, search_definition, search_space, setting
+from tunery.spec.search.shortlist import Shortlist
 from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.scoring.ranking import ranks
 from tunery_algorithms.scoring.score import score_of
@@ -25,6 +27,11 @@ INCOMPLETE = "WarmStartIncomplete"
 
 Candidate = tuple[Mapping[str, str], Mapping[str, str]]
 """A result's parameters and its metrics."""
+Column = Sequence[str | None]
+"""One parameter or metric of several results, with None where one lacks it."""
+
+_BATCH = 2000
+_VALUES_NAMED = 5
 
 
 class Selection(NamedTuple):
@@ -35,46 +42,92 @@ class Selection(NamedTuple):
     """Why no new search may learn from these results: they ran under different settings."""
 
 
+class Selector:
+    """Takes any number of results, a batch at a time, and holds only a few thousand."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+        self._space, self._warm_start = search_space(experiment), experiment.spec.warm_start or WarmStart()
+        self._known = {each.name for each in experiment.spec.parameters}.union(self._warm_start.ignore or ())
+        self._metric_names = experiment.spec.objective.judged_metric_names
+        self._dropped: defaultdict[str, dict[float | str, str]] = defaultdict(dict)
+        definition = search_definition(experiment)
+        self._shortlist: Shortlist[Candidate] = Shortlist(definition.terms, definition.constraints)
+        self.left_out: Counter[str] = Counter()
+        """How many did not fit, by `why_not`."""
+
+    def why_not(self, candidate: Candidate) -> str:
+        """Why the result does not fit the search; empty if it does."""
+        parameters, metrics = candidate
+        values = (self._warm_start.defaults or {}) | dict(parameters)
+        for metric in self._metric_names:
+            if finite_number(metrics.get(metric, "")) is None:
+                return f"without a number for {metric}"
+        if name := other_setting(self._warm_start, values):
+            return f"with another {name} than the one under warmStart.keep"
+        if self._space.parse(values) is not None:
+            return ""
+        if (name := self._space.outside(values)) in values:
+            return f"with {name} outside the search space"
+        return f"without a value for {name} (state the one that was used under warmStart.defaults)"
+
+    def take(self, parameters: Mapping[str, Column], metrics: Mapping[str, Column]) -> None:
+        """Results that fit, as columns of one length."""
+        for name in parameters.keys() - self._known:
+            for text in dict.fromkeys(parameters[name]):
+                if len(self._dropped[name]) > _VALUES_NAMED:
+                    break
+                if text is not None:
+                    self._dropped[name].setdefault(setting(text), text)
+        texts = {name: cast(Sequence[str], metrics[name]) for name in self._metric_names}
+        self._shortlist.extend(
+            {name: list(map(float, column)) for name, column in texts.items()},
+            lambda at: (row_of(parameters, at), row_of(texts, at)),
+        )
+
+    def selection(self, field: str, source: str) -> Selection:
+        """As many as may be stored. Raises InvalidDocument if none fits."""
+        left_out = [f"{count} {reason}" for reason, count in self.left_out.most_common(5)]
+        if not self._shortlist.count:
+            found = f"no result that fits this search: {', '.join(left_out)}" if left_out else "no results"
+            raise InvalidDocument([Fault(f"{PATH}.{field}", f"{source} has {found}")])
+        kept = _within_limits(self._experiment, list(map(self._as_assigned, self._shortlist.results())))
+        if len(kept) < self._shortlist.count:
+            left_out.append(f"{self._shortlist.count - len(kept)} of the worse ones, for room")
+        note = f"the warm start takes {len(kept)} from {source}, and leaves out {', '.join(left_out)}"
+        results = [EarlierResult(parameters=dict(values), metrics=dict(metrics)) for values, metrics in kept]
+        dropped = sorted(self._dropped.items())
+        faults = [_varied(name, values, source) for name, values in dropped if len(values) > 1]
+        return Selection(results, note if left_out else "", faults)
+
+    def _as_assigned(self, candidate: Candidate) -> Candidate:
+        point = self._space.parse((self._warm_start.defaults or {}) | dict(candidate[0]))
+        assert point is not None
+        return self._space.assignments(point), candidate[1]
+
+
+def row_of(columns: Mapping[str, Column], at: int) -> dict[str, str]:
+    return {name: text for name, column in columns.items() if (text := column[at]) is not None}
+
+
+def _columns(rows: Sequence[Mapping[str, str]]) -> dict[str, Column]:
+    return {name: [row.get(name) for row in rows] for name in set().union(*rows)}
+
+
 def select(experiment: Experiment, candidates: Iterable[Candidate], field: str, source: str) -> Selection:
     """The results that fit the search, as many as may be stored. Raises InvalidDocument if none does."""
-    space, warm_start = search_space(experiment), experiment.spec.warm_start or WarmStart()
-    defaults = warm_start.defaults or {}
-    known = {each.name for each in experiment.spec.parameters}.union(warm_start.ignore or ())
-    dropped: defaultdict[str, dict[float | str, str]] = defaultdict(dict)
-    metric_names = experiment.spec.objective.judged_metric_names
-    fitting: list[Candidate] = []
-    reasons: Counter[str] = Counter()
-    for parameters, metrics in candidates:
-        values = defaults | dict(parameters)
-        unknown = next((name for name in metric_names if finite_number(metrics.get(name, "")) is None), None)
-        if unknown:
-            reasons[f"without a number for {unknown}"] += 1
-        elif name := other_setting(warm_start, values):
-            reasons[f"with another {name} than the one under warmStart.keep"] += 1
-        elif (point := space.parse(values)) is not None:
-            for name in parameters.keys() - known:
-                dropped[name].setdefault(setting(parameters[name]), parameters[name])
-            fitting.append((space.assignments(point), {name: metrics[name] for name in metric_names}))
-        elif (name := space.outside(values)) in values:
-            reasons[f"with {name} outside the search space"] += 1
-        else:
-            reasons[f"without a value for {name} (state the one that was used under warmStart.defaults)"] += 1
-    left_out = [f"{count} {reason}" for reason, count in reasons.most_common(5)]
-    if not fitting:
-        found = f"no result that fits this search: {', '.join(left_out)}" if left_out else "no results"
-        raise InvalidDocument([Fault(f"{PATH}.{field}", f"{source} has {found}")])
-    kept = _within_limits(experiment, fitting)
-    if len(kept) < len(fitting):
-        left_out.append(f"{len(fitting) - len(kept)} of the worse ones, for room")
-    note = f"the warm start takes {len(kept)} from {source}, and leaves out {', '.join(left_out)}"
-    results = [EarlierResult(parameters=dict(values), metrics=dict(metrics)) for values, metrics in kept]
-    faults = [_varied(name, values, source) for name, values in sorted(dropped.items()) if len(values) > 1]
-    return Selection(results, note if left_out else "", faults)
+    selector, candidates = Selector(experiment), iter(candidates)
+    while batch := list(islice(candidates, _BATCH)):
+        reasons = list(map(selector.why_not, batch))
+        selector.left_out.update(filter(None, reasons))
+        if fitting := [each for each, reason in zip(batch, reasons, strict=True) if not reason]:
+            selector.take(_columns([each[0] for each in fitting]), _columns([each[1] for each in fitting]))
+    return selector.selection(field, source)
 
 
 def _varied(name: str, values: Mapping[float | str, str], source: str) -> Fault:
     texts = list(values.values())
-    listed = ", ".join(map(shown, texts[:5])) + ", ..." * (len(texts) > 5)
+    listed = ", ".join(map(shown, texts[:_VALUES_NAMED])) + ", ..." * (len(texts) > _VALUES_NAMED)
     return Fault(
         f"{PATH}.keep",
         f"{name} is not in this search, and varies in {source} ({listed}), so those results cannot be "
