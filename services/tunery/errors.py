@@ -73,3 +73,9 @@ class Unsupported(PermanentError):
     """The other side does not offer this call."""
 
     reason = "Unsupported"
+
+
+class Damaged(PermanentError):
+    """What is stored cannot be read."""
+
+    reason = "Damaged"

@@ -36,7 +36,11 @@ class TrialTracker(Protocol):
 class ExperimentReader(Protocol):
     """It changes nothing. An unknown name raises NotFound, whose message has the names that are close."""
 
-    async def experiments(self) -> list["Experiment"]: ...
+    async def experiments(self) -> list["Experiment"]:
+        """Those that can be read."""
+
+    async def damaged(self) -> dict[str, str]:
+        """By name, what is wrong with each of the others. Reading one raises Damaged; deleting it works."""
 
     async def experiment(self, name: str) -> "Experiment": ...
 

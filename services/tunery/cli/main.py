@@ -1,7 +1,6 @@
 """The entry point: finds the commands, and turns errors into messages and exit statuses."""
 
 import importlib
-import os
 import pkgutil
 import sys
 from types import ModuleType
@@ -12,6 +11,7 @@ import typer
 from tunery.cli import commands
 from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
 from tunery.hints import command_line_spelling
+from tunery.pipes import reader_may_leave
 from tunery.version import __version__
 
 
@@ -54,13 +54,13 @@ def application(words: list[str]) -> typer.Typer:
 def main() -> None:
     try:
         application(sys.argv[1:])(prog_name="tunery")
-    except TuneryError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InvalidInput | NotFound | Refused) else 1)
     except BrokenPipeError:
-        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(1)
+    except (TuneryError, OSError) as error:
+        with reader_may_leave(sys.stderr):
+            print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InvalidInput | NotFound | Refused) else 1)
+    finally:
+        if sys.stdout:
+            with reader_may_leave(sys.stdout):
+                sys.stdout.flush()

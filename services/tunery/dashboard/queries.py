@@ -65,7 +65,13 @@ class DashboardQueries:
             self._namespaces_expire = 0.0
             raise
         found = [summary for summaries in lists for summary in summaries]
-        return {"experiments": found, "cluster": self._namespaces != [""], "now": time.time()}
+        damaged = [{"name": name, "message": why} for name, why in (await self._client.damaged()).items()]
+        return {
+            "experiments": found,
+            "damaged": damaged,
+            "cluster": self._namespaces != [""],
+            "now": time.time(),
+        }
 
     async def experiment(self, namespace: str, name: str, cursor: str, patience: float | None) -> View:
         # Read first, so that the best trial that it names is among the rows.

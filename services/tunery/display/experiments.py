@@ -1,10 +1,12 @@
 """Experiments as text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from tunery.display.text import brief, elapsed, table
 from tunery.results.status import best_metrics
 from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import Condition
 
 
 def state(experiment: Experiment) -> str:
@@ -14,6 +16,12 @@ def state(experiment: Experiment) -> str:
     if experiment.spec.desired_state == "Paused" and not experiment.status.outcome:
         return "Paused"
     if waiting and not experiment.status.outcome:
+        if (
+            waiting.reason == "Interrupted"
+            and experiment.spec.desired_state == "Stopped"
+            and not experiment.status.trials_running
+        ):
+            return "Stopped"
         return "Interrupted" if waiting.reason == "Interrupted" else "Waiting"
     return experiment.status.state
 
@@ -41,7 +49,7 @@ def inactive_stopping(experiment: Experiment) -> str:
     return inactive.message if inactive else ""
 
 
-def experiment_table(experiments: Sequence[Experiment]) -> str:
+def experiment_table(experiments: Sequence[Experiment], damaged: Iterable[str]) -> str:
     rows = [
         (
             each.metadata.name,
@@ -53,7 +61,17 @@ def experiment_table(experiments: Sequence[Experiment]) -> str:
         )
         for each in experiments
     ]
+    rows += [(name, "Damaged", "", "", "", "") for name in damaged]
     return table([("NAME", "STATE", "ALGORITHM", "TRIALS", "BEST", "TIME"), *rows])
+
+
+def listed_documents(experiments: Sequence[Experiment], damaged: Mapping[str, str]) -> list[dict[str, Any]]:
+    """A damaged experiment has only its name, and a condition that says what is wrong."""
+    documents = [each.to_dict() for each in experiments]
+    for name, message in damaged.items():
+        condition = Condition(type="Damaged", reason="Damaged", message=message)
+        documents.append({"metadata": {"name": name}, "status": {"conditions": [condition.to_dict()]}})
+    return documents
 
 
 def terms(experiment: Experiment) -> str:
@@ -84,6 +102,10 @@ def acknowledgement(experiment: Experiment) -> str:
     name, status = experiment.metadata.name, experiment.status
     if is_finished(experiment) and (ending := status.true_condition(status.state)):
         return f"{name} has ended with {done(experiment)} trials done: {ending.message}"
+    if experiment.spec.desired_state == "Stopped":
+        waiting = status.true_condition("Waiting")
+        rest = waiting.message if waiting else "the last points of its trials are still being stored"
+        return f"{name} is stopped, and none of its trials runs; {rest}"
     budget = experiment.spec.max_trial_count
     if budget is not None and status.trials_finished >= budget:
         return f"{name} has no trials left: raise maxTrialCount, and run its manifest again"

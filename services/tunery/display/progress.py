@@ -11,6 +11,7 @@ from tunery.backends.client import Observer
 from tunery.display.experiments import best_so_far, done, inactive_stopping, terms
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import short_status_note, status_note
+from tunery.pipes import reader_may_leave
 from tunery.results.status import recorded_front, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
@@ -143,7 +144,7 @@ class Progress(Observer):
 
     def _print(self, text: str, style: str = "") -> None:
         # The experiment matters more than its reader, who may have left.
-        with suppress(OSError):
+        with suppress(OSError), reader_may_leave(sys.stderr):
             if self._console:
                 self._console.print(printable(text), style=style or None, soft_wrap=True)
             else:

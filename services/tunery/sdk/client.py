@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from tunery.backends.client import ExperimentClient, Observer, numbered_points
 from tunery.backends.factory import open_client
 from tunery.backends.local.trials.command_line import command_line
+from tunery.display.experiments import listed_documents
 from tunery.display.progress import Progress
 from tunery.results.winner import best_of
 from tunery.sdk.background import wait_for
@@ -87,7 +88,12 @@ class Client:
         return self._do(read)
 
     def experiments(self) -> list[dict[str, Any]]:
-        return [each.to_dict() for each in self._do(lambda client: client.experiments())]
+        """One whose state file is damaged has only its name, and the condition `Damaged`."""
+
+        async def read(client: ExperimentClient) -> list[dict[str, Any]]:
+            return listed_documents(await client.experiments(), await client.damaged())
+
+        return self._do(read)
 
     def experiment(self, name: str) -> dict[str, Any]:
         return self._do(lambda client: client.experiment(name)).to_dict()

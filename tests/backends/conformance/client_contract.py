@@ -112,6 +112,7 @@ class ClientContract:
     async def test_what_is_read_later_is_what_the_run_told(self, finished, client):
         [listed] = await client.experiments()
         assert listed == await client.experiment("done")
+        assert await client.damaged() == {}
         assert (listed.metadata.uid, listed.status) == (
             finished.experiment.metadata.uid,
             finished.experiment.status,

@@ -45,9 +45,10 @@ class LocalHost:
 
     def _change(self, part, **change):
         with closing(StateFile(self._folder.state)) as state:
-            stored = state.experiment()
-            state.put_experiment(
-                stored.model_copy(update={part: getattr(stored, part).model_copy(update=change)})
+            state.edit_experiment(
+                lambda stored: stored.model_copy(
+                    update={part: getattr(stored, part).model_copy(update=change)}
+                )
             )
 
     async def has_workload(self, trial):

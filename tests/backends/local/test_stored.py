@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from tests.backends.local.stored_state import reading
 from tests.support.projects import state
+from tunery.backends.local.store.locks import try_lock
 
 RELEASES = sorted(Path(__file__).with_name("stored").iterdir())
 
@@ -36,7 +38,14 @@ def read(project):
 
 def test_it_reads_as_it_did(project, written):
     before = {path: path.read_bytes() for path in project.home.rglob("*.db*")}
-    assert known_then(read(project), written) == written
+    # The one difference is that a trial whose processes are gone is no longer shown as running.
+    found = read(project)
+    assert found["interrupted"]["experiment"]["status"]["trialsRunning"] == 0
+    assert "Running" not in [state(each["trial"]) for each in found["interrupted"]["trials"]]
+    with os.fdopen(try_lock(project.home / "locks/interrupted"), "w"):
+        found["interrupted"] = read(project)["interrupted"]
+    found["interrupted"]["experiment"]["status"].pop("services", None)
+    assert known_then(found, written) == written
     assert {path: path.read_bytes() for path in project.home.rglob("*.db*")} == before
 
     outcomes = [state(each["trial"]) for each in written["finished"]["trials"]]

@@ -712,10 +712,10 @@ spec:
                 minimum: 0
                 maximum: 2147483647
               maxDuration:
-                description: 'The experiment ends after this long, not counting pauses: `90s`, `1h30m`, `2d` or a number of seconds. It may be edited later. Raising it continues an experiment that it has ended.'
+                description: 'The experiment ends after this long, not counting pauses and interruptions: `90s`, `1h30m`, `2d` or a number of seconds. It may be edited later. Raising it continues an experiment that it has ended.'
                 x-kubernetes-preserve-unknown-fields: true
               maxTrialDuration:
-                description: A trial that runs for longer fails. It may be edited later.
+                description: A trial that runs for longer fails. Time in a queue does not count. It may be edited later.
                 x-kubernetes-preserve-unknown-fields: true
               maxTrialsWithoutImprovement:
                 description: The experiment ends once this many trials newer than the best have finished. It may be edited later. Raising it continues an experiment that it has ended.
@@ -1001,10 +1001,10 @@ spec:
                   dbManager:
                     type: string
               idleSince:
-                description: When it was paused.
+                description: When it was paused or interrupted.
                 type: string
               idleSeconds:
-                description: Time spent paused or finished, which `maxDuration` does not count.
+                description: Time spent paused, interrupted or finished, which `maxDuration` does not count.
                 type: integer
               finalBudget:
                 description: The budget that it ended under. A larger one starts it again.

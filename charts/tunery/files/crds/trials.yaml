@@ -351,6 +351,9 @@ spec:
               retries:
                 description: How often it was run again after a failure.
                 type: integer
+              queuedSeconds:
+                description: Time spent queued again, which `maxTrialDuration` does not count.
+                type: integer
               stop:
                 description: A decision to stop a trial, recorded before its workload is touched.
                 type: object

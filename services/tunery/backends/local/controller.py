@@ -9,28 +9,52 @@ from contextlib import suppress
 from tunery.backends.client import Observer
 from tunery.backends.local.services.ownership import Ownership
 from tunery.backends.local.services.processes import LocalServices
+from tunery.backends.local.store.activity import beat, last_active
 from tunery.backends.local.store.documents import LocalDocuments
 from tunery.backends.local.store.home import ExperimentFolder
-from tunery.backends.local.store.state import StateFile
+from tunery.backends.local.store.state import NoRoom, StateFile
+from tunery.backends.local.trials.attempts import interrupt_attempts
 from tunery.backends.local.trials.workloads import LocalWorkloads
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
 from tunery.controller.loop import Controller
 from tunery.controller.rules.experiment_rules import is_finished
-from tunery.errors import PermanentError, TemporaryError
+from tunery.errors import Damaged, PermanentError, TemporaryError, TuneryError
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import PLAIN
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 
 _POLL_SECONDS = 0.2
-_INTERRUPT_GRACE_SECONDS = 10.0
+INTERRUPT_GRACE_SECONDS = 10.0
 _RECORDING_SECONDS = 2.0
 _DELETE_PATIENCE_SECONDS = 10.0
 
 
+class Halted(PermanentError):
+    """Another command has asked the controller to leave, since it cannot write to the state file."""
+
+    reason = "Halted"
+
+
+def _record_idleness(folder: ExperimentFolder, state: StateFile) -> None:
+    """Time in which neither a controller nor a trial runs counts as a pause."""
+    experiment = state.experiment()
+    if experiment is None or experiment.metadata.deletion_timestamp:
+        return
+    status = experiment.status
+    if status.start_time and not status.outcome and not status.idle_since:
+        since = last_active(folder, status, state.unfinished_trials())
+        status = status.model_copy(update={"idle_since": since})
+        state.put_experiment_status(experiment.model_copy(update={"status": status}))
+
+
 class LocalController:
     def __init__(self, folder: ExperimentFolder, state: StateFile, db_url: str, observer: Observer) -> None:
+        state.check()
         state.migrate()
+        _record_idleness(folder, state)
+        folder.halt.unlink(missing_ok=True)
+        self._identity = folder.state.stat().st_ino
         self._folder = folder
         self._state = state
         self._observer = observer
@@ -48,9 +72,10 @@ class LocalController:
             folder, state, self._services, lambda key: self._controller.wake(key)
         )
         plain = functools.partial(open_channel, credentials=PLAIN)
-        self._controller: Controller = Controller(
-            Backend(self._documents, self._workloads, self._services, _POLL_SECONDS, open_channel=plain)
+        self._backend = Backend(
+            self._documents, self._workloads, self._services, _POLL_SECONDS, open_channel=plain
         )
+        self._controller: Controller = Controller(self._backend)
 
     async def run(self) -> Experiment:
         """Run it to its end. If cancelled, stop its trials first; if cancelled again, kill them."""
@@ -67,6 +92,8 @@ class LocalController:
 
         def give_up_if_stuck(experiment: Experiment) -> bool:
             nonlocal unhindered
+            if self._folder.home.is_full():
+                raise NoRoom(f"the disk that holds {self._folder.home.path} is full")
             if not (waiting := experiment.status.true_condition("Waiting")):
                 unhindered = time.monotonic()
             elif time.monotonic() - unhindered > _DELETE_PATIENCE_SECONDS:
@@ -79,31 +106,84 @@ class LocalController:
         await self._run_controller(give_up_if_stuck)
 
     async def _run_controller(self, done: Callable[[Experiment], bool]) -> None:
-        self._controller.wake(self._key)
-        controller = asyncio.create_task(self._controller.run())
+        self._start()
         try:
-            while self._documents.current and not done(self._documents.current):
-                await self._next_change()
-                if controller.done():
-                    controller.result()
-                with suppress(TemporaryError):
-                    if self._documents.apply_edits():
-                        self._controller.wake(self._key)
+            try:
+                await self._follow(done)
+            except asyncio.CancelledError:
+                await self._interrupt()
+                raise
+            finally:
+                await self._end_reconcilers()
         except asyncio.CancelledError:
-            await self._interrupt()
+            # The next run would work it out from the times of files, but a copy of the home loses those.
+            with suppress(TuneryError):
+                if self._documents.current:
+                    _record_idleness(self._folder, self._state)
+            raise
+        except (Halted, Damaged):
+            await interrupt_attempts(self._folder, INTERRUPT_GRACE_SECONDS)
             raise
         finally:
-            controller.cancel()
-            await asyncio.gather(controller, return_exceptions=True)
+            if self._documents.current and self._is_removed():
+                self._workloads.kill_all()
             await self._services.close()
             if self._documents.current is None:
                 await self._ownership.release()
+
+    def _start(self) -> None:
+        self._controller.wake(self._key)
+        self._reconcilers = asyncio.create_task(self._controller.run())
+
+    async def _end_reconcilers(self) -> None:
+        self._reconcilers.cancel()
+        await asyncio.gather(self._reconcilers, return_exceptions=True)
+
+    async def _follow(self, done: Callable[[Experiment], bool]) -> None:
+        while (before := self._documents.current) and not done(before):
+            await self._next_change()
+            if self._reconcilers.done():
+                self._reconcilers.result()
+            if self._documents.current is None:
+                return
+            self._check_folder()
+            with suppress(TemporaryError):
+                if self._documents.apply_edits():
+                    self._controller.wake(self._key)
+            if (current := self._documents.current) is None:
+                raise self._state.damaged("it holds no experiment")
+            if current.metadata.deletion_timestamp and not before.metadata.deletion_timestamp:
+                # Storing or scoring a trial's points may take minutes, and they are about to be removed.
+                await self._end_reconcilers()
+                self._controller = Controller(self._backend)
+                self._start()
+
+    def _is_removed(self) -> bool:
+        try:
+            return self._folder.state.stat().st_ino != self._identity
+        except FileNotFoundError:
+            return True
+
+    def _check_folder(self) -> None:
+        name = self._key.name
+        if self._is_removed():
+            raise PermanentError(
+                f"{self._folder.state} was removed while {name} ran, so its trials were killed. "
+                "Its results are lost with that file"
+            )
+        if self._state.damage:
+            raise self._state.damage
+        if self._folder.halt.exists():
+            raise Halted(
+                f"{name} was ended by a stop or a delete that could not write to {self._folder.state}"
+            )
 
     async def _next_change(self) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_POLL_SECONDS):
                 await self._changed.wait()
         self._changed.clear()
+        beat(self._folder)
 
     async def _interrupt(self) -> None:
         if self._documents.current is None:
@@ -111,9 +191,9 @@ class LocalController:
         self._workloads.interrupting = True
         trials = self._state.unfinished_trials()
         try:
-            if self._stop(trials, _INTERRUPT_GRACE_SECONDS):
+            if self._stop(trials, INTERRUPT_GRACE_SECONDS):
                 self._observer.notice("stopping the running trials; press Ctrl-C again to kill them")
-            while self._stop(trials, _INTERRUPT_GRACE_SECONDS):
+            while self._stop(trials, INTERRUPT_GRACE_SECONDS):
                 await self._next_change()
         except asyncio.CancelledError:
             while self._stop(trials, 0):

@@ -11,13 +11,15 @@ if TYPE_CHECKING:
 @client_command
 async def command(client: "ExperimentClient", as_json: Json = False) -> None:
     """List the experiments."""
-    from tunery.display.experiments import experiment_table
+    from tunery.display.experiments import experiment_table, listed_documents
     from tunery.display.text import print_json, tell
 
-    experiments = await client.experiments()
+    experiments, damaged = await client.experiments(), await client.damaged()
     if as_json:
-        print_json([experiment.to_dict() for experiment in experiments])
-    elif experiments:
-        print(experiment_table(experiments))
+        print_json(listed_documents(experiments, damaged))
+    elif experiments or damaged:
+        print(experiment_table(experiments, damaged), flush=True)
+        for message in damaged.values():
+            tell(f"warning: {message}")
     else:
         tell("There are no experiments here yet. Start one with `tunery run FILE`.")

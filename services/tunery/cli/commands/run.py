@@ -1,5 +1,6 @@
 """`tunery run`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,6 +26,7 @@ async def command(
     from tunery.display.summary import summary
     from tunery.display.text import print_json, tell
     from tunery.logs import configure_logging
+    from tunery.pipes import reader_may_leave
     from tunery.spec.manifest import load_manifest
 
     configure_logging("warning", "text")
@@ -39,14 +41,14 @@ async def command(
         with progress.shown():
             experiment = await client.run(submission, progress)
 
-    if as_json:
-        print_json(experiment.to_dict())
-    elif detach:
-        print(
-            f"{experiment.metadata.name} runs on by itself; `tunery show {experiment.metadata.name}` says how"
-        )
-    else:
-        print(f"\n{await summary(client, experiment)}", flush=True)
+    name = experiment.metadata.name
+    with reader_may_leave(sys.stdout):
+        if as_json:
+            print_json(experiment.to_dict())
+        elif detach:
+            print(f"{name} runs on by itself; `tunery show {name}` says how")
+        else:
+            print(f"\n{await summary(client, experiment)}")
     if not detach and experiment.status.outcome == "Failed":
         tell(failure_hint(experiment))
         raise typer.Exit(1)

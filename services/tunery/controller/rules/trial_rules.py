@@ -49,12 +49,23 @@ def reason_to_stop(experiment: Experiment, status: TrialStatus, workload: Worklo
         )
     limit = experiment.spec.max_trial_duration
     # Times are whole seconds, so only a larger difference proves that the limit has passed.
-    running_since = status.start_time if workload.phase is Phase.RUNNING else None
-    if limit and running_since and seconds_between(running_since, now) > durations.seconds(limit):
+    if limit and workload.phase is Phase.RUNNING and _seconds_run(status, now) > durations.seconds(limit):
         return Stop(
             outcome="Failed", reason="TrialTimedOut", message=f"it ran past maxTrialDuration, {limit}"
         )
     return None
+
+
+def _seconds_run(status: TrialStatus, now: str) -> float:
+    return seconds_between(status.start_time or now, now) - _seconds_queued(status, now)
+
+
+def _seconds_queued(status: TrialStatus, now: str) -> int:
+    """Since it first ran, as when a queue has preempted it."""
+    is_queued = status.start_time and status.state == "Created"
+    queued = status.true_condition("Created") if is_queued else None
+    since = queued.last_transition_time if queued else None
+    return (status.queued_seconds or 0) + round(seconds_between(since or now, now))
 
 
 def stopped_early(cause: str) -> Stop:
@@ -69,8 +80,12 @@ def observed(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
     if workload.phase is Phase.PENDING and status.state == "Running":
         status = conditions.enter(status, "Created", "TrialPending", "its workload is queued again", now)
     elif workload.phase is not Phase.PENDING and status.state == "Created":
+        times = {
+            "start_time": status.start_time or now,
+            "queued_seconds": _seconds_queued(status, now) or None,
+        }
         status = conditions.enter(status, "Running", "TrialRunning", "the trial is running", now)
-        status = status.model_copy(update={"start_time": status.start_time or now})
+        status = status.model_copy(update=times)
     return status
 
 

@@ -275,11 +275,11 @@ class ExperimentSpec(Section):
     )
     max_duration: Annotated[Duration | None, Editable.LIMIT] = Field(
         default=None,
-        description="The experiment ends after this long, not counting pauses: `90s`, `1h30m`, `2d` or a "
-        "number of seconds.",
+        description="The experiment ends after this long, not counting pauses and interruptions: `90s`, "
+        "`1h30m`, `2d` or a number of seconds.",
     )
     max_trial_duration: Annotated[Duration | None, Editable.SETTING] = Field(
-        default=None, description="A trial that runs for longer fails."
+        default=None, description="A trial that runs for longer fails. Time in a queue does not count."
     )
     max_trials_without_improvement: Annotated[PositiveCount | None, Editable.LIMIT] = Field(
         default=None,

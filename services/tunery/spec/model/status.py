@@ -143,6 +143,9 @@ class TrialStatus(Status):
     attempt: int = Field(default=0, description="Counts from 0. Only the last attempt is scored.")
     launched: bool = Field(default=False, description="The current attempt's workload has been started.")
     retries: int | None = Field(default=None, description="How often it was run again after a failure.")
+    queued_seconds: int | None = Field(
+        default=None, description="Time spent queued again, which `maxTrialDuration` does not count."
+    )
     stop: Stop | None = None
     exit_code: int | None = Field(default=None, description="Of the primary container.")
     skipped_lines: int | None = Field(default=None, description="Lines of metrics that could not be read.")
@@ -235,9 +238,10 @@ class ExperimentStatus(Status):
         default=None, description="What was copied from `spec.warmStart.experiment` at the start."
     )
     services: ServiceAddresses | None = None
-    idle_since: str | None = Field(default=None, description="When it was paused.")
+    idle_since: str | None = Field(default=None, description="When it was paused or interrupted.")
     idle_seconds: int | None = Field(
-        default=None, description="Time spent paused or finished, which `maxDuration` does not count."
+        default=None,
+        description="Time spent paused, interrupted or finished, which `maxDuration` does not count.",
     )
     final_budget: Budget | None = Field(
         default=None, description="The budget that it ended under. A larger one starts it again."

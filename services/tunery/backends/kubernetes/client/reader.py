@@ -40,6 +40,10 @@ class KubernetesReader:
     async def experiments(self) -> list[Experiment]:
         return [lookup.as_experiment(each) for each in await lookup.stored_experiments(*await self._where())]
 
+    async def damaged(self) -> dict[str, str]:
+        """The API server stores only whole objects."""
+        return {}
+
     async def experiment(self, name: str) -> Experiment:
         return lookup.as_experiment(await lookup.stored_experiment(*await self._where(), name))
 

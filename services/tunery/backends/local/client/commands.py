@@ -1,21 +1,25 @@
 """Runs, edits and deletes the experiments of one home folder. What runs them is imported on first use."""
 
 import os
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tunery.backends.client import DesiredState, Observer
 from tunery.backends.local.client.reader import LocalReader
 from tunery.backends.local.store.home import ExperimentFolder
-from tunery.backends.local.store.locks import acquire
-from tunery.errors import Refused
+from tunery.backends.local.store.locks import acquire, holder, is_locked
+from tunery.backends.local.store.state import NoRoom
+from tunery.errors import Conflict, Damaged, NotFound, Refused, TemporaryError
 from tunery.hints import command, option
 from tunery.spec.model.experiment import Experiment
 from tunery.timestamps import now_text
 
 if TYPE_CHECKING:
     from tunery.spec.submission import Submission
+
+_MOST_STARTS = 3
 
 
 class LocalClient(LocalReader):
@@ -48,68 +52,182 @@ class LocalClient(LocalReader):
         """Give new budgets to the process that runs the experiment."""
         from tunery.backends.resubmission import Action, decide, edited
 
-        name = submission.experiment.metadata.name
-        with self._opened(name) as (state, stored):
+        folder = self._home.folder(submission.experiment.metadata.name)
+
+        def change(stored: Experiment) -> Experiment:
             is_edit = decide(stored, submission) is Action.EDIT
             experiment = edited(stored, submission)
             if not is_edit or experiment.spec == stored.spec:
-                raise _already_running(self._home.folder(name))
-            state.put_experiment(experiment)
-        observer.notice(f"{name} is already running, and applies the new budgets")
-        return await self.set_desired_state(name, experiment.spec.desired_state or "Running")
+                raise _already_running(folder)
+            return experiment
+
+        experiment = self._edit(folder, change)
+        observer.notice(f"{folder.name} is already running, and applies the new budgets")
+        await self._see_through(folder, experiment.spec.desired_state or "Running")
+        return await self.experiment(folder.name)
 
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
-        from tunery.backends.local.controller import LocalController
-        from tunery.backends.local.detached import detach
-        from tunery.backends.local.trials.function import check_function_loads
         from tunery.controller.rules.experiment_rules import is_finished
 
         if state == "Running":
             await self._check_database(name)
+
+        def change(stored: Experiment) -> Experiment:
+            _refuse_if_deleted(stored)
+            spec = stored.spec.model_copy(update={"desired_state": None if state == "Running" else state})
+            return stored.model_copy(update={"spec": spec})
+
         folder = self._home.folder(name)
-        with self._opened(name) as (file, experiment):
-            spec = experiment.spec.model_copy(update={"desired_state": None if state == "Running" else state})
-            file.put_experiment(experiment.model_copy(update={"spec": spec}))
-            # A run that holds the lock sees the edit. If there is none, or it exits first, we take over.
-            while state != "Paused" and (current := file.experiment()) and not is_finished(current):
-                if (lock := await acquire(folder.lock)) is not None:
-                    with os.fdopen(lock, "w"):
-                        if state == "Running":
-                            file.migrate()
-                            workdir = Path(file.placement().workdir)
-                            check_function_loads(file.experiment() or current, folder, workdir)
-                            detach(folder, lock, self._database(folder, file))
-                        else:
-                            await LocalController(
-                                folder, file, self._database(folder, file), Observer()
-                            ).run()
-                    break
-                if state == "Running" and not current.status.outcome:
-                    break
+        try:
+            self._edit(folder, change)
+            await self._see_through(folder, state)
+        except NoRoom:
+            if state != "Stopped":
+                raise
+            if not is_finished(await self.experiment(name)):
+                os.close(await _halt(folder, "stopped"))
         return await self.experiment(name)
 
+    def _edit(self, folder: ExperimentFolder, change: Callable[[Experiment], Experiment]) -> Experiment:
+        with self._opened(folder.name, to_write=True) as (state, _):
+            experiment = state.edit_experiment(change)
+        folder.halt.unlink(missing_ok=True)
+        return experiment
+
+    async def _see_through(self, folder: ExperimentFolder, wanted: DesiredState) -> None:
+        """A controller that holds the lock sees the edit. If there is none, or it exits first, one starts."""
+        from tunery.backends.local.client.patience import Patience
+        from tunery.backends.local.trials.attempts import live_attempts
+        from tunery.controller.rules.experiment_rules import is_finished
+
+        patience, starts = Patience(folder, "stopped" if wanted == "Stopped" else "resumed"), 0
+        while wanted != "Paused":
+            current = await self.experiment(folder.name)
+            status = current.status
+            _refuse_if_deleted(current)
+            if (asked := current.spec.desired_state or "Running") != wanted and not folder.halt.exists():
+                raise Conflict(f"another command has set {folder.name} to {asked} meanwhile")
+            if is_finished(current):
+                # The next command may need the lock, which the controller is about to let go.
+                if not is_locked(folder.lock) or not await patience.lasts(current):
+                    return
+                continue
+            if wanted == "Stopped":
+                self._need_room()
+            if not is_locked(folder.lock) and await self._take_over(folder, wanted):
+                if wanted == "Running":
+                    return
+                if (starts := starts + 1) > _MOST_STARTS:
+                    log = folder.service_log("controller")
+                    raise TemporaryError(f"{folder.name} is not stopped yet: its controller fails; see {log}")
+            elif wanted == "Running" and not status.outcome and is_locked(folder.lock):
+                return
+            if not await patience.lasts(current, (status.outcome, status.trials_active)):
+                if wanted == "Stopped" and status.outcome and not live_attempts(folder):
+                    return  # Nothing runs any more. The controller stores the remaining points.
+                raise patience.exhausted()
+
+    async def _take_over(self, folder: ExperimentFolder, wanted: DesiredState) -> bool:
+        """Start a controller in the background, unless another command is quicker."""
+        from tunery.backends.local.detached import detach
+        from tunery.backends.local.trials.function import check_function_loads
+
+        self._home.create()
+        if (lock := await acquire(folder.lock)) is None:
+            return False
+        with os.fdopen(lock, "w"), self._opened(folder.name, to_write=True) as (state, experiment):
+            if wanted == "Running":
+                state.migrate()
+                check_function_loads(
+                    state.experiment() or experiment, folder, Path(state.placement().workdir)
+                )
+            detach(folder, lock, self._database(folder, state))
+        return True
+
     async def delete(self, name: str) -> None:
+        from tunery.backends.local.client.removal import make_room, remove
+
+        folder = self._home.folder(name)
+        with suppress(Damaged):
+            await self._check_database(name)
+            with suppress(NoRoom):
+                await self._delete_in_order(folder)
+                return
+            with os.fdopen(await _halt(folder, "deleted"), "w"):
+                await make_room(folder)
+            with suppress(NoRoom, NotFound):
+                await self._delete_in_order(folder)
+                return
+        with os.fdopen(await _halt(folder, "deleted"), "w"):
+            if folder.path.exists():
+                await remove(folder)
+
+    async def _delete_in_order(self, folder: ExperimentFolder) -> None:
+        from tunery.backends.local.client.patience import Patience
         from tunery.backends.local.controller import LocalController
 
-        await self._check_database(name)
-        folder = self._home.folder(name)
-        with self._opened(name) as (state, experiment):
+        def mark(stored: Experiment) -> Experiment:
+            metadata = stored.metadata.model_copy(update={"deletion_timestamp": now_text()})
+            return stored.model_copy(update={"metadata": metadata})
+
+        with self._opened(folder.name) as (state, _):
             db_url = self._database(folder, state)
-            metadata = experiment.metadata.model_copy(update={"deletion_timestamp": now_text()})
-            state.put_experiment(experiment.model_copy(update={"metadata": metadata}))
-        # A run that holds the lock sees the mark, does the work and exits.
+        self._need_room()
+        uid = self._edit(folder, mark).metadata.uid
         self._home.create()
-        while (lock := await acquire(folder.lock)) is None:
-            pass
-        with os.fdopen(lock, "w"):
-            if folder.state.exists():
-                with self._opened(name) as (state, remaining):
-                    if remaining.metadata.deletion_timestamp:
-                        await LocalController(folder, state, db_url, Observer()).delete()
+        patience = Patience(folder, "deleted")
+        # A run that holds the lock sees the mark, does the work and exits.
+        with suppress(NotFound):
+            while (lock := await acquire(folder.lock)) is None:
+                with suppress(NotFound), self._opened(folder.name) as (state, current):
+                    if current.metadata.uid != uid:
+                        return
+                    self._need_room()
+                    if not await patience.lasts(current, len(state.trial_names())):
+                        raise patience.exhausted()
+                if not folder.state.exists() and not await patience.lasts():
+                    return
+            with os.fdopen(lock, "w"), self._opened(folder.name, to_write=True) as (state, current):
+                if current.metadata.uid == uid:
+                    await LocalController(folder, state, db_url, Observer()).delete()
+
+    def _need_room(self) -> None:
+        """A controller would wait for room, although one small write may still succeed."""
+        if self._home.is_full():
+            raise NoRoom(f"the disk that holds {self._home.path} is full")
+
+
+async def _halt(folder: ExperimentFolder, goal: str) -> int:
+    """End the experiment's controller and trials without writing a byte. Returns its lock, held."""
+    from tunery.backends.local.client.patience import Patience
+    from tunery.backends.local.controller import INTERRUPT_GRACE_SECONDS
+    from tunery.backends.local.trials.attempts import interrupt_attempts
+
+    folder.home.create()
+    patience = Patience(folder, goal)
+    while True:
+        with suppress(OSError):
+            folder.halt.touch()
+        if (lock := await acquire(folder.lock)) is not None:
+            break
+        if not await patience.lasts():
+            raise patience.exhausted()
+    try:
+        await interrupt_attempts(folder, INTERRUPT_GRACE_SECONDS)
+    except BaseException:
+        os.close(lock)
+        raise
+    return lock
+
+
+def _refuse_if_deleted(experiment: Experiment) -> None:
+    if experiment.metadata.deletion_timestamp:
+        name = experiment.metadata.name
+        raise Refused(f"{name} is being deleted; {command('delete', name)} finishes that")
 
 
 def _already_running(folder: ExperimentFolder) -> Refused:
     return Refused(
-        f"{folder.name} is already running, in process {folder.lock.read_text().strip()}; see how it goes "
+        f"{folder.name} is already running, in process {holder(folder.lock)}; see how it goes "
         f"with {command('show', folder.name)}, or run it with {option('detach', True)} to give it new budgets"
     )

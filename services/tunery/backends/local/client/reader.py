@@ -5,9 +5,11 @@ It imports neither gRPC nor the controller until it reads points, so that `list`
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tunery.backends.client import Curves, TrialTracker
+from tunery.backends.local.client.live_status import live_experiment, live_trial
 from tunery.backends.local.store.database import ExperimentDatabase, database_url
 from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.locks import is_locked
@@ -15,11 +17,10 @@ from tunery.backends.local.store.output import read_output
 from tunery.backends.local.store.privacy import make_private
 from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.store.tracking import StateTracker
-from tunery.errors import NotFound, TemporaryError
+from tunery.errors import Damaged, NotFound, TemporaryError
 from tunery.excerpt import last_bytes
 from tunery.hints import command
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.status import Condition
 from tunery.spec.model.trial import Trial
 
 if TYPE_CHECKING:
@@ -31,17 +32,37 @@ class LocalReader:
         make_private(home.path)
         self._home = home
         self._db = db
+        self._sound: dict[str, int] = {}
+        """When each state file had been written as it passed its check."""
 
     async def experiments(self) -> list[Experiment]:
-        found = []
+        return [each for _, each in self._listing() if isinstance(each, Experiment)]
+
+    async def damaged(self) -> dict[str, str]:
+        return {name: str(each) for name, each in self._listing() if isinstance(each, Damaged)}
+
+    def _listing(self) -> Iterator[tuple[str, Experiment | Damaged]]:
         for name in self._home.names():
-            with closing(StateFile(self._home.folder(name).state)) as state:
-                found += [self._with_live_status(each) for each in [state.experiment()] if each]
-        return found
+            try:
+                yield name, self._checked(name)
+            except Damaged as damage:
+                yield name, damage
+            except NotFound:
+                continue  # It is being created or deleted.
 
     async def experiment(self, name: str) -> Experiment:
-        with self._opened(name) as (_, experiment):
-            return self._with_live_status(experiment)
+        return self._checked(name)
+
+    def _checked(self, name: str) -> Experiment:
+        folder = self._home.folder(name)
+        with self._opened(name) as (state, experiment):
+            # A controller has checked the file at its start, and changes it all the time.
+            if not is_locked(folder.lock):
+                with suppress(FileNotFoundError):
+                    if self._sound.get(name) != (written := folder.state.stat().st_mtime_ns):
+                        state.check()
+                        self._sound[name] = written
+            return live_experiment(folder, state, experiment)
 
     async def trials(self, name: str) -> list[Trial]:
         return list(await self.each_trial(name))
@@ -51,7 +72,7 @@ class LocalReader:
 
         def read() -> Iterator[Trial]:
             with self._opened(name) as (state, _):
-                yield from state.trials()
+                yield from map(partial(live_trial, self._home.folder(name)), state.trials())
 
         return read()
 
@@ -59,7 +80,8 @@ class LocalReader:
         return self._find(trial_name)
 
     async def track_trials(self, name: str) -> TrialTracker:
-        return StateTracker(self._home.folder(name).state)
+        folder = self._home.folder(name)
+        return StateTracker(folder.state, partial(live_trial, folder))
 
     async def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
         folder = self._home.folder(self._find(trial_name).experiment_name)
@@ -126,19 +148,32 @@ class LocalReader:
         return database_url(self._home, folder.name, state.placement(), self._db)
 
     @contextmanager
-    def _opened(self, name: str) -> Iterator[tuple[StateFile, Experiment]]:
-        if name in self._home.names():
-            with closing(StateFile(self._home.folder(name).state)) as state:
-                if experiment := state.experiment():
-                    yield state, experiment
-                    return
+    def _opened(self, name: str, *, to_write: bool = False) -> Iterator[tuple[StateFile, Experiment]]:
+        folder = self._home.folder(name)
+        try:
+            if name in self._home.names():
+                with closing(StateFile(folder.state, only_read=not to_write)) as state:
+                    if experiment := state.experiment():
+                        yield state, experiment
+                        return
+                    if folder.records() or not is_locked(folder.lock):
+                        raise state.damaged("it holds no experiment")
+        except TemporaryError:
+            if folder.state.exists():
+                raise
         raise self._home.no_experiment(name)
 
     def _look_up(self, trial_name: str) -> Trial | None:
         for name in sorted(self._home.names(), key=lambda name: not trial_name.startswith(name)):
-            with closing(StateFile(self._home.folder(name).state)) as state:
-                if state.experiment() and (trial := state.trial(trial_name)):
-                    return trial
+            try:
+                with self._opened(name) as (state, _):
+                    if trial := state.trial(trial_name):
+                        return live_trial(self._home.folder(name), trial)
+            except NotFound:
+                continue
+            except Damaged:
+                if trial_name.rpartition("-")[0] == name:
+                    raise
         return None
 
     def _find(self, trial_name: str) -> Trial:
@@ -147,22 +182,3 @@ class LocalReader:
         names = self._home.names()
         listing = f"{command('trials', trial_name if trial_name in names else 'EXPERIMENT')} lists them"
         raise NotFound(f"there is no trial {trial_name} in {self._home.path}; {listing}")
-
-    def _with_live_status(self, experiment: Experiment) -> Experiment:
-        """Neither a kill nor a full disk can be recorded, so they are added on reading."""
-        status, name = experiment.status, experiment.metadata.name
-        conditions = [each for each in status.conditions if each.type != "Waiting"]
-        if is_locked(self._home.folder(name).lock):
-            if not self._home.is_full():
-                return experiment
-            message = f"the disk that holds {self._home.path} is full; it goes on once there is room"
-            conditions.insert(-1, Condition(type="Waiting", reason="DiskFull", message=message))
-            return experiment.model_copy(
-                update={"status": status.model_copy(update={"conditions": conditions})}
-            )
-        if experiment.metadata.deletion_timestamp or not status.outcome:
-            verb = "delete" if experiment.metadata.deletion_timestamp else "resume"
-            message = f"no controller is running for it; {command(verb, name)} continues it"
-            conditions.insert(-1, Condition(type="Waiting", reason="Interrupted", message=message))
-        status = status.model_copy(update={"conditions": conditions, "services": None})
-        return experiment.model_copy(update={"status": status})

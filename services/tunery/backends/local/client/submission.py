@@ -80,7 +80,11 @@ def store(admitted: Admitted, observer: Observer) -> StateFile:
         partial.write_bytes(content)
         partial.replace(folder.path / name)
     state = StateFile(folder.state, create=True)
-    state.put_experiment(experiment, placement)
+    if action is Action.EDIT:
+        experiment = state.edit_experiment(lambda current: with_new_budgets(current, submission), placement)
+    else:
+        state.put_experiment(experiment, placement)
+    folder.halt.unlink(missing_ok=True)
     if action is Action.RESTART:
         state.put_experiment_status(experiment)
     for notice in notices:
@@ -89,11 +93,21 @@ def store(admitted: Admitted, observer: Observer) -> StateFile:
     return state
 
 
+def with_new_budgets(stored: Experiment, submission: Submission) -> Experiment:
+    """It is decided again, since a command that needs no lock may have come in between."""
+    decide(stored, submission)
+    return edited(stored, submission)
+
+
 def _stored(folder: ExperimentFolder) -> Experiment | None:
     """In the current format, so that it compares with a submission."""
     if not folder.state.exists():
         return None
-    with closing(StateFile(folder.state, create=True)) as state:
+    with closing(StateFile(folder.state, create=not (has_run := bool(folder.records())))) as state:
+        if has_run:
+            if state.experiment() is None:
+                raise state.damaged("it holds no experiment")
+            state.migrate()
         return state.experiment()
 
 

@@ -1,6 +1,5 @@
 """The documents of one local experiment, for the controller that runs it."""
 
-import shutil
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
 
@@ -92,11 +91,8 @@ class LocalDocuments:
         self._trials.pop(trial.name, None)
 
     async def forget_experiment(self, experiment: Experiment) -> None:
-        # Renamed first, so that nobody finds half of it.
-        doomed = self._folder.path.with_name(f".deleted-{experiment.metadata.uid}")
-        self._folder.path.rename(doomed)
+        self._folder.remove()
         self.current = None
-        shutil.rmtree(doomed, ignore_errors=True)
         self._changed()
 
     def _cached(self, trial: Trial) -> Trial:

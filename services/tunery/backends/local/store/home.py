@@ -4,13 +4,19 @@ HOME/metrics.db                     the points of all experiments, unless --db s
 HOME/locks/NAME                     held by the process that runs the experiment
 HOME/tunery-hosts/HOST              on a network file system, the host that uses the home
 HOME/experiments/NAME/state.db      the experiment and its trials
+HOME/experiments/NAME/heartbeat     empty; touched while a controller runs
+HOME/experiments/NAME/halt          empty; asks the controller to leave, when state.db cannot be written
 HOME/experiments/NAME/*.pickle      the function, if `tune` began the experiment
 HOME/experiments/NAME/*.log         the services' logs
 HOME/experiments/NAME/attempts/     what each attempt's supervisor recorded
 HOME/experiments/NAME/trials/TRIAL/ the trial's own folder, with output.log
 """
 
+import errno
 import os
+import shutil
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +46,38 @@ class ExperimentFolder:
     def lock(self) -> Path:
         """Outside the folder, so that it also guards the folder's creation and removal."""
         return self.home.path / "locks" / self.name
+
+    @property
+    def heartbeat(self) -> Path:
+        return self.path / "heartbeat"
+
+    @property
+    def halt(self) -> Path:
+        return self.path / "halt"
+
+    def silent_seconds(self) -> float:
+        """For how long the holder of its lock has given no sign of life."""
+        signs = [0.0]
+        for path in (self.lock, self.heartbeat):
+            with suppress(FileNotFoundError):
+                signs.append(path.stat().st_mtime)
+        return time.time() - max(signs)
+
+    def records(self) -> list[Path]:
+        """Of every attempt. The stem of each is its trial's name."""
+        return list(self.path.glob("attempts/*.[0-9]*"))
+
+    def remove(self) -> None:
+        """It is renamed first, so that nobody finds half of it."""
+        doomed = self.path.with_name(f".deleted-{self.name}")
+        shutil.rmtree(doomed, ignore_errors=True)
+        try:
+            self.path.rename(doomed)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            doomed = self.path
+        shutil.rmtree(doomed, ignore_errors=True)
 
     def service_log(self, service: str) -> Path:
         return self.path / f"{service}.log"

@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import os
+from contextlib import suppress
 from pathlib import Path
 
 _TRIES = 10
@@ -38,8 +39,17 @@ async def acquire(path: Path) -> int | None:
     """As `try_lock`, but outlasts a probe by `is_locked`, and writes this process's id into the file."""
     for _ in range(_TRIES):
         if (lock := try_lock(path)) is not None:
-            os.ftruncate(lock, 0)
-            os.write(lock, f"{os.getpid()}\n".encode())
+            # A full disk must not keep `delete` from making room.
+            with suppress(OSError):
+                os.ftruncate(lock, 0)
+                os.write(lock, f"{os.getpid()}\n".encode())
             return lock
         await asyncio.sleep(_PAUSE_SECONDS)
     return None
+
+
+def holder(path: Path) -> str:
+    """The id of the process that took the lock last."""
+    with suppress(FileNotFoundError):
+        return path.read_text().strip() or "unknown"
+    return "unknown"

@@ -2,12 +2,13 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from tunery.errors import PermanentError, Refused, TemporaryError
+from tunery.errors import Damaged, Refused, TemporaryError
+from tunery.hints import command
 from tunery.host_lock import HostLock
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
@@ -29,6 +30,16 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 _PAGE = 500
+_BUSY_SECONDS = 15
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+D = TypeVar("D", Experiment, Trial)
+
+
+class NoRoom(TemporaryError):
+    """The disk takes no more. Where SQLite cannot make its index file, it calls that an I/O error."""
+
+    reason = "StateUnavailable"
 
 
 class Placement(NamedTuple):
@@ -58,28 +69,40 @@ def _encoded_status(document: Experiment | Trial) -> str:
     return document.status.model_dump_json(by_alias=True, exclude_none=True)
 
 
-def _joined(document: str, status: str) -> str:
-    return f'{document[:-1]},"status":{status}}}'
-
-
 class StateFile:
-    def __init__(self, path: Path, *, create: bool = False) -> None:
-        """`create` is for the holder of the experiment's lock. Without it, an old format stays as it is."""
+    def __init__(self, path: Path, *, create: bool = False, only_read: bool = False) -> None:
+        """`create` is for the holder of the experiment's lock. Without it, an old format stays as it is.
+
+        With `only_read` it opens on a full disk too.
+        """
         self._path = path
+        self._uri = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
+        self._only_read = only_read
         self._trials_are_durable = False
         self.host_lock = HostLock(path.parents[2])
+        self.damage: Damaged | None = None
+        """What was last found wrong with the file, for a caller whose reads are retried."""
         with self._guarded():
-            uri = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
-            self._db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
-            self._version: int = self._db.execute("PRAGMA user_version").fetchone()[0]
+            self._db = self._connect()
+        try:
+            self._prepare(create=create)
+        except BaseException:
+            self.close()
+            raise
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
+
+    def _prepare(self, *, create: bool) -> None:
+        with self._guarded():
+            self._version: int = self._query("PRAGMA user_version")[0][0]
             if self._version > FORMAT_VERSION:
-                self._db.close()
-                raise Refused(f"{path} was written by a newer Tunery: upgrade to open it")
+                raise Refused(f"{self._path} was written by a newer Tunery: upgrade to open it")
             if create and not self._version:
                 self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.executescript(_SCHEMA)
                 self._version = FORMAT_VERSION
-            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._query("PRAGMA synchronous = NORMAL")
         if create:
             self.migrate()
 
@@ -106,25 +129,54 @@ class StateFile:
 
     def experiment(self) -> Experiment | None:
         rows = self._query("SELECT document, status FROM experiment") if self._version else []
-        return Experiment.model_validate_json(_joined(*rows[0])) if rows else None
+        return self._decoded(Experiment, *rows[0]) if rows else None
 
     def placement(self) -> Placement:
-        return Placement(**json.loads(self._query("SELECT placement FROM experiment")[0][0]))
+        try:
+            return Placement(**json.loads(self._query("SELECT placement FROM experiment")[0][0]))
+        except (ValueError, TypeError, IndexError):
+            raise self.damaged("it does not say where the experiment runs") from None
 
-    def put_experiment(self, experiment: Experiment, placement: Placement | None = None) -> None:
-        """Store a new experiment, or change a stored one without touching its status."""
-        self._write_durably(
+    def check(self) -> None:
+        """Raises Damaged if a row is not JSON. It reads the whole file."""
+        self.placement()
+        select = "SELECT name FROM trials WHERE NOT (json_valid(document) AND json_valid(status)) LIMIT 1"
+        if rows := self._query(select):
+            raise self.damaged(f"the row of the trial {rows[0][0]} is not JSON")
+
+    def damaged(self, cause: str) -> Damaged:
+        self.damage = Damaged(
+            f"{self._path} is damaged: {cause}. Put back a copy of it, or remove the experiment, with its "
+            f"trials' files, by {command('delete', self._path.parent.name)}"
+        )
+        return self.damage
+
+    def edit_experiment(
+        self, change: Callable[[Experiment], Experiment], placement: Placement | None = None
+    ) -> Experiment:
+        """Read, change and store it in one transaction, so that no edit undoes another."""
+        with self._durable(), self._guarded(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            if (stored := self.experiment()) is None:
+                raise self.damaged("it holds no experiment")
+            self._put_experiment(changed := change(stored), placement or self.placement())
+        return changed
+
+    def put_experiment(self, experiment: Experiment, placement: Placement) -> None:
+        """Store a new experiment."""
+        with self._durable():
+            self._put_experiment(experiment, placement)
+
+    def _put_experiment(self, experiment: Experiment, placement: Placement) -> None:
+        self._query(
             "INSERT INTO experiment VALUES (1, ?, ?, ?) "
-            "ON CONFLICT (id) DO UPDATE SET document = excluded.document, placement = IFNULL(?, placement)",
-            (
-                *_encoded(experiment),
-                (placement or self.placement()).encoded(),
-                placement and placement.encoded(),
-            ),
+            "ON CONFLICT (id) DO UPDATE SET document = excluded.document, placement = excluded.placement",
+            (*_encoded(experiment), placement.encoded()),
         )
 
     def put_placement(self, placement: Placement) -> None:
-        self._write_durably("UPDATE experiment SET placement = ?", (placement.encoded(),))
+        with self._durable():
+            self._query("UPDATE experiment SET placement = ?", (placement.encoded(),))
 
     def rename(self, name: str) -> None:
         """Give the experiment another name. Its trials keep theirs, under which their points are stored."""
@@ -139,7 +191,7 @@ class StateFile:
 
     def trial(self, name: str) -> Trial | None:
         rows = self._query("SELECT document, status FROM trials WHERE name = ?", (name,))
-        return Trial.model_validate_json(_joined(*rows[0])) if rows else None
+        return self._decoded(Trial, *rows[0]) if rows else None
 
     def trials(self) -> Iterator[Trial]:
         """Oldest first, a page at a time."""
@@ -147,7 +199,7 @@ class StateFile:
         select = "SELECT id, document, status FROM trials WHERE id > ? ORDER BY id LIMIT ?"
         while rows := self._query(select, (last, _PAGE)):
             last = rows[-1][0]
-            yield from (Trial.model_validate_json(_joined(*row[1:])) for row in rows)
+            yield from (self._decoded(Trial, *row[1:]) for row in rows)
 
     def trial_names(self) -> list[str]:
         return [row[0] for row in self._query("SELECT name FROM trials ORDER BY id")]
@@ -156,7 +208,7 @@ class StateFile:
         rows = self._query(
             "SELECT document, status FROM trials WHERE json_extract(status, '$.completionTime') IS NULL"
         )
-        return [Trial.model_validate_json(_joined(*row)) for row in rows]
+        return [self._decoded(Trial, *row) for row in rows]
 
     def add_trial(self, trial: Trial) -> None:
         self._trials_are_durable = False
@@ -171,7 +223,8 @@ class StateFile:
         """
         if not self._trials_are_durable:
             # Unlike an UPDATE, this is written even if it changes nothing. Syncing it syncs all before it.
-            self._write_durably(f"PRAGMA user_version = {self._version}", ())
+            with self._durable():
+                self._query(f"PRAGMA user_version = {self._version}")
             self._trials_are_durable = True
 
     def put_trial(self, trial: Trial) -> None:
@@ -185,13 +238,26 @@ class StateFile:
     def remove_trial(self, name: str) -> None:
         self._query("DELETE FROM trials WHERE name = ?", (name,))
 
-    def _query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        with self._guarded():
-            return self._db.execute(sql, values).fetchall()
+    def _decoded(self, model: type[D], document: str, status: str) -> D:
+        try:
+            return model.model_validate_json(f'{document[:-1]},"status":{status}}}')
+        except (ValueError, TypeError):
+            raise self.damaged(f"a row does not hold a valid {model.__name__}") from None
 
-    def _write_durably(self, sql: str, values: Sequence[object]) -> None:
-        with self._durable():
-            self._query(sql, values)
+    def _query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        try:
+            with self._guarded():
+                return self._db.execute(sql, values).fetchall()
+        except NoRoom:
+            if not self._only_read:
+                raise
+        # In this mode SQLite keeps its index in memory. It shuts out everyone else, so it is for one query.
+        self._db.close()
+        with self._guarded():
+            self._db = self._connect()
+            with closing(self._connect()) as alone:
+                alone.execute("PRAGMA locking_mode = EXCLUSIVE")
+                return alone.execute(sql, values).fetchall()
 
     @contextmanager
     def _durable(self) -> Iterator[None]:
@@ -206,6 +272,14 @@ class StateFile:
         try:
             yield
         except sqlite3.OperationalError as error:
-            raise TemporaryError(f"cannot use {self._path}: {error}", reason="StateUnavailable") from None
+            # An error without a code is Python's own, about text that is not UTF-8.
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+            if code == sqlite3.SQLITE_ERROR:
+                raise self.damaged(str(error)[:200]) from None
+            kind = NoRoom if code in _NO_ROOM else TemporaryError
+            cause = (
+                "another process, which may be suspended, holds it" if code == sqlite3.SQLITE_BUSY else error
+            )
+            raise kind(f"cannot use {self._path}: {cause}", reason="StateUnavailable") from None
         except sqlite3.DatabaseError as error:
-            raise PermanentError(f"{self._path} is damaged: {error}") from None
+            raise self.damaged(str(error)) from None

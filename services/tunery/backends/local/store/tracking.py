@@ -1,7 +1,7 @@
 """Follows the trials in a state file. A trial that has ended stays as it is, so it is read only once."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -12,20 +12,22 @@ _TRIALS_AT_ONCE = 25
 
 
 class StateTracker:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, as_shown: Callable[[Trial], Trial]) -> None:
+        self._as_shown = as_shown
         self._path = path
         self._ended: set[str] = set()
         self._unfinished: dict[str, Trial | None] = {}
 
     async def changes(self) -> AsyncIterator[tuple[str, Trial | None]]:
-        with closing(StateFile(self._path)) as state:
+        with closing(StateFile(self._path, only_read=True)) as state:
             names = state.trial_names()
             for name in self._ended.union(self._unfinished).difference(names):
                 yield name, None
                 self._ended.discard(name)
                 self._unfinished.pop(name, None)
             for count, name in enumerate([name for name in names if name not in self._ended], 1):
-                trial = state.trial(name)
+                stored = state.trial(name)
+                trial = stored and self._as_shown(stored)
                 if trial != self._unfinished.get(name):
                     yield name, trial
                 self._unfinished[name] = trial

@@ -95,6 +95,7 @@ class Attempt:
     def __init__(self, record: Path, output: Path) -> None:
         self._record = record
         self._output = output
+        self._seen = Record()
 
     def start(
         self, command: Command, *, db_manager: str, port: int | None, lifeline: int | None
@@ -119,7 +120,9 @@ class Attempt:
             ended, ending = os.pipe()
             descriptors.callback(os.close, ending)
             try:
-                return _spawn(command, {1: output, 6: output, 7: lifeline, 8: ending, 9: record}), ended
+                pid = _spawn(command, {1: output, 6: output, 7: lifeline, 8: ending, 9: record})
+                self._seen = Record(pid)
+                return pid, ended
             except OSError:
                 os.close(ended)
                 raise
@@ -129,6 +132,11 @@ class Attempt:
         # In this order: a supervisor that is seen to be gone has written all that it will.
         supervised = is_locked(self._record)
         record = self.read()
+        if not record.written_at and self._seen.pid is not None:
+            # Its record was removed, as with the whole home, so nothing could stop it later.
+            _signal_group(self._seen.pid, signal.SIGKILL)
+        if record.pid is not None or not supervised:
+            self._seen = record if supervised else Record()
         if record.pid is None:
             return replace(record, running=supervised)
         lingering = not supervised and is_locked(self._output)
@@ -149,6 +157,11 @@ class Attempt:
         finally:
             if record.kill_at is None:
                 _signal_group(record.pid, signal.SIGTERM)
+
+    def kill(self) -> None:
+        """End it at once, without writing anything."""
+        if (record := self.look()).running and record.pid is not None:
+            _signal_group(record.pid, signal.SIGKILL)
 
     def read(self) -> Record:
         """What is written down, with no look at the processes."""

@@ -196,6 +196,11 @@ class LocalWorkloads:
         attempt.stop(min(grace_seconds, container.grace_seconds(trial.spec)), interrupt=True)
         return attempt.look().running
 
+    def kill_all(self) -> None:
+        """End the attempts that this process has seen alive, although their records may be gone."""
+        for _, attempt in self._attempts.values():
+            attempt.kill()
+
     async def release(self, trial: Trial) -> None:
         """The trial's folder stays, whatever `retain` says: it holds the log and the user's files."""
         self._sources.pop(trial.name, None)

@@ -25,6 +25,13 @@ function row(experiment, { cluster, now }) {
   );
 }
 
+function damagedRow({ name, message }) {
+  return h("tr", {},
+    h("th", { scope: "row" }, name, h("div.status-note", {}, message)),
+    h("td", { colspan: 6 }, badge("Damaged")),
+  );
+}
+
 function nothingYet(cluster) {
   const command = h("code", {}, `tunery run experiment.yaml${cluster ? " --kube" : ""}`);
   return notice(
@@ -47,13 +54,14 @@ export function experimentsPage() {
     const found = answer.experiments
       .filter((each) => `${link(each)} ${each.state} ${each.algorithm}`.toLowerCase().includes(wanted))
       .sort((one, other) => other.created - one.created);
+    const damaged = (answer.damaged ?? []).filter((each) => `${each.name} damaged`.includes(wanted));
     const names = ["Name", answer.cluster && "Namespace", "State", "Trials", "Best", "Algorithm", "Created"];
     fill(head, names.map((name) => name && h("th", {}, name)), h("th.number", {}, "Time"));
-    fill(body, found.slice(0, MOST_ROWS).map((each) => row(each, answer)));
-    table.hidden = !found.length;
-    search.hidden = !answer.experiments.length;
-    if (!answer.experiments.length) fill(foot, nothingYet(answer.cluster));
-    else if (!found.length) fill(foot, notice("No experiment matches"));
+    fill(body, damaged.map(damagedRow), found.slice(0, MOST_ROWS).map((each) => row(each, answer)));
+    table.hidden = !found.length && !damaged.length;
+    search.hidden = !answer.experiments.length && !answer.damaged?.length;
+    if (search.hidden) fill(foot, nothingYet(answer.cluster));
+    else if (table.hidden) fill(foot, notice("No experiment matches"));
     else fill(foot, found.length > MOST_ROWS && notice(`Search to see the other ${count(found.length - MOST_ROWS)}`));
   }
 
