@@ -127,9 +127,10 @@ class Project:
         """Trials outlive their controller, so a failed test would leave them behind."""
         for record in self.live_attempts():
             words = record.read_text().split()
-            if "pid" in words:
+            # The supervisor first, so that it records nothing, as in a reboot.
+            for word in filter(words.__contains__, ("pid", "group")):
                 with suppress(ProcessLookupError):
-                    os.killpg(int(words[words.index("pid") + 1]), signal.SIGKILL)
+                    os.killpg(int(words[words.index(word) + 1]), signal.SIGKILL)
 
 
 def until_exists(name):

@@ -15,10 +15,15 @@ from tunery.errors import TemporaryError
 from tunery.metrics.formats import reports
 from tunery.metrics.formats.prefilter import REPORT_MARKER
 from tunery.rpc.channel import blocking_method
-from tunery.trial import pushing
+from tunery.trial import delivery, pushing
 from tunery.trial.pushing import encode_request
 from tunery.trial.reporting import MARKER, RETURNED
 from tunery_proto import api_pb2
+
+
+def send_with(monkeypatch, method):
+    monkeypatch.setattr(pushing, "_GRPC_OWNER", os.getpid())
+    monkeypatch.setattr(delivery, "_method", lambda: method)
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +108,7 @@ def test_a_push_is_encoded_as_protobuf_would(trial_name, values, sequence, step)
 )
 def test_a_push_has_the_stated_metrics_step_or_else_step_or_epoch(monkeypatch, stated, values, step):
     sent = []
-    monkeypatch.setattr(pushing, "_method", lambda: sent.append)
+    send_with(monkeypatch, sent.append)
     for name, value in {
         "TUNERY_COLLECTOR": "Push",
         "KATIB_TRIAL_NAME": "t",
@@ -150,7 +155,7 @@ async def test_a_push_whose_answer_is_lost_is_stored_once(monkeypatch, tmp_path)
             if losses:
                 raise losses.pop()
 
-        monkeypatch.setattr(pushing, "_method", lambda: lose_the_first_answer)
+        send_with(monkeypatch, lose_the_first_answer)
         monkeypatch.setenv("KATIB_TRIAL_NAME", "t")
         await asyncio.to_thread(lambda: [pushing.push({"loss": value}) for value in "122"])
 
@@ -159,3 +164,25 @@ async def test_a_push_whose_answer_is_lost_is_stored_once(monkeypatch, tmp_path)
 
 def test_the_sender_and_the_reader_agree_on_the_marker():
     assert (MARKER, RETURNED) == (REPORT_MARKER, reports.RETURNED)
+
+
+FORKING = """
+import os, sys, tunery
+tunery.report(loss=1)
+if not os.fork():
+    tunery.report(loss=2)
+    tunery.report(loss=3)
+    sys.exit()
+assert os.wait()[1] == 0
+tunery.report(loss=4)
+assert not [name for name in os.environ if name.startswith("GRPC_")]
+"""
+
+
+async def test_a_forked_child_pushes_too_and_no_setting_of_grpc_stays_behind(tmp_path):
+    async with managing(f"sqlite://{tmp_path}/metrics.db") as manager:
+        env = {"TUNERY_COLLECTOR": "Push", "KATIB_TRIAL_NAME": "t", "TUNERY_DB_MANAGER": manager.address}
+        trial = await asyncio.create_subprocess_exec(sys.executable, "-c", FORKING, env=env)
+
+        assert await trial.wait() == 0
+        assert await manager.values("t") == ["1", "2", "3", "4"]

@@ -117,6 +117,8 @@ class Workload:
     message: str = ""
     """Why it failed or was interrupted, in words."""
     exit_code: int | None = None
+    has_lost_output: bool = False
+    """It has ended, and its output could not be stored in full, so its points give it no result."""
     last_output: str = ""
     """The last lines of a workload that has ended."""
     issues: CollectionIssues = CollectionIssues()  # noqa: RUF009 (it is frozen)

@@ -44,7 +44,7 @@ def tune(
     seed: int | None = None,
     goal: arguments.Goal = None,
     parallel: int | None = None,
-    gpus: int = 0,
+    gpus: float = 0,
     max_failed_trials: int | None = None,
     retries: int | None = None,
     max_duration: Duration | None = None,

@@ -1,21 +1,22 @@
 """Sends points to the DB manager with no protobuf runtime, whose version a training framework may dictate."""
 
-import functools
 import itertools
 import math
 import os
 import struct
+import subprocess
+import sys
 import threading
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
-from tunery.errors import TemporaryError
-from tunery.rpc.channel import blocking_method
-from tunery.rpc.status import calling
+from tunery.errors import PermanentError
 from tunery.timestamps import format_time, now
 
-_PATIENCE_SECONDS = 600
+# gRPC hangs in a forked child of a process that has used it. And if the trial has loaded it for itself, it is
+# not ours to set up. In both cases, another process makes the calls.
+_GRPC_OWNER = None if "grpc" in sys.modules else os.getpid()
+_deliverers = threading.local()
 
 _RANDOM = os.urandom(8).hex()
 _sequence = itertools.count(1)
@@ -57,11 +58,6 @@ def encode_request(
     return b"".join(itertools.starmap(_field, fields.items())) + _field(101, sequence)
 
 
-@functools.cache
-def _method() -> Callable[..., bytes]:
-    return blocking_method(os.environ["TUNERY_DB_MANAGER"], "/api.v1.beta1.DBManager/ReportObservationLog")
-
-
 def push(values: Mapping[str, str]) -> None:
     """Waits out an outage of the DB manager, since a lost point costs more than a pause."""
     # A sender makes one call at a time, so each thread of each forked process is one.
@@ -69,13 +65,27 @@ def push(values: Mapping[str, str]) -> None:
     request = encode_request(
         os.environ["KATIB_TRIAL_NAME"], format_time(now()), _step(values), values, sender, next(_sequence)
     )
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while True:
-        try:
-            with calling("the DB manager"):
-                _method()(request)
-            return
-        except TemporaryError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(1)
+    if os.getpid() == _GRPC_OWNER:
+        from tunery.trial.delivery import deliver
+
+        deliver(request)
+    else:
+        _deliver_from_another_process(request)
+
+
+def _deliver_from_another_process(request: bytes) -> None:
+    # It is put back only after its answer, so that a call that is interrupted cannot mislead the next.
+    process = vars(_deliverers).pop(str(os.getpid()), None) or subprocess.Popen(
+        [sys.executable, "-P", "-m", "tunery.trial.delivery"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+    )
+    assert process.stdin
+    assert process.stdout
+    process.stdin.write(request.hex().encode() + b"\n")
+    process.stdin.flush()
+    if (answer := process.stdout.readline()) != b"\n":
+        cause = answer.decode().strip() or "the process that sends it has ended"
+        raise PermanentError(f"the report was not stored: {cause}")
+    vars(_deliverers)[str(os.getpid())] = process

@@ -1,5 +1,6 @@
 """TPE on Optuna."""
 
+import logging
 import warnings
 from collections.abc import Container, Sequence
 
@@ -16,8 +17,12 @@ from tunery_algorithms.samplers.tpe import axes
 from tunery_algorithms.space import Point, Space
 from tunery_algorithms.space.dimensions import Dimension
 
-# Otherwise every suggestion announces a new study.
-optuna.logging.set_verbosity(optuna.logging.WARNING)
+_STUDY = "tunery-replay"
+
+# Otherwise every suggestion announces a new study. Optuna's level of logging is the caller's to set.
+logging.getLogger(optuna.storages.InMemoryStorage.__module__).addFilter(
+    lambda record: _STUDY not in record.getMessage()
+)
 
 # Optuna walks the whole history once for each parameter that it models apart. It calls at most 25 trials
 # good, and all of those are kept; a sample of the others tells their density along one axis well enough.
@@ -58,7 +63,7 @@ def propose(
             for number, (point, loss) in enumerate(outcomes, start=1)
         ]
     )
-    study_id = storage.create_new_study([StudyDirection.MINIMIZE], "replay")
+    study_id = storage.create_new_study([StudyDirection.MINIMIZE], _STUDY)
     # Older versions of Optuna call the last two options experimental.
     with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
         sampler = TPESampler(
@@ -68,7 +73,7 @@ def propose(
             multivariate=multivariate,
             constant_liar=True,
         )
-    study = optuna.Study("replay", storage, sampler)
+    study = optuna.Study(_STUDY, storage, sampler)
     asked = storage.get_trial(storage.create_new_trial(study_id))
     if multivariate:
         values = sampler.sample_relative(study, asked, distributions)

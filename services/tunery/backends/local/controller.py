@@ -127,6 +127,7 @@ class LocalController:
         finally:
             if self._documents.current and self._is_removed():
                 self._workloads.kill_all()
+            self._workloads.close()
             await self._services.close()
             if self._documents.current is None:
                 await self._ownership.release()

@@ -12,6 +12,7 @@ from tunery.backends.local.trials.container import inherited_environment
 from tunery.errors import PermanentError
 from tunery.interrupts import run_interruptibly
 from tunery.logs import configure_logging
+from tunery.rpc import without_grpc_defaults
 from tunery.rpc.process import PYTHON
 
 
@@ -23,7 +24,8 @@ def detach(folder: ExperimentFolder, lock: int, db_url: str) -> None:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            env=os.environ | {"PATH": inherited_environment()["PATH"], "TUNERY_DB": db_url},
+            env=without_grpc_defaults(os.environ)
+            | {"PATH": inherited_environment()["PATH"], "TUNERY_DB": db_url},
             pass_fds=[lock],
             start_new_session=True,
             check=True,

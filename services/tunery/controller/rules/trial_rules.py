@@ -24,7 +24,9 @@ class Step(Enum):
 def next_step(experiment: Experiment, status: TrialStatus, workload: Workload) -> Step:
     if workload.phase in (Phase.PENDING, Phase.RUNNING):
         return Step.STOP if status.stop else Step.FOLLOW
-    if status.stop:
+    # A trial that is stopped early is owed a result.
+    is_owed_a_result = status.stop and status.stop.outcome == "EarlyStopped" and workload.has_lost_output
+    if status.stop and not (is_owed_a_result and workload.phase is Phase.INTERRUPTED):
         return Step.CONCLUDE
     retries_left = (experiment.spec.max_trial_retries or 0) - (status.retries or 0)
     retry = workload.phase is Phase.FAILED and retries_left > 0 and not experiment.status.outcome
@@ -114,4 +116,6 @@ def with_collection_issues(status: TrialStatus, issues: CollectionIssues, now: s
 
 def is_scored(status: TrialStatus, workload: Workload) -> bool:
     """Whether an ended trial gets an observation. One that failed or was killed keeps only its points."""
+    if workload.has_lost_output:
+        return False
     return status.stop.outcome == "EarlyStopped" if status.stop else workload.phase is Phase.SUCCEEDED

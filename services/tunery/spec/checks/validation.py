@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tunery.spec.checks.collector import collector_faults
 from tunery.spec.checks.suggestion_pod import suggestion_pod_faults
 from tunery.spec.checks.template import template_faults
-from tunery.spec.checks.workload import image_faults, label_faults
+from tunery.spec.checks.workload import gpu_fraction_faults, image_faults, label_faults
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.scalars import refuse_decimal_comma, shown
@@ -45,7 +45,8 @@ def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) ->
 
 def check_for_cluster(experiment: Experiment) -> list[Fault]:
     """What a cluster needs besides, and a local run does not."""
-    return list(image_faults(experiment.spec.trial_template))
+    template = experiment.spec.trial_template
+    return [*image_faults(template), *gpu_fraction_faults(template)]
 
 
 def _service_name_faults(algorithm_name: str) -> Iterator[Fault]:

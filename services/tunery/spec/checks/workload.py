@@ -10,6 +10,7 @@ from tunery.spec.model.experiment import TrialTemplate
 from tunery.spec.model.limits import MAX_PROBLEMS
 from tunery.spec.model.scalars import shown
 from tunery.spec.template.containers import SHORT_FORM_CONTAINER, short_form_fields
+from tunery.spec.template.gpu_requests import WHOLE, gpu_requests, thousandths
 from tunery.spec.template.placeholders import PLACEHOLDER
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.text import did_you_mean
@@ -68,6 +69,21 @@ def image_faults(template: TrialTemplate) -> Iterator[Fault]:
         for index, container in enumerate(pod.containers):
             if not container.get("image"):
                 yield Fault(f"{_WORKLOAD}.{pod.path}.spec.containers[{index}].image", message)
+
+
+def gpu_fraction_faults(template: TrialTemplate) -> Iterator[Fault]:
+    found = {PATH: short_form_fields(template)}
+    for pod in workload_kinds.pod_templates(template.trial_spec or {}):
+        for index, container in enumerate(pod.containers):
+            found[f"{_WORKLOAD}.{pod.path}.spec.containers[{index}]"] = container
+    for path, container in found.items():
+        for resource, amount in gpu_requests(container).items():
+            if (thousandths(amount) or 0) % WHOLE:
+                yield Fault(
+                    f"{path}.resources",
+                    f"Kubernetes gives only whole GPUs, and {resource} is {amount}: ask for a whole number, "
+                    "or for a MIG slice such as nvidia.com/mig-1g.5gb. A fraction works only on one machine",
+                )
 
 
 def label_faults(labels: Mapping[str, str], path: str) -> Iterator[Fault]:

@@ -9,8 +9,8 @@ from tests.support.cluster_trials import container, job
 from tests.support.projects import last_condition, manifest, state
 from tunery.backends.local.store.home import Home
 from tunery.backends.local.trials.admission import SKIP_ANNOTATION, admit
+from tunery.backends.local.trials.attempt import Limits, Record
 from tunery.backends.local.trials.job_limits import attempt_limits, is_retried
-from tunery.backends.local.trials.supervisor import Limits, Record
 from tunery.errors import InvalidInput
 from tunery.spec.model.parse import parse_experiment
 from tunery.spec.model.status import ExperimentStatus

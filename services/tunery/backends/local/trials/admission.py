@@ -6,10 +6,10 @@ from pathlib import Path
 
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.trials import container
-from tunery.backends.local.trials.gpus import gpus_wanted, visible_gpus
+from tunery.backends.local.trials.attempt import Command, Record
+from tunery.backends.local.trials.gpus import Demand, gpus_wanted, usable_gpus
 from tunery.backends.local.trials.job_limits import attempt_limits
 from tunery.backends.local.trials.relocation import mentions, port_pattern, unmasked
-from tunery.backends.local.trials.supervisor import Command, Record
 from tunery.errors import InvalidInput
 from tunery.hints import option
 from tunery.spec.files.config_map import CONFIG_MAP_PATH
@@ -82,16 +82,17 @@ def _inputs(spec: TrialSpec) -> Iterator[tuple[str, str]]:
         yield "envFrom", "set the variables in your own environment"
 
 
-def _fitted_to_gpus(experiment: Experiment, wanted: int) -> Experiment:
-    present = len(visible_gpus()) if wanted else 0
-    if wanted > present > 0:
-        raise InvalidInput(
-            f"spec.trialTemplate: a trial asks for {wanted} GPUs, and this machine shows {present}; "
-            "ask for fewer, or widen CUDA_VISIBLE_DEVICES"
-        )
-    if not present or "parallel_trial_count" in experiment.spec.model_fields_set:
+def _fitted_to_gpus(experiment: Experiment, wanted: Demand | None) -> Experiment:
+    if not wanted or not (present := len(usable_gpus(wanted))):
         return experiment
-    spec = experiment.spec.model_copy(update={"parallel_trial_count": present // wanted})
+    if wanted.count > present:
+        raise InvalidInput(
+            f"spec.trialTemplate: a trial asks for {wanted.count} GPUs, and this machine shows {present}; "
+            f"ask for fewer, or widen {wanted.vendor.variable}"
+        )
+    if "parallel_trial_count" in experiment.spec.model_fields_set:
+        return experiment
+    spec = experiment.spec.model_copy(update={"parallel_trial_count": wanted.trials_that_fit(present)})
     return experiment.model_copy(update={"spec": spec})
 
 
@@ -129,7 +130,9 @@ def _ignored(spec: TrialSpec, workdir: Path, command: Command) -> list[str]:
     parts += ["podFailurePolicy"] if spec.run_spec["spec"].get("podFailurePolicy") else []
     if (written := primary.get("workingDir")) and command.workdir == workdir != workdir / written:
         parts.append(f"the workingDir {unmasked(written)}")
-    parts += ["a GPU, since none was found"] if gpus_wanted(spec) and not visible_gpus() else []
+    parts += (
+        ["a GPU, since none was found"] if (wanted := gpus_wanted(spec)) and not usable_gpus(wanted) else []
+    )
     return [f"trials run as processes in {command.workdir}, without {', '.join(parts)}"] if parts else []
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.store.locks import is_locked
-from tunery.backends.local.trials.supervisor import Attempt
+from tunery.backends.local.trials.attempt import Attempt
 
 _POLL_SECONDS = 0.05
 

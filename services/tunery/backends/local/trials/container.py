@@ -1,5 +1,6 @@
 """A Job's primary container, as a command for this machine."""
 
+import glob
 import os
 import shutil
 import sys
@@ -9,11 +10,13 @@ from typing import Any
 
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.trials import function
+from tunery.backends.local.trials.attempt import Command
+from tunery.backends.local.trials.ranks import without_rank
 from tunery.backends.local.trials.relocation import file_moves, masked, port_pattern, relocate, unmasked
 from tunery.backends.local.trials.secrets import without_secrets
-from tunery.backends.local.trials.supervisor import Command
 from tunery.errors import InvalidInput
 from tunery.hints import option
+from tunery.rpc import without_grpc_defaults
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
@@ -24,8 +27,8 @@ _DEFAULT_GRACE_SECONDS = 30.0
 
 
 def inherited_environment(db_url: str | None = None) -> dict[str, str]:
-    """This process's environment, less what belongs to Tunery's own connections."""
-    env = without_secrets(os.environ, db_url)
+    """This process's environment, less what belongs to Tunery's own connections and to its own rank."""
+    env = without_rank(without_grpc_defaults(without_secrets(os.environ, db_url)))
     # A file is no terminal, and Python would hold its output back until the trial ends.
     env.setdefault("PYTHONUNBUFFERED", "1")
     folders = env.get("PATH", os.defpath).split(os.pathsep)
@@ -86,6 +89,15 @@ def metrics_path(folder: ExperimentFolder, trial: Trial) -> Path | None:
         own = folder.metrics(trial.name)
         return own / os.path.basename(stated) if collector.path_kind == "File" else own
     return None
+
+
+def metric_files(folder: ExperimentFolder, trial: Trial) -> str:
+    """A pattern for the files in which the trial itself writes its points; empty if there are none."""
+    collector = trial.spec.metrics_collector
+    if not stated_metrics_path(collector):
+        return ""
+    path = glob.escape(str(metrics_path(folder, trial)))
+    return path if collector.path_kind == "File" else f"{path}/**/*tfevents*"
 
 
 def local_command(
@@ -194,7 +206,7 @@ def _value_from(entry: Mapping[str, Any], trial: Trial, env: Mapping[str, str]) 
 
 
 def check_runnable(command: Command) -> None:
-    """For admission. If the program is missing later, a trial fails with the shell's own message."""
+    """For admission. If the program is missing later, a trial fails with the status 127."""
     program = command.argv[0]
     if "/" not in program:
         folders = (str(command.workdir / each) for each in command.env.get("PATH", "").split(os.pathsep))

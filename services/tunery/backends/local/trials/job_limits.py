@@ -5,8 +5,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from tunery.backends.local.trials.attempt import Limits, Record
 from tunery.backends.local.trials.container import pod_spec
-from tunery.backends.local.trials.supervisor import Limits, Record
 from tunery.errors import InvalidInput
 from tunery.spec.model.scalars import shown
 from tunery.spec.model.trial import TrialSpec
@@ -27,9 +27,8 @@ def attempt_limits(spec: TrialSpec, previous: Record) -> Limits:
     retries = _stated(job, _JOB, "backoffLimit", 0) or 0
     job_deadline = now + (_stated(job, _JOB, "activeDeadlineSeconds", 1) or math.inf)
     pod_seconds = _stated(pod_spec(spec), f"{_JOB}.template.spec", "activeDeadlineSeconds", 1)
-    if previous.interrupted or (
-        previous.pid is not None and previous.exit_status is None and not previous.expired
-    ):
+    has_vanished = previous.pid is not None and previous.exit_status is None and not previous.expired
+    if previous.interrupted or previous.write_error or has_vanished:
         # Its work is lost through no fault of its own, so it gets the whole time again.
         retries = previous.limits.retries
     elif is_retried(previous):

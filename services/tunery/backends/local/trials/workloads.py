@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import socket
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,21 +16,26 @@ from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.trials import container
 from tunery.backends.local.trials.admission import names_port
-from tunery.backends.local.trials.gpus import claim_gpus, gpus_wanted, visible_gpus
+from tunery.backends.local.trials.attempt import Attempt, Record
+from tunery.backends.local.trials.gpus import Claim, claim_gpus, gpus_wanted, usable_gpus
 from tunery.backends.local.trials.job_limits import attempt_limits, is_retried
 from tunery.backends.local.trials.sharing import free_port, sharing_environment
-from tunery.backends.local.trials.supervisor import Attempt, Record
+from tunery.backends.local.trials.supervisor.launcher import Launcher
+from tunery.backends.local.trials.supervisor.room import NO_ROOM, check_room
 from tunery.controller.backend import AttemptSource, Phase, TrialKey, WaitReason, Workload
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.excerpt import describe_exit, last_lines
 from tunery.metrics.source import PointSource
 from tunery.metrics.sources.factory import open_source
+from tunery.rpc.process import PYTHON
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import PARENT_LABEL, Trial, TrialSpec
 from tunery.suggestion.checkpoints import copy_checkpoint
 from tunery.timestamps import format_time
 
 _NO_FREE_GPU = WaitReason("NoFreeGPU", "the GPUs that it needs are in use by other trials")
+_ROOM_TO_RUN_AGAIN_BYTES = 512 * 1024
+_MOST_LOSSES_IN_A_ROW = 10
 
 
 class LocalWorkloads:
@@ -46,10 +52,12 @@ class LocalWorkloads:
         self._services = services
         self._ended = ended
         self._env = container.inherited_environment(services.db_url)
+        self._launcher = Launcher(PYTHON, self._env)
         self._sources: dict[str, tuple[int, PointSource | None]] = {}
         self._attempts: dict[str, tuple[int, Attempt]] = {}
         self._watched: dict[str, int] = {}
         """The attempt of each trial that this process has seen alive."""
+        self._sockets: set[socket.socket] = set()
         self.interrupting = False
 
     async def admit(self, experiment: Experiment) -> Experiment:
@@ -58,23 +66,33 @@ class LocalWorkloads:
 
     async def start(self, experiment: Experiment, trial: Trial) -> None:
         db_manager = await self._services.address_for_trials()
+        self._wait_for_room(trial)
         self._state.make_trials_durable()
         await self._prepare_folder(experiment, trial)
         if self.interrupting:
             raise TemporaryError("the run was interrupted", reason="Interrupted")
-        wanted = gpus_wanted(trial.spec) if visible_gpus() else 0
-        gpus = claim_gpus(wanted) if wanted else {}
-        if wanted and not gpus:
+        wanted = gpus_wanted(trial.spec)
+        gpus = claim_gpus(wanted) if wanted and usable_gpus(wanted) else Claim({}, [])
+        if gpus is None:
             return
         try:
             self._launch(experiment, trial, db_manager, gpus)
         except ValueError as error:
             raise InvalidInput(str(error)) from None
         finally:
-            for lock in gpus.values():
+            for lock in gpus.locks:
                 os.close(lock)
 
-    def _launch(self, experiment: Experiment, trial: Trial, db_manager: str, gpus: dict[str, int]) -> None:
+    def _wait_for_room(self, trial: Trial) -> None:
+        try:
+            has_lost_output = bool(self._previous(trial).write_error)
+            check_room(self._folder.path, _ROOM_TO_RUN_AGAIN_BYTES * has_lost_output)
+        except OSError as error:
+            if error.errno in NO_ROOM:
+                message = f"the disk of {self._folder.home.path} is full; it goes on once there is room"
+                raise TemporaryError(message, reason="DiskFull") from None
+
+    def _launch(self, experiment: Experiment, trial: Trial, db_manager: str, gpus: Claim) -> None:
         spec = container.masked_spec(experiment, trial)
         port = self._port(spec)
         set_by_user = {*self._env, *container.variable_names(trial.spec)}
@@ -88,16 +106,24 @@ class LocalWorkloads:
         )
         if not experiment.status.has_first_template_version:
             command = replace(command, limits=attempt_limits(trial.spec, self._previous(trial)))
-        if gpus:
-            env = {**command.env, "CUDA_VISIBLE_DEVICES": ",".join(gpus)}
-            command = replace(command, env=env, locks=list(gpus.values()))
+        command = replace(
+            command,
+            env={**command.env, **gpus.env},
+            locks=gpus.locks,
+            grace_seconds=container.grace_seconds(trial.spec),
+            metric_files=container.metric_files(self._folder, trial),
+        )
         if (host := self._state.host_lock.descriptor) is not None:
             command = replace(command, locks=[*command.locks, host])
         # A trial that may push keeps its DB manager alive, should the controller be killed.
         lifeline = self._services.db.lifeline if trial.spec.metrics_collector.trial_may_push else None
-        if child := self._attempt(trial).start(command, db_manager=db_manager, port=port, lifeline=lifeline):
+        attempt = self._attempt(trial)
+        if ended := attempt.start(
+            command, self._launcher, db_manager=db_manager, port=port, lifeline=lifeline
+        ):
             self._watched[trial.name] = trial.status.attempt
-            asyncio.get_running_loop().add_reader(child[1], self._reap, *child, TrialKey.of(trial))
+            asyncio.get_running_loop().add_reader(ended, self._on_end, ended, TrialKey.of(trial))
+            self._sockets.add(ended)
 
     async def _prepare_folder(self, experiment: Experiment, trial: Trial) -> None:
         folder, name, attempt = self._folder, trial.name, trial.status.attempt
@@ -121,24 +147,27 @@ class LocalWorkloads:
         stated = container.scraped_port(spec.metrics_collector)
         return free_port() if stated is not None and names_port(spec, stated) else stated
 
-    def _previous(self, trial: Trial) -> Record:
-        if not trial.status.attempt:
+    def _previous(self, trial: Trial, back: int = 1) -> Record:
+        if trial.status.attempt < back:
             return Record()
-        record = self._folder.attempt_record(trial.name, trial.status.attempt - 1)
+        record = self._folder.attempt_record(trial.name, trial.status.attempt - back)
         return Attempt(record, self._folder.output(trial.name)).read()
 
-    def _reap(self, pid: int, pipe: int, key: TrialKey) -> None:
-        asyncio.get_running_loop().remove_reader(pipe)
-        os.close(pipe)
-        with suppress(ChildProcessError):
-            os.waitpid(pid, 0)
+    def _on_end(self, ended: socket.socket, key: TrialKey) -> None:
+        self._stop_watching(ended)
         self._ended(key)
+
+    def _stop_watching(self, ended: socket.socket) -> None:
+        asyncio.get_running_loop().remove_reader(ended)
+        self._sockets.remove(ended)
+        ended.close()
 
     async def inspect(self, trial: Trial) -> Workload:
         record, attempt = self._attempt(trial).look(), trial.status.attempt
         if record.pid is None and not record.running:
             return Workload(Phase.ABSENT, wait_reason=_NO_FREE_GPU if gpus_wanted(trial.spec) else None)
-        source = self._source(trial, record)
+        # What comes before a gap may end in the middle of a number.
+        source = None if record.write_error else self._source(trial, record)
         succeeded = record.exit_status == 0 and record.kill_at is None and not record.interrupted
         sources = [AttemptSource(attempt, source, not record.running, succeeded)] if source else []
         if record.running:
@@ -155,6 +184,7 @@ class LocalWorkloads:
             sources,
             message=message,
             exit_code=record.exit_status,
+            has_lost_output=bool(record.write_error),
             last_output=last_lines(self._folder.output(trial.name)) if phase is Phase.FAILED else "",
             ended_at=format_time(datetime.fromtimestamp(int(record.written_at), UTC)),
         )
@@ -162,6 +192,12 @@ class LocalWorkloads:
     def _ending(self, trial: Trial, record: Record) -> tuple[Phase, str]:
         if record.interrupted:
             return Phase.INTERRUPTED, "the run was interrupted"
+        if record.write_error:
+            cause = f"its output could not be stored: {os.strerror(record.write_error)}"
+            # The trial itself may be what fills the disk, each time.
+            if all(self._previous(trial, back).write_error for back in range(1, _MOST_LOSSES_IN_A_ROW)):
+                return Phase.FAILED, f"{cause}, in {_MOST_LOSSES_IN_A_ROW} attempts in a row"
+            return Phase.INTERRUPTED, cause
         if record.expired or record.exit_status is not None:
             status = record.exit_status or 0
             cause = "it ran past activeDeadlineSeconds" if record.expired else describe_exit(status)
@@ -170,7 +206,7 @@ class LocalWorkloads:
             return Phase.FAILED if record.expired or status else Phase.SUCCEEDED, cause
         # A trial that vanishes before our eyes may do so again, and must not be run for ever.
         if self._watched.get(trial.name) == trial.status.attempt:
-            return Phase.FAILED, "its process group was killed"
+            return Phase.FAILED, "its supervisor was killed"
         return Phase.INTERRUPTED, "its processes vanished while nothing drove the experiment, as in a reboot"
 
     def _source(self, trial: Trial, record: Record) -> PointSource | None:
@@ -210,6 +246,12 @@ class LocalWorkloads:
     async def remove(self, trial: Trial) -> None:
         await self.release(trial)
         await asyncio.to_thread(shutil.rmtree, self._folder.trial(trial.name), ignore_errors=True)
+
+    def close(self) -> None:
+        """Trials that still run go on."""
+        self._launcher.close()
+        for ended in list(self._sockets):
+            self._stop_watching(ended)
 
     def _attempt(self, trial: Trial) -> Attempt:
         name, number = trial.name, trial.status.attempt

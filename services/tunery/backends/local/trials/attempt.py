@@ -1,52 +1,40 @@
-"""One attempt of a trial, as a process group that outlives the controller.
+"""One attempt of a trial, as processes that outlive the controller.
 
-A restarted controller cannot wait on an orphan, so a few lines of `sh` lead the group and write down how the
-command ended. The attempt's record is a file of `WORD VALUE` lines, only ever appended to:
+A restarted controller cannot wait on an orphan, so a supervisor leads them and writes down how the command
+ended. The attempt's record is a file of `WORD VALUE` lines, only ever appended to:
 
     db ADDRESS    where it was told to find the DB manager
     port N        where the attempt serves Prometheus metrics
     limits N T T  its Job's retries that are left, its own deadline and its Job's, in Unix time
+    mark ID       what its processes have in their environment
     pid N         the supervisor has started; whatever happens next, this attempt never starts again
+    group N       the command's process group
     stop T        it was sent SIGTERM, and gets SIGKILL at Unix time T
     interrupt T   likewise, but the trial is to run again
+    lost N        some of its output could not be stored, with this `errno`
     exit N        the command's exit status
 
-The supervisor holds the record's lock, and every process of the group inherits the output file's lock. So
-the locks tell what still lives, and a process id that has since been reused misleads nobody.
+The supervisor holds the record's lock, and the command inherits the output file's lock. So the locks tell
+what still lives, and a process id that has since been reused misleads nobody.
+
+A record with no mark is from version 0.1.0, whose supervisor is a shell in the command's own process group.
 """
 
 import fcntl
 import math
 import os
 import signal
+import socket
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import astuple, dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from tunery.backends.local.store.locks import is_locked, try_lock
-
-# Descriptors: 1 and 6 are the output (6 survives the command's own redirections), 7 keeps the DB manager
-# alive, 8 tells the controller of the end, and 9 is the record. `exec` passes over the shell's built-ins.
-# What the command leaves behind is killed, as in a container; but after SIGTERM it gets its time to save.
-_SCRIPT = """
-trap 'echo "exit $?" >&9; exit' HUP INT QUIT TERM
-echo "pid $$" >&9 || exit
-(exec 2>&1 7>&- 8>&- 9>&-; cd "$0" && exec "$@")
-echo "exit $?" >&9
-kill -9 0
-"""
-_RESET_SIGNALS = (
-    signal.SIGHUP,
-    signal.SIGINT,
-    signal.SIGQUIT,
-    signal.SIGTERM,
-    signal.SIGPIPE,
-    signal.SIGXFSZ,
-)
-
+from tunery.backends.local.trials.supervisor.descendants import MARK_VARIABLE, marked_groups, signal_groups
+from tunery.backends.local.trials.supervisor.launcher import Launcher
+from tunery.backends.local.trials.supervisor.supervision import Request
 
 _FILE_CLOCK_LAG = 0.05
 
@@ -61,6 +49,9 @@ class Limits:
 @dataclass(frozen=True)
 class Record:
     pid: int | None = None
+    mark: str | None = None
+    group: int | None = None
+    write_error: int | None = None
     db_manager: str | None = None
     port: int | None = None
     exit_status: int | None = None
@@ -89,6 +80,9 @@ class Command:
     locks: Sequence[int] = ()
     """Descriptors that its processes keep open for as long as they live."""
     limits: Limits = Limits()
+    grace_seconds: float = 0.0
+    metric_files: str = ""
+    """A pattern for the files in which it writes its points, if it does."""
 
 
 class Attempt:
@@ -98,9 +92,9 @@ class Attempt:
         self._seen = Record()
 
     def start(
-        self, command: Command, *, db_manager: str, port: int | None, lifeline: int | None
-    ) -> tuple[int, int] | None:
-        """Start it, unless that has been done. Returns the supervisor's id, and a pipe that ends with it."""
+        self, command: Command, launcher: Launcher, *, db_manager: str, port: int | None, lifeline: int | None
+    ) -> socket.socket | None:
+        """Start it, unless that has been done. Returns a socket that ends with the supervisor."""
         with ExitStack() as descriptors:
             record = try_lock(self._record)
             if record is None:
@@ -114,18 +108,24 @@ class Attempt:
                 os.write(record, f"port {port}\n".encode())
             if command.limits != Limits():
                 os.write(record, "limits {} {} {}\n".format(*astuple(command.limits)).encode())
+            mark = os.urandom(16).hex()
+            os.write(record, f"mark {mark}\n".encode())
             output = os.open(self._output, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
             descriptors.callback(os.close, output)
             fcntl.flock(output, fcntl.LOCK_EX)
-            ended, ending = os.pipe()
-            descriptors.callback(os.close, ending)
-            try:
-                pid = _spawn(command, {1: output, 6: output, 7: lifeline, 8: ending, 9: record})
-                self._seen = Record(pid)
-                return pid, ended
-            except OSError:
-                os.close(ended)
-                raise
+            request = Request(
+                list(command.argv),
+                {**command.env, "PWD": os.path.abspath(command.workdir), MARK_VARIABLE: mark},
+                str(command.workdir),
+                command.grace_seconds,
+                str(self._record.parent),
+                command.metric_files,
+                len(command.locks),
+            )
+            held = [*command.locks, *([] if lifeline is None else [lifeline])]
+            ended = launcher.launch(request, [record, output, *held])
+            self._seen = self.read()
+            return ended
 
     def look(self) -> Record:
         """How it stands. Also kills what has outlived its grace period or its supervisor."""
@@ -134,16 +134,23 @@ class Attempt:
         record = self.read()
         if not record.written_at and self._seen.pid is not None:
             # Its record was removed, as with the whole home, so nothing could stop it later.
-            _signal_group(self._seen.pid, signal.SIGKILL)
+            _kill(self._seen)
         if record.pid is not None or not supervised:
             self._seen = record if supervised else Record()
         if record.pid is None:
             return replace(record, running=supervised)
-        lingering = not supervised and is_locked(self._output)
         saving = record.kill_at is not None and time.time() < record.kill_at
-        if not saving and (lingering or (supervised and record.kill_at is not None)):
-            _signal_group(record.pid, signal.SIGKILL)
-        return replace(record, running=supervised or (lingering and saving))
+        if supervised:
+            if record.kill_at is not None and not saving:
+                _kill(record)
+            return replace(record, running=True)
+        groups = {record.group or record.pid} if is_locked(self._output) else set()
+        if groups and saving and not record.mark:
+            return replace(record, running=True)
+        if record.mark and record.exit_status is None:
+            groups |= marked_groups(record.mark)
+        signal_groups(groups, signal.SIGKILL)
+        return record
 
     def stop(self, grace_seconds: float, *, interrupt: bool = False) -> None:
         """Send SIGTERM, once. A later call may shorten the grace period."""
@@ -156,12 +163,12 @@ class Attempt:
                 file.write(f"{'interrupt' if interrupt else 'stop'} {kill_at}\n")
         finally:
             if record.kill_at is None:
-                _signal_group(record.pid, signal.SIGTERM)
+                signal_groups([record.pid], signal.SIGTERM)
 
     def kill(self) -> None:
         """End it at once, without writing anything."""
-        if (record := self.look()).running and record.pid is not None:
-            _signal_group(record.pid, signal.SIGKILL)
+        if (record := self.look()).running:
+            _kill(record)
 
     def read(self) -> Record:
         """What is written down, with no look at the processes."""
@@ -175,6 +182,12 @@ class Attempt:
             match line.split():
                 case ["pid", value]:
                     record = replace(record, pid=int(value))
+                case ["mark", value]:
+                    record = replace(record, mark=value)
+                case ["group", value]:
+                    record = replace(record, group=int(value))
+                case ["lost", value]:
+                    record = replace(record, write_error=int(value))
                 case ["db", value]:
                     record = replace(record, db_manager=value)
                 case ["port", value]:
@@ -192,36 +205,8 @@ class Attempt:
         return record
 
 
-def _spawn(command: Command, descriptors: Mapping[int, int | None]) -> int:
-    # Some shells drop variables such as `my.setting`; `env` hands them over.
-    odd = [
-        f"{name}={value}"
-        for name, value in command.env.items()
-        if not (name.isascii() and name.isidentifier())
-    ]
-    argv = ["/usr/bin/env", "--", *odd, *command.argv] if odd else command.argv
-    descriptors = {**descriptors, **dict(enumerate(command.locks, 10))}
-    with ExitStack() as copies:
-        actions: list[tuple[int | str, ...]] = [
-            (os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0) for number in (0, 2)
-        ]
-        for number, descriptor in descriptors.items():
-            if descriptor is not None:
-                # Copied out of the way first, since it may itself have one of the numbers wanted.
-                copy = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, max(descriptors) + 1)
-                copies.callback(os.close, copy)
-                actions.append((os.POSIX_SPAWN_DUP2, copy, number))
-        words = ["sh", "-c", _SCRIPT, str(command.workdir), *argv]
-        spawn = partial(
-            os.posix_spawn, "/bin/sh", words, command.env, file_actions=actions, setsigdef=_RESET_SIGNALS
-        )
-        try:
-            return spawn(setsid=True)
-        except NotImplementedError:
-            # Pythons that are built for an old C library, as conda's are. A group of its own will do.
-            return spawn(setpgroup=0)
-
-
-def _signal_group(leader: int, number: signal.Signals) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, number)
+def _kill(record: Record) -> None:
+    """Has its supervisor kill it, also if that was suspended."""
+    if record.pid is not None:
+        signal_groups([record.pid], signal.SIGALRM if record.mark else signal.SIGKILL)
+        signal_groups([record.pid], signal.SIGCONT)
