@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 TERMINATED = 143
 
-# One trial in ten fails, and one reports nothing. Like most programs, it gives up if it cannot write.
+# One trial in ten fails, and one reports nothing. A careful one gives up if it cannot write.
 # The padding takes its output past a page, so that a full disk can also stop it half way.
 _SCRIPT = """
 read run </proc/sys/kernel/random/uuid
@@ -21,23 +21,32 @@ leave() { trap '' TERM; note end $1; exit $1; }
 trap 'leave 143' TERM
 x=$1
 note start $KATIB_TRIAL_NAME $x
+begin
 mark=`wc -l <"$diary"`
 for step in 3 2 1; do
   sleep $pause
-  printf '%01500d\\n' 0 || leave 74
+  printf '%01500d\\n' 0 || cannot_write
   [ $((x % 10)) = 1 ] && continue
   loss=$((x + step * 1000)).$mark
   note offer $loss
-  report $loss || leave 74
+  report $loss || cannot_write
   note point $loss
 done
 leave $((x % 10 == 0 ? 3 : 0))
 """
 
 
-def trial_command(diary, report, pause):
-    """`report` is shell code that reports $1 as the loss."""
-    script = f"diary='{diary}'; pause={pause}; report() {{ {report}; }}{_SCRIPT}"
+_CAREFUL = "begin() { :; }; cannot_write() { leave 74; }"
+_CARELESS = "begin() { (setsid sleep 600 <&- >&- 2>&- &); }; cannot_write() { :; }"
+
+
+def trial_command(diary, report, pause, *, careless=False):
+    """`report` is shell code that reports $1 as the loss.
+
+    A careless trial leaves a process in a session of its own, and like `logging` ignores a write that fails.
+    """
+    habits = _CARELESS if careless else _CAREFUL
+    script = f"diary='{diary}'; pause={pause}; report() {{ {report}; }}; {habits}{_SCRIPT}"
     return ["sh", "-c", script, "sh", "${trialParameters.x}"]
 
 

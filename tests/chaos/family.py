@@ -36,6 +36,11 @@ def trial_processes():
     return {pid: value for pid, (name, _, value) in variables if name == "KATIB_TRIAL_NAME"}
 
 
+def supervisors():
+    """Their ids, as keys. That of the process which forks them is among them."""
+    return dict.fromkeys(pid for pid, line in descendants().items() if "supervisor.launcher" in line)
+
+
 def bury_orphans(keep):
     """`keep` holds the ids of children that someone else will wait for."""
     for pid, entry in _table().items():

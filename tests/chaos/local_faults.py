@@ -6,6 +6,7 @@ import time
 from tests.chaos import family
 
 _SERVICES = ("suggestion", "early-stopping", "db-manager")
+_LAST_LINES = 4
 PROCESS_KINDS = (
     *(f"{verb} {part}" for part in ("controller", *_SERVICES, "database") for verb in ("kill", "freeze")),
     "interrupt controller",
@@ -74,8 +75,19 @@ class LocalFaults:
         return [self._disks[f"fill {part}"]]
 
     def _fill(self, disk):
+        if disk is not self._disks.get(STATE_DISK):
+            disk.fill()
+            return disk.empty
+        # A run that has only just written its last line may still have output on its way.
+        since = self._round.lines() - _LAST_LINES
         disk.fill()
-        return disk.empty
+
+        def repair():
+            disk.empty()
+            runs = self._round.runs()
+            self._round.cuts.update(run.trial for run in runs if run.status is None or run.last_line >= since)
+
+        return repair
 
     def _strike(self, kind, pid):
         """Returns how to fix it."""
@@ -104,8 +116,8 @@ class LocalFaults:
         if kind == "kill controller-and-trials":
             # As in a reboot, all end at one instant: none may live to see another's death.
             stopped = {}
-            while (found := family.trial_processes()).keys() - stopped.keys():
+            while (found := family.supervisors() | family.trial_processes()).keys() - stopped.keys():
                 family.send(found, signal.SIGSTOP)
                 stopped |= found
             family.send(stopped, signal.SIGKILL)
-            experiment.cuts.update(set(stopped.values()))
+            experiment.cuts.update(set(stopped.values()) - {None})

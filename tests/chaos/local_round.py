@@ -35,7 +35,7 @@ class LocalRound:
             folder / "output",
         )
         collector, spec = search
-        command = trial_command(self._diary, REPORTS[collector], pause=0.3)
+        command = trial_command(self._diary, REPORTS[collector], pause=0.3, careless=True)
         self._manifest = manifest(name=self.name, template={"command": command}, **spec)
         folder.mkdir()
         self._file.write_text(json.dumps(self._manifest))

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import pytest
@@ -70,3 +71,17 @@ def test_thinning_keeps_the_best_the_latest_and_the_order():
     results = [Result((number,), (), abs(number - 11), None) for number in range(103)]
     kept = [each.point[0] for each in thinned(results, best=3, others=4)]
     assert kept == [10, 11, 12, 27, 52, 77, 102]
+
+
+def test_it_says_nothing_and_leaves_the_callers_optuna_as_talkative_as_it_was():
+    code = (
+        "import optuna, tunery\n"
+        "optimizer = tunery.Optimizer({'x': tunery.uniform(0, 1)}, minimize='loss', algorithm='tpe',\n"
+        "    settings={'n_startup_trials': 2})\n"
+        "for loss in range(4): optimizer.tell(optimizer.ask(), loss)\n"
+        "optuna.create_study(study_name='theirs')"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+
+    [line] = done.stderr.splitlines()
+    assert "theirs" in line

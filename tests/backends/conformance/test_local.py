@@ -35,7 +35,8 @@ class LocalHost:
         with closing(StateFile(self._folder.state)) as state:
             documents = LocalDocuments(self._folder, state, Observer(), lambda: None)
             workloads = LocalWorkloads(self._folder, state, self._services, lambda key: None)
-            yield Backend(documents, workloads, self._services)
+            with closing(workloads):
+                yield Backend(documents, workloads, self._services)
 
     async def edit(self, key, max_trial_count):
         self._change("spec", max_trial_count=max_trial_count)

@@ -1,6 +1,10 @@
+import pytest
+
 from tests.controller.documents import experiment, trial
 from tunery.controller.backend import Phase, Workload
 from tunery.controller.rules import trial_rules as rules
+from tunery.controller.rules.trial_rules import Step
+from tunery.spec.model.status import Stop, TrialStatus
 
 
 def test_the_time_limit_does_not_count_the_time_for_which_a_trial_is_queued_again():
@@ -16,3 +20,22 @@ def test_the_time_limit_does_not_count_the_time_for_which_a_trial_is_queued_agai
             break
         status = rules.observed(status, workload, now)
     assert (ended_at, status.queued_seconds) == ((44, "TrialTimedOut"), 31 * 60)
+
+
+KILLED = Stop(outcome="Killed", reason="TrialKilled", message="the experiment has ended")
+
+
+@pytest.mark.parametrize(
+    ("stop", "phase", "step"),
+    [
+        (None, Phase.INTERRUPTED, Step.RUN_AGAIN),
+        (rules.stopped_early("it is behind"), Phase.INTERRUPTED, Step.RUN_AGAIN),
+        (rules.stopped_early("it is behind"), Phase.FAILED, Step.CONCLUDE),
+        (KILLED, Phase.INTERRUPTED, Step.CONCLUDE),
+    ],
+)
+def test_a_trial_that_lost_output_is_never_scored_and_runs_again_if_a_result_is_wanted(stop, phase, step):
+    status, workload = TrialStatus(stop=stop), Workload(phase, has_lost_output=True)
+
+    assert rules.next_step(experiment(), status, workload) is step
+    assert not rules.is_scored(status, workload)

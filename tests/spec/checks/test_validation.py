@@ -240,6 +240,15 @@ def test_another_images_algorithm_is_left_to_it_but_the_space_is_still_checked()
     assert check_experiment(twice, check_algorithm=False)[0].path == "spec.parameters[2].name"
 
 
+@pytest.mark.parametrize(("amount", "is_refused"), [(0.25, True), ("500m", True), (2, False), ("1", False)])
+def test_a_cluster_refuses_a_fraction_of_a_gpu(amount, is_refused):
+    fields = {"image": "a", "command": ["a"], "resources": {"limits": {"nvidia.com/gpu": amount}}}
+    forms = {"spec.trialTemplate": fields, CONTAINER: {"trialSpec": job({"name": "main", **fields})}}
+    for path, template in forms.items():
+        faults = check_for_cluster(experiment(with_template(template)))
+        assert [fault.path for fault in faults] == [f"{path}.resources"] * is_refused
+
+
 def test_only_a_cluster_needs_an_image():
     assert [fault.path for fault in check_for_cluster(experiment(SHORT))] == ["spec.trialTemplate.image"]
     imageless = experiment(with_template({"trialSpec": job({"name": "main", "command": ["a"]})}))
@@ -256,7 +265,7 @@ def test_only_a_cluster_needs_an_image():
         (PYTORCH, "    additionalMetricNames: [top-1]\n", "", "top-1 is not collected"),
         (WORKFLOW, 'status.[@this].#(phase=="Failed")#', "status.failure", "never a number or text"),
     ],
-    ids=["stray", "name", "source", "strategy", "condition", "endless"],
+    ids=["stray", "name", "source", "strategy", "condition"],
 )
 def test_what_is_valid_but_may_surprise_gets_a_warning(text, old, new, said):
     assert load(text).warnings == []

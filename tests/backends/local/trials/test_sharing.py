@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.projects import Project, until_exists, waiting
 from tests.support.waiting import wait_until
+from tunery.backends.local.trials.container import inherited_environment
 from tunery.backends.local.trials.sharing import sharing_environment
 
 NOTE_GPUS = f'echo "$CUDA_VISIBLE_DEVICES" >> gpus; {until_exists("go")}; echo loss=1'
@@ -66,3 +67,18 @@ def test_threads_are_divided_unless_the_user_set_a_count(monkeypatch):
     assert sharing_environment(3, [])["OMP_NUM_THREADS"] == "2"
     assert sharing_environment(20, [])["MKL_NUM_THREADS"] == "1"
     assert "MKL_NUM_THREADS" not in sharing_environment(3, ["OMP_NUM_THREADS"])
+
+
+def test_a_trial_inherits_the_allocation_but_neither_our_rank_nor_our_grpc_settings(monkeypatch):
+    ours = {
+        "RANK": "1",
+        "WORLD_SIZE": "3",
+        "OMPI_COMM_WORLD_RANK": "1",
+        "TORCHELASTIC_USE_AGENT_STORE": "True",
+    }
+    for name, value in (ours | {"SLURM_PROCID": "1", "SLURM_JOB_ID": "7", "GRPC_VERBOSITY": "INFO"}).items():
+        monkeypatch.setenv(name, value)
+    env = inherited_environment()
+
+    assert not env.keys() & {*ours, "GRPC_ENABLE_FORK_SUPPORT"}
+    assert (env["SLURM_PROCID"], env["SLURM_JOB_ID"], env["GRPC_VERBOSITY"]) == ("0", "7", "INFO")
