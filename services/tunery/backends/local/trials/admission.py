@@ -85,9 +85,9 @@ def _inputs(spec: TrialSpec) -> Iterator[tuple[str, str]]:
 def _fitted_to_gpus(experiment: Experiment, wanted: Demand | None) -> Experiment:
     if not wanted or not (present := len(usable_gpus(wanted))):
         return experiment
-    if wanted.count > present:
+    if wanted.devices > present:
         raise InvalidInput(
-            f"spec.trialTemplate: a trial asks for {wanted.count} GPUs, and this machine shows {present}; "
+            f"spec.trialTemplate: a trial asks for {wanted.devices} GPUs, and this machine shows {present}; "
             f"ask for fewer, or widen {wanted.vendor.variable}"
         )
     if "parallel_trial_count" in experiment.spec.model_fields_set:

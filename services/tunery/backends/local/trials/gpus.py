@@ -28,11 +28,11 @@ class Demand(NamedTuple):
     thousandths: int
 
     @property
-    def count(self) -> int:
+    def devices(self) -> int:
         return max(self.thousandths // WHOLE, 1)
 
     def trials_that_fit(self, gpus: int) -> int:
-        return gpus // self.count * max(WHOLE // self.thousandths, 1)
+        return gpus // self.devices * max(WHOLE // self.thousandths, 1)
 
 
 class Claim(NamedTuple):
@@ -84,7 +84,7 @@ def claim_gpus(wanted: Demand) -> Claim | None:
     for name in sorted(files, key=lambda name: _shared_out(files[name])):
         if locks := _lock(files[name], wanted.thousandths):
             claimed[name] = locks
-            if len(claimed) == wanted.count:
+            if len(claimed) == wanted.devices:
                 return Claim(wanted.vendor.environment(list(claimed)), [*itertools.chain(*claimed.values())])
     for lock in itertools.chain(*claimed.values()):
         os.close(lock)

@@ -55,7 +55,12 @@ class Launcher:
         with theirs:
             quiet = subprocess.DEVNULL
             process = subprocess.Popen(
-                self._command, stdin=theirs, stdout=quiet, stderr=quiet, env=self._env, start_new_session=True
+                self._command,
+                stdin=theirs.fileno(),
+                stdout=quiet,
+                stderr=quiet,
+                env=self._env,
+                start_new_session=True,
             )
         ours.settimeout(_PATIENCE_SECONDS)
         self._running = process, ours
@@ -74,7 +79,7 @@ def _serve(connection: socket.socket) -> None:
         length, descriptors, _, _ = socket.recv_fds(connection, _LENGTH.size, _MOST_DESCRIPTORS)
         if not length:
             return
-        request = Request(*marshal.loads(connection.recv(*_LENGTH.unpack(length), socket.MSG_WAITALL)))
+        request = Request(*marshal.loads(connection.recv(_LENGTH.unpack(length)[0], socket.MSG_WAITALL)))
         try:
             if os.fork() == 0:
                 try:
