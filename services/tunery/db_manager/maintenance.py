@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import NamedTuple
@@ -49,10 +49,11 @@ async def prune(
     delete: bool,
     local_trials: Collection[str] = (),
     lost_homes: Collection[str] = (),
+    exists: Callable[[owners.Owner], bool] = lambda _: False,
 ) -> Pruned:
     """`listing` names the trials that exist, one a line. `local_trials` are kept too.
 
-    `lost_homes` no longer exist, so what they owned is left over.
+    What `lost_homes` owned is left over, but for an experiment that `exists` finds after all.
     """
     listed = {name for line in _lines(listing) for name in _spellings(line) if name.strip()}
     if not listed:
@@ -76,7 +77,9 @@ async def prune(
         if unknown := sorted(set(lost_homes).difference(homes.values())):
             known = ", ".join(sorted(set(homes.values()))) or "none"
             raise InvalidInput(f"--lost-home: {unknown[0]} owns nothing in {url}; those that do are: {known}")
-        living = {uid: owner for uid, owner in recorded.items() if homes[uid] not in lost_homes}
+        living = {
+            uid: owner for uid, owner in recorded.items() if homes[uid] not in lost_homes or exists(owner)
+        }
         leftovers = leftovers_among(trials, {*listed, *local_trials}, living.values(), idle_days * 86_400)
         if delete:
             await delete_leftovers(database, leftovers)

@@ -25,8 +25,9 @@ def test_a_trial_that_outlives_its_controller_keeps_the_home_for_its_host(projec
         project.wait_for_lines("starts", 1)
     wait_until(lambda: not (project.home / "metrics.db-wal").exists(), "the DB manager to exit")
     assert not is_freed_by_a_command()
-    with monkeypatch.context() as patch, pytest.raises(host_lock.HeldByAnotherHost, match=first):
+    with monkeypatch.context() as patch:
         patch.setattr(host_lock, "host_name", lambda: "another")
-        asyncio.run(reader.experiments())
+        with pytest.raises(host_lock.HeldByAnotherHost, match=first):
+            asyncio.run(reader.experiments())
     project.touch("go")
     wait_until(is_freed_by_a_command, "the trial to let go")

@@ -12,7 +12,7 @@ from tests.support.db_manager_client import losses, managing
 from tests.support.projects import Project
 from tunery.backends.local.client.commands import LocalClient
 from tunery.backends.local.client.reader import LocalReader
-from tunery.backends.local.services.ownership import Claim, Ownership, claim_of
+from tunery.backends.local.services.ownership import Claim, Ownership, claim_of, is_in_place
 from tunery.backends.local.store.database import trials_that_may_use
 from tunery.backends.local.store.home import Home
 from tunery.backends.local.store.state import StateFile
@@ -77,8 +77,11 @@ async def test_an_original_keeps_the_database_and_its_copy_takes_the_points_home
     assert (pruned.leftovers, [home.partition(":")[2] for home in pruned.homes]) == ([], [str(original.path)])
     with pytest.raises(InvalidInput, match="--lost-home: elsewhere owns nothing"):
         await prune(DatabaseUrl.parse(url), b"none", 0, delete=True, lost_homes=["elsewhere"])
-    pruned = await prune(DatabaseUrl.parse(url), b"none", 0, delete=True, lost_homes=pruned.homes)
-    assert [each.trial for each in pruned.leftovers] == [trial]
+    lost = {"delete": True, "lost_homes": pruned.homes, "exists": is_in_place}
+    assert (await prune(DatabaseUrl.parse(url), b"none", 0, **lost)).leftovers == []
+    shutil.rmtree(original.path)
+    pruned = await prune(DatabaseUrl.parse(url), b"none", 0, **lost)
+    assert ([each.trial for each in pruned.leftovers], pruned.homes) == ([trial], [])
     assert await values(copy, trial) == ["7", "8"]
 
 

@@ -74,14 +74,14 @@ class KubernetesReader:
         return await read_log_tail(*await self._where(), trial_name, size)
 
     async def points(self, trial_name: str) -> AsyncIterator["Point"]:
-        from tunery.backends.stored_points import read_points
+        from tunery.backends.kubernetes.client.stored_points import read_points
 
         async with await self._db_manager_of(await self.trial(trial_name)) as channel:
             async for point in read_points(channel, trial_name):
                 yield point
 
     async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
-        from tunery.backends.stored_points import read_curves
+        from tunery.backends.kubernetes.client.stored_points import read_curves
 
         # The DB manager knows no namespaces: only who may read a trial gets its points.
         trials = await lookup.trials_named(*await self._where(), trial_names)

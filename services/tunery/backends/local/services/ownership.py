@@ -47,6 +47,14 @@ def claim_of(here: Owner, owner: Owner, *, owner_is_still_there: bool) -> Claim:
     return Claim.SUCCESSOR if same_host and (same_home or not same_disk) else Claim.COPY
 
 
+def is_in_place(owner: Owner) -> bool:
+    return os.path.exists(_folder_of(owner).state)
+
+
+def _folder_of(owner: Owner) -> ExperimentFolder:
+    return Home(Path(owner.home)).folder(owner.experiment)
+
+
 class Ownership:
     def __init__(
         self, folder: ExperimentFolder, state: StateFile, db_url: str, notice: Callable[[str], None]
@@ -140,8 +148,7 @@ class Ownership:
 
     def _claim(self, here: Owner, owner: Owner | None, shared: ExperimentDatabase) -> Claim:
         if owner:
-            recorded = Home(Path(owner.home)).folder(owner.experiment)
-            return claim_of(here, owner, owner_is_still_there=self._is_also_in(recorded))
+            return claim_of(here, owner, owner_is_still_there=self._is_also_in(_folder_of(owner)))
         if shared.id:
             return Claim.COPY  # Its owner has deleted it.
         # Tunery 0.1 recorded no owner, but a copy still names the folder that its original was run in.

@@ -19,13 +19,14 @@ def command(
     ] = 7,
     lost_home: Annotated[
         list[str] | None,
-        typer.Option(metavar="HOST:PATH", help="A home that no longer exists, so that its points may go."),
+        typer.Option(metavar="HOST:PATH", help="A home that is gone, or has lost an experiment's folder."),
     ] = None,
     delete: Annotated[bool, typer.Option("--delete", help="Without this, only list what would go.")] = False,
 ) -> None:
     """Delete the points of trials that no longer exist."""
     import asyncio
 
+    from tunery.backends.local.services.ownership import is_in_place
     from tunery.backends.local.store.database import trials_that_may_use
     from tunery.db_manager.environment import choose_database
     from tunery.db_manager.maintenance import prune
@@ -33,7 +34,15 @@ def command(
     url = choose_database(db, os.environ, must_be_named=True)
     local = trials_that_may_use(url)
     leftovers, homes = asyncio.run(
-        prune(url, keep.read(), idle_days, delete=delete, local_trials=local, lost_homes=lost_home or ())
+        prune(
+            url,
+            keep.read(),
+            idle_days,
+            delete=delete,
+            local_trials=local,
+            lost_homes=lost_home or (),
+            exists=is_in_place,
+        )
     )
     for each in leftovers:
         print(f"{each.trial}\t{each.points}")
