@@ -107,3 +107,7 @@ def test_no_token_reaches_a_trial_or_an_argument_list(live):
     log = live.project.tunery("logs", live.trial).stdout
     assert "KATIB_TRIAL_NAME=" in log
     assert SECRET not in log + "".join(word for each in live.processes for word in each.cmdline())
+
+
+def test_the_points_are_private_even_in_a_home_that_others_can_enter(live):
+    assert {each.stat().st_mode & 0o777 for each in live.project.home.glob("metrics.db*")} == {0o600}

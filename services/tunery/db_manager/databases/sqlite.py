@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import cast
 
@@ -47,6 +47,9 @@ class _Session(Session):
     def __init__(self, path: Path, *, read_only: bool) -> None:
         if not read_only:
             path.parent.mkdir(parents=True, exist_ok=True)
+            # SQLite would let every user read it. If it cannot be created, SQLite says why.
+            with suppress(OSError):
+                path.touch(0o600, exist_ok=False)
         elif not path.exists():
             raise NotFound(f"there is no database at {path}: restore it from a backup")
         # With mode=ro, the files of the write-ahead log would be created too, and then left behind.
