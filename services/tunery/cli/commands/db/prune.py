@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from tunery.cli.database_option import refuse_password
+
 
 def command(
     keep: Annotated[
@@ -12,7 +14,12 @@ def command(
     ],
     db: Annotated[
         str | None,
-        typer.Option(metavar="URL", envvar="TUNERY_DB", help="Needed, unless Katib's DB_NAME is set."),
+        typer.Option(
+            metavar="URL",
+            envvar="TUNERY_DB",
+            callback=refuse_password,
+            help="Needed, unless Katib's DB_NAME is set.",
+        ),
     ] = None,
     idle_days: Annotated[
         float, typer.Option(help="Spare trials that were active within this many days.")
