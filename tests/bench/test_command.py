@@ -189,7 +189,7 @@ async def test_an_address_where_nothing_listens_is_named():
 
 
 async def test_a_bad_database_url_is_explained_without_its_password():
-    with pytest.raises(InvalidInput, match="db-manager service did not start") as caught:
+    with pytest.raises(InvalidInput, match="must begin with") as caught:
         await measure_each([Report()], BRIEF, db="oracle://me:s3cret@127.0.0.1/x")
     assert "s3cret" not in str(caught.value)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 
 import pytest
 import typer
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 from tests.support.outside import ROOT
 from tunery.cli.commands.db import DatabaseOption
+from tunery.cli.main import application
 from tunery.cli.server_options import server_command
 from tunery.errors import InvalidInput
 
@@ -63,3 +65,23 @@ def test_a_password_is_refused_on_the_command_line_but_not_in_a_variable(start):
     assert "s3cret" not in str(refusal.value)
     assert start([], {"TUNERY_DB": "mysql://me:s3cret@db/points"}).exit_code == 0
     assert start(["--db", "mysql://me@db/points"]).exit_code == 0
+
+
+def test_every_command_checks_its_db_option():
+    commands = [typer.main.get_command(application([]))]
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+    checked = {
+        each.name: option.callback for each in commands for option in each.params if option.name == "db"
+    }
+    assert {"run", "prune", "bench", "db-manager"} <= checked.keys()
+    assert not [name for name, callback in checked.items() if callback is None]
+
+
+@pytest.mark.parametrize("in_a_job", [True, False])
+def test_the_sidecar_of_a_job_from_the_first_release_needs_no_flag(monkeypatch, in_a_job):
+    monkeypatch.setattr("os.environ", {"POD_UID": "1"} if in_a_job else {})
+    app = typer.Typer()
+    app.command()(runpy.run_path(f"{ROOT}/services/tunery/cli/commands/serve/sidecar.py")["command"])
+    [insecure] = [each for each in typer.main.get_command(app).params if each.name == "insecure"]
+    assert insecure.default is in_a_job

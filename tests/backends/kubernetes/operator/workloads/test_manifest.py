@@ -120,6 +120,7 @@ def test_an_algorithms_own_image_keeps_its_command():
     assert (theirs["image"], "command" in theirs) == ("theirs:1", False)
     assert theirs["readinessProbe"]["grpc"] == {"port": 6789, "service": "manager.v1beta1.Suggestion"}
     assert ours["command"][:3] == ["tunery", "serve", "early-stopping"]
+    assert "--insecure" in ours["command"]
 
 
 def test_an_experiments_pod_template_goes_over_the_algorithms_and_that_over_the_charts():
