@@ -182,6 +182,9 @@ class ReadPointsReply(_message.Message):
 
     POINTS_FIELD_NUMBER: _builtins.int
     REPORTED_NAMES_FIELD_NUMBER: _builtins.int
+    IS_WHOLE_FIELD_NUMBER: _builtins.int
+    is_whole: _builtins.bool
+    """Set by ReadFirstPage if ReadPoints would give no more."""
     @_builtins.property
     def points(self) -> _containers.RepeatedCompositeFieldContainer[_api_pb2.MetricLog]: ...
     @_builtins.property
@@ -193,10 +196,11 @@ class ReadPointsReply(_message.Message):
         *,
         points: _abc.Iterable[_api_pb2.MetricLog] | None = ...,
         reported_names: _abc.Iterable[_builtins.str] | None = ...,
+        is_whole: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["points", b"points", "reported_names", b"reported_names"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_whole", b"is_whole", "points", b"points", "reported_names", b"reported_names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -34,6 +34,11 @@ class ObservationsStub(object):
                 request_serializer=tunery__proto_dot_observations__pb2.ReadPointsRequest.SerializeToString,
                 response_deserializer=tunery__proto_dot_observations__pb2.ReadPointsReply.FromString,
                 )
+        self.ReadFirstPage = channel.unary_unary(
+                '/tunery.v1.Observations/ReadFirstPage',
+                request_serializer=tunery__proto_dot_observations__pb2.ReadPointsRequest.SerializeToString,
+                response_deserializer=tunery__proto_dot_observations__pb2.ReadPointsReply.FromString,
+                )
         self.SummarizePoints = channel.unary_unary(
                 '/tunery.v1.Observations/SummarizePoints',
                 request_serializer=tunery__proto_dot_observations__pb2.SummarizePointsRequest.SerializeToString,
@@ -83,6 +88,13 @@ class ObservationsServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReadFirstPage(self, request, context):
+        """The first reply of ReadPoints alone. Most trials fit in it, and a stream costs both sides more.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SummarizePoints(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -118,6 +130,11 @@ def add_ObservationsServicer_to_server(servicer, server):
             ),
             'ReadPoints': grpc.unary_stream_rpc_method_handler(
                     servicer.ReadPoints,
+                    request_deserializer=tunery__proto_dot_observations__pb2.ReadPointsRequest.FromString,
+                    response_serializer=tunery__proto_dot_observations__pb2.ReadPointsReply.SerializeToString,
+            ),
+            'ReadFirstPage': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadFirstPage,
                     request_deserializer=tunery__proto_dot_observations__pb2.ReadPointsRequest.FromString,
                     response_serializer=tunery__proto_dot_observations__pb2.ReadPointsReply.SerializeToString,
             ),
@@ -197,6 +214,23 @@ class Observations(object):
             timeout=None,
             metadata=None):
         return grpc.experimental.unary_stream(request, target, '/tunery.v1.Observations/ReadPoints',
+            tunery__proto_dot_observations__pb2.ReadPointsRequest.SerializeToString,
+            tunery__proto_dot_observations__pb2.ReadPointsReply.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ReadFirstPage(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/ReadFirstPage',
             tunery__proto_dot_observations__pb2.ReadPointsRequest.SerializeToString,
             tunery__proto_dot_observations__pb2.ReadPointsReply.FromString,
             options, channel_credentials,

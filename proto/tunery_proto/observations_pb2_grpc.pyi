@@ -49,6 +49,8 @@ class ObservationsStub:
     """
     ReadPoints: _grpc.UnaryStreamMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]
     """A trial's points in pages, ordered by time and then by arrival."""
+    ReadFirstPage: _grpc.UnaryUnaryMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]
+    """The first reply of ReadPoints alone. Most trials fit in it, and a stream costs both sides more."""
     SummarizePoints: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SummarizePointsRequest, _observations_pb2.SummarizePointsReply]
     SampleCurve: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SampleCurveRequest, _observations_pb2.SampleCurveReply]
     """One metric's numeric points, thinned for a plot."""
@@ -76,6 +78,8 @@ class ObservationsAsyncStub(ObservationsStub):
     """
     ReadPoints: _aio.UnaryStreamMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]  # type: ignore[assignment]
     """A trial's points in pages, ordered by time and then by arrival."""
+    ReadFirstPage: _aio.UnaryUnaryMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]  # type: ignore[assignment]
+    """The first reply of ReadPoints alone. Most trials fit in it, and a stream costs both sides more."""
     SummarizePoints: _aio.UnaryUnaryMultiCallable[_observations_pb2.SummarizePointsRequest, _observations_pb2.SummarizePointsReply]  # type: ignore[assignment]
     SampleCurve: _aio.UnaryUnaryMultiCallable[_observations_pb2.SampleCurveRequest, _observations_pb2.SampleCurveReply]  # type: ignore[assignment]
     """One metric's numeric points, thinned for a plot."""
@@ -118,6 +122,14 @@ class ObservationsServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_observations_pb2.ReadPointsReply], _abc.AsyncIterator[_observations_pb2.ReadPointsReply]]:
         """A trial's points in pages, ordered by time and then by arrival."""
+
+    @_abc_1.abstractmethod
+    def ReadFirstPage(
+        self,
+        request: _observations_pb2.ReadPointsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_observations_pb2.ReadPointsReply, _abc.Awaitable[_observations_pb2.ReadPointsReply]]:
+        """The first reply of ReadPoints alone. Most trials fit in it, and a stream costs both sides more."""
 
     @_abc_1.abstractmethod
     def SummarizePoints(

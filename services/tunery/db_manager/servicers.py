@@ -138,14 +138,8 @@ class ObservationsServicer(_Servicer):
     async def ReadPoints(
         self, request: own.ReadPointsRequest, _: object
     ) -> AsyncIterator[own.ReadPointsReply]:
-        selection = Selection(
-            check_name("trial_name", request.trial_name),
-            request.metric_name and check_name("metric_name", request.metric_name),
-            offset=request.offset,
-            limit=request.limit,
-        )
         with self._admission.admit() as claim:
-            scan, first = self._store.scan(selection), True
+            scan, first = self._store.scan(_selection(request)), True
             async for rows in self._store.pages(scan):
                 claim.resize(2 * page_characters(rows) + POINT_OVERHEAD * len(rows))
                 # An empty reply tells a caller that times each page that the read is going on.
@@ -155,6 +149,17 @@ class ObservationsServicer(_Servicer):
                     if part or reply.reported_names or not scan.done:
                         yield reply
                     first = False
+
+    async def ReadFirstPage(self, request: own.ReadPointsRequest, _: object) -> own.ReadPointsReply:
+        with self._admission.admit() as claim:
+            scan = self._store.scan(_selection(request))
+            rows = await self._store.next_page(scan)
+            claim.resize(2 * page_characters(rows) + POINT_OVERHEAD * len(rows))
+            part = next(_small_parts(rows))
+            is_whole = scan.done and len(part) == len(rows)
+            reply = own.ReadPointsReply(reported_names=sorted(scan.reported_names), is_whole=is_whole)
+            _add_logs(reply.points, part)
+            return reply
 
     async def SummarizePoints(
         self, request: own.SummarizePointsRequest, _: object
@@ -199,6 +204,15 @@ def _add_logs(logs: RepeatedCompositeFieldContainer[api.MetricLog], rows: Rows) 
     for time, name, value, _, step, _ in rows:
         metric = logs.add(time_stamp=wire_time(time), step=step).metric
         metric.name, metric.value = name, value
+
+
+def _selection(request: own.ReadPointsRequest) -> Selection:
+    return Selection(
+        check_name("trial_name", request.trial_name),
+        request.metric_name and check_name("metric_name", request.metric_name),
+        offset=request.offset,
+        limit=request.limit,
+    )
 
 
 def _small_parts(rows: Rows) -> Iterator[Rows]:

@@ -58,10 +58,13 @@ class Store:
     def scan(self, selection: Selection) -> Scan:
         return Scan(selection, tracked=self._monitor.require(), has_steps=self._monitor.has_steps)
 
+    async def next_page(self, scan: Scan) -> Rows:
+        return await self._read(scan.next_page)
+
     async def pages(self, scan: Scan) -> AsyncIterator[Rows]:
         """Each comes after a bounded amount of work, so some may be empty."""
         while not scan.done:
-            yield await self._read(scan.next_page)
+            yield await self.next_page(scan)
 
     async def summarize(self, trial: str) -> dict[str, MetricTotals]:
         summary = Summary()

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from tunery.controller.backend import Backend
 from tunery.controller.remote.channels import Channels
-from tunery.errors import TemporaryError
+from tunery.errors import TemporaryError, Unsupported
 from tunery.metrics.shipper import calling_db_manager
 from tunery.results.curves import Point
 from tunery.results.trial_result import Scored, score_trial
@@ -78,7 +79,13 @@ class PointStore:
 
     async def _pages(self, request: pb.ReadPointsRequest) -> AsyncIterator[pb.ReadPointsReply]:
         """Only each page has a time limit, since a trial may have any number of points."""
-        call = (await self.stub()).ReadPoints(request)
+        stub = await self.stub()
+        with suppress(Unsupported), calling_db_manager():
+            first = await stub.ReadFirstPage(request, timeout=CALL_TIMEOUT)
+            if first.is_whole:
+                yield first
+                return
+        call = stub.ReadPoints(request)
         try:
             with calling_db_manager():
                 replies = aiter(call)
