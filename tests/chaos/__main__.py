@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tests.chaos import family
 from tests.chaos.disks import small_disk
-from tests.chaos.local_faults import DATABASE_DISK, PROCESS_KINDS, STATE_DISK, LocalFaults
+from tests.chaos.local_faults import DATABASE_DISK, PROCESS_KINDS, RACE, STATE_DISK, LocalFaults
 from tests.chaos.local_round import LocalRound
 from tests.chaos.schedule import schedule
 from tests.chaos.searches import REPORTS, searches
@@ -28,7 +28,7 @@ _INSIDE = "TUNERY_CHAOS_HAS_OWN_MOUNTS"
 
 def read_options():
     parser = argparse.ArgumentParser(prog="python -m tests.chaos", description=__doc__.splitlines()[0])
-    kinds = [*PROCESS_KINDS, STATE_DISK, DATABASE_DISK]
+    kinds = [*PROCESS_KINDS, RACE, STATE_DISK, DATABASE_DISK]
     parser.add_argument("--faults", type=int, default=500, help="how many in all")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--trials", type=int, default=30, help="each experiment's budget")
@@ -44,7 +44,7 @@ def read_options():
 
 
 def run(options, scratch, server, disks):
-    kinds = [kind for kind in options.kinds if kind in PROCESS_KINDS or kind in disks]
+    kinds = [kind for kind in options.kinds if kind in (*PROCESS_KINDS, RACE) or kind in disks]
     planned = list(schedule(options.seed, kinds, options.faults if kinds else 0, options.lasting))
     tally, numbers = Tally(), itertools.count(1)
     for search in searches(options.seed, options.collectors, options.trials):

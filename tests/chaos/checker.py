@@ -101,6 +101,17 @@ def ends_or_says_why(evidence):
         yield f"it stood still for {evidence.longest_silence:.0f} s without a reason"
 
 
+def commands(evidence):
+    """One that loses a race may fail, but it must return and say why."""
+    for each in evidence.answers:
+        if each.status is None:
+            yield f"{each.command} did not return"
+        elif "Traceback" in each.output or (each.status and "error: " not in each.output):
+            yield f"{each.command} exited with {each.status}: {each.output[-500:]}"
+        elif each.is_lost:
+            yield f"the edit that {each.command} made is lost"
+
+
 def no_crash(evidence):
     yield from evidence.crashes
 
@@ -115,6 +126,7 @@ CHECKS = (
     best_trial,
     nothing_left,
     ends_or_says_why,
+    commands,
     no_crash,
 )
 
@@ -155,7 +167,7 @@ def _admits_loss(evidence, trial):
 
 def _fair_outcomes(evidence, trial, runs):
     # A decision to stop a trial may cross with its own end.
-    fair = {"Killed"} if _reached_goal(evidence) else set()
+    fair = {"Killed"} if _reached_goal(evidence) or _name(trial) in evidence.stopped else set()
     if evidence.cuts[_name(trial)] and evidence.cut_trials_may_fail:
         fair |= {"Failed", "Killed"}
     if not runs:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import grpc
 
 from tests.chaos.diary import Run
+from tests.chaos.races import Answer
 from tunery_proto import api_pb2
 from tunery_proto.api_pb2_grpc import DBManagerStub
 
@@ -25,6 +26,10 @@ class Evidence:
     """How often a fault ended each trial's own processes."""
     cut_trials_may_fail: bool = False
     """On a cluster, a trial whose pod is deleted fails. Locally, it must run again."""
+    answers: list[Answer] = field(default_factory=list)
+    """Of the commands that were made to race."""
+    stopped: set[str] = field(default_factory=set)
+    """The trials that a `stop` among those may have killed."""
     left_running: list[str] = field(default_factory=list)
     longest_silence: float = 0.0
     crashes: list[str] = field(default_factory=list)

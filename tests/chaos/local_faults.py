@@ -4,6 +4,7 @@ import signal
 import time
 
 from tests.chaos import family
+from tests.chaos.races import race
 
 _SERVICES = ("suggestion", "early-stopping", "db-manager")
 _LAST_LINES = 4
@@ -12,6 +13,7 @@ PROCESS_KINDS = (
     "interrupt controller",
     "kill controller-and-trials",
 )
+RACE = "race commands"
 STATE_DISK, DATABASE_DISK = "fill state-disk", "fill database-disk"
 
 
@@ -33,6 +35,8 @@ class LocalFaults:
         lines = self._round.lines() + fault.after_lines
         self._round.wait(lambda: self._round.lines() >= lines)
         self._round.wait(seconds=fault.after_seconds)
+        if fault.kind == RACE:
+            return self._race(fault.pick)
         victims = self._round.wait(lambda: part not in self._pending and self._victims(part))
         if not victims:
             return False
@@ -44,6 +48,22 @@ class LocalFaults:
             self._round.wait(lambda: not self._round.silence.reason, seconds=10)
             self._round.wait(lambda: self._round.silence.reason)
         self._pending[part] = time.monotonic() + fault.seconds, repair
+        return True
+
+    def _race(self, seed):
+        """Whichever command wins, the user then runs the manifest again, in the foreground."""
+        self.repair_all()
+        experiment = self._round
+        if not experiment.wait(experiment.has_stored_its_manifest):
+            return False
+        ended = experiment.trial_names(only_ended=True)
+        answers = race(experiment, seed)
+        experiment.answers += answers
+        experiment.end_controller(signal.SIGKILL)
+        while detached := [pid for pid, line in family.descendants().items() if "local.detached" in line]:
+            family.send(detached, signal.SIGKILL)
+        if any(each.command == "stop" for each in answers):
+            experiment.stopped |= experiment.trial_names() - ended
         return True
 
     def repair_all(self):

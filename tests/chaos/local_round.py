@@ -17,6 +17,7 @@ from tests.support.processes import TUNERY, serving
 from tests.support.projects import manifest, waiting
 from tunery.backends.local.client.reader import LocalReader
 from tunery.backends.local.store.home import Home
+from tunery.backends.local.store.locks import holder
 from tunery.errors import NotFound, TemporaryError
 
 _TICK_SECONDS = 0.02
@@ -29,7 +30,7 @@ class LocalRound:
     def __init__(self, folder, home, database, search, disk=None):
         """`home` is for Tunery's state, and lies on `disk`. The diary and the controller's output do not."""
         self.name, self.home, self.database, self._disk = folder.name, home, database, disk
-        self._file, self._diary, self._output = (
+        self.file, self._diary, self._output = (
             folder / "experiment.yaml",
             folder / "diary",
             folder / "output",
@@ -38,7 +39,7 @@ class LocalRound:
         command = trial_command(self._diary, REPORTS[collector], pause=0.3, careless=True)
         self._manifest = manifest(name=self.name, template={"command": command}, **spec)
         folder.mkdir()
-        self._file.write_text(json.dumps(self._manifest))
+        self.file.write_text(json.dumps(self._manifest))
         self._diary.touch()
         self._client = LocalReader(Home.at(home))
         self._looked = 0.0
@@ -48,6 +49,8 @@ class LocalRound:
         self.may_restart = True
         self.has_ended = False
         self.cuts = Counter()
+        self.answers = []
+        self.stopped = set()
         self.silence = Silence()
         self.on_tick = lambda: None
 
@@ -73,6 +76,23 @@ class LocalRound:
             time.sleep(_TICK_SECONDS)
         return None
 
+    def raise_time_limit(self):
+        """In the manifest. It is never reached."""
+        limit = self._manifest["spec"]["maxDuration"] = f"{len(self.answers) + 5}h"
+        self.file.write_text(json.dumps(self._manifest))
+        return limit
+
+    def has_stored_its_manifest(self):
+        """Until `tunery run` has, it would rightly replace a later edit with the manifest that it read."""
+        folder = Home.at(self.home).folder(self.name)
+        if not (self.controller and holder(folder.lock) == str(self.controller.pid)):
+            return False
+        return folder.heartbeat.exists() and folder.heartbeat.stat().st_mtime > folder.lock.stat().st_mtime
+
+    def trial_names(self, *, only_ended=False):
+        trials = asyncio.run(self._client.trials(self.name))
+        return {trial.name for trial in trials if trial.status.outcome or not only_ended}
+
     def end_controller(self, number):
         self.controller.send_signal(number)
         self.controller.send_signal(signal.SIGCONT)
@@ -88,12 +108,12 @@ class LocalRound:
         if self.controller and (status := self.controller.poll()) is not None:
             self.controller = None
             self.has_ended = status == 0 or not self._met_full_disk
-            if status and self.has_ended and not self._experiment()["status"].get("completionTime"):
+            if status and self.has_ended and not self.stored()["status"].get("completionTime"):
                 self._crashes.append(f"tunery run exited with {status}: {self._output.read_text()[-500:]}")
         if not (self.controller or self.has_ended) and self.may_restart:
             self._met_full_disk = is_full
             env = {name: value for name, value in os.environ.items() if not name.startswith("TUNERY_")}
-            command = [*TUNERY, "run", self._file, "--home", self.home, "--db", self.database.url]
+            command = [*TUNERY, "run", self.file, "--home", self.home, "--db", self.database.url]
             with self._output.open("a") as output:
                 self.controller = subprocess.Popen(
                     command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env
@@ -105,12 +125,12 @@ class LocalRound:
             return
         self._looked = time.monotonic()
         try:
-            reason = waiting(self._experiment())
+            reason = waiting(self.stored())
         except (NotFound, TemporaryError) as error:
             reason = str(error)
         self.silence.observe(self.lines(), reason)
 
-    def _experiment(self):
+    def stored(self):
         return asyncio.run(self._client.experiment(self.name)).to_dict()
 
     def evidence(self):
@@ -118,7 +138,7 @@ class LocalRound:
         deadline = time.monotonic() + _LEAVING_SECONDS
         while (left := self._processes()) and time.monotonic() < deadline:
             time.sleep(0.2)
-        status = self._experiment()["status"]
+        status = self.stored()["status"]
         self.close()
         trials = [trial.to_dict() for trial in asyncio.run(self._client.trials(self.name))]
         with serving("db-manager", "--db", self.database.url, stderr=subprocess.DEVNULL) as manager:
@@ -132,6 +152,8 @@ class LocalRound:
             trials,
             stored,
             cuts=self.cuts,
+            answers=self.answers,
+            stopped=self.stopped,
             left_running=[shorten(line, 100) for line in left.values()],
             longest_silence=self.silence.longest,
             crashes=self._crashes + traces,

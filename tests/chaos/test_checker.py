@@ -5,6 +5,7 @@ import pytest
 from tests.chaos.checker import CHECKS, violations
 from tests.chaos.diary import read_runs
 from tests.chaos.evidence import Evidence, Silence
+from tests.chaos.races import Answer
 
 DIARY = """\
 r1 start a 5
@@ -62,6 +63,10 @@ SOUND = {
     "a point in doubt is stored": {"diary": DIARY.replace("r3 point 1\n", "")},
     "a point in doubt is not": {"diary": DIARY.replace("r3 point 1\n", ""), "stored": STORED | {"c": []}},
     "the goal comes first": {"spec": {"maxTrialCount": 9, "objective": {"type": "minimize", "goal": 2}}},
+    "a stop kills a trial": {"trials": [A, B, trial("c", "10", "Killed")], "stopped": {"c"}},
+    "a command loses a race": {
+        "answers": [Answer("stop", 1, "error: another command has set it to Running")]
+    },
     "maximizing": {"spec": {"objective": {"type": "maximize"}}, "status": ended("b", "4")},
 }
 SPOILT = {
@@ -111,6 +116,11 @@ SPOILT = {
         "no end": {"status": ended(outcome="Running")},
         "a false failure": {"status": ended(outcome="Failed")},
         "silence": {"longest_silence": 101},
+    },
+    "commands": {
+        "it hangs": {"answers": [Answer("stop", None, "")]},
+        "it fails without a word": {"answers": [Answer("resume", 1, "")]},
+        "its edit is lost": {"answers": [Answer("run", 0, "", is_lost=True)]},
     },
     "no_crash": {"a traceback": {"crashes": ["output has a traceback"]}},
 }

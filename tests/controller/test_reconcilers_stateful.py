@@ -124,6 +124,18 @@ class Search(RuleBasedStateMachine):
         if runs := self.live_runs():
             await self.move(self.random.choice(runs), ending)
 
+    @rule()
+    @on_the_loop
+    async def have_a_queue_take_a_workload_back(self):
+        """For longer than `maxTrialDuration`, none of which counts as its age."""
+        if runs := [run for run in self.live_runs() if run.phase is Phase.RUNNING]:
+            (run := self.random.choice(runs)).phase = Phase.PENDING
+            await self.come_to_rest()
+            if run.is_live:
+                await self.world.pass_time(200)
+                run.started_at, run.phase = run.started_at + 200, Phase.RUNNING
+                await self.come_to_rest()
+
     @rule(change=st.sampled_from(EDITS))
     @on_the_loop
     async def edit(self, change):
