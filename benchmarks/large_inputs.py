@@ -30,7 +30,7 @@ _PEAK = (
 
 
 def write_manifest(folder, script="true", **spec):
-    command = ["sh", "-c", script, *(f"${{trialParameters.{each['name']}}}" for each in PARAMETERS)]
+    command = ["sh", "-c", script, "sh", *(f"${{trialParameters.{each['name']}}}" for each in PARAMETERS)]
     spec |= {
         "objective": {"type": "minimize", "objectiveMetricName": "loss"},
         "maxTrialCount": 1,
@@ -74,10 +74,10 @@ def warm_starts(folder):
         return f"{2 * chance.random():.3f},{chance.randint(1, 512)},sgd,{chance.random():.4f}\n"
 
     for label, row in (("full numbers", full), ("short numbers, half outside the space", short)):
-        with path.open("w") as file:
-            size, count = file.write("lr,units,kind,loss\n"), 0
-            while size < CSV_BYTES:
-                size, count = size + file.write(row()), count + 1
+        rows = "".join(row() for _ in range(100_000))
+        text = (rows * (CSV_BYTES // len(rows) + 1))[:CSV_BYTES].rpartition("\n")[0]
+        path.write_text(f"lr,units,kind,loss\n{text}\n")
+        count = text.count("\n") + 1
         began = time.process_time()
         with path.open(newline="") as file:
             sum(1 for _ in csv.reader(file))

@@ -3,12 +3,15 @@
 import csv
 import io
 import json
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.manifests import with_template
+from tunery.errors import InvalidInput
+from tunery.spec.files import spreadsheet
 from tunery.spec.files.results_csv import with_csv_results
 from tunery.spec.files.spreadsheet import Numbers
 from tunery.spec.model.parse import parse_experiment
@@ -251,3 +254,17 @@ def test_a_long_file_gives_its_best_rows_that_fit_and_exact_counts(read):
 def test_an_endless_header_is_refused(read, header, message):
     with pytest.raises(InvalidDocument, match=message):
         read(header + PLAIN)
+
+
+@given(st.lists(st.sampled_from(["1,2\n", "3, 4\r\n", "5,6\r", "7", ",", "\n", "\ufeff"]), max_size=12))
+def test_a_file_without_quotes_has_the_rows_that_the_csv_module_finds(pieces):
+    def rows(title):
+        sheet = spreadsheet.Sheet(f"{title},b\n{''.join(pieces)}".encode(), lambda cells: cells == ["a", "b"])
+        try:
+            blocks = list(sheet.blocks())
+        except InvalidInput as error:
+            return str(error)
+        return [row for lines, columns in blocks for row in zip(lines, *columns, strict=True) if any(row[1:])]
+
+    with mock.patch.object(spreadsheet, "_BLOCK_CHARACTERS", 3):
+        assert rows("a") == rows('"a"')

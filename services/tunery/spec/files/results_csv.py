@@ -2,11 +2,12 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain, compress, islice
-from operator import not_
 from pathlib import Path
+from typing import cast
 
 from tunery.errors import InvalidInput
 from tunery.spec.files.spreadsheet import Block, Numbers, Sheet, loosely, undamaged, unguarded
@@ -127,6 +128,11 @@ def _tallied(blocks: Iterator[Block], tallies: Mapping[int, _Tally]) -> Iterator
 
 
 def _within(column: Column, low: float, high: float) -> Sequence[object]:
+    if all(column):
+        numbers = list(map(float, cast(Sequence[str], column)))
+        if low <= min(numbers) and max(numbers) <= high:
+            return [True] * len(numbers)
+        return [low <= number <= high for number in numbers]
     return [text and low <= float(text) <= high for text in column]
 
 
@@ -240,16 +246,18 @@ class _Table:
         deciding += [_within(column, -_LARGEST, _LARGEST) for column in metrics.values()]
         varying = [each for each in deciding if each and each.count(each[0]) < len(each)] or deciding[-1:]
         kinds = varying[0] if len(varying) == 1 else list(zip(*varying, strict=True))
-        reasons = {}
-        for kind, at in dict(zip(kinds, range(len(kinds)), strict=True)).items():
-            reasons[kind] = selector.why_not((row_of(parameters, at), row_of(metrics, at)))
-        if any(reasons.values()):
-            by_row = list(map(reasons.__getitem__, kinds))
-            selector.left_out.update(filter(None, by_row))
-            fits = list(map(not_, by_row))
+        counts, fitting, at = Counter(kinds), set(), 0
+        for kind, count in counts.items():
+            at = kinds.index(kind, at)
+            if reason := selector.why_not((row_of(parameters, at), row_of(metrics, at))):
+                selector.left_out[reason] += count
+            else:
+                fitting.add(kind)
+        if len(fitting) < len(counts):
+            fits = list(map(fitting.__contains__, kinds))
             parameters = {name: list(compress(column, fits)) for name, column in parameters.items()}
             metrics = {name: list(compress(column, fits)) for name, column in metrics.items()}
-        if not all(reasons.values()):
+        if fitting:
             selector.take(parameters, metrics)
 
     def _deciding(self, name: str, column: Column) -> Sequence[object]:

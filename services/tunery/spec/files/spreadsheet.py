@@ -5,7 +5,7 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from tunery.errors import InvalidInput
@@ -19,7 +19,7 @@ _MOST_TITLE_ROWS = 50
 _MOST_COLUMNS = 5000
 _LONGEST_LINE = 1 << 20
 _BLOCK_CHARACTERS = 1 << 17
-_BLOCK_CELLS = 1 << 14
+_BLOCK_CELLS = 1 << 15
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
 _NO_NUMBER = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|unavailable|#.*|[-\u2013\u2014?]*", re.I)
 _SPACED = re.compile(r"[-+]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?")
@@ -56,11 +56,32 @@ class Sheet:
         del self.header[_MOST_COLUMNS:]
 
     def blocks(self) -> Iterator[Block]:
-        """The rows below the header. Their cells go into one list, which spares the garbage collector."""
+        """The rows below the header."""
+        if b'"' in self._content:
+            yield from self._gathered(_rows(self._texts(), self.delimiter))
+            return
+        # Without quotes each line is a row, and lines of the right width are split several times sooner.
+        width, before = len(self.header), 0
+        for text in self._texts():
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+            count = text.count("\n")
+            cells = text.replace("\n", f"{self.delimiter}\n{self.delimiter}").split(self.delimiter)
+            is_even = text.endswith("\n") and cells[width :: width + 1] == ["\n"] * count
+            if is_even and before >= self.header_line:
+                del cells[-1], cells[width :: width + 1]
+                yield list(range(before + 1, before + count + 1)), _columns(cells, width)
+            else:
+                yield from self._gathered(_rows([text], self.delimiter, before))
+            before += count
+
+    def _gathered(self, rows: Iterable[tuple[int, list[str]]]) -> Iterator[Block]:
+        """The cells go into one list, which spares the garbage collector."""
         width = len(self.header)
         lines: list[int] = []
         flat: list[str] = []
-        for line, cells in self._rows(self.delimiter, after=self.header_line):
+        for line, cells in rows:
+            if line <= self.header_line:
+                continue
             if len(cells) != width:
                 cells = self._fitted(line, cells)
             lines.append(line)
@@ -83,7 +104,7 @@ class Sheet:
         )
 
     def _filled(self, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-        for line, cells in self._rows(delimiter):
+        for line, cells in _rows(self._texts(), delimiter):
             if "".join(cells).strip():
                 yield line, list(map(str.strip, cells))
 
@@ -100,25 +121,28 @@ class Sheet:
                 text = text.replace(character, "")
             yield text
 
-    def _rows(self, delimiter: str, after: int = 0) -> Iterator[tuple[int, list[str]]]:
-        lines = chain.from_iterable(io.StringIO(text, newline="") for text in self._texts())
-        # The added line is a row of its own, unless an open quote has swallowed it with the rest of the file.
-        reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
-        cells: list[str] = []
-        start = end = 0
-        try:
-            for following in reader:
-                if cells and start > after:
-                    yield start, cells
-                cells, start, end = following, end + 1, reader.line_num
-        except csv.Error as error:
-            raise InvalidInput(f"line {reader.line_num} cannot be read: {error}") from None
-        if cells:
-            raise InvalidInput(f"line {start} opens a quote that is never closed: close it, or remove it")
+
+def _rows(texts: Iterable[str], delimiter: str, lines_before: int = 0) -> Iterator[tuple[int, list[str]]]:
+    lines = chain.from_iterable(io.StringIO(text, newline="") for text in texts)
+    # The added line is a row of its own, unless an open quote has swallowed it with the rest of the file.
+    reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
+    cells: list[str] = []
+    start = end = lines_before
+    try:
+        for following in reader:
+            if cells:
+                yield start, cells
+            cells, start, end = following, end + 1, lines_before + reader.line_num
+    except csv.Error as error:
+        raise InvalidInput(f"line {lines_before + reader.line_num} cannot be read: {error}") from None
+    if cells:
+        raise InvalidInput(f"line {start} opens a quote that is never closed: close it, or remove it")
 
 
 def _columns(cells: list[str], width: int) -> list[list[str]]:
-    return [list(map(str.strip, cells[at::width])) for at in range(width)]
+    if len((text := "".join(cells)).split(maxsplit=1)) != 1 or text != text.strip():
+        cells = list(map(str.strip, cells))
+    return [cells[at::width] for at in range(width)]
 
 
 def undamaged(cell: str) -> str:

@@ -51,6 +51,8 @@ class Patience:
             return f"{process} does not respond. If it is suspended, as by Ctrl-Z, continue it or kill it"
         if experiment and (waiting := experiment.status.true_condition("Waiting")):
             return waiting.message
+        if experiment and experiment.metadata.deletion_timestamp:
+            return f"{process} is removing its trials and their points"
         if experiment and experiment.status.outcome and experiment.status.trials_active and not has_trials:
             return f"{process} is storing the last points of its trials"
         return f"{process} is still at work"

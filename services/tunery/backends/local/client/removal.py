@@ -34,14 +34,14 @@ async def remove(folder: ExperimentFolder) -> None:
         names.update(state.trial_names())
         shared = state.placement().db
     await asyncio.to_thread(folder.remove)
-    left = "the points of %s are still in %s, from which `tunery db prune` removes them%s"
+    left = "the points of %s are left in %s: %s"
     if shared:
-        log.warning(left, folder.name, shared, "")
+        log.warning(left, folder.name, shared, "its state file could not be used")
     elif names and folder.home.default_db.exists():
         try:
             await _purge(folder, sorted(names))
         except (TuneryError, OSError) as error:
-            log.warning(left, folder.name, folder.home.default_db, f" ({error})")
+            log.warning(left, folder.name, folder.home.default_db, error)
 
 
 async def _purge(folder: ExperimentFolder, names: list[str]) -> None:
