@@ -1,7 +1,9 @@
 import pytest
 
-from tests.metrics.reader import JSON_FILE, patterns, read_output
+from tests.metrics.reader import JSON_FILE, collector, patterns, read_output
 from tests.support.outside import ROOT
+from tunery.metrics.formats.lines import LineParser
+from tunery.timestamps import now
 
 ANY_PAIR = patterns(r"(\w+) ?[:=] ?([\d.]+)")
 
@@ -47,6 +49,8 @@ def values(output, name, spec=None):
             ]
         ),
         ("loss: 1 (train) loss: 2", ["[train] loss", "bare loss"]),
+        ("Training\nloss: 1\nValidation\nloss: 2", ["[training] loss", "[validation] loss"]),
+        ("Train:\n  acc: 9\n  loss: 1\n== Val ==\n\n---\n  loss: 2", ["[train] loss", "[val] loss"]),
         ("trn loss: 1\ntst loss: 2", ["trn loss", "tst loss"]),
         ("Epoch 1 D loss: 1 G loss: 2", ["D loss", "G loss"]),
         ("loss: 1 aux loss: 2", ["bare loss", "aux loss"]),
@@ -76,6 +80,23 @@ def test_folds_are_told_from_their_mean_within_one_split():
     output = "Fold 1 val loss: 1\nMean val loss: 2\n"
     assert values(output, "val loss")[1] == (("val loss", ("[fold] val loss", "Mean val loss")),)
     assert values(output, "Mean val loss") == (["2"], ())
+
+
+def test_a_heading_is_remembered_from_one_read_to_the_next():
+    state, points = "", []
+    for line in ["Training", "acc: 9", "loss: 1", "Validation", "acc: 9", "loss: 2", "Epoch 2", "loss: 3"]:
+        parser = LineParser(collector(), ["[validation] loss"])
+        parser.restore(state)
+        points += parser.parse(f"{line}\n".encode(), now())
+        state = parser.state()
+    assert [point.value for point in points] == ["2"]
+
+
+@pytest.mark.parametrize(
+    "rest", ["acc=9\nepoch=2 loss=2", "done in a minute\nloss=2", "acc=9\n" * 9 + "loss=2"]
+)
+def test_a_heading_labels_only_the_list_right_below_it(rest):
+    assert values(f"Training\nloss=1\nEvaluating...\n{rest}\n", "loss") == (["1", "2"], ())
 
 
 def test_a_record_names_its_series():

@@ -32,7 +32,7 @@ class JsonFormat:
         self._names = MetricNames(metric_names)
         self._step_names = step_names
 
-    def read(self, line: str) -> list[Reading]:
+    def read(self, line: str, heading: str = "") -> list[Reading]:
         readings = []
         try:
             for entry in _objects(line):

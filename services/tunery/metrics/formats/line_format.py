@@ -73,8 +73,8 @@ class LineFormat(Protocol):
     def assigns(self) -> bool:
         """Whether `=` or a colon follows each metric's name."""
 
-    def read(self, line: str) -> list[Reading]:
-        """One for each record. A line of text is one."""
+    def read(self, line: str, heading: str = "") -> list[Reading]:
+        """One for each record. A line of text is one, and may stand below a heading such as `validation`."""
 
     def names(self, line: str) -> Iterable[str]:
         """The names on the line that have a value, wanted or not."""

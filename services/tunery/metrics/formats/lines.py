@@ -21,6 +21,7 @@ from tunery.metrics.formats.line_format import (
 from tunery.metrics.formats.prefilter import MAX_LINE_BYTES, REPORT_OPENING, Kind, every_line
 from tunery.metrics.formats.redraws import find_redraw
 from tunery.metrics.formats.reports import split_reports
+from tunery.metrics.formats.sections import Section
 from tunery.metrics.formats.series import MetricNames
 from tunery.metrics.formats.steps import StepFinder
 from tunery.metrics.formats.tally import OBJECTIVE, Tally
@@ -50,7 +51,7 @@ class LineParser:
         self._format = _format_of(spec, names, self._step_names)
         self._clocks = Clocks(names)
         self._points: list[Point] = []
-        self._tally, self._bars = Tally(), Bars()
+        self._tally, self._bars, self._section = Tally(), Bars(), Section()
 
     def parse(self, lines: bytes, received: datetime) -> list[Point]:
         """The points that these lines settle. They end where `whole_lines_end` says, or with the output."""
@@ -63,9 +64,13 @@ class LineParser:
                 bars.newline()
             if kind is Kind.CANDIDATE:
                 self._read(line, ends_line=ends_line)
+            elif kind is Kind.OTHER:
+                self._section.pass_over(line)
             elif kind is Kind.HEADING:
+                self._section.close()
                 bars.heading(float(line) if self._steps_are_epochs else None)
             elif kind is Kind.BAR_EVENT:
+                self._section.close()
                 text = line.decode(errors="replace")
                 if redraw := find_redraw(text):
                     bars.redraw(redraw, Evaluation(None, {}), _epoch_in(redraw.label), ends_line=False)
@@ -97,7 +102,7 @@ class LineParser:
         """Some output was lost here. False if that changes nothing, since nothing was read since the last."""
         is_new = not self._tally.gap_is_open or bool(self._bars.open)
         self._tally.gap_is_open, self._tally.gap_is_past = True, False
-        self._bars = Bars()
+        self._bars, self._section = Bars(), Section()
         return is_new
 
     def names_in(self, lines: bytes) -> list[str]:
@@ -114,11 +119,13 @@ class LineParser:
     def state(self) -> str:
         """All that the parser remembers, for a cursor: ASCII, and of a size that the output cannot raise."""
         state = {"tally": self._tally.state(), "clocks": self._clocks.state(), "bars": self._bars.state()}
+        if self._section.heading:
+            state["section"] = [self._section.heading, self._section.others]
         return json.dumps(state, separators=(",", ":"))
 
     def restore(self, state: str) -> None:
         """Go back to a `state()`, or with "" to the start."""
-        self._tally, clocks, self._bars = _decode(state)
+        self._tally, clocks, self._bars, self._section = _decode(state)
         self._clocks.restore(*clocks)
 
     @staticmethod
@@ -146,6 +153,7 @@ class LineParser:
     def _read_text(self, text: str, *, ends_line: bool) -> list[Fault]:
         faults: list[Fault] = []
         step = None
+        heading = self._section.heading and self._section.heading_of(text)
         if self._format.prefilter and ((redraw := find_redraw(text)) or not ends_line):
             end = redraw.end if redraw and ends_line and text[redraw.end :].strip() else len(text)
             drawn, text = text[:end], text[end:]
@@ -160,7 +168,7 @@ class LineParser:
                 self._add_finished()
             if not text:
                 return faults
-        for reading in self._format.read(text):
+        for reading in self._format.read(text, heading):
             if reading.faults:
                 faults += self._count_faults(reading, is_report=False)
             values = self._admitted(reading, faults)
@@ -291,13 +299,14 @@ def _naming(name: str, assigned: bool) -> re.Pattern[str]:
     return re.compile(rf"""(?<![\w/])(?:{written})["' \t]*+[{SEPARATORS}]""" if assigned else written)
 
 
-def _decode(state: str) -> tuple[Tally, list[Any], Bars]:
+def _decode(state: str) -> tuple[Tally, list[Any], Bars, Section]:
     found: Any = json.loads(state) if state else (0, "", {})
     if isinstance(found, dict):
-        return Tally.from_state(found["tally"]), found["clocks"], Bars(found["bars"])
+        section = Section(*found.get("section", ()))
+        return Tally.from_state(found["tally"]), found["clocks"], Bars(found["bars"]), section
     # The form of release 0.1.0.
     skipped, first_skip, clocks = found
-    return Tally([[None, skipped, first_skip]] if skipped else []), [clocks, None], Bars()
+    return Tally([[None, skipped, first_skip]] if skipped else []), [clocks, None], Bars(), Section()
 
 
 def _format_of(spec: MetricsCollectorSpec, names: Sequence[str], steps: tuple[str, ...]) -> LineFormat:

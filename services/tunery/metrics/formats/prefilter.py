@@ -29,6 +29,7 @@ _MIN_SCREEN_BYTES = 4
 _REDRAW_END = re.compile(rb"\r++(?!\n)")
 _LAST_CODES = re.compile(rb"(?:\x1b[\[(]?+[0-?]*+[@-~]?+[\r\x08]*+)++\Z")
 _LAST_CODES_REACH = 100
+_OTHER_REACH = 1000
 _LONG_LINE = re.compile(rb"(?<![^\r\n])[^\r\n]{%d}" % (MAX_LINE_BYTES + 1))
 # Such text must be reported, though no name is found in it.
 _UTF_16 = re.compile(rb"(?<![^\r\n])(?:\xff\xfe|\xfe\xff)")
@@ -51,7 +52,8 @@ class Kind(Enum):
     HEADING = auto()
     """The line above Keras's bar. Only its epoch is given."""
     BAR_EVENT = auto()
-    NOTHING = auto()
+    OTHER = auto()
+    """The last of the lines that were passed over, which may hold a section's heading."""
 
 
 Line = tuple[bytes, Kind, bool, bool]
@@ -112,6 +114,7 @@ class LinePrefilter:
             searches.append(_UTF_16)
         has_heading = b"E" in data and (is_short or bool(_HEADING_SCREEN.search(data)))
         if not (searches or has_heading or bars_are_open):
+            yield _COLOUR_CODES.sub(b"", data[-_OTHER_REACH:]), Kind.OTHER, False, False
             return
         if b"\x1b" in data:
             data = _COLOUR_CODES.sub(b"", data)
@@ -125,10 +128,17 @@ class LinePrefilter:
         previous = 0
         has_returns = b"\r" in data
         for start, end in sorted(kinds):
+            if start - previous > len(b"\r\n"):
+                yield data[max(previous, start - _OTHER_REACH) : start], Kind.OTHER, False, False
             ends_line = not has_returns or not _REDRAW_END.match(data, end)
             yield data[start:end], kinds[start, end], ends_line, data.find(b"\n", previous, start) >= 0
             previous = end
-        yield b"", Kind.NOTHING, False, data.find(b"\n", previous) >= 0
+        yield (
+            data[max(previous, len(data) - _OTHER_REACH) :],
+            Kind.OTHER,
+            False,
+            data.find(b"\n", previous) >= 0,
+        )
 
 
 def _last_word(name: bytes) -> bytes:

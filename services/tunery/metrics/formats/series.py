@@ -47,16 +47,19 @@ class MetricNames:
         """The names as lines have them."""
         self._between = lru_cache(maxsize=256)(self._series_between)
 
-    def on_line(self, line: str, lower_case: str, found: list[tuple[str, int]]) -> list[Series | None]:
+    def on_line(
+        self, line: str, lower_case: str, found: list[tuple[str, int]], heading: str
+    ) -> list[Series | None]:
         """One for each name that was found, with its start."""
         own_words = _own_words(line, found) if len(found) > 1 else {}
-        if not (own_words or may_have_label(lower_case)):
+        if not (own_words or heading or may_have_label(lower_case)):
             return [self.unlabelled(written) for written, _ in found]
+        mention = f"{heading}, " if heading else ""
         # With its numbers made alike, the text around a name is seldom new.
         return [
             self._between(
                 written,
-                _COUNTS.sub("0", line[max(start - _TAG_REACH, 0) : start]),
+                mention + _COUNTS.sub("0", line[max(start - _TAG_REACH, 0) : start]),
                 _text_after(line, start + len(written)),
                 own_words.get(start, ""),
             )

@@ -53,12 +53,12 @@ class DefaultFormat:
         pattern = _assignment("|".join(map(re.escape, written)) or "(?!)").pattern
         self._assignment = re.compile(rf"""(?=["'{initials}]){pattern}""")
 
-    def read(self, line: str) -> list[Reading]:
+    def read(self, line: str, heading: str = "") -> list[Reading]:
         reading = Reading()
         lower_case = line.lower()
         matches = _outermost(line, list(self._assignment.finditer(line)))
         found = [(match["name"], match.start("name")) for match in matches]
-        for match, series in zip(matches, self._names.on_line(line, lower_case, found), strict=True):
+        for match, series in zip(matches, self._names.on_line(line, lower_case, found, heading), strict=True):
             start = match.end()
             if series is None:
                 continue
@@ -95,14 +95,14 @@ class PatternFormat:
         self.prefilter = LinePrefilter(self._names.written, assigned=False)
         self._patterns = [_compile(pattern) for pattern in patterns]
 
-    def read(self, line: str) -> list[Reading]:
+    def read(self, line: str, heading: str = "") -> list[Reading]:
         reading = Reading()
         lower_case = line.lower()
         pairs = self._pairs(line, reading)
         wanted = [
             (found, value) for start, name, value in pairs if (found := self._wanted(name, line, start))
         ]
-        all_series = self._names.on_line(line, lower_case, [found for found, _ in wanted])
+        all_series = self._names.on_line(line, lower_case, [found for found, _ in wanted], heading)
         for (_, value), series in zip(wanted, all_series, strict=True):
             if series:
                 reading.add_text(series, value)
