@@ -5,6 +5,7 @@ A label is a tag such as `[val] `, for a word anywhere on the line, and then the
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 SPLIT = (
@@ -54,6 +55,8 @@ _ENDS_IN_A_VALUE = re.compile(
 _MAY_TRAIL = re.compile(rf"""[(\[=:]\ ?["']?{SPLIT}\b""", _FLAGS)
 _TAGGED = re.compile(r"(?:\[(\w+)\] )?(.*)", re.DOTALL)
 _WORDS_REACH = 60
+_MAX_CACHED_LENGTH = 1000
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 class Label(NamedTuple):
@@ -63,7 +66,15 @@ class Label(NamedTuple):
 
 
 def may_have_label(lower_case_line: str) -> bool:
-    return _MAY_HAVE_LABEL.search(lower_case_line) is not None
+    if len(lower_case_line) > _MAX_CACHED_LENGTH:
+        return _MAY_HAVE_LABEL.search(lower_case_line) is not None
+    # With its digits made alike, a line is seldom new.
+    return _has_label_word(lower_case_line.encode(errors="replace").translate(_DIGITS_ALIKE))
+
+
+@lru_cache(maxsize=256)
+def _has_label_word(line: bytes) -> bool:
+    return _MAY_HAVE_LABEL.search(line.decode()) is not None
 
 
 def may_have_tag_after(text: str) -> bool:
