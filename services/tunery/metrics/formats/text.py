@@ -14,6 +14,7 @@ from tunery.metrics.formats.steps import StepFinder, step_of_record
 from tunery.metrics.formats.values import PLAIN_NUMBER, SEPARATORS, Unreadable, read_number
 from tunery.spec.model.metrics_format import compile_metrics_format
 
+_MAX_NAMES_TO_FIND = 16
 MAX_MATCHES = 1000
 """Of one pattern on one line. One search takes linear time, but a search per character would not."""
 
@@ -56,7 +57,7 @@ class DefaultFormat:
     def read(self, line: str, heading: str = "") -> list[Reading]:
         reading = Reading()
         lower_case = line.lower()
-        matches = _outermost(line, list(self._assignment.finditer(line)))
+        matches = _outermost(line, list(self._assignment.finditer(line, self._first_place(line))))
         found = [(match["name"], match.start("name")) for match in matches]
         for match, series in zip(matches, self._names.on_line(line, lower_case, found, heading), strict=True):
             start = match.end()
@@ -69,6 +70,16 @@ class DefaultFormat:
         reading.step = self._steps.find(lower_case)
         reading.time = _leading_time(line)
         return [reading]
+
+    def _first_place(self, line: str) -> int:
+        """Where the first name may begin, with its quote. Finding text is far quicker than the pattern."""
+        if len(self._names.written) > _MAX_NAMES_TO_FIND:
+            return 0
+        first = len(line)
+        for name in self._names.written:
+            if 0 <= (place := line.find(name)) < first:
+                first = place
+        return first and first - 1
 
     def names(self, line: str) -> Iterator[str]:
         line = _plain(line)
