@@ -109,7 +109,7 @@ def test_a_missing_objective_names_what_was_seen_despite_a_time_to_live_of_zero(
 
 def test_all_that_the_operator_makes_is_admitted_at_the_restricted_level(cluster, release):
     json_lines = {"fileSystemPath": {"kind": "File", "path": "/out/m.json", "format": "JSON"}}
-    write = """printf '%s\\n' '{"loss": 0.25}' '{"loss": broken' >/out/m.json"""
+    write = """printf '%s\\n' '{"loss": 0.25}' '{"note": broken' >/out/m.json"""
     spec = {
         "metricsCollectorSpec": FROM_FILE | {"source": json_lines},
         "earlyStopping": {"algorithmName": "medianstop"},
