@@ -47,15 +47,16 @@ class _Session(Session):
     def __init__(self, path: Path, *, read_only: bool) -> None:
         if not read_only:
             path.parent.mkdir(parents=True, exist_ok=True)
-            # SQLite would let every user read it. If it cannot be created, SQLite says why.
-            with suppress(OSError):
-                path.touch(0o600, exist_ok=False)
         elif not path.exists():
             raise NotFound(f"there is no database at {path}: restore it from a backup")
         # With mode=ro, the files of the write-ahead log would be created too, and then left behind.
         uri = f"{path.absolute().as_uri()}?mode={'rw' if read_only else 'rwc'}"
         with ExitStack() as opened:
             opened.enter_context(closing(HostLock(path.parent)))
+            if not read_only:
+                # SQLite would let every user read it. If it cannot be created, SQLite says why.
+                with suppress(OSError):
+                    path.touch(0o600, exist_ok=False)
             self.connection = sqlite3.connect(
                 uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )

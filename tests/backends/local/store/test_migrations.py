@@ -66,7 +66,9 @@ def test_the_results_open_although_the_function_is_cut_short(length):
 def test_a_migration_that_fails_half_way_is_done_again(tmp_path, monkeypatch):
     def to_format_2(db, folder, whole=migrations.to_format_2):
         whole(db, folder)
-        raise sqlite3.OperationalError("disk I/O error")
+        error = sqlite3.OperationalError("disk I/O error")
+        error.sqlite_errorcode = sqlite3.SQLITE_IOERR
+        raise error
 
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
     with closing(StateFile(tmp_path / "state.db")) as state:
