@@ -1,6 +1,7 @@
 """Trials that are run again, in a new workload."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -79,6 +80,8 @@ def started(cluster, release):
             elif name == "lost":
                 # The garbage collector does this to a pod whose node is gone.
                 mark = {"type": "DisruptionTarget", "status": "True", "reason": "DeletionByPodGC"}
+                # Without a time it counts as stale, and the disruption controller takes it back at once.
+                mark["lastTransitionTime"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
                 patch = json.dumps({"status": {"conditions": [mark]}})
                 namespace.kubectl("patch", "pod", metadata["name"], "--subresource=status", "--patch", patch)
                 namespace.delete("pod", metadata["name"], "--force", "--grace-period=0")
