@@ -1,4 +1,4 @@
-"""What a command costs, with all the processes that it starts and waits for. Linux only."""
+"""What a command costs, with all the processes that it starts. Linux only."""
 
 import os
 import subprocess
@@ -8,6 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from tunery.backends.local.trials.supervisor.descendants import adopt_orphans
 
 TUNERY = (sys.executable, "-m", "tunery")
 _SAMPLE_SECONDS = 0.5
@@ -36,12 +38,18 @@ def cost_of(command, env):
                 for name, pid in _with_services(process.pid):
                     peaks[name], own_cpu[name] = memory_mib(pid, "VmHWM"), cpu_seconds(pid)
 
+    adopt_orphans()
     began = time.perf_counter()
     process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     sampler = threading.Thread(target=sample, daemon=True)
     sampler.start()
     _, status, usage = os.wait4(process.pid, 0)
     wall = time.perf_counter() - began
+    cpu = usage.ru_utime + usage.ru_stime
+    # Idle supervisors end with the controller, which does not wait for them.
+    with suppress(ChildProcessError):
+        while (orphan := os.wait4(-1, os.WNOHANG))[0]:
+            cpu += orphan[2].ru_utime + orphan[2].ru_stime
     done.set()
     sampler.join()
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -50,7 +58,7 @@ def cost_of(command, env):
     if len(peaks) <= 1:
         # This is exact, but it is that of the largest process in the tree.
         peaks["main"] = usage.ru_maxrss / 1024
-    return Cost(wall, usage.ru_utime + usage.ru_stime, peaks, own_cpu)
+    return Cost(wall, cpu, peaks, own_cpu)
 
 
 def _with_services(pid):

@@ -94,7 +94,7 @@ class Attempt:
     def start(
         self, command: Command, launcher: Launcher, *, db_manager: str, port: int | None, lifeline: int | None
     ) -> socket.socket | None:
-        """Start it, unless that has been done. Returns a socket that ends with the supervisor."""
+        """Start it, unless that has been done. Returns a socket that is readable at its end."""
         with ExitStack() as descriptors:
             record = try_lock(self._record)
             if record is None:
@@ -144,7 +144,9 @@ class Attempt:
             if record.kill_at is not None and not saving:
                 _kill(record)
             return replace(record, running=True)
-        groups = {record.group or record.pid} if is_locked(self._output) else set()
+        # Not its supervisor's group, since that may lead another attempt by now.
+        group = record.group if record.mark else record.pid
+        groups = {group} if group and is_locked(self._output) else set()
         if groups and saving and not record.mark:
             return replace(record, running=True)
         if record.mark and record.exit_status is None:

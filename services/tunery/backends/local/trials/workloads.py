@@ -155,12 +155,12 @@ class LocalWorkloads:
 
     def _on_end(self, ended: socket.socket, key: TrialKey) -> None:
         self._stop_watching(ended)
+        self._launcher.take_back(ended)
         self._ended(key)
 
     def _stop_watching(self, ended: socket.socket) -> None:
         asyncio.get_running_loop().remove_reader(ended)
         self._sockets.remove(ended)
-        ended.close()
 
     async def inspect(self, trial: Trial) -> Workload:
         record, attempt = self._attempt(trial).look(), trial.status.attempt
@@ -252,6 +252,7 @@ class LocalWorkloads:
         self._launcher.close()
         for ended in list(self._sockets):
             self._stop_watching(ended)
+            ended.close()
 
     def _attempt(self, trial: Trial) -> Attempt:
         name, number = trial.name, trial.status.attempt

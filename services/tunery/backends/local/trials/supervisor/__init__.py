@@ -1,1 +1,1 @@
-"""The process that leads one attempt. It is forked for each, so these modules import very little."""
+"""The process that leads an attempt. It is forked, so these modules import very little."""

@@ -1,7 +1,8 @@
-"""A small process that forks a supervisor for each attempt.
+"""A small process that forks supervisors.
 
 Starting an interpreter for each would cost more than all the rest of a trial. Nor can the controller fork
-itself: it has threads, and under `tune` it holds the memory of the user's script.
+itself: it has threads, and under `tune` it holds the memory of the user's script. Even a fork adds half
+to a trial's cost, so a supervisor whose attempt ended cleanly waits for the next.
 """
 
 import marshal
@@ -11,14 +12,15 @@ import socket
 import struct
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from tunery.backends.local.trials.supervisor.supervision import Request, Supervisor
+from tunery.backends.local.trials.supervisor.supervision import Request, Supervision, become_supervisor
 
 _LENGTH = struct.Struct("I")
 _MOST_DESCRIPTORS = 253
 _PATIENCE_SECONDS = 30
+_IDLE = b"\1"
 
 
 class Launcher:
@@ -28,24 +30,41 @@ class Launcher:
         self._command = [*python, "-m", __name__]
         self._env = env
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._idle: list[socket.socket] = []
 
     def launch(self, request: Request, descriptors: Sequence[int]) -> socket.socket:
-        """Returns a socket that ends with the supervisor. Raises OSError."""
+        """Returns a socket that is readable once the attempt has ended. Raises OSError."""
+        while self._idle:
+            ended = self._idle.pop()
+            try:
+                _send(ended, request, descriptors)
+                _await_start(ended)
+                return ended
+            except ConnectionError:
+                ended.close()
+            except OSError:
+                # It may yet get the request, so no other must.
+                ended.close()
+                raise
         ended, ending = socket.socketpair()
         try:
             with ending:
-                message = marshal.dumps(tuple(request))
-                connection = self._connection()
-                socket.send_fds(connection, [_LENGTH.pack(len(message))], [ending.fileno(), *descriptors])
-                connection.sendall(message)
+                _send(self._connection(), request, [ending.fileno(), *descriptors])
             ended.settimeout(_PATIENCE_SECONDS)
-            if (answer := ended.recv(1)) != b"\0":
-                raise OSError(answer[0], os.strerror(answer[0])) if answer else OSError("it ended at once")
+            _await_start(ended)
         except OSError as error:
             ended.close()
             self.close()
             raise OSError(f"the trial's supervisor did not start: {error}") from None
         return ended
+
+    def take_back(self, ended: socket.socket) -> None:
+        """Call it once the socket is readable."""
+        with suppress(OSError):
+            if ended.recv(1) == _IDLE:
+                self._idle.append(ended)
+                return
+        ended.close()
 
     def _connection(self) -> socket.socket:
         if self._running and self._running[0].poll() is None:
@@ -67,6 +86,8 @@ class Launcher:
         return ours
 
     def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
         if self._running:
             (process, connection), self._running = self._running, None
             connection.close()
@@ -74,17 +95,45 @@ class Launcher:
             process.wait()
 
 
-def _serve(connection: socket.socket) -> None:
+def _send(connection: socket.socket, request: Request, descriptors: Sequence[int]) -> None:
+    message = marshal.dumps(tuple(request))
+    socket.send_fds(connection, [_LENGTH.pack(len(message))], descriptors)
+    connection.sendall(message)
+
+
+def _await_start(ended: socket.socket) -> None:
+    if not (answer := ended.recv(1)):
+        raise ConnectionError("it ended at once")
+    if answer[0]:
+        raise OSError(answer[0], os.strerror(answer[0]))
+
+
+def _requests(connection: socket.socket) -> Iterator[tuple[Request, list[int]]]:
     while True:
         length, descriptors, _, _ = socket.recv_fds(connection, _LENGTH.size, _MOST_DESCRIPTORS)
         if not length:
             return
-        request = Request(*marshal.loads(connection.recv(_LENGTH.unpack(length)[0], socket.MSG_WAITALL)))
+        message = connection.recv(_LENGTH.unpack(length)[0], socket.MSG_WAITALL)
+        yield Request(*marshal.loads(message)), descriptors
+
+
+def _supervise(request: Request, ending: int, *descriptors: int) -> None:
+    signals, controller = become_supervisor(), socket.socket(fileno=ending)
+    further, given = _requests(controller), list(descriptors)
+    while Supervision(request, signals, ending, *given).run():
+        controller.sendall(_IDLE)
+        if (found := next(further, None)) is None:
+            return
+        request, given = found
+
+
+def _serve(connection: socket.socket) -> None:
+    for request, descriptors in _requests(connection):
         try:
             if os.fork() == 0:
                 try:
                     os.dup2(sys.stdout.fileno(), connection.fileno())
-                    Supervisor(request, *descriptors).run()
+                    _supervise(request, *descriptors)
                 finally:
                     os._exit(0)
         except OSError as error:

@@ -45,10 +45,27 @@ class Request(NamedTuple):
     lock_count: int
 
 
-class Supervisor:
-    def __init__(self, request: Request, ending: int, record: int, output: int, *held: int) -> None:
+def become_supervisor() -> int:
+    """Once in a process. Returns the descriptor from which the signals that it gets are read."""
+    os.setsid()
+    adopt_orphans()
+    signals, wake = os.pipe()
+    os.set_blocking(signals, False)
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
+    for number in _HANDLED:
+        signal.signal(number, lambda *_: None)
+    for number in _IGNORED:
+        signal.signal(number, signal.SIG_IGN)
+    return signals
+
+
+class Supervision:
+    def __init__(
+        self, request: Request, signals: int, ending: int, record: int, output: int, *held: int
+    ) -> None:
         """`held` are the locks that the trial's processes inherit, and then those that they do not."""
-        self._request = request
+        self._request, self._signals = request, signals
         self._ending, self._record, self._output, self._held = ending, record, output, held
         for descriptor in (ending, record, *held[request.lock_count :]):
             os.set_inheritable(descriptor, False)
@@ -58,16 +75,11 @@ class Supervisor:
         self._is_stopping = self._is_killing = self._is_lost = False
         self._unrecorded = b""
 
-    def run(self) -> None:
-        os.setsid()
-        adopt_orphans()
-        self._signals, wake = os.pipe()
-        os.set_blocking(wake, False)
-        signal.set_wakeup_fd(wake)
-        for number in _HANDLED:
-            signal.signal(number, lambda *_: None)
-        for number in _IGNORED:
-            signal.signal(number, signal.SIG_IGN)
+    def run(self) -> bool:
+        """Returns whether it ended by itself and left nothing, so that this process may lead another."""
+        # What came before now was meant for the last attempt.
+        with suppress(BlockingIOError):
+            os.read(self._signals, _CHUNK_BYTES)
         pipe, trials_end = os.pipe()
         os.set_blocking(pipe, False)
         os.write(self._record, f"pid {os.getpid()}\n".encode())
@@ -89,15 +101,17 @@ class Supervisor:
         self._note("exit", 128 + signal.SIGKILL if self._status is None else self._status)
         self._wait([], 0)
         signal.setitimer(signal.ITIMER_REAL, 0)
+        is_clean = not (self._is_stopping or self._is_killing or self._unrecorded or self._reap())
         # On a full disk it waits with the record, unless it is asked again to end.
         self._is_stopping = self._is_killing = False
         while self._unrecorded and not self._is_killing and os.fstat(self._record).st_nlink:
             self._wait([], _RETRY_SECONDS)
             self._flush_record()
         # In this order, so that whoever learns of the end finds the locks free.
-        for descriptor in (*self._held, self._output, self._record):
+        for descriptor in (pipe, *self._held, self._output, self._record):
             with suppress(OSError):
                 os.close(descriptor)
+        return is_clean
 
     def _start(self, pipe: int) -> None:
         argv, env, subject = self._request.argv, self._request.env, self._request.workdir
