@@ -696,6 +696,11 @@ spec:
                             maxItems: 100
                             items:
                               type: string
+              revision:
+                description: The version of this spec, from 1. Each trial records the one that it ran under.
+                type: integer
+                minimum: 1
+                maximum: 2147483647
               parallelTrialCount:
                 description: How many trials run at once. It may be edited later.
                 type: integer

@@ -267,6 +267,9 @@ spec:
                 type: object
                 additionalProperties:
                   type: string
+              revision:
+                description: Its experiment's, when it was created. Unset for 1.
+                type: integer
           status:
             type: object
             x-kubernetes-preserve-unknown-fields: true

@@ -263,6 +263,10 @@ class ExperimentSpec(Section):
         default_factory=MetricsCollectorSpec,
         description="Where a trial's metrics come from; by default its output.",
     )
+    revision: PositiveCount | None = Field(
+        default=None,
+        description="The version of this spec, from 1. Each trial records the one that it ran under.",
+    )
     parallel_trial_count: Annotated[int, Field(ge=1, le=MAX_PARALLEL_TRIALS), WHOLE, Editable.SETTING] = (
         Field(default=3, description="How many trials run at once.")
     )
@@ -325,6 +329,10 @@ class Experiment(Document):
     metadata: Metadata = Field(description="Its name and labels.")
     spec: ExperimentSpec = Field(description="What to search, and how.")
     status: ExperimentStatus = Field(default_factory=ExperimentStatus, description="How far it has come.")
+
+    @property
+    def revision(self) -> int:
+        return self.spec.revision or 1
 
     @property
     def resource_name(self) -> str | None:

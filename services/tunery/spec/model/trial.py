@@ -44,6 +44,9 @@ class TrialSpec(Document):
     labels: dict[str, str] | None = Field(
         default=None, description="From the suggestion service, which gets them back with the trial."
     )
+    revision: int | None = Field(
+        default=None, description="Its experiment's, when it was created. Unset for 1."
+    )
 
 
 class Trial(Document):
@@ -66,6 +69,10 @@ class Trial(Document):
         """-1 for a trial that Tunery did not create."""
         text = self.metadata.labels.get(INDEX_LABEL, "")
         return int(text) if text.isdecimal() else -1
+
+    @property
+    def revision(self) -> int:
+        return self.spec.revision or 1
 
     @property
     def parameters(self) -> dict[str, str]:

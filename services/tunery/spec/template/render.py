@@ -42,6 +42,7 @@ def render_trial_spec(
     return TrialSpec(
         objective=experiment.spec.objective,
         parameter_assignments=[NamedValue(name=name, value=value) for name, value in assignments.items()],
+        revision=experiment.spec.revision,
         run_spec=run_spec,
         retain_run=template.retain,
         metrics_collector=experiment.spec.metrics_collector_spec,
