@@ -27,6 +27,7 @@ class Search(Generic[S]):
     settings: S
     seed: int
     initial_points: Sequence[InitialPoint] = ()
+    """The parameters' defaults, if there are any, and then `spec.initialPoints`."""
 
     def stream(self, *key: int | str) -> Random:
         """Random numbers that depend on the seed and the key alone, such as a suggestion's index."""

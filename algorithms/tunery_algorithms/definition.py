@@ -30,6 +30,8 @@ class ParameterDefinition:
     values: tuple[str, ...] = ()
     distribution: str = ""
     """uniform, logUniform, normal or logNormal."""
+    default: str | None = None
+    """The user's guess. None if there is none, since a category may be empty text."""
 
 
 @dataclass(frozen=True, slots=True)

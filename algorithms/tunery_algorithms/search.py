@@ -16,7 +16,7 @@ from tunery_algorithms.registry import built_in_names, load_algorithm
 from tunery_algorithms.settings import Settings
 from tunery_algorithms.space import Space
 from tunery_algorithms.space.conditions import with_conditions
-from tunery_algorithms.space.initial_points import parse_initial_points
+from tunery_algorithms.space.initial_points import parse_initial_points, with_defaults_first
 from tunery_algorithms.space.parsing import parse_space
 
 
@@ -57,7 +57,8 @@ def parse_search(definition: SearchDefinition, *, foreign: bool = False) -> Sear
         distinct = not getattr(settings, "allow_duplicates", False)
     with _collecting(faults):
         space = _shared_space(definition.parameters, definition.conditions, ignored)
-        initial_points = parse_initial_points(space, definition.initial_points, distinct=distinct)
+        stated = parse_initial_points(space, definition.initial_points, distinct=distinct)
+        initial_points = with_defaults_first(space, definition.parameters, stated)
     if faults:
         raise InvalidSearch(faults)
     search = Search(algorithm, definition, space, settings, _seed(definition, settings), initial_points)

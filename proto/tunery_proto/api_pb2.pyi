@@ -299,8 +299,11 @@ class ParameterSpec(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     PARAMETER_TYPE_FIELD_NUMBER: _builtins.int
     FEASIBLE_SPACE_FIELD_NUMBER: _builtins.int
+    DEFAULT_VALUE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     parameter_type: Global___ParameterType.ValueType
+    default_value: _builtins.str
+    """The user's guess, which lies in the feasible space. The defaults are the first suggestion."""
     @_builtins.property
     def feasible_space(self) -> Global___FeasibleSpace: ...
     def __init__(
@@ -309,12 +312,15 @@ class ParameterSpec(_message.Message):
         name: _builtins.str = ...,
         parameter_type: Global___ParameterType.ValueType = ...,
         feasible_space: Global___FeasibleSpace | None = ...,
+        default_value: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["feasible_space", b"feasible_space"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_default_value", b"_default_value", "default_value", b"default_value", "feasible_space", b"feasible_space"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["feasible_space", b"feasible_space", "name", b"name", "parameter_type", b"parameter_type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_default_value", b"_default_value", "default_value", b"default_value", "feasible_space", b"feasible_space", "name", b"name", "parameter_type", b"parameter_type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__default_value: _TypeAlias = _typing.Literal["default_value"]  # noqa: Y015
+    _WhichOneofArgType__default_value: _TypeAlias = _typing.Literal["_default_value", b"_default_value"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__default_value) -> _WhichOneofReturnType__default_value | None: ...
 
 Global___ParameterSpec: _TypeAlias = ParameterSpec  # noqa: Y015
 

@@ -47,6 +47,7 @@ PARAMETER = every_field(
     step=TEXT,
     values=several(TEXT),
     distribution=st.sampled_from(["", "uniform", "logUniform", "normal", "logNormal"]),
+    default=st.none() | TEXT,
 )
 NAS = every_field(
     NasDefinition,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from tunery_algorithms.definition import Pairs
+from tunery_algorithms.definition import Pairs, ParameterDefinition
 from tunery_algorithms.faults import Fault, InvalidSearch
 from tunery_algorithms.space import Point, Space
 from tunery_algorithms.space.activation import Spans, overlap, within
@@ -25,6 +25,29 @@ class InitialPoint:
                 drawn = dimension.from_unit(rng.uniform(dimension.cell(low)[0], dimension.cell(high)[1]))
                 point[axis] = min(max(drawn, low), high)
         return space.canonical(tuple(point))
+
+
+def with_defaults_first(
+    space: Space, parameters: Sequence[ParameterDefinition], points: Sequence[InitialPoint]
+) -> Sequence[InitialPoint]:
+    """Raises InvalidSearch for each default that is no value of its parameter.
+
+    Unlike a value of an initial point, a default does not make its parameter active.
+    """
+    axes = {dimension.name: axis for axis, dimension in enumerate(space.dimensions)}
+    bounds: dict[int, Spans] = {}
+    faults = []
+    for position, parameter in enumerate(parameters):
+        if parameter.default is None or (axis := axes.get(parameter.name)) is None:
+            continue
+        if (coordinate := space.dimensions[axis].parse(parameter.default)) is None:
+            message = not_a_value(space.dimensions[axis], parameter.default)
+            faults.append(Fault(f"spec.parameters[{position}].default", message))
+        else:
+            bounds[axis] = ((coordinate, coordinate),)
+    if faults:
+        raise InvalidSearch(faults)
+    return [InitialPoint(bounds), *(each for each in points if each.bounds != bounds)] if bounds else points
 
 
 def parse_initial_points(space: Space, points: Sequence[Pairs], *, distinct: bool) -> list[InitialPoint]:

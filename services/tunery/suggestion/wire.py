@@ -192,6 +192,7 @@ def _read_parameter(parameter: api.ParameterSpec) -> ParameterDefinition:
         step=space.step,
         values=tuple(space.list),
         distribution=_DISTRIBUTIONS.get(space.distribution, str(space.distribution)),
+        default=parameter.default_value if parameter.HasField("default_value") else None,
     )
 
 
@@ -207,6 +208,7 @@ def _write_parameters(parameters: Iterable[ParameterDefinition]) -> list[api.Par
                 list=each.values,
                 distribution=_DISTRIBUTION_CODES[each.distribution],
             ),
+            default_value=each.default,
         )
         for each in parameters
     ]

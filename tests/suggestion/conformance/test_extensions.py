@@ -88,6 +88,13 @@ def test_initial_points_come_first_in_order_and_only_once(suggestion_stub, varia
     assert len(set(map(key, points))) == 4
 
 
+def test_defaults_come_before_initial_points(suggestion_stub, variant):
+    guessed = integer("n", 1, 99)
+    guessed.default_value = "40"
+    wanted = variant.experiment([X, guessed], initial_points=[{"assignments": named(n=77)}])
+    assert [point["n"] for point in ask(suggestion_stub, wanted, count=2)] == ["40", "77"]
+
+
 @pytest.mark.parametrize("learner", honouring(WARM_START, learners=True), ids=str)
 def test_the_first_suggestions_after_a_warm_start_are_near_its_best(suggestion_stub, learner):
     earlier = [

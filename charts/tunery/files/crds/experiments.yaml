@@ -230,6 +230,9 @@ spec:
                         distribution:
                           description: How values are spread between `min` and `max`; `uniform` by default. `normal` is centred, with a sixth of the range as its deviation.
                           x-kubernetes-preserve-unknown-fields: true
+                    default:
+                      description: Your own guess, one of those values. The first trial runs the defaults.
+                      x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-validations:
                   - rule: '!(self.parameterType in [''double'', ''int'']) || size(self.feasibleSpace.?list.orValue([])) == 0'
                     message: a double or an int takes min and max; for a list, make it discrete or categorical
@@ -429,6 +432,9 @@ spec:
                                   distribution:
                                     description: How values are spread between `min` and `max`; `uniform` by default. `normal` is centred, with a sixth of the range as its deviation.
                                     x-kubernetes-preserve-unknown-fields: true
+                              default:
+                                description: Your own guess, one of those values. The first trial runs the defaults.
+                                x-kubernetes-preserve-unknown-fields: true
               algorithm:
                 description: What chooses the next trials; `bayesianoptimization` by default.
                 type: object

@@ -4,7 +4,15 @@ import ast
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from tunery.spec.model import workload_kinds
 from tunery.spec.model.collector import MetricsCollectorSpec
@@ -24,6 +32,7 @@ from tunery.spec.model.scalars import (
     Scalar,
     Text,
     any_spelling,
+    as_bound,
     as_text,
 )
 from tunery.spec.model.search_options import ParameterCondition, WarmStart
@@ -69,6 +78,15 @@ class Parameter(Section):
         Field(description="A range of real or whole numbers, a list of numbers, or a list of anything.")
     )
     feasible_space: FeasibleSpace = Field(description="The values that it may take.")
+    default: Scalar | None = Field(
+        default=None, description="Your own guess, one of those values. The first trial runs the defaults."
+    )
+
+    @field_validator("default")
+    @classmethod
+    def _spelt_as_a_bound(cls, default: str | None, info: ValidationInfo) -> str | None:
+        is_number = default is not None and info.data.get("parameter_type") in ("double", "int")
+        return as_bound(default) if is_number else default
 
     @model_validator(mode="after")
     def _with_default_distribution(self) -> Self:

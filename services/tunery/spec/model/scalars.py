@@ -73,7 +73,7 @@ def _number(value: object, expected: str) -> Decimal:
     raise ValueError(f"expected {expected}, got {shown(value)}")
 
 
-def _bound(value: object) -> str:
+def as_bound(value: object) -> str:
     """One spelling per number, since kubectl respells `1e-4` on the way to a cluster."""
     number = _number(value, "a finite number")
     if not number:
@@ -137,7 +137,7 @@ Text = Annotated[str, BeforeValidator(as_text)]
 Scalar = Annotated[str, BeforeValidator(_item), WithJsonSchema({"type": ["string", "number", "boolean"]})]
 """A list's item: text that is often written without quotes."""
 Name = Annotated[str, Field(min_length=1, max_length=255), BeforeValidator(_name)]
-Bound = Annotated[str, BeforeValidator(_bound), WithJsonSchema({"type": ["string", "number"]})]
+Bound = Annotated[str, BeforeValidator(as_bound), WithJsonSchema({"type": ["string", "number"]})]
 Real = Annotated[float, BeforeValidator(lambda value: float(_number(value, "a finite number")))]
 Flag = Annotated[bool, BeforeValidator(_flag)]
 WHOLE = BeforeValidator(_whole)

@@ -102,6 +102,7 @@ def _parameter(parameter: Parameter) -> ParameterDefinition:
         values=tuple(space.values or ()),
         # As under Katib, a list is sent as uniform too.
         distribution=space.distribution or "uniform",
+        default=parameter.default,
     )
 
 
