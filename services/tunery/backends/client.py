@@ -1,8 +1,11 @@
 """What a backend offers its user: reads and commands. The CLI, the SDK and the dashboard use only this."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, Protocol
+
+from tunery.errors import Refused
+from tunery.hints import command
 
 if TYPE_CHECKING:
     from tunery.metrics.source import Point
@@ -11,6 +14,8 @@ if TYPE_CHECKING:
     from tunery.spec.submission import Submission
 
 DesiredState = Literal["Running", "Paused", "Stopped"]
+Edit = Callable[["Experiment"], "Experiment"]
+"""Gives the experiment with another spec or other annotations, or raises to leave it as it is."""
 Curves = dict[str, dict[str, list[tuple[float, float]]]]
 """By trial and then by metric: each point's step, or else its place from 1, and its value."""
 
@@ -95,6 +100,12 @@ class ExperimentCommands(Protocol):
         Cancelling it interrupts a local experiment, and leaves one on a cluster running.
         """
 
+    async def edit(self, name: str, change: Edit) -> "Experiment":
+        """Store what `change` makes of the stored experiment, and return that. It starts no controller.
+
+        No edit undoes another: if one comes in between, `change` is called again, with the newer experiment.
+        """
+
     async def set_desired_state(self, name: str, state: DesiredState) -> "Experiment":
         """Pause, resume or stop the experiment. Stopping returns once none of its trials runs."""
 
@@ -113,3 +124,13 @@ async def numbered_points(client: ExperimentReader, trial_name: str) -> AsyncIte
         counts[point.name] += 1
         step = counts[point.name] if point.step is None else point.step
         yield point._replace(step=int(step) if float(step).is_integer() else step)
+
+
+def with_spec(experiment: "Experiment", **fields: object) -> "Experiment":
+    return experiment.model_copy(update={"spec": experiment.spec.model_copy(update=fields)})
+
+
+def refuse_if_deleted(experiment: "Experiment") -> None:
+    if experiment.metadata.deletion_timestamp:
+        name = experiment.metadata.name
+        raise Refused(f"{name} is being deleted; {command('delete', name)} finishes that")

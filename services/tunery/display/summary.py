@@ -15,6 +15,7 @@ from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus, OptimalTrial
 
 _TRIALS_ASKED_WHY = 10
+_CHANGES_SHOWN = 10
 _ALL_DIVERGED = "the best trial ended in nan or infinity, as did every other one that could win"
 
 
@@ -70,10 +71,19 @@ async def summary(client: ExperimentReader, experiment: Experiment) -> str:
     ]
     parts = [
         table(fact for fact in facts if fact[1]),
+        _changes(status),
         best_trial(client, experiment),
         front_table(experiment),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _changes(status: ExperimentStatus) -> str:
+    if not (shown := (status.changes or [])[-_CHANGES_SHOWN:]):
+        return ""
+    total = shown[-1].number
+    heading = "Changes:" if total == len(shown) else f"The last {len(shown)} of {total} changes:"
+    return f"{heading}\n{_indented([(each.time, each.message) for each in shown])}"
 
 
 async def _why_no_result(client: ExperimentReader, status: ExperimentStatus) -> list[str]:

@@ -12,7 +12,7 @@ import pytest
 
 from tests.backends.conformance.program import LOSSES, submission
 from tests.support.waiting import eventually
-from tunery.backends.client import Observer
+from tunery.backends.client import Observer, with_spec
 from tunery.backends.factory import open_client
 from tunery.backends.resubmission import SpecChanged
 from tunery.controller.rules.experiment_rules import is_finished
@@ -24,6 +24,7 @@ BY_EXPERIMENT = {
     "trials": lambda client, name: client.trials(name),
     "each_trial": lambda client, name: client.each_trial(name),
     "pause": lambda client, name: client.set_desired_state(name, "Paused"),
+    "edit": lambda client, name: client.edit(name, lambda stored: stored),
     "delete": lambda client, name: client.delete(name),
 }
 BY_TRIAL = {
@@ -226,6 +227,29 @@ class ClientContract:
         await client.set_desired_state("demo", "Running")
         await eventually(has_ended, "the end")
         assert await states(client, "demo") == ["Succeeded", "Killed", "Succeeded"]
+
+    async def test_editors_lose_none_of_each_others_changes_and_each_is_recorded(self, client, folder, place):
+        def one_more(stored):
+            return with_spec(stored, max_trial_count=stored.spec.max_trial_count + 1)
+
+        async def edit():
+            async with opened(place) as editor:
+                await editor.edit("demo", one_more)
+
+        async def last_change():
+            changes = (await client.experiment("demo")).status.changes
+            return changes and changes[-1].message.endswith("now 7") and changes[-1]
+
+        async def has_begun():
+            return (await client.experiment("demo")).status.start_time
+
+        await client.start(submission(folder, "good", desiredState="Paused"), Observer())
+        await eventually(has_begun, "the start")
+        await asyncio.gather(*(asyncio.to_thread(asyncio.run, edit()) for _ in range(6)))
+
+        assert (await client.experiment("demo")).spec.max_trial_count == 7
+        change = await eventually(last_change, "the record of the last edit")
+        assert (change.kind, change.message[:18]) == ("Edit", "maxTrialCount: was")
 
     async def test_delete_stops_and_removes_one_experiment_and_frees_its_name(self, client, folder, best):
         first = await client.start(submission(folder, "wait"), Observer())

@@ -1032,6 +1032,28 @@ spec:
                     type: string
                   stopped:
                     type: boolean
+              changes:
+                description: The latest changes, oldest first.
+                type: array
+                items:
+                  description: An entry in an experiment's record of what was changed.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    number:
+                      description: Counts from 1, and goes on when old entries are dropped.
+                      type: integer
+                    time:
+                      type: string
+                    kind:
+                      type: string
+                    message:
+                      type: string
+              observedFields:
+                description: The editable fields of `spec` as last seen, by which an edit is noticed.
+                type: object
+                additionalProperties:
+                  type: string
         x-kubernetes-validations:
         - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')
           message: metadata.name must begin with a letter, and hold at most 54 lower-case letters, digits and hyphens

@@ -7,7 +7,7 @@ from contextlib import suppress
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey, wait_reason_for
 from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
 from tunery.controller.reconcilers.warm_start import warm_started_status
-from tunery.controller.rules import conditions, experiment_rules
+from tunery.controller.rules import changes, conditions, experiment_rules
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.errors import Conflict, InvalidInput, TuneryError
 from tunery.spec.model.experiment import Experiment
@@ -67,6 +67,7 @@ class ExperimentReconciler:
         if experiment.metadata.deletion_timestamp:
             await self._delete(experiment, cache)
             return None
+        experiment = await self._save(experiment, changes.with_edits_recorded(experiment, self._clock.now()))
         if experiment.status.outcome:
             status = experiment_rules.restart_if_budget_allows(experiment, cache.ledger, self._clock.now())
             experiment = await self._save(experiment, status)

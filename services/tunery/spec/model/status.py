@@ -195,6 +195,18 @@ class Budget(Record):
     stopped: bool | None = None
 
 
+ChangeKind = Literal["Edit", "Revision", "Wish"]
+
+
+class Change(Record):
+    """An entry in an experiment's record of what was changed."""
+
+    number: int = Field(description="Counts from 1, and goes on when old entries are dropped.")
+    time: str
+    kind: ChangeKind
+    message: str
+
+
 TEMPLATE_VERSION = 2
 
 
@@ -245,6 +257,10 @@ class ExperimentStatus(Status):
     )
     final_budget: Budget | None = Field(
         default=None, description="The budget that it ended under. A larger one starts it again."
+    )
+    changes: list[Change] | None = Field(default=None, description="The latest changes, oldest first.")
+    observed_fields: dict[str, str] | None = Field(
+        default=None, description="The editable fields of `spec` as last seen, by which an edit is noticed."
     )
 
     @property

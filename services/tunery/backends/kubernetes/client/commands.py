@@ -3,11 +3,12 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from tunery.backends.client import DesiredState, Observer
+from tunery.backends.client import DesiredState, Edit, Observer, refuse_if_deleted
 from tunery.backends.kubernetes.api.http import Api
-from tunery.backends.kubernetes.api.resources import EXPERIMENTS
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, Object
 from tunery.backends.kubernetes.client import lookup
 from tunery.backends.kubernetes.client.deletion import delete_experiment
+from tunery.backends.kubernetes.client.editing import until_no_conflict, write_edit
 from tunery.backends.kubernetes.client.reader import KubernetesReader
 from tunery.hints import command, option
 from tunery.spec.model.experiment import Experiment
@@ -56,6 +57,16 @@ class KubernetesClient(KubernetesReader):
                 f"{name} runs on; {command('delete', name, kube=True, namespace=namespace)} ends it"
             )
             raise
+
+    async def edit(self, name: str, change: Edit) -> Experiment:
+        api, namespace = await self._where()
+
+        async def attempt() -> Object:
+            stored = await lookup.stored_experiment(api, namespace, name)
+            refuse_if_deleted(lookup.as_experiment(stored))
+            return await write_edit(api, stored, change)
+
+        return lookup.as_experiment(await until_no_conflict(attempt))
 
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
         from tunery.backends.kubernetes.client.following import follow

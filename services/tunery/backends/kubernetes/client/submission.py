@@ -7,11 +7,12 @@ from tunery.backends.client import Observer
 from tunery.backends.kubernetes.api.http import AlreadyExists, Api
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.kubernetes.client.deletion import delete_experiment
+from tunery.backends.kubernetes.client.editing import replace, until_no_conflict
 from tunery.backends.kubernetes.client.lookup import as_experiment, not_installed
 from tunery.backends.kubernetes.objects.parsing import ADMISSION, CHECKED, SET_ASIDE_AS, refused
 from tunery.backends.kubernetes.objects.pods import pick
 from tunery.backends.resubmission import Action, aside_name, aside_notice, decide
-from tunery.errors import Conflict, NotFound, TemporaryError
+from tunery.errors import NotFound, TemporaryError
 from tunery.hints import option
 from tunery.spec.checks.edits import EDITABLE_FIELDS
 from tunery.spec.checks.validation import check_for_cluster
@@ -19,7 +20,6 @@ from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.model.trial import EXPERIMENT_LABEL
 from tunery.spec.submission import Submission
 
-_TRIES = 5
 _POLL_SECONDS = 0.5
 _MOVE_POLLS = 120
 _NOT_COPIED = (ADMISSION, CHECKED, SET_ASIDE_AS, "kubectl.kubernetes.io/last-applied-configuration")
@@ -29,10 +29,7 @@ async def submit(api: Api, namespace: str, submission: Submission, observer: Obs
     """The experiment as stored. A template from the file is inside it, so no ConfigMap is written."""
     if faults := check_for_cluster(submission.experiment):
         raise InvalidDocument(faults)
-    for _ in range(_TRIES - 1):
-        with suppress(Conflict):
-            return await _submit(api, namespace, submission, observer)
-    return await _submit(api, namespace, submission, observer)
+    return await until_no_conflict(lambda: _submit(api, namespace, submission, observer))
 
 
 async def _submit(api: Api, namespace: str, submission: Submission, observer: Observer) -> Object:
@@ -53,20 +50,12 @@ async def _submit(api: Api, namespace: str, submission: Submission, observer: Ob
     if action is Action.RESTART:
         notes = stored["metadata"].get("annotations", {}) | submission.experiment.metadata.annotations
         notes[ADMISSION] = refused(stored, generation=0)
-        return await _replace(api, stored, {"/spec": body["spec"], "/metadata/annotations": notes})
+        return await replace(api, stored, {"/spec": body["spec"], "/metadata/annotations": notes})
 
     observer.experiment_changed(current)
     kept = {field: value for field, value in stored["spec"].items() if field not in EDITABLE_FIELDS}
     spec = kept | {field: value for field, value in body["spec"].items() if field in EDITABLE_FIELDS}
-    return stored if spec == stored["spec"] else await _replace(api, stored, {"/spec": spec})
-
-
-async def _replace(api: Api, stored: Object, values: Object) -> Object:
-    # Not by resource version, which each write of a busy experiment's status changes.
-    metadata = stored["metadata"]
-    patch: list[Object] = [{"op": "test", "path": "/metadata/uid", "value": metadata["uid"]}]
-    patch += ({"op": "add", "path": path, "value": value} for path, value in values.items())
-    return await api.patch(EXPERIMENTS, metadata["namespace"], metadata["name"], patch)
+    return stored if spec == stored["spec"] else await replace(api, stored, {"/spec": spec})
 
 
 async def _set_aside(api: Api, stored: Object, name: str) -> None:
@@ -81,7 +70,7 @@ async def _set_aside(api: Api, stored: Object, name: str) -> None:
     spec = stored["spec"] | {"desiredState": "Stopped"}
     with suppress(AlreadyExists):
         await api.create(EXPERIMENTS, pick(stored, ("apiVersion", "kind")) | {"metadata": copy, "spec": spec})
-    await _replace(api, stored, {"/metadata/annotations": old.get("annotations", {}) | {SET_ASIDE_AS: name}})
+    await replace(api, stored, {"/metadata/annotations": old.get("annotations", {}) | {SET_ASIDE_AS: name}})
     for _ in range(_MOVE_POLLS):
         if not await api.items(TRIALS, namespace, labels=labels, metadata_only=True):
             return await delete_experiment(api, stored)

@@ -1,12 +1,11 @@
 """Runs, edits and deletes the experiments of one home folder. What runs them is imported on first use."""
 
 import os
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tunery.backends.client import DesiredState, Observer
+from tunery.backends.client import DesiredState, Edit, Observer, refuse_if_deleted, with_spec
 from tunery.backends.local.client.reader import LocalReader
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.store.locks import acquire, holder, is_locked
@@ -66,20 +65,23 @@ class LocalClient(LocalReader):
         await self._see_through(folder, experiment.spec.desired_state or "Running")
         return await self.experiment(folder.name)
 
+    async def edit(self, name: str, change: Edit) -> Experiment:
+        def change_unless_deleted(stored: Experiment) -> Experiment:
+            refuse_if_deleted(stored)
+            return change(stored)
+
+        return self._edit(self._home.folder(name), change_unless_deleted)
+
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
         from tunery.controller.rules.experiment_rules import is_finished
 
         if state == "Running":
             await self._check_database(name)
 
-        def change(stored: Experiment) -> Experiment:
-            _refuse_if_deleted(stored)
-            spec = stored.spec.model_copy(update={"desired_state": None if state == "Running" else state})
-            return stored.model_copy(update={"spec": spec})
-
         folder = self._home.folder(name)
         try:
-            self._edit(folder, change)
+            written = None if state == "Running" else state
+            await self.edit(name, lambda stored: with_spec(stored, desired_state=written))
             await self._see_through(folder, state)
         except NoRoom:
             if state != "Stopped":
@@ -88,7 +90,7 @@ class LocalClient(LocalReader):
                 os.close(await _halt(folder, "stopped"))
         return await self.experiment(name)
 
-    def _edit(self, folder: ExperimentFolder, change: Callable[[Experiment], Experiment]) -> Experiment:
+    def _edit(self, folder: ExperimentFolder, change: Edit) -> Experiment:
         with self._opened(folder.name, to_write=True) as (state, _):
             experiment = state.edit_experiment(change)
         folder.halt.unlink(missing_ok=True)
@@ -104,7 +106,7 @@ class LocalClient(LocalReader):
         while wanted != "Paused":
             current = await self.experiment(folder.name)
             status = current.status
-            _refuse_if_deleted(current)
+            refuse_if_deleted(current)
             if (asked := current.spec.desired_state or "Running") != wanted and not folder.halt.exists():
                 raise Conflict(f"another command has set {folder.name} to {asked} meanwhile")
             if is_finished(current):
@@ -218,12 +220,6 @@ async def _halt(folder: ExperimentFolder, goal: str) -> int:
         os.close(lock)
         raise
     return lock
-
-
-def _refuse_if_deleted(experiment: Experiment) -> None:
-    if experiment.metadata.deletion_timestamp:
-        name = experiment.metadata.name
-        raise Refused(f"{name} is being deleted; {command('delete', name)} finishes that")
 
 
 def _already_running(folder: ExperimentFolder) -> Refused:

@@ -12,6 +12,7 @@ from tunery.hints import command
 from tunery.host_lock import HostLock
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
+from tunery.timestamps import now_text
 
 FORMAT_VERSION = 2
 
@@ -154,12 +155,25 @@ class StateFile:
     def edit_experiment(
         self, change: Callable[[Experiment], Experiment], placement: Placement | None = None
     ) -> Experiment:
-        """Read, change and store it in one transaction, so that no edit undoes another."""
+        """Read, change and store it in one transaction, so that no edit undoes another.
+
+        The edit goes into the record of changes now, since no controller may be there to notice it.
+        """
+        from tunery.controller.rules.changes import with_edits_recorded
+
+        def recorded(experiment: Experiment) -> Experiment:
+            # Release 0.1.0, which may still be running it, would drop the record.
+            status = with_edits_recorded(experiment, now_text()) if self._version > 1 else experiment.status
+            return experiment.model_copy(update={"status": status})
+
         with self._durable(), self._guarded(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             if (stored := self.experiment()) is None:
                 raise self.damaged("it holds no experiment")
-            self._put_experiment(changed := change(stored), placement or self.placement())
+            changed = recorded(change(recorded(stored)))
+            self._put_experiment(changed, placement or self.placement())
+            if changed.status != stored.status:
+                self.put_experiment_status(changed)
         return changed
 
     def put_experiment(self, experiment: Experiment, placement: Placement) -> None:
