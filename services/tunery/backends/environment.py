@@ -14,7 +14,9 @@ def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: 
         "TUNERY_STEP_METRIC": trial.spec.objective.step_metric_name,
     }
     return {name: value for name, value in optional.items() if value} | {
-        "TUNERY_COLLECTOR": collector.kind,
+        "TUNERY_COLLECTOR": "Push"
+        if collector.kind == "File" and collector.trial_may_push
+        else collector.kind,
         "KATIB_TRIAL_NAME": trial.name,
         "TUNERY_DB_MANAGER": db_manager_address,
         "TUNERY_PARAMS": parameters_json(experiment, trial.parameters),

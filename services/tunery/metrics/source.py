@@ -1,7 +1,8 @@
 """What every source of metric points looks like."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 
 class Point(NamedTuple):
@@ -45,6 +46,19 @@ class CollectionIssues:
     """Those of them that have had no readable value since."""
     series: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Each metric whose name matches several series, with their full names, such as `train loss`."""
+
+    @classmethod
+    def together(cls, found: Sequence[Self]) -> Self:
+        return cls(
+            skipped_lines=sum(each.skipped_lines for each in found),
+            first_skip=next((each.first_skip for each in found if each.first_skip), ""),
+            note=next((each.note for each in found if each.note), ""),
+            gap="; ".join(each.gap for each in found if each.gap),
+            gap_is_past=all(each.gap_is_past for each in found if each.gap),
+            unreadable=tuple(name for each in found for name in each.unreadable),
+            ends_unreadable=tuple(name for each in found for name in each.ends_unreadable),
+            series=tuple(pair for each in found for pair in each.series),
+        )
 
 
 class PointSource(Protocol):

@@ -186,13 +186,13 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         properties:
                           path:
-                            description: Where the trial writes. By default `/var/log/katib/metrics.log` for `File`, and `/var/log/katib/tfevent/` for `TensorFlowEvent`.
+                            description: Where the trial writes. By default `/var/log/katib/metrics.log` for `File`, and `/var/log/katib/tfevent/` for `TensorFlowEvent`. It may be relative to the trial's working folder, and for `File` it may hold a `*`.
                             type: string
                           kind:
                             description: What the path names. By default `Directory` for `TensorFlowEvent`, else `File`.
                             type: string
                           format:
-                            description: 'For `File`: lines of text (the default), or a JSON object on each line.'
+                            description: 'For `File`: lines of text (the default), a JSON object on each line, or CSV.'
                             type: string
                       httpGet:
                         description: 'For `PrometheusMetric`: the endpoint.'

@@ -48,16 +48,7 @@ class Collection:
             if attempt_source.attempt >= attempt:
                 found.append(issues)
         await self.begin(attempt)
-        return CollectionIssues(
-            skipped_lines=sum(each.skipped_lines for each in found),
-            first_skip=next((each.first_skip for each in found if each.first_skip), ""),
-            note=next((each.note for each in found if each.note), ""),
-            gap="; ".join(each.gap for each in found if each.gap),
-            gap_is_past=all(each.gap_is_past for each in found if each.gap),
-            unreadable=tuple(name for each in found for name in each.unreadable),
-            ends_unreadable=tuple(name for each in found for name in each.ends_unreadable),
-            series=tuple(pair for each in found for pair in each.series),
-        )
+        return CollectionIssues.together(found)
 
     async def _ship(self, attempt_source: AttemptSource) -> CollectionIssues:
         stub = await self._store.stub()

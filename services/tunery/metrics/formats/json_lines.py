@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from tunery.metrics.formats.labels import tag_label
+from tunery.metrics.formats.labels import SPLIT_KEYS, tag_label
 from tunery.metrics.formats.line_format import Reading, quote, read_time
 from tunery.metrics.formats.series import MetricNames, Series
 from tunery.metrics.formats.steps import step_of_record
@@ -20,7 +20,6 @@ _UNIX_TIME = re.compile(r"[0-9]{1,20}(\.[0-9]{0,30})?([eE]\+?[0-9]{1,2})?")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _YEAR_5138 = 10**11
 _NAME_DEPTH = 4
-_SPLIT_KEYS = frozenset(["split", "phase", "mode", "stage"])
 
 
 class JsonFormat:
@@ -37,7 +36,7 @@ class JsonFormat:
         try:
             for entry in _objects(line):
                 reading = Reading(time=_time(entry.get("timestamp")))
-                label = "" if _SPLIT_KEYS.isdisjoint(entry) else _label(entry)
+                label = "" if SPLIT_KEYS.isdisjoint(entry) else _label(entry)
                 for name in self._names.written:
                     for value in _look_up(entry, name):
                         if (
@@ -93,7 +92,7 @@ def _paths(entry: dict[str, Any], depth: int = 0) -> Iterator[str]:
 
 
 def _label(entry: dict[str, Any]) -> str:
-    words = (value for key, value in entry.items() if key in _SPLIT_KEYS and isinstance(value, str))
+    words = (value for key, value in entry.items() if key in SPLIT_KEYS and isinstance(value, str))
     return next(filter(None, map(tag_label, words)), "")
 
 

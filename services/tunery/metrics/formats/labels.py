@@ -12,6 +12,7 @@ SPLIT = (
     r"(?:train(?:ing)?|val(?:id(?:ation|ating)?)?|eval(?:uation|uating)?|test(?:ing)?|dev|holdout|trn|tst)"
     r"(?:_\d{1,2})?"
 )
+SPLIT_KEYS = frozenset(["split", "phase", "mode", "stage"])
 TAG_WORD = rf"(?:{SPLIT}|fold|batch)"
 _QUALIFIER = rf"(?:{SPLIT}(?:'s)?|best|(?<=\t)\w{{1,20}}'s)"
 _FILLER = r"(?:avg\.?|average|mean|total|running|epoch|batch|set)"

@@ -9,6 +9,7 @@ from typing import Any
 
 from tunery.metrics.formats.bars import MAX_HELD_LENGTH, Bars, Evaluation
 from tunery.metrics.formats.clocks import Clocks
+from tunery.metrics.formats.csv_rows import CsvFormat, Header
 from tunery.metrics.formats.json_lines import JsonFormat
 from tunery.metrics.formats.line_format import (
     MAX_NAMES_SEEN,
@@ -121,12 +122,17 @@ class LineParser:
         state = {"tally": self._tally.state(), "clocks": self._clocks.state(), "bars": self._bars.state()}
         if self._section.heading:
             state["section"] = [self._section.heading, self._section.others]
+        if isinstance(self._format, CsvFormat) and self._format.header:
+            state["csv"] = list(self._format.header)
         return json.dumps(state, separators=(",", ":"))
 
     def restore(self, state: str) -> None:
         """Go back to a `state()`, or with "" to the start."""
         self._tally, clocks, self._bars, self._section = _decode(state)
         self._clocks.restore(*clocks)
+        if isinstance(self._format, CsvFormat):
+            header = json.loads(state or "{}").get("csv")
+            self._format.header = header and Header(*header)
 
     @staticmethod
     def issues(state: str) -> CollectionIssues:
@@ -312,6 +318,8 @@ def _decode(state: str) -> tuple[Tally, list[Any], Bars, Section]:
 def _format_of(spec: MetricsCollectorSpec, names: Sequence[str], steps: tuple[str, ...]) -> LineFormat:
     if spec.reads_json_lines:
         return JsonFormat(names, steps)
+    if spec.reads_csv:
+        return CsvFormat(names, steps)
     if spec.patterns:
         return PatternFormat(names, steps, spec.patterns)
     return _default_format(tuple(names), steps)

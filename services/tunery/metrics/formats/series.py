@@ -66,6 +66,11 @@ class MetricNames:
             for written, start in found
         ]
 
+    def written_as(self, written: str) -> list[str]:
+        """The metrics that the name may stand for, whatever its label."""
+        exact = (series.name for (_, each), series in self._exact.items() if each == written)
+        return [*exact, *([written] if written in self._any else [])]
+
     def unlabelled(self, written: str) -> Series | None:
         return self._exact.get(("", written)) or self._any.get(written)
 

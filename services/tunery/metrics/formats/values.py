@@ -6,6 +6,8 @@ MAX_VALUE_BYTES = 60_000
 """Under the 65,535 bytes that the table's TEXT column holds in MySQL."""
 SEPARATORS = "=:\uff1a"
 """One of them stands between a name and its value. The last is the full-width colon."""
+EMPTY_CELLS = frozenset(["", "-", "--", "\u2013", "\u2014", "na", "n/a", "none", "null", "no log"])
+"""What tables and CSV files show, in lower case, where nothing was measured."""
 
 
 class Unreadable(ValueError):

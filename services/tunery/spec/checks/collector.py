@@ -1,6 +1,7 @@
 """Whether the metrics collector can work as it is described."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from tunery.errors import InvalidInput
 from tunery.spec.model.collector import MetricsCollectorSpec, MetricsSource
@@ -56,9 +57,24 @@ def _file_faults(collection: MetricsCollectorSpec) -> Iterator[Fault]:
     if file is None:
         return
     path = f"{PATH}.source.fileSystemPath"
-    if not file.path.startswith("/"):
+    is_relative = not file.path.startswith("/")
+    if is_relative and (collection.needs_custom_container or file.path.startswith("~")):
         yield Fault(
             f"{path}.path", f"must be absolute, as in /var/log/katib/metrics.log, got {shown(file.path)}"
+        )
+    elif not PurePosixPath(file.path).parts:
+        yield Fault(f"{path}.path", f"{shown(file.path)} names nothing in the working folder: add a name")
+    elif "*" in file.path and kind == "TensorFlowEvent":
+        yield Fault(f"{path}.path", "event files are found at any depth: name the folder above the `*`")
+    elif is_relative and "*" in PurePosixPath(file.path).parts[0]:
+        yield Fault(
+            f"{path}.path",
+            f"{shown(file.path)} would match other trials' files too: begin with a folder that has no `*`, "
+            "as in logs/*.csv",
+        )
+    elif any("**" in part for part in file.path.split("/") if part != "**") or file.path.endswith("**"):
+        yield Fault(
+            f"{path}.path", "`**` stands for any folders: put it between slashes, as in logs/**/a.csv"
         )
     elif ".." in file.path.split("/") or "\0" in file.path:
         yield Fault(f"{path}.path", f"{shown(file.path)} must name the place directly, without `..`")
@@ -68,7 +84,7 @@ def _file_faults(collection: MetricsCollectorSpec) -> Iterator[Fault]:
         yield Fault(f"{path}.path", "a volume is mounted at its folder, which therefore cannot be /: add one")
     if file.kind != wanted:
         yield Fault(f"{path}.kind", f"the collector {kind} reads a {wanted}, got {file.kind}")
-    if file.format == "JSON" and kind == "TensorFlowEvent":
+    if file.format in ("JSON", "CSV") and kind == "TensorFlowEvent":
         yield Fault(f"{path}.format", "event files have a format of their own: remove it")
-    if file.format == "JSON" and collection.patterns:
+    if file.format in ("JSON", "CSV") and collection.patterns:
         yield Fault(f"{PATH}.source.filter", "is for text: remove it, or set the format to TEXT")

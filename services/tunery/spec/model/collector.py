@@ -11,13 +11,20 @@ from tunery.spec.model.scalars import WHOLE, Name, Text, any_spelling
 
 CollectorKind = Literal["StdOut", "File", "TensorFlowEvent", "PrometheusMetric", "Push", "Custom"]
 PathKind = Literal["File", "Directory"]
-FileFormat = Literal["TEXT", "JSON"]
+FileFormat = Literal["TEXT", "JSON", "CSV"]
 Scheme = Literal["HTTP", "HTTPS"]
 
 _DEFAULT_PATHS: dict[str, dict[str, Any]] = {
     "File": {"path": "/var/log/katib/metrics.log", "kind": "File", "format": "TEXT"},
     "TensorFlowEvent": {"path": "/var/log/katib/tfevent/", "kind": "Directory"},
 }
+
+
+def split_file_path(path: str) -> tuple[str, str]:
+    """The folder that holds every file which the path may match, and the rest of the path."""
+    parts = PurePosixPath(path).parts
+    first = next((index for index, part in enumerate(parts) if "*" in part), len(parts) - 1)
+    return str(PurePosixPath(*parts[:first])), "/".join(parts[first:])
 
 
 class Collector(Section):
@@ -42,14 +49,16 @@ class FileSystemPath(Section):
     path: Text = Field(
         default="",
         description="Where the trial writes. By default `/var/log/katib/metrics.log` for `File`, and "
-        "`/var/log/katib/tfevent/` for `TensorFlowEvent`.",
+        "`/var/log/katib/tfevent/` for `TensorFlowEvent`. It may be relative to the trial's working folder, "
+        "and for `File` it may hold a `*`.",
     )
     kind: Annotated[PathKind, any_spelling(PathKind)] = Field(
         default_factory=_file,
         description="What the path names. By default `Directory` for `TensorFlowEvent`, else `File`.",
     )
     format: Annotated[FileFormat, any_spelling(FileFormat)] | None = Field(
-        default=None, description="For `File`: lines of text (the default), or a JSON object on each line."
+        default=None,
+        description="For `File`: lines of text (the default), a JSON object on each line, or CSV.",
     )
 
 
@@ -150,7 +159,14 @@ class MetricsCollectorSpec(Section):
     @property
     def trial_may_push(self) -> bool:
         """`tunery.report` calls the DB manager wherever it has no stream of lines to write to."""
-        return self.kind not in ("StdOut", "File")
+        return not (self.reads_output or self.file_takes_reports)
+
+    @property
+    def file_takes_reports(self) -> bool:
+        """A CSV file, and one at a place that the program has chosen, are the program's alone to write."""
+        if self.kind != "File" or self.path is None:
+            return False
+        return not self.reads_csv and self.path.path.startswith("/") and "*" not in self.path.path
 
     @property
     def path(self) -> FileSystemPath | None:
@@ -162,8 +178,8 @@ class MetricsCollectorSpec(Section):
         """The folder that the trial shares with its collector."""
         if self.path is None:
             return None
-        place = PurePosixPath(self.path.path)
-        return str(place if self.path_kind == "Directory" else place.parent)
+        path = self.path.path
+        return str(PurePosixPath(path)) if self.path_kind == "Directory" else split_file_path(path)[0]
 
     @property
     def path_kind(self) -> PathKind | None:
@@ -178,6 +194,10 @@ class MetricsCollectorSpec(Section):
     @property
     def reads_json_lines(self) -> bool:
         return self.kind == "File" and self.path is not None and self.path.format == "JSON"
+
+    @property
+    def reads_csv(self) -> bool:
+        return self.kind == "File" and self.path is not None and self.path.format == "CSV"
 
     @property
     def patterns(self) -> list[str]:

@@ -13,6 +13,7 @@ from tunery.backends.local.trials.relocation import mentions, port_pattern, unma
 from tunery.errors import InvalidInput
 from tunery.hints import option
 from tunery.spec.files.config_map import CONFIG_MAP_PATH
+from tunery.spec.model.collector import split_file_path
 from tunery.spec.model.document import Metadata
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
@@ -146,5 +147,5 @@ def _unmoved_paths(experiment: Experiment, spec: TrialSpec) -> list[str]:
         f"on this machine each trial has its own {path}, but the command does not name it: "
         f"the program must use the path in ${variable}"
         for variable, path in paths.items()
-        if path and not mentions(texts, path) and not mentions(texts, str(Path(path).parent))
+        if path and not mentions(texts, path) and not mentions(texts, split_file_path(path)[0])
     ]

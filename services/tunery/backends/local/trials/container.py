@@ -17,7 +17,7 @@ from tunery.backends.local.trials.secrets import without_secrets
 from tunery.errors import InvalidInput
 from tunery.hints import option
 from tunery.rpc import without_grpc_defaults
-from tunery.spec.model.collector import MetricsCollectorSpec
+from tunery.spec.model.collector import MetricsCollectorSpec, split_file_path
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
 from tunery.spec.template.render import render_trial_spec
@@ -87,7 +87,7 @@ def metrics_path(folder: ExperimentFolder, trial: Trial) -> Path | None:
         return folder.output(trial.name)
     if stated := stated_metrics_path(collector):
         own = folder.metrics(trial.name)
-        return own / os.path.basename(stated) if collector.path_kind == "File" else own
+        return own / split_file_path(stated)[1] if collector.path_kind == "File" else own
     return None
 
 
@@ -96,7 +96,7 @@ def metric_files(folder: ExperimentFolder, trial: Trial) -> str:
     collector = trial.spec.metrics_collector
     if not stated_metrics_path(collector):
         return ""
-    path = glob.escape(str(metrics_path(folder, trial)))
+    path = glob.escape(str(metrics_path(folder, trial))).replace("[*]", "*")
     return path if collector.path_kind == "File" else f"{path}/**/*tfevents*"
 
 

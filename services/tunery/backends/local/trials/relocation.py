@@ -8,8 +8,9 @@ import os
 import re
 import string
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from tunery.spec.model.collector import split_file_path
 from tunery.spec.template.command import replace_in_words
 
 # No valid text holds a lone surrogate, and those for a file name's stray bytes begin at U+DC80.
@@ -44,9 +45,8 @@ def mentions(texts: Iterable[str], path: str) -> bool:
 
 def file_moves(path: str, folder: Path, texts: Iterable[str]) -> dict[str, Path]:
     """Where a metric file goes; and its folder too, unless that is a real one which the command may need."""
-    file = PurePosixPath(path)
-    moves = {path: folder / file.name}
-    parent = str(file.parent)
+    parent, rest = split_file_path(path)
+    moves = {path: folder / rest}
     if parent not in ("/", ".") and not (os.path.isdir(parent) and mentions(texts, path)):
         moves[parent] = folder
     return moves
