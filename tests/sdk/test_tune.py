@@ -5,6 +5,7 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy
 import pytest
 
 import tunery
@@ -89,18 +90,22 @@ def test_the_traceback_reaches_the_caller_and_the_fixed_function_starts_afresh_b
     assert "KeyError" in client.logs(failure.value.result.trials[0].name)
 
 
-def test_the_same_call_resumes_and_other_code_under_that_name_is_refused(tune):
+def test_the_same_call_resumes_and_other_code_under_that_name_is_refused(tune, project):
     def scaled(factor):
         return lambda x: x * factor
 
     first = tune(scaled(2))
     more = tune(scaled(2), max_trials=3)
+    files = sorted(project.home.glob("experiments/*/[dt]*"))
 
     assert (len(more.trials), more.trials[:2]) == (3, first.trials)
     with pytest.raises(tunery.TuneryError, match="results of other code"):
         tune(scaled(3))
     with pytest.raises(tunery.Refused, match=r"x.max: was 1, now 2\n.*pass warm_start='demo'"):
         tune(scaled(2), {"x": tunery.uniform(0, 2)})
+    with pytest.raises(tunery.Refused):
+        tune(scaled(numpy.ones(200_000)))
+    assert sorted(project.home.glob("experiments/*/[dt]*")) == files
 
 
 def test_a_returned_value_stands_for_the_trial_whatever_was_reported(tune):
@@ -139,7 +144,7 @@ def test_what_cannot_run_is_refused_before_any_trial(tune, project):
 
     with pytest.raises(tunery.TuneryError, match="cannot be called with x"):
         tune(lambda y: y)
-    with pytest.raises(tunery.TuneryError, match=r"cannot pickle .*lock"):
+    with pytest.raises(tunery.TuneryError, match=r"lock is a _thread.lock, which cannot be pickled"):
         tune(lambda x: lock)
     with pytest.raises(tunery.TuneryError, match="name the metric"):
         tune(lambda x: x, minimize=True)

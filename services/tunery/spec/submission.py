@@ -21,7 +21,7 @@ class Submission:
     warnings: Sequence[Fault] = ()
     folder: Path = field(default_factory=Path)
     """Where its trials run on this machine."""
-    files: Mapping[str, bytes] = field(default_factory=dict)
+    files: Mapping[str, bytes | memoryview] = field(default_factory=dict)
     """By name, what its trials need in the experiment's folder. They are written once it is accepted."""
     written_template: TrialTemplate | None = None
     """The template as it was written, if that named the ConfigMap."""

@@ -1,15 +1,19 @@
 """The file that holds a tuned function, in the folder of a local experiment.
 
 It is three pickles: the header, the arguments of `worker.call`, and the script's own functions and classes
-by name. The last two share their objects.
+by name. The last two share their objects, and refer to `data_files` for the large ones.
 """
 
 import linecache
+import os
 import pickle
 import re
 import sys
 import types
-from typing import Any, TypedDict
+from contextlib import ExitStack
+from typing import Any, NotRequired, TypedDict
+
+from .data_files import Unpickler
 
 COMMAND = "tunery-function"
 """A trial's command is this word and the function's id. The backend resolves both as the trial starts."""
@@ -30,6 +34,10 @@ class Header(TypedDict):
     path: list[str]
     cells: dict[str, Any]
     """A notebook's cells as `linecache` holds them, so that a traceback can quote them."""
+    data: NotRequired[list[str]]
+    """The data files that it needs."""
+    body: NotRequired[str]
+    """The one among them that holds the other two pickles, if those are large."""
 
 
 def file_name(function_id: str) -> str:
@@ -45,14 +53,18 @@ def import_path(stored: list[str], own: list[str]) -> list[str]:
 
 def load(path: str) -> tuple[Any, ...]:
     """Make this process stand in for the script, and return the arguments of `worker.call`."""
-    with open(path, "rb") as file:
+    folder = os.path.dirname(path)
+    with ExitStack() as files:
+        file = files.enter_context(open(path, "rb"))
         header: Header = pickle.load(file)
         # Another version's bytecode would crash the interpreter, or compute something else.
         if header["python"] != PYTHON:
             sys.exit(f"the function was stored by Python {header['python']}, and this is Python {PYTHON}")
         sys.path[:] = import_path(header["path"], sys.path)
         linecache.cache.update(header["cells"])
-        unpickler = pickle.Unpickler(file)
+        if "body" in header:
+            file = files.enter_context(open(os.path.join(folder, header["body"]), "rb"))
+        unpickler = Unpickler(file, folder)
         arguments, from_main = unpickler.load(), unpickler.load()
     # Saving a model, or handing work to a pool, looks the script's classes and functions up there.
     script = sys.modules["__main__"] = types.ModuleType("__main__")

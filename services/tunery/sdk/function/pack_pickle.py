@@ -10,11 +10,13 @@ import pickle
 import sys
 import types
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import cloudpickle
 
 import tunery
-from tunery.errors import InvalidInput
+from tunery.sdk.function import unpicklable
+from tunery.sdk.function.pack_data import LARGE_BYTES, DataFiles, tensor_as_array
 from tunery.sdk.function.public_names import is_ours, public_call, public_name
 from tunery.sdk.function.references import outer_values
 from tunery.sdk.space import Choice, Range
@@ -23,11 +25,15 @@ from tunery.trial import function_file
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
+        self.data = DataFiles()
+        super().__init__(file, protocol=5)
         self.from_main: dict[str, object] = {}
         """The script's own functions and classes among what has been packed."""
         self._used: set[int] = set()
         """The ids of what the packed functions refer to."""
+
+    def persistent_id(self, value: object) -> object:
+        return self.data.reference(value)
 
     def reducer_override(self, value: object) -> object:
         script = vars(sys.modules["__main__"])
@@ -46,7 +52,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         # cloudpickle adds each of our modules whose name the function happens to use, as in `model.metrics`.
         if isinstance(value, types.ModuleType) and _is_inner_module(value) and id(value) not in self._used:
             return type(None), ()
-        return super().reducer_override(value)
+        return tensor_as_array(value) or super().reducer_override(value)
 
 
 def _is_inner_module(module: types.ModuleType) -> bool:
@@ -54,27 +60,39 @@ def _is_inner_module(module: types.ModuleType) -> bool:
     return is_ours(module.__name__) and len(names) > 1 and names[1] not in tunery.__all__
 
 
+class Packed(NamedTuple):
+    content: bytes
+    """What `function_file` reads."""
+    data: dict[str, bytes | memoryview]
+    """The files that it refers to, by name."""
+
+
 def pack(
     function: Callable[..., object],
     choices: Mapping[str, Mapping[str, object]],
     objective: str,
     fingerprint: str,
-) -> bytes:
-    """What `function_file` reads."""
-    cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
-    path = [os.path.abspath(each) for each in sys.path]
-    packed = io.BytesIO()
-    header = function_file.Header(
-        python=function_file.PYTHON, fingerprint=fingerprint, path=path, cells=cells
-    )
-    pickle.dump(header, packed)
+) -> Packed:
+    pickler = _Pickler(body := io.BytesIO())
     try:
-        pickler = _Pickler(packed)
         pickler.dump((function, choices, objective))
         pickler.dump(dict(pickler.from_main))
     except Exception as error:
-        raise InvalidInput(
-            f"the function cannot be sent to a trial's process: {error}. Create what cannot be pickled, "
-            "such as a lock, a connection or an open file, inside the function"
-        ) from None
-    return packed.getvalue()
+        raise unpicklable.refusal(function, choices, error, _can_pickle) from None
+    cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
+    path = [os.path.abspath(each) for each in sys.path]
+    header = function_file.Header(
+        python=function_file.PYTHON, fingerprint=fingerprint, path=path, cells=cells
+    )
+    if is_large := body.tell() >= LARGE_BYTES:
+        header["body"] = pickler.data.add(body.getvalue())
+    header["data"] = list(pickler.data.files)
+    return Packed(pickle.dumps(header) + (b"" if is_large else body.getvalue()), pickler.data.files)
+
+
+def _can_pickle(value: object) -> bool:
+    try:
+        cloudpickle.dumps(value, protocol=5, buffer_callback=lambda _: None)
+    except Exception:
+        return False
+    return True

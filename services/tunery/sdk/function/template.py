@@ -21,7 +21,7 @@ from tunery.trial import function_file
 
 class FunctionTemplate(NamedTuple):
     template: dict[str, Any]
-    files: dict[str, bytes]
+    files: dict[str, bytes | memoryview]
     """For the experiment's folder, by name. They replace those of an earlier call."""
 
 
@@ -49,12 +49,13 @@ def function_template(
         packed = pack_source.as_variable(function, choices, objective)
         return FunctionTemplate(_for_cluster(packed, image, _stored_template(client, name)), {})
     current = fingerprint(function)
-    content = pack_pickle.pack(function, choices, objective, current)
+    content, data = pack_pickle.pack(function, choices, objective, current)
     function_id = stored_function_id(_stored_template(client, name).get("command") or [])
     if not function_id or not _is_stored(function, current, function_id, Home.at(home).folder(name).path):
         function_id = current
     return FunctionTemplate(
-        {"command": [function_file.COMMAND, function_id]}, {function_file.file_name(function_id): content}
+        {"command": [function_file.COMMAND, function_id]},
+        {function_file.file_name(function_id): content, **data},
     )
 
 

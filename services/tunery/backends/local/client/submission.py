@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tunery.backends.client import Observer
 from tunery.backends.local.store.database import database_url, new_placement
+from tunery.backends.local.store.function_files import write_files
 from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.state import Placement, StateFile
 from tunery.backends.local.trials import admission
@@ -73,12 +74,7 @@ def store(admitted: Admitted, observer: Observer) -> StateFile:
         _rename(folder, aside_name(folder.name, stored))
         observer.notice(aside_notice(folder.name, stored))
 
-    folder.path.mkdir(parents=True, exist_ok=True)
-    for name, content in submission.files.items():
-        # A trial that outlived its controller may be reading the old file.
-        partial = folder.path / f"{name}.partial"
-        partial.write_bytes(content)
-        partial.replace(folder.path / name)
+    write_files(folder, submission.files)
     state = StateFile(folder.state, create=True)
     if action is Action.EDIT:
         experiment = state.edit_experiment(lambda current: with_new_budgets(current, submission), placement)

@@ -7,6 +7,7 @@ HOME/experiments/NAME/state.db      the experiment and its trials
 HOME/experiments/NAME/heartbeat     empty; touched while a controller runs
 HOME/experiments/NAME/halt          empty; asks the controller to leave, when state.db cannot be written
 HOME/experiments/NAME/*.pickle      the function, if `tune` began the experiment
+HOME/experiments/NAME/data-HASH     a large value that it uses; a hard link, if another experiment has it
 HOME/experiments/NAME/*.log         the services' logs
 HOME/experiments/NAME/attempts/     what each attempt's supervisor recorded
 HOME/experiments/NAME/trials/TRIAL/ the trial's own folder, with output.log
