@@ -31,6 +31,9 @@ class Search(Generic[S]):
 
     def stream(self, *key: int | str) -> Random:
         """Random numbers that depend on the seed and the key alone, such as a suggestion's index."""
+        if earlier := self.definition.warm_start:
+            # Its source may have had the same seed, and so the same first points.
+            key = (*key, len(earlier), ascii(earlier[-1].assignments))
         return Random(int.from_bytes(hashlib.sha256(repr((self.seed, *key)).encode()).digest()))
 
 
@@ -87,6 +90,8 @@ class Algorithm(ABC, Generic[S]):
     """Each of its trials needs a folder that starts as a copy of its parent's."""
     honours: ClassVar[frozenset[Extension]] = frozenset()
     """A search that uses any other extension is refused."""
+    takes_changed_space: ClassVar[bool] = False
+    """It goes on well from trials that ran in another space, and when some trials are taken away."""
 
     def __init__(self, search: Search[S], history: History) -> None:
         self.search = search

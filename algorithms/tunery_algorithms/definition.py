@@ -109,6 +109,8 @@ class SearchDefinition:
     initial_points: tuple[Pairs, ...] = ()
     warm_start: tuple[EarlierDefinition, ...] | None = None
     """Empty while its source has not been read."""
+    revision: int = 1
+    """Above 1, its trials may have run in another space."""
 
     @property
     def terms(self) -> tuple[ObjectiveTermDefinition, ...]:

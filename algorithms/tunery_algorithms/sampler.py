@@ -69,6 +69,7 @@ class _Taken(Set[Point]):
 class Sampler(Algorithm[S]):
     settings_model: ClassVar[type[Settings]] = SamplerSettings
     honours: ClassVar[frozenset[Extension]] = frozenset({Extension.CONDITIONS, Extension.INITIAL_POINTS})
+    takes_changed_space: ClassVar[bool] = True
     patience: ClassVar[int | None] = 64
     """How many candidates are looked at before a random point is taken instead; None for all of them."""
 
@@ -119,10 +120,13 @@ class Sampler(Algorithm[S]):
         if self.space.size is not None and len(taken) >= self.space.size:
             return None
         rng = self.search.stream(index)
+        # A warm start's points run again only if the user states them, or once no other is left.
+        earlier = self.history.earlier_points if index >= len(self.search.initial_points) else set()
         for point in islice(self._offered(index, rng, pending), self.patience):
-            if point not in taken:
+            if point not in taken and point not in earlier:
                 return point
-        return untried_point(self.space, taken, rng)
+        new = untried_point(self.space, {*taken, *earlier}, rng) if earlier else None
+        return new or untried_point(self.space, taken, rng)
 
     def _any_point(self, index: int, pending: Sequence[Point]) -> Point:
         rng = self.search.stream(index)

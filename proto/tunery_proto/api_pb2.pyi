@@ -159,12 +159,15 @@ class ExperimentSpec(_message.Message):
     PARAMETER_CONDITIONS_FIELD_NUMBER: _builtins.int
     INITIAL_POINTS_FIELD_NUMBER: _builtins.int
     WARM_START_RESULTS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
     parallel_trial_count: _builtins.int
     max_trial_count: _builtins.int
     seed: _builtins.int
     """Seeds the search where the algorithm's settings hold no random_state.
     With neither, the seed is a hash of the experiment.
     """
+    revision: _builtins.int
+    """Above 1, the space may have changed since some trials ran. Those outside a range still teach a model."""
     @_builtins.property
     def parameter_specs(self) -> Global___ExperimentSpec.ParameterSpecs: ...
     @_builtins.property
@@ -201,10 +204,11 @@ class ExperimentSpec(_message.Message):
         parameter_conditions: _abc.Iterable[Global___ParameterCondition] | None = ...,
         initial_points: _abc.Iterable[Global___InitialPoint] | None = ...,
         warm_start_results: _abc.Iterable[Global___EarlierResult] | None = ...,
+        revision: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "algorithm", b"algorithm", "early_stopping", b"early_stopping", "nas_config", b"nas_config", "objective", b"objective", "parameter_specs", b"parameter_specs", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "algorithm", b"algorithm", "early_stopping", b"early_stopping", "initial_points", b"initial_points", "max_trial_count", b"max_trial_count", "nas_config", b"nas_config", "objective", b"objective", "parallel_trial_count", b"parallel_trial_count", "parameter_conditions", b"parameter_conditions", "parameter_specs", b"parameter_specs", "seed", b"seed", "warm_start_results", b"warm_start_results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "algorithm", b"algorithm", "early_stopping", b"early_stopping", "initial_points", b"initial_points", "max_trial_count", b"max_trial_count", "nas_config", b"nas_config", "objective", b"objective", "parallel_trial_count", b"parallel_trial_count", "parameter_conditions", b"parameter_conditions", "parameter_specs", b"parameter_specs", "revision", b"revision", "seed", b"seed", "warm_start_results", b"warm_start_results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015

@@ -74,6 +74,7 @@ SEARCH = every_field(
     ),
     initial_points=several(PAIRS),
     warm_start=st.none() | several(every_field(EarlierDefinition, assignments=PAIRS, metrics=PAIRS), least=1),
+    revision=st.integers(1, 9),
 )
 
 

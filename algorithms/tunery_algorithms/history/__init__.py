@@ -17,9 +17,13 @@ from tunery_algorithms.definition import (
 from tunery_algorithms.scoring.ranking import ranks
 from tunery_algorithms.scoring.score import Score, loss_of, score_of
 from tunery_algorithms.space import Point, Space
+from tunery_algorithms.space.outside import placed_outside
 
 CACHED_TRIALS = 16384
 """Every request repeats the whole history, so what was read of a trial is kept, for this many."""
+
+Question = tuple[Space, str, str, frozenset[str] | None]
+"""A space, the objective's metric and its direction; and, once it is revised, the search's parameters."""
 
 
 class State(enum.Enum):
@@ -45,7 +49,7 @@ class Trial:
     started: datetime | None = None
     finished: datetime | None = None
     # Kept with the trial, since a cache of any fixed size is useless to a history that is one trial longer.
-    _read: "tuple[tuple[Space, str, str], Record] | None" = field(default=None, init=False, repr=False)
+    _read: "tuple[Question, Record] | None" = field(default=None, init=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,7 +66,7 @@ class Record:
     score: Score | None = None
     """What that place rests on."""
     result: "Result | None" = None
-    """If it has both a point and a loss."""
+    """If it has a loss, and a point in the space or, in a revised search, near it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,7 +75,7 @@ class Result:
 
     point: Point
     unit: tuple[float, ...]
-    """The point in the unit cube."""
+    """In the unit cube. A trial from outside a narrowed range lies beyond it, nearest to `point`."""
     loss: float
     trial: Trial
     score: Score | None = None
@@ -81,17 +85,19 @@ class History:
     """The records by time of completion, then of start, then by name: the order sent does not matter."""
 
     def __init__(self, definition: SearchDefinition, space: Space, trials: Iterable[Trial]) -> None:
-        question = space, definition.objective_metric, definition.objective_type
+        names = frozenset(each.name for each in definition.parameters) if definition.revision > 1 else None
+        question = space, definition.objective_metric, definition.objective_type, names
         self._question = question
         records = [read_record(trial, question) for trial in trials]
         if len({record.trial.name for record in records}) < len(records):
             records.sort(key=_contents)
         records.sort(key=attrgetter("order"))
         earlier = [read_record(_as_trial(each), question) for each in definition.warm_start or ()]
+        self.earlier_points: Set[Point] = _all_but_the_best(_judged(earlier, definition))
+        """Those of a warm start. Its best is not among them: it can win only if it runs in this search."""
         records = earlier + records
         self._sources = records
-        if definition.has_tradeoffs:
-            records = _placed(records, definition.terms, definition.constraints)
+        records = _judged(records, definition)
         self._taught = records
         self.records: Sequence[Record] = tuple(records[len(earlier) :])
 
@@ -137,8 +143,7 @@ class History:
         return frozenset([each.point for each in self.records if each.point is not None])
 
 
-def read_record(trial: Trial, question: tuple[Space, str, str]) -> Record:
-    """The question is a space, the objective's metric, and its direction."""
+def read_record(trial: Trial, question: Question) -> Record:
     read = trial._read
     if read is None or read[0] != question:
         read = question, _record(trial, *question)
@@ -146,13 +151,17 @@ def read_record(trial: Trial, question: tuple[Space, str, str]) -> Record:
     return read[1]
 
 
-def _record(trial: Trial, space: Space, metric: str, direction: str) -> Record:
+def _record(trial: Trial, space: Space, metric: str, direction: str, names: frozenset[str] | None) -> Record:
     loss = None
     if trial.state in (State.SUCCEEDED, State.EARLY_STOPPED):
         loss = loss_of(trial.metrics.get(metric, ""), direction)
     finished, started = (time.timestamp() if time else math.inf for time in (trial.finished, trial.started))
     point = space.parse(trial.assignments)
     result = None if point is None or loss is None else Result(point, space.to_unit(point), loss, trial)
+    # A trial that had a parameter more has not tried the point that is left without it.
+    if names is not None and (point is None or not names.issuperset(trial.assignments)):
+        point, place = None, placed_outside(space, trial.assignments)
+        result = None if place is None or loss is None else Result(*place, loss, trial)
     # By length first, so that trial-9 comes before trial-10.
     return Record(trial, point, loss, (finished, started, len(trial.name), trial.name), result=result)
 
@@ -160,6 +169,17 @@ def _record(trial: Trial, space: Space, metric: str, direction: str) -> Record:
 @lru_cache(maxsize=CACHED_TRIALS)
 def _as_trial(earlier: EarlierDefinition) -> Trial:
     return Trial("", State.SUCCEEDED, dict(earlier.assignments), dict(earlier.metrics))
+
+
+def _all_but_the_best(records: list[Record]) -> Set[Point]:
+    ranked = sorted((each.loss, each.point) for each in records if each.loss is not None and each.point)
+    return {point for _, point in ranked if point != ranked[0][1]}
+
+
+def _judged(records: list[Record], definition: SearchDefinition) -> list[Record]:
+    if not definition.has_tradeoffs:
+        return records
+    return _placed(records, definition.terms, definition.constraints)
 
 
 def _placed(

@@ -51,14 +51,14 @@ class IncrementalHistory(History):
     def add(self, trial: Trial) -> None:
         record = read_record(trial, self._question)
         self._records.add(record, record)
+        if record.result:
+            self._results.add(record, record.result)
         if record.point is None:
             return
         self._tries[record.point] += 1
-        if record.result:
-            self._results.add(record, record.result)
-        elif trial.state is State.PENDING:
+        if trial.state is State.PENDING:
             self._pending.add(record, record.point)
-        elif trial.state is not State.KILLED:
+        elif not record.result and trial.state is not State.KILLED:
             self._failures.add(record, record.point)
 
     def remove(self, trial: Trial) -> None:

@@ -50,6 +50,7 @@ class Hyperband(Algorithm[HyperbandSettings]):
 
     settings_model = HyperbandSettings
     honours = frozenset({Extension.CONSTRAINTS, Extension.CONDITIONS})
+    takes_changed_space = True
 
     @classmethod
     def ignored_parameters(cls, settings: HyperbandSettings) -> Collection[str]:

@@ -98,6 +98,8 @@ class Dimension(ABC):
 class Range(Dimension):
     """A dimension with a min and a max: an int or a double."""
 
+    logarithmic: bool
+
     @abstractmethod
     def number(self, coordinate: Coordinate) -> float:
         """The value as a number."""
@@ -112,6 +114,7 @@ class Continuous(Range):
         self.name = name
         self.size = None
         self.uniform = not (logarithmic or normal)
+        self.logarithmic = logarithmic
         self._low = low
         self._high = high
         self._spread = Spread(low, high - low, logarithmic, normal)
@@ -162,6 +165,7 @@ class Stepped(Range):
         self.name = name
         self.size = (Fraction(high) - Fraction(low)) // Fraction(step) + 1
         self.uniform = not (logarithmic or normal)
+        self.logarithmic = logarithmic
         self._whole = whole
         self._places = 0 if whole else max(1, *(-int(each.as_tuple().exponent) for each in (low, step)))
         self._scale: int = 10**self._places

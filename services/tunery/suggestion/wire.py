@@ -84,6 +84,7 @@ def read_experiment(experiment: api.Experiment) -> SearchDefinition:
             for each in spec.warm_start_results
         )
         or None,
+        revision=max(spec.revision, 1),
     )
 
 
@@ -100,6 +101,7 @@ def write_experiment(search: SearchDefinition) -> api.Experiment:
         parallel_trial_count=search.parallel_trials,
         max_trial_count=search.max_trials,
         seed=search.seed,
+        revision=search.revision if search.revision > 1 else 0,
     )
     for term in search.additional_objectives:
         spec.objective.additional_objectives.add(type=term.type.upper(), metric_name=term.metric)

@@ -1,6 +1,8 @@
 import random
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support.suggestions import METRIC, experiment, integer
 from tunery.suggestion.wire import read_experiment
 from tunery_algorithms.history import History, State, Trial
@@ -27,8 +29,10 @@ def view(history):
     return len(history), records, results, list(history.pending), list(history.failures), set(history.points)
 
 
-def test_it_equals_the_history_of_its_trials_after_every_change():
-    search = parse_search(read_experiment(experiment("random", [integer("n", 1, 8)], maximize=True)))
+@pytest.mark.parametrize("revision", [1, 2])
+def test_it_equals_the_history_of_its_trials_after_every_change(revision):
+    message = experiment("random", [integer("n", 1, 8)], maximize=True, revision=revision)
+    search = parse_search(read_experiment(message))
     rng, trials = random.Random(1), {}
     kept = IncrementalHistory(search.definition, search.space, ())
     for _ in range(500):

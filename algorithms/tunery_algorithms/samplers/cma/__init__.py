@@ -36,6 +36,8 @@ class CmaEs(Sampler[CmaSettings]):
 
     settings_model = CmaSettings
     honours = frozenset({Extension.CONSTRAINTS, Extension.INITIAL_POINTS})
+    # Its population has contracted in the old space, and would not spread to what is new.
+    takes_changed_space = False
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         if self._population is None:

@@ -44,6 +44,7 @@ def search_definition(experiment: Experiment) -> SearchDefinition:
         ),
         initial_points=tuple(tuple(point.items()) for point in spec.initial_points or ()),
         warm_start=_earlier(experiment),
+        revision=experiment.revision,
     )
 
 

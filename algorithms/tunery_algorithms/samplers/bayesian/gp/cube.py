@@ -29,6 +29,11 @@ class Cube:
         units = [self._space.to_unit(point) for point in points]
         return self.snap(np.array(units, dtype=float).reshape(len(points), self.width))
 
+    def observed(self, units: Sequence[Sequence[float]]) -> Array:
+        """The rows of results. One from outside a narrowed range stays outside."""
+        rows = np.array(units, dtype=float).reshape(len(units), self.width)
+        return np.where((rows < 0) | (rows > 1), rows, self.snap(rows))
+
     def point(self, row: Array) -> Point:
         return self._space.from_unit(row.tolist())
 

@@ -99,7 +99,7 @@ class Engine:
         results = self._history.results
         losses = np.array([each.loss for each in results])
         kept = subset.chosen(losses)
-        return self._cube.snap(np.array([results[position].unit for position in kept])), losses[kept]
+        return self._cube.observed([results[position].unit for position in kept]), losses[kept]
 
     @cached_property
     def _data(self) -> tuple[Array, Array]:

@@ -99,7 +99,7 @@ class Engine:
         scores = [each.score for each in kept if each.score]
         losses = np.array([each.losses for each in scores])
         return (
-            self._cube.snap(np.array([each.unit for each in kept])),
+            self._cube.observed([each.unit for each in kept]),
             np.column_stack([gaps(column) for column in losses.T]),
             np.array([each.excesses for each in scores]).reshape(len(kept), -1),
             np.array([each.loss for each in kept]),
