@@ -75,8 +75,8 @@ class ExperimentReader(Protocol):
     async def files(self, trial_name: str) -> str | None:
         """Where the trial's files are, if they outlive it."""
 
-    def files_in(self, experiment: "Experiment", trial_name: str) -> str | None:
-        """As `files`, for a trial that is known to be this experiment's. It reads nothing."""
+    def files_in(self, experiment: "Experiment", trial_name: str, inside: str = "") -> str | None:
+        """As `files`, or a path among them, for a trial that is this experiment's. It reads nothing."""
 
     async def namespaces(self) -> list[str]:
         """Where the user may look for experiments. This machine is one namespace, whose name is empty."""

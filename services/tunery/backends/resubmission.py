@@ -51,18 +51,19 @@ class SpecChanged(Refused):
         return all(each.path.startswith(path) for each in self.differences)
 
 
-def decide(stored: Experiment | None, submission: Submission) -> Action:
+def decide(stored: Experiment | None, submission: Submission, *, has_volume: bool = False) -> Action:
     """Raises Refused if the submission can neither continue the stored experiment nor take its place.
 
-    Raises the submission's own refusal, unless it continues the stored experiment.
+    Raises the submission's own refusal, unless it continues the stored experiment. `has_volume` says that
+    its trials' files are on a cluster's volume.
     """
-    action = _action(stored, submission)
+    action = _action(stored, submission, has_volume)
     if action is not Action.EDIT:
         submission.check_may_begin()
     return action
 
 
-def _action(stored: Experiment | None, submission: Submission) -> Action:
+def _action(stored: Experiment | None, submission: Submission, has_volume: bool) -> Action:
     if stored is None:
         return Action.CREATE
     name = stored.metadata.name
@@ -71,8 +72,10 @@ def _action(stored: Experiment | None, submission: Submission) -> Action:
     if stored.status.was_refused:
         return Action.RESTART
     differences = frozen_differences(stored, _comparable(stored, submission))
-    if _can_be_set_aside(stored) and (
-        differences or not _asks_to_continue(stored, edited(stored, submission))
+    if (
+        not has_volume
+        and _can_be_set_aside(stored)
+        and (differences or not _asks_to_continue(stored, edited(stored, submission)))
     ):
         return Action.SET_ASIDE
     if differences:

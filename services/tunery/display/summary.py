@@ -13,6 +13,7 @@ from tunery.errors import NotFound
 from tunery.results.status import best_metrics
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus, OptimalTrial
+from tunery.spec.template.outputs import kept_at, outputs
 
 _TRIALS_ASKED_WHY = 10
 _CHANGES_SHOWN = 10
@@ -108,7 +109,12 @@ def best_trial(client: ExperimentReader, experiment: Experiment) -> str:
     heading = f"Best trial: {best.best_trial_name}" + (f", with its files in {files}" if files else "")
     parameters = [(each.name, each.value) for each in best.parameter_assignments]
     result = list(_result(experiment, best))
-    return f"{printable(heading)}\n{_indented(result)}\n\nBest parameters:\n{_indented(parameters)}"
+    places = [
+        (str(each.path), client.files_in(experiment, best.best_trial_name, str(kept_at(each.path))) or "")
+        for each in outputs(experiment.spec)
+    ]
+    own = f"\n\nIts outputs:\n{_indented(places)}" if places else ""
+    return f"{printable(heading)}\n{_indented(result)}{own}\n\nBest parameters:\n{_indented(parameters)}"
 
 
 def _result(experiment: Experiment, best: OptimalTrial) -> Iterator[tuple[str, str]]:

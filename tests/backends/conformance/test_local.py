@@ -34,7 +34,7 @@ class LocalHost:
         """The services run on through a restart, since each takes a second to start."""
         with closing(StateFile(self._folder.state)) as state:
             documents = LocalDocuments(self._folder, state, Observer(), lambda: None)
-            workloads = LocalWorkloads(self._folder, state, self._services, lambda key: None)
+            workloads = LocalWorkloads(self._folder, state, self._services, lambda key: None, print)
             with closing(workloads):
                 yield Backend(documents, workloads, self._services)
 

@@ -547,6 +547,15 @@ spec:
                     description: 'With `command`: the container''s `requests` and `limits`.'
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  workingDir:
+                    description: 'With `command`: the folder to run in. A cluster needs it for `outputs`.'
+                    type: string
+                  outputs:
+                    description: Relative paths that each trial gets to itself, among its files. Every other relative path still finds yours. A relative collector path implies its first folder.
+                    type: array
+                    maxItems: 100
+                    items:
+                      x-kubernetes-preserve-unknown-fields: true
                   trialParameters:
                     description: More names for placeholders. Each parameter also goes by its own name.
                     type: array

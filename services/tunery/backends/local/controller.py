@@ -69,7 +69,7 @@ class LocalController:
         self._ownership = Ownership(folder, state, db_url, observer.notice)
         self._services.db.before_start = self._ownership.db_manager_variables
         self._workloads = LocalWorkloads(
-            folder, state, self._services, lambda key: self._controller.wake(key)
+            folder, state, self._services, lambda key: self._controller.wake(key), observer.notice
         )
         plain = functools.partial(open_channel, credentials=PLAIN)
         self._backend = Backend(

@@ -172,6 +172,15 @@ class TrialTemplate(Section):
     resources: Embedded | None = Field(
         default=None, description="With `command`: the container's `requests` and `limits`."
     )
+    working_dir: Text | None = Field(
+        default=None, description="With `command`: the folder to run in. A cluster needs it for `outputs`."
+    )
+    outputs: list[Scalar] | None = Field(
+        default=None,
+        max_length=100,
+        description="Relative paths that each trial gets to itself, among its files. Every other relative "
+        "path still finds yours. A relative collector path implies its first folder.",
+    )
     trial_parameters: list[TrialParameter] | None = Field(
         default=None,
         max_length=2 * MAX_PARAMETERS,
@@ -211,10 +220,16 @@ class TrialTemplate(Section):
             env = [{"name": name, "value": value} for name, value in env.items()]
         return embedded(env, "env")
 
+    @field_validator("outputs", mode="before")
+    @classmethod
+    def _one_output_as_a_list(cls, outputs: object) -> object:
+        return [outputs] if isinstance(outputs, str) else outputs
+
     @model_validator(mode="after")
     def _with_the_defaults_of_its_kind(self) -> Self:
         self._set_derived(
             env=self.env or None,
+            outputs=self.outputs or None,
             verbatim=self.verbatim or None,
             reads_params=self.reads_params or None,
             resources=self.resources or None,

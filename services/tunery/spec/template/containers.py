@@ -28,6 +28,7 @@ def short_form_fields(template: TrialTemplate) -> dict[str, Any]:
         "command": template.command,
         "env": template.env,
         "resources": template.resources,
+        "workingDir": template.working_dir,
     }
     return {name: value for name, value in fields.items() if value is not None}
 

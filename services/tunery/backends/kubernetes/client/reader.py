@@ -6,6 +6,7 @@ What only reads documents imports neither gRPC nor the controller, so that `list
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from tunery.backends.client import Curves, TrialTracker
@@ -15,6 +16,7 @@ from tunery.backends.kubernetes.objects.naming import service_name
 from tunery.errors import NotFound
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
+from tunery.spec.template.outputs import needs_volume
 
 if TYPE_CHECKING:
     import grpc
@@ -100,10 +102,11 @@ class KubernetesReader:
         experiment = await self.experiment((await self.trial(trial_name)).experiment_name)
         return self.files_in(experiment, trial_name)
 
-    def files_in(self, experiment: Experiment, trial_name: str) -> str | None:
-        if experiment.checkpoint_dir is None:
+    def files_in(self, experiment: Experiment, trial_name: str, inside: str = "") -> str | None:
+        if not needs_volume(experiment):
             return None
-        return f"{experiment.metadata.name}/{trial_name} on the volume claim {service_name(experiment)}"
+        path = PurePosixPath(experiment.metadata.name, trial_name, inside)
+        return f"{path} on the volume claim {service_name(experiment)}"
 
     async def namespaces(self) -> list[str]:
         from tunery.backends.kubernetes.client.namespaces import readable_namespaces

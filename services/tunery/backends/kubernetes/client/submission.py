@@ -19,6 +19,7 @@ from tunery.spec.checks.validation import check_for_cluster
 from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.model.trial import EXPERIMENT_LABEL
 from tunery.spec.submission import Submission
+from tunery.spec.template.outputs import needs_volume
 
 _POLL_SECONDS = 0.5
 _MOVE_POLLS = 120
@@ -42,7 +43,7 @@ async def _submit(api: Api, namespace: str, submission: Submission, observer: Ob
         return await _create(api, body)
 
     current = as_experiment(stored)
-    action = decide(current, submission)
+    action = decide(current, submission, has_volume=needs_volume(current))
     if action is Action.SET_ASIDE:
         await _set_aside(api, stored, aside_name(name, current))
         observer.notice(aside_notice(name, current))

@@ -119,8 +119,8 @@ class LocalReader:
     async def files(self, trial_name: str) -> str | None:
         return self.files_in(await self.experiment(self._find(trial_name).experiment_name), trial_name)
 
-    def files_in(self, experiment: Experiment, trial_name: str) -> str | None:
-        return str(self._home.folder(experiment.metadata.name).trial(trial_name))
+    def files_in(self, experiment: Experiment, trial_name: str, inside: str = "") -> str | None:
+        return str(self._home.folder(experiment.metadata.name).trial(trial_name) / inside)
 
     async def namespaces(self) -> list[str]:
         return [""]

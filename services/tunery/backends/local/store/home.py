@@ -10,6 +10,7 @@ HOME/experiments/NAME/*.pickle      the function, if `tune` began the experiment
 HOME/experiments/NAME/data-HASH     a large value that it uses; a hard link, if another experiment has it
 HOME/experiments/NAME/*.log         the services' logs
 HOME/experiments/NAME/attempts/     what each attempt's supervisor recorded
+HOME/experiments/NAME/.workdirs/    where trials with `outputs` run
 HOME/experiments/NAME/trials/TRIAL/ the trial's own folder, with output.log
 """
 
@@ -55,6 +56,11 @@ class ExperimentFolder:
     @property
     def halt(self) -> Path:
         return self.path / "halt"
+
+    @property
+    def workdirs(self) -> Path:
+        """Hidden, since its links may lead to a folder that holds the home, and a `**` would follow them."""
+        return self.path / ".workdirs"
 
     def silent_seconds(self) -> float:
         """For how long the holder of its lock has given no sign of life."""

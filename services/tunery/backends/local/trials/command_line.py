@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from tunery.backends.local.trials.container import stated_metrics_path
 from tunery.backends.local.trials.relocation import file_moves, masked, relocate, unmasked
 from tunery.errors import Refused
 from tunery.hints import command
@@ -69,7 +70,7 @@ def _moves(
     moves: dict[str, Path] = {}
     places = {}
     collector = spec.metrics_collector
-    if stated := collector.path and collector.path.path:
+    if stated := stated_metrics_path(collector):
         moves = file_moves(stated, folder, texts) if collector.path_kind == "File" else {stated: folder}
         places["TUNERY_METRICS_PATH"] = str(moves[stated])
     if stated := experiment.checkpoint_dir:

@@ -20,6 +20,7 @@ from tunery.rpc import without_grpc_defaults
 from tunery.spec.model.collector import MetricsCollectorSpec, split_file_path
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
+from tunery.spec.template.outputs import collected_path, kept_at
 from tunery.spec.template.render import render_trial_spec
 from tunery.spec.template.workload import expand_references, primary_container
 
@@ -77,7 +78,8 @@ def scraped_port(collector: MetricsCollectorSpec) -> int | None:
 
 
 def stated_metrics_path(collector: MetricsCollectorSpec) -> str | None:
-    return collector.path.path if collector.path else None
+    """The path that is moved. A relative one is among the trial's outputs."""
+    return collector.path.path if collector.path and not collected_path(collector) else None
 
 
 def metrics_path(folder: ExperimentFolder, trial: Trial) -> Path | None:
@@ -85,6 +87,8 @@ def metrics_path(folder: ExperimentFolder, trial: Trial) -> Path | None:
     collector = trial.spec.metrics_collector
     if collector.reads_output:
         return folder.output(trial.name)
+    if relative := collected_path(collector):
+        return folder.trial(trial.name) / kept_at(relative)
     if stated := stated_metrics_path(collector):
         own = folder.metrics(trial.name)
         return own / split_file_path(stated)[1] if collector.path_kind == "File" else own
@@ -94,7 +98,7 @@ def metrics_path(folder: ExperimentFolder, trial: Trial) -> Path | None:
 def metric_files(folder: ExperimentFolder, trial: Trial) -> str:
     """A pattern for the files in which the trial itself writes its points; empty if there are none."""
     collector = trial.spec.metrics_collector
-    if not stated_metrics_path(collector):
+    if not collector.path:
         return ""
     path = glob.escape(str(metrics_path(folder, trial))).replace("[*]", "*")
     return path if collector.path_kind == "File" else f"{path}/**/*tfevents*"
@@ -173,8 +177,9 @@ def _moves(
     """The paths to replace, and the variables that name the new ones."""
     moves: dict[str, Path] = {}
     variables = {"TUNERY_TRIAL_DIR": str(folder.trial(trial.name))}
-    if stated := stated_metrics_path(trial.spec.metrics_collector):
+    if trial.spec.metrics_collector.path:
         variables["TUNERY_METRICS_PATH"] = str(metrics_path(folder, trial))
+    if stated := stated_metrics_path(trial.spec.metrics_collector):
         if trial.spec.metrics_collector.path_kind == "File":
             moves |= file_moves(stated, folder.metrics(trial.name), container_texts(spec))
         else:

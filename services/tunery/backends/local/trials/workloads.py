@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +16,7 @@ from tunery.backends.local.store.state import StateFile
 from tunery.backends.local.trials import container
 from tunery.backends.local.trials.admission import names_port
 from tunery.backends.local.trials.attempt import Attempt, Record
+from tunery.backends.local.trials.files import TrialFiles
 from tunery.backends.local.trials.gpus import Claim, claim_gpus, gpus_wanted, usable_gpus
 from tunery.backends.local.trials.job_limits import attempt_limits, is_retried
 from tunery.backends.local.trials.sharing import free_port, sharing_environment
@@ -29,8 +29,7 @@ from tunery.metrics.source import PointSource
 from tunery.metrics.sources.factory import open_source
 from tunery.rpc.process import PYTHON
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.trial import PARENT_LABEL, Trial, TrialSpec
-from tunery.suggestion.checkpoints import copy_checkpoint
+from tunery.spec.model.trial import Trial, TrialSpec
 from tunery.timestamps import format_time
 
 _NO_FREE_GPU = WaitReason("NoFreeGPU", "the GPUs that it needs are in use by other trials")
@@ -45,12 +44,14 @@ class LocalWorkloads:
         state: StateFile,
         services: LocalServices,
         ended: Callable[[TrialKey], None],
+        notice: Callable[[str], None],
     ) -> None:
         self._folder = folder
         self._state = state
         self._workdir = Path(state.placement().workdir)
         self._services = services
         self._ended = ended
+        self._files = TrialFiles(folder, notice)
         self._env = container.inherited_environment(services.db_url)
         self._launcher = Launcher(PYTHON, self._env)
         self._sources: dict[str, tuple[int, PointSource | None]] = {}
@@ -68,15 +69,13 @@ class LocalWorkloads:
         db_manager = await self._services.address_for_trials()
         self._wait_for_room(trial)
         self._state.make_trials_durable()
-        await self._prepare_folder(experiment, trial)
-        if self.interrupting:
-            raise TemporaryError("the run was interrupted", reason="Interrupted")
+        await self._files.prepare(experiment, trial)
         wanted = gpus_wanted(trial.spec)
         gpus = claim_gpus(wanted) if wanted and usable_gpus(wanted) else Claim({}, [])
         if gpus is None:
             return
         try:
-            self._launch(experiment, trial, db_manager, gpus)
+            await self._launch(experiment, trial, db_manager, gpus)
         except ValueError as error:
             raise InvalidInput(str(error)) from None
         finally:
@@ -92,7 +91,7 @@ class LocalWorkloads:
                 message = f"the disk of {self._folder.home.path} is full; it goes on once there is room"
                 raise TemporaryError(message, reason="DiskFull") from None
 
-    def _launch(self, experiment: Experiment, trial: Trial, db_manager: str, gpus: Claim) -> None:
+    async def _launch(self, experiment: Experiment, trial: Trial, db_manager: str, gpus: Claim) -> None:
         spec = container.masked_spec(experiment, trial)
         port = self._port(spec)
         set_by_user = {*self._env, *container.variable_names(trial.spec)}
@@ -104,6 +103,9 @@ class LocalWorkloads:
         command = container.local_command(
             experiment, trial, spec, self._folder, self._workdir, env=env, port=port
         )
+        command = replace(command, workdir=await self._files.workdir(experiment, trial, command.workdir))
+        if self.interrupting:
+            raise TemporaryError("the run was interrupted", reason="Interrupted")
         if not experiment.status.has_first_template_version:
             command = replace(command, limits=attempt_limits(trial.spec, self._previous(trial)))
         command = replace(
@@ -124,24 +126,6 @@ class LocalWorkloads:
             self._watched[trial.name] = trial.status.attempt
             asyncio.get_running_loop().add_reader(ended, self._on_end, ended, TrialKey.of(trial))
             self._sockets.add(ended)
-
-    async def _prepare_folder(self, experiment: Experiment, trial: Trial) -> None:
-        folder, name, attempt = self._folder, trial.name, trial.status.attempt
-        folder.attempt_record(name, attempt).parent.mkdir(exist_ok=True)
-        folder.trial(name).mkdir(parents=True, exist_ok=True)
-        if attempt and not (earlier := folder.trial(name) / f"attempt-{attempt - 1}").exists():
-            staging = earlier.with_suffix(".partial")
-            staging.mkdir(exist_ok=True)
-            for path in (folder.output(name), folder.metrics(name), folder.checkpoint(name)):
-                with suppress(FileNotFoundError):
-                    path.rename(staging / path.name)
-            staging.rename(earlier)
-        if container.stated_metrics_path(trial.spec.metrics_collector):
-            folder.metrics(name).mkdir(exist_ok=True)
-        if experiment.checkpoint_dir:
-            if parent := (trial.spec.labels or {}).get(PARENT_LABEL):
-                await asyncio.to_thread(copy_checkpoint, folder.checkpoint(parent), folder.checkpoint(name))
-            folder.checkpoint(name).mkdir(exist_ok=True)
 
     def _port(self, spec: TrialSpec) -> int | None:
         stated = container.scraped_port(spec.metrics_collector)
@@ -164,6 +148,8 @@ class LocalWorkloads:
 
     async def inspect(self, trial: Trial) -> Workload:
         record, attempt = self._attempt(trial).look(), trial.status.attempt
+        if not record.running:
+            await self._files.after_attempt(trial.name)
         if record.pid is None and not record.running:
             return Workload(Phase.ABSENT, wait_reason=_NO_FREE_GPU if gpus_wanted(trial.spec) else None)
         # What comes before a gap may end in the middle of a number.
@@ -172,6 +158,7 @@ class LocalWorkloads:
         sources = [AttemptSource(attempt, source, not record.running, succeeded)] if source else []
         if record.running:
             self._watched[trial.name] = attempt
+            self._files.while_running(trial.name)
             if record.is_overdue:
                 await self.stop(trial)
             if record.db_manager and trial.spec.metrics_collector.trial_may_push:

@@ -33,6 +33,7 @@ from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryEr
 from tunery.spec.files.config_map import with_template_text
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
+from tunery.spec.template.outputs import needs_volume
 from tunery.spec.template.render import named_workload
 from tunery.timestamps import now
 
@@ -104,7 +105,7 @@ class ClusterWorkloads:
                 WorkloadSnapshot(trial, earlier, await self.pods.of(earlier), None), informer
             )
             raise TemporaryError("the workload of its last attempt is being deleted", reason="Restarting")
-        if experiment.checkpoint_dir:
+        if needs_volume(experiment):
             await ensure_claim(self._api, self._config, experiment)
         manifest = workload_manifest(self._config, experiment, trial)
         try:

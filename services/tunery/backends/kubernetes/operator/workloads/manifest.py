@@ -10,10 +10,16 @@ from tunery.backends.kubernetes.objects.pods import pick
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, literal, restricted
 from tunery.backends.kubernetes.operator.workloads.pod_additions import PrimaryPod
+from tunery.backends.kubernetes.operator.workloads.trial_files import (
+    TRIAL_DIR,
+    add_volume,
+    leave_retries_to_the_controller,
+)
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 from tunery.spec.model.workload_kinds import is_job, mapping_at, pod_templates, primary_pod_templates
 from tunery.spec.template.containers import containers
+from tunery.spec.template.outputs import needs_trial_folder
 
 # Each would delete the pods, and their logs, before the trial has been concluded.
 _CLEAN_UP_FIELDS = (
@@ -56,9 +62,13 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
             if experiment.spec.trial_template.command:
                 _restrict(pod.template["spec"], primary)
             additions = PrimaryPod(config, trial, pod, primary)
+            add_volume(additions, experiment, trial)
             additions.add_collector()
-            additions.add_checkpoint(experiment)
-    _add_variables(workload, trial_environment(experiment, trial, config.db_manager))
+    variables = trial_environment(experiment, trial, config.db_manager)
+    if needs_trial_folder(experiment.spec):
+        leave_retries_to_the_controller(workload)
+        variables["TUNERY_TRIAL_DIR"] = TRIAL_DIR
+    _add_variables(workload, variables)
     return workload
 
 

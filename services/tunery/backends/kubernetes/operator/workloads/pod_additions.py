@@ -1,6 +1,7 @@
-"""What a trial's primary pod needs besides its own containers: a collector, and its checkpoint folder."""
+"""What a trial's primary pod needs besides its own containers: a collector, and volumes."""
 
 import json
+from pathlib import PurePosixPath
 
 from tunery.backends.kubernetes.api.overlay import overlay
 from tunery.backends.kubernetes.api.resources import Object
@@ -13,11 +14,10 @@ from tunery.backends.kubernetes.operator.own_containers import (
     literal,
     own_container,
 )
-from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, claim_volume
 from tunery.metrics.sidecar.drain import SIDECAR_PORT
-from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.trial import PARENT_LABEL, Trial
+from tunery.spec.model.trial import Trial
 from tunery.spec.model.workload_kinds import PodTemplate
+from tunery.spec.template.outputs import collected_path
 
 SIDECAR = "tunery-metrics"
 
@@ -34,42 +34,25 @@ class PrimaryPod:
     def __init__(self, config: OperatorConfig, trial: Trial, pod: PodTemplate, primary: Object) -> None:
         self._config = config
         self._trial = trial
-        self._spec: Object = pod.template["spec"]
-        self._primary = primary
+        self.spec: Object = pod.template["spec"]
+        self.primary = primary
 
     def add_collector(self) -> None:
         collection = self._trial.spec.metrics_collector
         if collection.needs_custom_container:
-            self._spec["shareProcessNamespace"] = True
+            self.spec["shareProcessNamespace"] = True
             custom = overlay(collection.collector.custom_collector)
-            self._spec["containers"].append(custom)
+            self.spec["containers"].append(custom)
             if mount := self._metrics_mount():
                 _mount(custom, mount)
         elif collection.needs_sidecar:
-            self._spec.setdefault("terminationGracePeriodSeconds", SIDECAR_GRACE_SECONDS)
-            _append(self._spec, "initContainers", self._sidecar())
+            self.spec.setdefault("terminationGracePeriodSeconds", SIDECAR_GRACE_SECONDS)
+            _append(self.spec, "initContainers", self._sidecar())
 
-    def add_checkpoint(self, experiment: Experiment) -> None:
-        folder = experiment.checkpoint_dir
-        if folder is None:
-            return
-        volume = claim_volume(experiment)
-        _append(self._spec, "volumes", volume)
-        own = f"{experiment.metadata.name}/{self._trial.name}"
-        _mount(self._primary, {"name": volume["name"], "mountPath": folder, "subPath": own})
-        # Without a group, a fresh volume is writable by root alone.
-        group = {"fsGroup": NON_ROOT_ID, "fsGroupChangePolicy": "OnRootMismatch"}
-        if "fsGroup" not in (self._spec.get("securityContext") or {}):
-            self._spec["securityContext"] = overlay(group, self._spec.get("securityContext"))
-        parent = (self._trial.spec.labels or {}).get(PARENT_LABEL, "")
-        words = (f"{VOLUME_ROOT}/{experiment.metadata.name}", self._trial.name, parent)
-        copier = self._helper(
-            "tunery-checkpoint",
-            ["tunery", "copy-checkpoint", "--", *map(literal, words)],
-            volumeMounts=[{"name": volume["name"], "mountPath": VOLUME_ROOT}],
-            terminationMessagePolicy="FallbackToLogsOnError",
-        )
-        self._spec["initContainers"] = [copier, *(self._spec.get("initContainers") or ())]
+    def add_volume(self, volume: Object, mounts: list[Object]) -> None:
+        _append(self.spec, "volumes", volume)
+        for mount in mounts:
+            _mount(self.primary, {"name": volume["name"], **mount})
 
     def _sidecar(self) -> Object:
         spec = self._trial.spec
@@ -91,7 +74,8 @@ class PrimaryPod:
             fields[f"POD_LABEL_{number}"] = f"metadata.labels['{name}']"
             command.append(f"--only-if=$(POD_LABEL_{number})={literal(value)}")
         mount = self._metrics_mount()
-        return self._helper(
+        workdir = {"workingDir": self.primary["workingDir"]} if collected_path(spec.metrics_collector) else {}
+        return self.helper(
             SIDECAR,
             command,
             restartPolicy="Always",
@@ -102,11 +86,12 @@ class PrimaryPod:
             volumeMounts=[mount | {"readOnly": True}] if mount else [],
             # Without it, an instant trial ends before the sidecar can handle SIGTERM.
             startupProbe=grpc_probe(SIDECAR_PORT) | STARTUP_TIMING,
+            **workdir,
         )
 
-    def _helper(self, name: str, command: list[str], **fields: object) -> Object:
+    def helper(self, name: str, command: list[str], **fields: object) -> Object:
         """It runs as the trial's user where that is known and not root, to be able to read its files."""
-        contexts = overlay(self._spec.get("securityContext"), self._primary.get("securityContext"))
+        contexts = overlay(self.spec.get("securityContext"), self.primary.get("securityContext"))
         user = {"runAsUser": contexts["runAsUser"] or NON_ROOT_ID} if "runAsUser" in contexts else {}
         return overlay(
             own_container(self._config, name, command),
@@ -121,12 +106,14 @@ class PrimaryPod:
         folder = self._trial.spec.metrics_collector.folder
         if folder is None:
             return None
-        if mount := _mount_at(self._primary, folder):
+        if relative := collected_path(self._trial.spec.metrics_collector):
+            return _mount_at(self.primary, str(PurePosixPath(self.primary["workingDir"], relative.parts[0])))
+        if mount := _mount_at(self.primary, folder):
             return mount
-        if not any(each.get("name") == _METRICS_VOLUME for each in self._spec.get("volumes") or ()):
-            _append(self._spec, "volumes", {"name": _METRICS_VOLUME, "emptyDir": {}})
+        if not any(each.get("name") == _METRICS_VOLUME for each in self.spec.get("volumes") or ()):
+            _append(self.spec, "volumes", {"name": _METRICS_VOLUME, "emptyDir": {}})
         mount = {"name": _METRICS_VOLUME, "mountPath": folder}
-        _mount(self._primary, mount)
+        _mount(self.primary, mount)
         return mount
 
 

@@ -1,0 +1,60 @@
+"""Gives a trial's pods its folder on the experiment's volume, and PBT's checkpoint."""
+
+from pathlib import PurePosixPath
+
+from tunery.backends.kubernetes.api.overlay import overlay
+from tunery.backends.kubernetes.api.resources import Object
+from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, literal
+from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, claim_volume
+from tunery.backends.kubernetes.operator.workloads.pod_additions import PrimaryPod
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.trial import PARENT_LABEL, Trial
+from tunery.spec.model.workload_kinds import is_job, mapping_at, replica_field
+from tunery.spec.template.outputs import kept_at, needs_trial_folder, outputs
+
+TRIAL_DIR = "/var/lib/tunery/trial"
+
+
+def add_volume(pod: PrimaryPod, experiment: Experiment, trial: Trial) -> None:
+    """An init container prepares the folders, since the kubelet would make them for root alone."""
+    root, parent = (
+        f"{VOLUME_ROOT}/{experiment.metadata.name}",
+        (trial.spec.labels or {}).get(PARENT_LABEL, ""),
+    )
+    mounts: dict[str, PurePosixPath] = {}
+    if needs_trial_folder(experiment.spec):
+        workdir = PurePosixPath(pod.primary.get("workingDir") or "/")
+        mounts = {str(workdir / each.path): kept_at(each.path) for each in outputs(experiment.spec)}
+        if experiment.checkpoint_dir:
+            mounts[experiment.checkpoint_dir] = PurePosixPath("checkpoint")
+        options = [f"--first-attempt={trial.status.attempt}", f"--parent={parent}"]
+        command = ["prepare-trial-folder", *options, "--", root, trial.name, *map(str, mounts.values())]
+        mounts[TRIAL_DIR] = PurePosixPath()
+    elif experiment.checkpoint_dir:
+        mounts[experiment.checkpoint_dir] = PurePosixPath()
+        command = ["copy-checkpoint", "--", root, trial.name, parent]
+    else:
+        return
+    volume, own = claim_volume(experiment), PurePosixPath(experiment.metadata.name, trial.name)
+    pod.add_volume(
+        volume, [{"mountPath": place, "subPath": str(own / inside)} for place, inside in mounts.items()]
+    )
+    # Without a group, a fresh volume is writable by root alone.
+    if "fsGroup" not in (pod.spec.get("securityContext") or {}):
+        group = {"fsGroup": NON_ROOT_ID, "fsGroupChangePolicy": "OnRootMismatch"}
+        pod.spec["securityContext"] = overlay(group, pod.spec.get("securityContext"))
+    preparer = pod.helper(
+        "tunery-checkpoint",
+        ["tunery", *map(literal, command)],
+        volumeMounts=[{"name": volume["name"], "mountPath": VOLUME_ROOT}],
+        terminationMessagePolicy="FallbackToLogsOnError",
+    )
+    pod.spec["initContainers"] = [preparer, *(pod.spec.get("initContainers") or ())]
+
+
+def leave_retries_to_the_controller(workload: Object) -> None:
+    """Only an attempt that it starts is known to follow a failure, and so gets a clean folder."""
+    if is_job(workload):
+        workload["spec"]["backoffLimit"] = 0
+    for replica in mapping_at(workload, "spec", replica_field(workload) or "").values():
+        replica["restartPolicy"] = "Never"

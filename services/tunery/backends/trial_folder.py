@@ -1,0 +1,36 @@
+"""What happens to a trial's folder between its attempts, wherever it runs."""
+
+import fcntl
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from tunery.suggestion.checkpoints import copy_checkpoint, make_checkpoint_folder
+
+
+def set_aside(folder: Path, attempt: int, paths: Iterable[PurePosixPath | str]) -> None:
+    """Move the paths into `attempt-N`, once: a later call leaves the next attempt's files alone."""
+    if (earlier := folder / f"attempt-{attempt}").exists():
+        return
+    staging = earlier.with_suffix(".partial")
+    staging.mkdir(exist_ok=True)
+    for path in paths:
+        if os.path.lexists(folder / path):
+            (staging / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).rename(staging / path)
+    staging.rename(earlier)
+
+
+def prepare_on_volume(folder: Path, paths: Sequence[str], first_attempt: int, parent: Path | None) -> None:
+    """Each pod of a trial calls this, perhaps at once and as another user than the one who will write."""
+    for each in (folder.parent, folder):
+        make_checkpoint_folder(each, for_any_user=True)
+    with open(os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o666)) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if first_attempt:
+            set_aside(folder, first_attempt - 1, paths)
+        if parent:
+            copy_checkpoint(parent / "checkpoint", folder / "checkpoint", for_any_user=True)
+        for path in map(PurePosixPath, paths):
+            for inside in (*reversed(path.parents), path):
+                make_checkpoint_folder(folder / inside, for_any_user=True)

@@ -1,0 +1,12 @@
+"""`tunery prepare-trial-folder`, which the init container of a trial with a folder of its own runs."""
+
+from pathlib import Path
+
+HIDDEN = True
+
+
+def command(folder: Path, trial: str, paths: list[str], first_attempt: int = 0, parent: str = "") -> None:
+    """Make a trial's folder in the experiment's, with these folders in it."""
+    from tunery.backends.trial_folder import prepare_on_volume
+
+    prepare_on_volume(folder / trial, paths, first_attempt, folder / Path(parent).name if parent else None)
