@@ -1,3 +1,4 @@
+from tests.support.in_trial import trial
 from tests.support.projects import project
 
-__all__ = ["project"]
+__all__ = ["project", "trial"]

@@ -144,6 +144,9 @@ class Workloads(Protocol):
     async def stop(self, trial: Trial) -> None:
         """Send SIGTERM, and SIGKILL after the grace period. Called until the workload has ended."""
 
+    async def ask_to_stop(self, trial: Trial) -> None:
+        """Write to the file in the trial's `TUNERY_STOP_FILE`. Called until the workload has ended."""
+
     async def release(self, trial: Trial) -> None:
         """Clean up after a finished trial, but keep the workload if `spec.retainRun` says so."""
 

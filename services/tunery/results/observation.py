@@ -8,6 +8,7 @@ from tunery.results.curves import Point, Totals
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import UNAVAILABLE, Observation, ObservedMetric
 from tunery.trial.reporting import RETURNED
+from tunery.trial.stop_request import STOPS_ITSELF
 from tunery_algorithms.text import any_number
 
 # A trial may report metrics that the objective does not list. Its status takes in some of them.
@@ -39,7 +40,8 @@ class Summary:
     def add(self, points: Iterable[Point]) -> None:
         for _, name, text, _ in points:
             if (metric := self.metrics.get(name)) is None:
-                if len(self.metrics) >= _MAX_NAMES and name.removeprefix(RETURNED) not in self._listed:
+                is_full = len(self.metrics) >= _MAX_NAMES
+                if name == STOPS_ITSELF or (is_full and name.removeprefix(RETURNED) not in self._listed):
                     continue
                 metric = self.metrics[name] = MetricSummary()
             metric.count += 1

@@ -21,6 +21,7 @@ class Run:
     exit_code: int | None = None
     last_output: str = ""
     signalled: bool = False
+    asked: bool = False
     present: bool = True
     name = "output"
 
@@ -85,6 +86,10 @@ class MemoryWorkloads:
         if (run := self._present(trial)) and run.is_live:
             run.signalled = True
             run.present = run.phase is Phase.RUNNING
+
+    async def ask_to_stop(self, trial):
+        if run := self._present(trial):
+            run.asked = True
 
     async def release(self, trial):
         if not trial.spec.retain_run:

@@ -368,6 +368,9 @@ spec:
                     type: string
                   message:
                     type: string
+                  isRequest:
+                    description: The trial is asked to end its training, and gets no signal.
+                    type: boolean
               exitCode:
                 description: Of the primary container.
                 type: integer

@@ -102,7 +102,7 @@ class TrialReconciler:
 
         step = trial_rules.next_step(experiment, trial.status, workload)
         if step is Step.STOP:
-            await self._workloads.stop(trial)
+            await self._stop(trial)
         issues = await collection.ship(workload, trial.status.attempt)
         status = trial_rules.with_collection_issues(trial.status, issues, self._clock.now())
         if step is Step.CONCLUDE:
@@ -125,9 +125,14 @@ class TrialReconciler:
         )
         # It may have ended while its points were read, and then there is nothing left to save.
         if cause and (await self._workloads.inspect(trial)).phase is Phase.RUNNING:
-            trial = await self._decide_to_stop(trial, trial_rules.stopped_early(cause))
-            await self._workloads.stop(trial)
+            stop = trial_rules.stopped_early(cause, stops_itself=await collection.stops_itself())
+            trial = await self._decide_to_stop(trial, stop)
+            await self._stop(trial)
         return trial
+
+    async def _stop(self, trial: Trial) -> None:
+        is_request = trial.status.stop and trial.status.stop.is_request
+        await (self._workloads.ask_to_stop if is_request else self._workloads.stop)(trial)
 
     async def _start(self, experiment: Experiment, trial: Trial, collection: Collection) -> Trial:
         await collection.start(trial.status.attempt)
@@ -139,7 +144,7 @@ class TrialReconciler:
         return trial
 
     async def _decide_to_stop(self, trial: Trial, stop: Stop) -> Trial:
-        return await self._save(trial, trial.status.model_copy(update={"stop": trial.status.stop or stop}))
+        return await self._save(trial, trial_rules.stopping(trial.status, stop))
 
     async def _conclude(
         self,

@@ -9,6 +9,7 @@ from tunery.errors import InvalidInput, Refused
 from tunery.metrics.shipper import Shipper
 from tunery.metrics.source import CollectionIssues
 from tunery.spec.model.trial import EarlyStoppingRule, Trial
+from tunery.trial.stop_request import STOPS_ITSELF
 from tunery_algorithms.stopping.rules import Rule, why_stop
 
 _PROBE_SECONDS = 5.0
@@ -109,6 +110,10 @@ class Collection:
             known.numbers.extend(new.numbers)
         self._curves[name] = Values(known.numbers, new.are_reported or known.are_reported)
         return self._curves[name]
+
+    async def stops_itself(self) -> bool:
+        """Whether the trial has said that it ends its training when it is asked to."""
+        return bool((await self._store.values(self._trial_name, STOPS_ITSELF, offset=0, limit=1)).numbers)
 
     async def cause_to_stop(
         self, trial: Trial, rules: Sequence[EarlyStoppingRule], *, only_reported: bool

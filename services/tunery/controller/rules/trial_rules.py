@@ -70,8 +70,17 @@ def _seconds_queued(status: TrialStatus, now: str) -> int:
     return (status.queued_seconds or 0) + round(seconds_between(since or now, now))
 
 
-def stopped_early(cause: str) -> Stop:
-    return Stop(outcome="EarlyStopped", reason="TrialEarlyStopped", message=cause)
+def stopped_early(cause: str, *, stops_itself: bool = False) -> Stop:
+    return Stop(
+        outcome="EarlyStopped", reason="TrialEarlyStopped", message=cause, is_request=stops_itself or None
+    )
+
+
+def stopping(status: TrialStatus, stop: Stop) -> TrialStatus:
+    """The first decision gives the outcome. A second one ends the wait for a trial that was only asked."""
+    if status.stop:
+        stop = status.stop.model_copy(update={"is_request": None})
+    return status.model_copy(update={"stop": stop})
 
 
 def observed(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:

@@ -135,6 +135,9 @@ class Stop(Record):
     outcome: Outcome
     reason: str
     message: str
+    is_request: bool | None = Field(
+        default=None, description="The trial is asked to end its training, and gets no signal."
+    )
 
 
 class TrialStatus(Status):

@@ -41,6 +41,7 @@ LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
 TRIAL_LABEL = "katib.kubeflow.org/trial"
 SUGGESTION_LABEL = "katib.kubeflow.org/suggestion"
 COMPONENT_LABEL = "katib.kubeflow.org/component"
+STOP_LABEL = "tunery/stop"
 ATTEMPT_ANNOTATION = "tunery/attempt"
 """On a workload: the attempt that it was created for."""
 DB_MANAGER_ANNOTATION = "tunery/db-manager"

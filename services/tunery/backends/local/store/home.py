@@ -93,6 +93,9 @@ class ExperimentFolder:
         """Outside the trial's folder, which the trial may empty."""
         return self.path / f"attempts/{trial_name}.{attempt}"
 
+    def stop_file(self, trial_name: str) -> Path:
+        return self.path / f"stops/{trial_name}"
+
     def trial(self, trial_name: str) -> Path:
         return self.path / f"trials/{trial_name}"
 

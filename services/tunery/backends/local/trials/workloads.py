@@ -31,6 +31,7 @@ from tunery.rpc.process import PYTHON
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
 from tunery.timestamps import format_time
+from tunery.trial.stop_request import STOP_FILE
 
 _NO_FREE_GPU = WaitReason("NoFreeGPU", "the GPUs that it needs are in use by other trials")
 _ROOM_TO_RUN_AGAIN_BYTES = 512 * 1024
@@ -100,6 +101,11 @@ class LocalWorkloads:
             | sharing_environment(experiment.spec.parallel_trial_count, set_by_user)
             | trial_environment(experiment, trial, db_manager)
         )
+        if experiment.spec.early_stopping:
+            stop_file = self._folder.stop_file(trial.name)
+            stop_file.parent.mkdir(exist_ok=True)
+            stop_file.write_bytes(b"")
+            env[STOP_FILE] = str(stop_file)
         command = container.local_command(
             experiment, trial, spec, self._folder, self._workdir, env=env, port=port
         )
@@ -213,6 +219,11 @@ class LocalWorkloads:
     async def stop(self, trial: Trial) -> None:
         self._attempt(trial).stop(container.grace_seconds(trial.spec))
 
+    async def ask_to_stop(self, trial: Trial) -> None:
+        # Unlike a write, this takes no room on a full disk.
+        with self._folder.stop_file(trial.name).open("ab") as file:
+            file.truncate(1)
+
     def interrupt(self, trial: Trial, grace_seconds: float) -> bool:
         """Stop the trial, to run it again later. Returns whether it still runs."""
         attempt = self._attempt(trial)
@@ -229,6 +240,7 @@ class LocalWorkloads:
         self._sources.pop(trial.name, None)
         self._attempts.pop(trial.name, None)
         self._watched.pop(trial.name, None)
+        self._folder.stop_file(trial.name).unlink(missing_ok=True)
 
     async def remove(self, trial: Trial) -> None:
         await self.release(trial)

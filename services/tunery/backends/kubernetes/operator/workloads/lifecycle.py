@@ -213,6 +213,11 @@ class ClusterWorkloads:
             await tracked.collectors.drain(snapshot.primary, final=snapshot.exit is not None)
         await self._terminator.end(snapshot, informer, keep=trial.spec.retain_run and is_wanted)
 
+    async def ask_to_stop(self, trial: Trial) -> None:
+        _, workload = await self._find(trial)
+        if workload:
+            await self._terminator.ask(await self.pods.of(workload))
+
     async def release(self, trial: Trial) -> None:
         await self._finish(trial, keep=trial.spec.retain_run)
 

@@ -64,6 +64,8 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
             additions = PrimaryPod(config, trial, pod, primary)
             add_volume(additions, experiment, trial)
             additions.add_collector()
+            if experiment.spec.early_stopping:
+                additions.add_stop_file()
     variables = trial_environment(experiment, trial, config.db_manager)
     if needs_trial_folder(experiment.spec):
         leave_retries_to_the_controller(workload)

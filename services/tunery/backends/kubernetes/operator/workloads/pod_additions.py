@@ -4,7 +4,7 @@ import json
 from pathlib import PurePosixPath
 
 from tunery.backends.kubernetes.api.overlay import overlay
-from tunery.backends.kubernetes.api.resources import Object
+from tunery.backends.kubernetes.api.resources import STOP_LABEL, Object
 from tunery.backends.kubernetes.objects.primary_pod import primary_labels
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.own_containers import (
@@ -18,12 +18,14 @@ from tunery.metrics.sidecar.drain import SIDECAR_PORT
 from tunery.spec.model.trial import Trial
 from tunery.spec.model.workload_kinds import PodTemplate
 from tunery.spec.template.outputs import collected_path
+from tunery.trial.stop_request import STOP_FILE
 
 SIDECAR = "tunery-metrics"
 
 # Once the trial has exited, this is how long the sidecar can wait for a DB manager that is unavailable.
 SIDECAR_GRACE_SECONDS = 120
 
+_STOP_PATH = "/var/run/tunery-stop/request"
 _METRICS_VOLUME = "metrics-volume"
 _RESOURCES = {"requests": {"cpu": "20m", "memory": "64Mi"}, "limits": {"cpu": "1", "memory": "256Mi"}}
 
@@ -53,6 +55,14 @@ class PrimaryPod:
         _append(self.spec, "volumes", volume)
         for mount in mounts:
             _mount(self.primary, {"name": volume["name"], **mount})
+
+    def add_stop_file(self) -> None:
+        """The kubelet keeps it equal to one of the pod's labels."""
+        folder, _, name = _STOP_PATH.rpartition("/")
+        item = {"path": name, "fieldRef": {"fieldPath": f"metadata.labels['{STOP_LABEL}']"}}
+        volume = {"name": "tunery-stop", "downwardAPI": {"items": [item]}}
+        self.add_volume(volume, [{"mountPath": folder, "readOnly": True}])
+        _append(self.primary, "env", {"name": STOP_FILE, "value": _STOP_PATH})
 
     def _sidecar(self) -> Object:
         spec = self._trial.spec

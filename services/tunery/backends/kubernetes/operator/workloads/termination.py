@@ -5,7 +5,7 @@ from contextlib import suppress
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.overlay import overlay
-from tunery.backends.kubernetes.api.resources import PODS, Object
+from tunery.backends.kubernetes.api.resources import PODS, STOP_LABEL, Object, label
 from tunery.backends.kubernetes.objects.pods import HALT, Pod
 from tunery.backends.kubernetes.operator.workloads.manifest import clean_up_patch
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
@@ -27,6 +27,14 @@ class Terminator:
             await self._halt(snapshot, informer)
         else:
             await self.delete(snapshot, informer)
+
+    async def ask(self, pods: list[Pod]) -> None:
+        """The label reaches the trial as its stop file."""
+        for pod in pods:
+            if not label(pod.raw, STOP_LABEL):
+                patch = {"metadata": {"labels": {STOP_LABEL: "early"}}}
+                with suppress(NotFound):
+                    await self._api.patch(PODS, pod.raw["metadata"]["namespace"], pod.name, patch)
 
     async def retain(self, snapshot: WorkloadSnapshot, informer: Informer) -> None:
         """A container that never exits would hold the pod's resources for as long as the Job is kept."""
