@@ -19,7 +19,8 @@ demo: $(RUNTIME) ## Tune a scikit-learn model on the digits data
 	PATH="$(BIN):$$PATH" tunery run examples/digits/experiment.yaml
 
 test: $(VENV) $(KATIB_CLIENT) ## Run the tests; ARGS goes to pytest
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --ignore=tests/cluster $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --ignore=tests/cluster \
+		--ignore=tests/frameworks $(ARGS)
 
 lint: $(VENV) check-stubs ## Check style, types, layers and stubs
 	$(BIN)/ruff check

@@ -4,12 +4,14 @@ from tunery.version import __version__
 
 TYPE_CHECKING = False  # Importing `typing` would treble the time that `import tunery` takes.
 if TYPE_CHECKING:
+    from tunery import callbacks
     from tunery.errors import InvalidInput, NotFound, PermanentError, Refused, TemporaryError, TuneryError
     from tunery.sdk.client import Client
     from tunery.sdk.optimizer import Optimizer, Suggestion
     from tunery.sdk.results import Result, TrialResult, TuningFailed
     from tunery.sdk.space import choice, integer, log_normal, log_uniform, normal, uniform
     from tunery.sdk.tuning import tune
+    from tunery.trial.context import checkpoint_dir, params, trial_dir
     from tunery.trial.reporting import report
 
 __all__ = [
@@ -26,12 +28,16 @@ __all__ = [
     "TuneryError",
     "TuningFailed",
     "__version__",
+    "callbacks",
+    "checkpoint_dir",
     "choice",
     "integer",
     "log_normal",
     "log_uniform",
     "normal",
+    "params",
     "report",
+    "trial_dir",
     "tune",
     "uniform",
 ]
@@ -44,12 +50,15 @@ _MODULES = {
     "sdk.results": ("Result", "TrialResult", "TuningFailed"),
     "sdk.space": ("choice", "integer", "log_normal", "log_uniform", "normal", "uniform"),
     "sdk.tuning": ("tune",),
+    "trial.context": ("checkpoint_dir", "params", "trial_dir"),
     "trial.reporting": ("report",),
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "callbacks":
+            return __import__("tunery.callbacks").callbacks
         for module, names in _MODULES.items():
             if name in names:
                 globals()[name] = getattr(__import__(f"tunery.{module}", fromlist=[name]), name)

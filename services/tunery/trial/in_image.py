@@ -1,4 +1,4 @@
-"""Gives an image `tunery.report`, whether or not it has Tunery.
+"""Gives an image what a trial uses of `tunery`, whether or not it has Tunery.
 
 This file's text is sent to clusters in place of that of `pushing`, which needs gRPC.
 """
@@ -9,6 +9,8 @@ import sys
 import types
 from collections.abc import Mapping
 
+from .. import callbacks
+from .context import checkpoint_dir, params, trial_dir
 from .reporting import report
 
 # The image's Tunery may be of any release, so only its public name is used.
@@ -19,7 +21,10 @@ except ImportError:
     _has_tunery = False
 else:
     _has_tunery = True
-vars(sys.modules["tunery"])["report"] = report
+sys.modules["tunery.callbacks"] = callbacks
+vars(sys.modules["tunery"]).update(
+    callbacks=callbacks, checkpoint_dir=checkpoint_dir, params=params, report=report, trial_dir=trial_dir
+)
 
 
 def push(values: Mapping[str, str]) -> None:

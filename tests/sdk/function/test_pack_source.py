@@ -67,6 +67,23 @@ def test_a_function_is_packed_with_the_imports_constants_and_code_that_it_uses()
     assert reported == [{"a": 3}, {"b": 3}, {"text": "$(not expanded)"}, {"loss": 600.5}], done.stderr
 
 
+def test_a_trials_parameters_folders_and_callbacks_are_there_without_tunery(tmp_path):
+    def train(folder):
+        import os
+
+        import tunery.callbacks
+        from tunery import checkpoint_dir
+
+        os.environ["TUNERY_TRIAL_DIR"] = folder
+        print(tunery.params() == {"folder": folder}, checkpoint_dir().relative_to(tunery.trial_dir()))
+        tunery.callbacks.XGBoostCallback()
+
+    done = run(train, folder=str(tmp_path))
+
+    assert done.stdout == "True checkpoint\n", done.stderr
+    assert done.stderr.endswith("No module named 'xgboost'\n")
+
+
 def test_choices_may_hold_infinity_and_nan():
     def train(clip, limits, level):
         print([clip, limits, level])

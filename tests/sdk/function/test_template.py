@@ -61,7 +61,7 @@ def test_a_change_to_our_own_source_does_not_count(submitted, stored, monkeypatc
     edit = ("sqrt", "log")
     stored["spec"]["trialTemplate"] = submitted(edit)
     monkeypatch.setattr(pack_source, "BOOTSTRAP", f"{pack_source.BOOTSTRAP}# A comment.\n")
-    monkeypatch.setitem(pack_source._RUNTIME, "added", "__init__.py")
+    monkeypatch.setattr(pack_source, "_SENT_FROM_TRIAL", (*pack_source._SENT_FROM_TRIAL, "function_file"))
 
     assert is_kept(submitted(edit), stored)
 

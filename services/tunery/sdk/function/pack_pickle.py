@@ -57,7 +57,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 def _is_inner_module(module: types.ModuleType) -> bool:
     names = module.__name__.split(".")
-    return is_ours(module.__name__) and len(names) > 1 and names[1] not in tunery.__all__
+    return is_ours(module.__name__) and len(names) > 1 and ".".join(names[1:]) not in tunery.__all__
 
 
 class Packed(NamedTuple):

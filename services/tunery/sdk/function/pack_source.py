@@ -21,15 +21,25 @@ from tunery.trial.function_file import VARIABLE
 
 # Holds no `$`, which Kubernetes would expand.
 BOOTSTRAP = f"""\
-import base64, importlib.machinery, importlib.util, json, linecache, os, sys, zlib
-for name, text in json.loads(zlib.decompress(base64.b64decode(os.environ.pop("{VARIABLE}")))):
-    module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
-    module.__file__ = name + ".py"
-    linecache.cache[module.__file__] = (len(text), None, text.splitlines(True), module.__file__)
-    exec(compile(text, module.__file__, "exec"), module.__dict__)
+import base64, importlib.util, json, linecache, os, sys, zlib
+texts = dict(json.loads(zlib.decompress(base64.b64decode(os.environ.pop("{VARIABLE}")))))
+class Importer:
+    def find_spec(self, name, *_):
+        if name in texts:
+            is_package = any(each.startswith(name + ".") for each in texts)
+            return importlib.util.spec_from_loader(name, self, is_package=is_package)
+    def create_module(self, spec):
+        pass
+    def exec_module(self, module):
+        text, module.__file__ = texts[module.__name__], module.__name__ + ".py"
+        linecache.cache[module.__file__] = (len(text), None, text.splitlines(True), module.__file__)
+        exec(compile(text, module.__file__, "exec"), module.__dict__)
+sys.meta_path.insert(0, Importer())
+import _tunery.trial.pushing, _tunery.trial.worker
+sys.modules["tuned"] = importlib.util.module_from_spec(importlib.util.find_spec("tuned"))
+Importer().exec_module(sys.modules["tuned"])
 """
-# The files of `tunery.trial` that go along, under a package name that leaves the image its own Tunery.
-_RUNTIME = {"reporting": "reporting.py", "pushing": "in_image.py", "worker": "worker.py"}
+_SENT_FROM_TRIAL = ("context", "evaluations", "reporting", "stop_request", "worker")
 _MAX_BYTES = 60_000
 _WAY_OUT = "move it inside the function, or install it in the image and import it there"
 
@@ -41,18 +51,28 @@ def as_variable(
     source = _Source()
     name = getattr(function, "__name__", "function")
     source.bind(name, function)
-    call = (
-        f"__import__('sys').modules['_tunery.worker'].call({name}, {_choices_source(choices)}, {objective!r})"
-    )
-    modules = [
-        ("_tunery", ""),
-        *((f"_tunery.{each}", (files("tunery.trial") / file).read_text()) for each, file in _RUNTIME.items()),
-        ("tuned", "\n".join(["from __future__ import annotations", *source.statements, call])),
-    ]
-    packed = base64.b64encode(zlib.compress(json.dumps(modules).encode())).decode()
-    if len(packed) > _MAX_BYTES:
-        raise _refusal(name, f"packs to {len(packed)} bytes with what it uses, over {_MAX_BYTES}", _WAY_OUT)
-    return packed
+    worker = "__import__('sys').modules['_tunery.trial.worker']"
+    call = f"{worker}.call({name}, {_choices_source(choices)}, {objective!r})"
+    tuned = {"tuned": "\n".join(["from __future__ import annotations", *source.statements, call])}
+    if (size := len(_packed(tuned))) > _MAX_BYTES:
+        raise _refusal(name, f"packs to {size} bytes with what it uses, over {_MAX_BYTES}", _WAY_OUT)
+    return _packed(_runtime() | tuned)
+
+
+def _runtime() -> dict[str, str]:
+    """Our modules that go along, under a package name that leaves the image its own Tunery."""
+    trial, callbacks = files("tunery.trial"), files("tunery.callbacks")
+    sent = {f"trial.{name}": trial / f"{name}.py" for name in _SENT_FROM_TRIAL}
+    sent["trial.pushing"] = trial / "in_image.py"
+    for file in callbacks.iterdir():
+        if file.name.endswith(".py"):
+            sent[f"callbacks.{file.name[:-3]}".removesuffix(".__init__")] = file
+    texts = {f"_tunery.{name}": sent[name].read_text() for name in sorted(sent)}
+    return {"_tunery": "", "_tunery.trial": "", **texts}
+
+
+def _packed(texts: Mapping[str, str]) -> str:
+    return base64.b64encode(zlib.compress(json.dumps(list(texts.items())).encode())).decode()
 
 
 def _choices_source(choices: Mapping[str, Mapping[str, object]]) -> str:
