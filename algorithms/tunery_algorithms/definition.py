@@ -87,6 +87,8 @@ class EarlierDefinition:
 
     assignments: Pairs
     metrics: Pairs
+    source: str = ""
+    """Equal for the results of one experiment, file or study, whose values are comparable."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -278,6 +278,9 @@ class EarlierResult(_message.Message):
 
     ASSIGNMENTS_FIELD_NUMBER: _builtins.int
     METRICS_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """Equal for the results of one experiment, file or study, whose values are comparable."""
     @_builtins.property
     def assignments(self) -> _containers.RepeatedCompositeFieldContainer[Global___ParameterAssignment]: ...
     @_builtins.property
@@ -287,10 +290,11 @@ class EarlierResult(_message.Message):
         *,
         assignments: _abc.Iterable[Global___ParameterAssignment] | None = ...,
         metrics: _abc.Iterable[Global___Metric] | None = ...,
+        source: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignments", b"assignments", "metrics", b"metrics"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignments", b"assignments", "metrics", b"metrics", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

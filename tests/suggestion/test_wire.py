@@ -73,7 +73,10 @@ SEARCH = every_field(
         every_field(ConditionDefinition, parameter=TEXT, when=TEXT, values=several(TEXT), min=TEXT, max=TEXT)
     ),
     initial_points=several(PAIRS),
-    warm_start=st.none() | several(every_field(EarlierDefinition, assignments=PAIRS, metrics=PAIRS), least=1),
+    warm_start=st.none()
+    | several(
+        every_field(EarlierDefinition, assignments=PAIRS, metrics=PAIRS, source=st.text("ab")), least=1
+    ),
     revision=st.integers(1, 9),
 )
 

@@ -1,5 +1,6 @@
 """Experiments as text."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ from tunery.display.text import brief, elapsed, table
 from tunery.results.status import best_metrics
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Condition
+from tunery.spec.search.definition import learnt_results
 
 
 def state(experiment: Experiment) -> str:
@@ -115,3 +117,9 @@ def acknowledgement(experiment: Experiment) -> str:
         )
         return f"{name} is paused{under_way}"
     return f"{name} goes on; `tunery show {name}` says how"
+
+
+def warm_start(experiment: Experiment) -> str:
+    """How many earlier results it learns from, by source."""
+    counts = Counter(each.source or "the manifest" for each in learnt_results(experiment))
+    return ", ".join(f"{count} result{'s' * (count != 1)} from {source}" for source, count in counts.items())

@@ -8,14 +8,14 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from tunery.backends.client import Observer
-from tunery.display.experiments import best_so_far, done, inactive_stopping, terms
+from tunery.display.experiments import best_so_far, done, inactive_stopping, terms, warm_start
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import short_status_note, status_note
 from tunery.pipes import reader_may_leave
 from tunery.results.status import recorded_front, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
-from tunery.spec.search.warm_start import INCOMPLETE
+from tunery.spec.search.warm_start import INCOMPLETE, sources_to_copy
 from tunery_algorithms.scoring.front import Front
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Progress(Observer):
         self._front = Front()
         self._waiting = ""
         self._left_out = ""
-        self._told_of_stopping = False
+        self._told_of_stopping = self._told_of_warm_start = False
         self._failures_shown: set[str] = set()
 
     def notice(self, text: str) -> None:
@@ -47,6 +47,10 @@ class Progress(Observer):
         if (left_out := status.true_condition(INCOMPLETE)) and not self._left_out:
             self._left_out = left_out.message
             self.notice(left_out.message)
+        if not (self._told_of_warm_start or sources_to_copy(experiment)):
+            self._told_of_warm_start = True
+            if taken := warm_start(experiment):
+                self._print(f"{name}: warm start with {taken}")
         if (inactive := inactive_stopping(experiment)) and not self._told_of_stopping:
             self._told_of_stopping = True
             self.notice(inactive)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from tunery.backends.client import ExperimentReader
 from tunery.display.analysis import front_table
-from tunery.display.experiments import best_has_diverged, done, inactive_stopping, state, terms
+from tunery.display.experiments import best_has_diverged, done, inactive_stopping, state, terms, warm_start
 from tunery.display.text import elapsed, printable, table
 from tunery.display.trials import short_status_note
 from tunery.errors import NotFound
@@ -18,15 +18,6 @@ from tunery.spec.template.outputs import kept_at, outputs
 _TRIALS_ASKED_WHY = 10
 _CHANGES_SHOWN = 10
 _ALL_DIVERGED = "the best trial ended in nan or infinity, as did every other one that could win"
-
-
-def _warm_start(experiment: Experiment) -> str:
-    if (warm_start := experiment.spec.warm_start) is None:
-        return ""
-    count = len(warm_start.results or experiment.status.warm_start_results or ())
-    return (
-        f"{count} result{'s' * (count != 1)} from {warm_start.experiment or warm_start.csv or 'the manifest'}"
-    )
 
 
 def _counts(status: ExperimentStatus) -> str:
@@ -58,7 +49,7 @@ async def summary(client: ExperimentReader, experiment: Experiment) -> str:
         ("Waiting", waiting.message if waiting else ""),
         ("Objective", terms(experiment)),
         ("Constraints", ", ".join(map(str, spec.objective.constraints or ()))),
-        ("Warm start", _warm_start(experiment)),
+        ("Warm start", warm_start(experiment)),
         ("Algorithm", spec.algorithm.algorithm_name + (f", seed {status.seed}" * (status.seed is not None))),
         ("Trials", f"{done(experiment)} done: {_counts(status)}"),
         *(("No result", cause) for cause in causes),

@@ -9,6 +9,7 @@ from typing import Any
 from tunery.errors import InvalidInput
 from tunery.sdk import extensions
 from tunery.sdk.space import DeclaredSpace
+from tunery.sdk.warm_start import WarmStart, read_results, warm_start_field
 from tunery.spec.checks.validation import check_experiment
 from tunery.spec.model.parse import parse_experiment
 from tunery.spec.model.problems import InvalidDocument
@@ -47,13 +48,13 @@ def start(
     space: DeclaredSpace,
     conditions: extensions.Conditions | None,
     initial_points: Iterable[extensions.Params] | None,
-    warm_start: extensions.WarmStart | None,
+    warm_start: WarmStart,
     warm_start_keep: extensions.Params | None,
 ) -> dict[str, Any]:
     return {
         "parameterConditions": extensions.condition_fields(space, conditions),
         "initialPoints": extensions.point_fields(space, initial_points),
-        "warmStart": extensions.warm_start_field(warm_start, warm_start_keep),
+        "warmStart": warm_start_field(warm_start, warm_start_keep),
     }
 
 
@@ -64,7 +65,7 @@ def algorithm(name: str, settings: Mapping[str, object] | None, seed: int | None
 
 
 def submission(
-    name: str, space: DeclaredSpace, spec: Mapping[str, Any], warm_start: extensions.WarmStart | None = None
+    name: str, space: DeclaredSpace, spec: Mapping[str, Any], warm_start: WarmStart = None
 ) -> Submission:
     """Fields of `spec` that are None are left out. Faults name parameters as the caller does."""
     stated = {key: value for key, value in spec.items() if value is not None}
@@ -81,7 +82,7 @@ def submission(
             # Results are selected by the search space, so that must be sound first.
             if faults := check_experiment(experiment):
                 raise InvalidDocument(faults)
-            results, note, refusals = extensions.read_results(experiment, space, warm_start)
+            results, note, refusals = read_results(experiment, space, warm_start)
             if note:
                 warnings.warn(note, stacklevel=3)
             read = stated_start.model_copy(update={"csv": None, "results": results})

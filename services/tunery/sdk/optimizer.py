@@ -12,12 +12,13 @@ from tunery.errors import InvalidInput, NotFound
 from tunery.results.importance import parameter_importance
 from tunery.results.scoring import TrialSummary, result_rank, tier_of
 from tunery.sdk import arguments
-from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
+from tunery.sdk.extensions import Conditions, Constraints, Params
 from tunery.sdk.results import Result, TrialResult, number_or_text
 from tunery.sdk.space import DeclaredSpace, Dimension
+from tunery.sdk.warm_start import WarmStart
 from tunery.spec.search.definition import search_definition
 from tunery.spec.search.values import python_values
-from tunery.spec.search.warm_start import source_to_copy
+from tunery.spec.search.warm_start import inheritance, sources_to_copy
 from tunery.timestamps import now
 from tunery_algorithms import search
 from tunery_algorithms.algorithm import Batch
@@ -47,7 +48,7 @@ class Optimizer:
         constraints: Constraints | None = None,
         conditions: Conditions | None = None,
         initial_points: Iterable[Params] | None = None,
-        warm_start: WarmStart | None = None,
+        warm_start: WarmStart = None,
         warm_start_keep: Params | None = None,
         algorithm: str = "bayesianoptimization",
         settings: Mapping[str, object] | None = None,
@@ -65,10 +66,10 @@ class Optimizer:
         submission = arguments.submission("optimizer", self._space, spec, warm_start)
         submission.check_may_begin()
         self._experiment = submission.experiment
-        if source := source_to_copy(self._experiment):
+        if sources := sources_to_copy(self._experiment):
             raise InvalidInput(
                 "warm_start: an Optimizer reads no stored experiment; "
-                f"pass tunery.Client().result({source!r})"
+                f"pass tunery.Client().result({sources[0]!r})"
             )
         self._search = parse_search(search_definition(self._experiment))
         if self._search.algorithm.uses_checkpoints:
@@ -160,7 +161,8 @@ class Optimizer:
             )
             for each in trials
         ]
-        return Result("optimizer", "Running", "", results, next(iter(front), None), front, importance)
+        best, passed_on = next(iter(front), None), inheritance(self._experiment)
+        return Result("optimizer", "Running", "", results, best, front, importance, passed_on)
 
     @property
     def best(self) -> TrialResult:

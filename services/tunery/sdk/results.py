@@ -11,6 +11,7 @@ from tunery.results.status import is_partial_in, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.values import Choices, python_values, stored_choices
+from tunery.spec.search.warm_start import Inheritance, inheritance
 from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.text import any_number
 
@@ -51,6 +52,7 @@ class Result:
     best_name: str | None = None
     _front_names: Sequence[str] = field(default=(), repr=False)
     _importance: "Callable[[str | None], Importance] | None" = field(default=None, repr=False, compare=False)
+    _inheritance: Inheritance = field(default=Inheritance(), repr=False, compare=False)
 
     @property
     def best(self) -> TrialResult:
@@ -139,5 +141,12 @@ def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices,
     front = Front(each.rank for each in summaries).names
     importance = partial(parameter_importance, experiment, summaries)
     return Result(
-        experiment.metadata.name, status.state, _message(status), results, best_name, front, importance
+        experiment.metadata.name,
+        status.state,
+        _message(status),
+        results,
+        best_name,
+        front,
+        importance,
+        inheritance(experiment),
     )

@@ -15,10 +15,11 @@ from tunery.errors import InvalidInput, Refused, TuneryError
 from tunery.hints import command
 from tunery.sdk import arguments
 from tunery.sdk.client import Client
-from tunery.sdk.extensions import Conditions, Constraints, Params, WarmStart
+from tunery.sdk.extensions import Conditions, Constraints, Params
 from tunery.sdk.function.template import function_template
 from tunery.sdk.results import Result, TuningFailed
 from tunery.sdk.space import DeclaredSpace, Dimension
+from tunery.sdk.warm_start import WarmStart
 
 _TRACEBACK = "Traceback (most recent call last):"
 
@@ -34,7 +35,7 @@ def tune(
     constraints: Constraints | None = None,
     conditions: Conditions | None = None,
     initial_points: Iterable[Params] | None = None,
-    warm_start: WarmStart | None = None,
+    warm_start: WarmStart = None,
     warm_start_keep: Params | None = None,
     max_trials: int | None = 30,
     name: str | None = None,

@@ -45,16 +45,16 @@ def resolve(experiment: Experiment, folder: Path | None, *, check_algorithm: boo
     refusals = new_search_faults(experiment)
     warnings = experiment_warnings(experiment)
     warm_start = experiment.spec.warm_start
-    if warm_start and warm_start.csv and warm_start.results is None:
-        path = "spec.warmStart.csv"
-        if folder is None:
-            message = (
-                f"the cluster cannot read {warm_start.csv}; submit the manifest with Tunery's command line "
-                "or Python client, which send the file's results along"
-            )
-            raise InvalidDocument([Fault(path, message)])
+    path = "spec.warmStart.csv"
+    if folder is not None:
         experiment, selection = with_csv_results(experiment, folder)
         warnings += [Fault(path, selection.note)] if selection.note else []
         refusals += selection.faults
+    elif warm_start and warm_start.files and warm_start.results is None:
+        message = (
+            f"the cluster cannot read {warm_start.files[0]}; submit the manifest with Tunery's command line "
+            "or Python client, which send the file's results along"
+        )
+        raise InvalidDocument([Fault(path, message)])
     refusal = InvalidDocument(refusals) if refusals else None
     return Submission(experiment, warnings, (folder or Path()).absolute(), refusal=refusal)

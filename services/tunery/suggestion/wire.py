@@ -80,7 +80,7 @@ def read_experiment(experiment: api.Experiment) -> SearchDefinition:
         ),
         initial_points=tuple(_read_pairs(each.assignments) for each in spec.initial_points),
         warm_start=tuple(
-            EarlierDefinition(_read_pairs(each.assignments), _read_pairs(each.metrics))
+            EarlierDefinition(_read_pairs(each.assignments), _read_pairs(each.metrics), each.source)
             for each in spec.warm_start_results
         )
         or None,
@@ -113,7 +113,9 @@ def write_experiment(search: SearchDefinition) -> api.Experiment:
         spec.initial_points.add(assignments=_write_pairs(point))
     for result in search.warm_start or ():
         spec.warm_start_results.add(
-            assignments=_write_pairs(result.assignments), metrics=_write_pairs(result.metrics)
+            assignments=_write_pairs(result.assignments),
+            metrics=_write_pairs(result.metrics),
+            source=result.source,
         )
     return api.Experiment(name=search.name, spec=spec)
 

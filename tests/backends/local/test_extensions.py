@@ -91,7 +91,8 @@ def test_a_changed_space_is_offered_a_warm_start_which_takes_the_same_from_the_e
         assert "takes 9 from" in done.stderr
         assert "leaves out 3 with x outside the search space" in done.stderr
         runs[name] = json.loads(done.stdout)
-    assert runs["copied"]["status"]["warmStartResults"] == runs["read"]["spec"]["warmStart"]["results"]
+    read = runs["read"]["spec"]["warmStart"]["results"]
+    assert runs["copied"]["status"]["warmStartResults"] == [each | {"source": "demo"} for each in read]
 
     (finished.folder / "old.csv").unlink()
     resumed = finished.write(name="read", **changed | {"maxTrialCount": 2}).run()

@@ -68,7 +68,8 @@ def values(results):
 )
 def test_each_spelling_gives_the_same_results(read, content):
     results, note = read(content)
-    assert (values(results), note) == (EXPECTED, "")
+    assert values(results) == EXPECTED
+    assert not note or note.endswith("takes 2 from old.csv, and leaves out 1 that got killed")
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,20 @@
 """Which earlier results a search takes."""
 
 import json
+from collections import Counter
 
 import pytest
 
 import tunery
 from tests.support.manifests import experiment, load, problem, with_template
 from tunery.spec.model.limits import MAX_EARLIER_BYTES, MAX_EARLIER_RESULTS
-from tunery.spec.model.parse import parse_trial
+from tunery.spec.model.parse import parse_experiment, parse_trial
 from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.search.definition import search_definition
-from tunery.spec.search.warm_start import select, with_copied_results
+from tunery.spec.search.selection import select
+from tunery.spec.search.selector import Selector
+from tunery.spec.search.warm_start import with_copied_results
+from tunery.spec.submission import resolve
 from tunery.spec.template.render import render_trial_spec
 
 PARAMETERS = [
@@ -29,8 +33,10 @@ def result(loss=1, **parameters):
 @pytest.mark.parametrize(
     ("warm_start", "message"),
     [
-        ({"experiment": "old", "csv": "old.csv"}, "give one of experiment, csv and results"),
-        ({"defaults": {"x": 0}}, "give one of experiment, csv and results"),
+        ({"experiment": []}, "warmStart.experiment: expected 1 to 100 sources, got 0"),
+        ({"experiment": ["a", {"b": 1}]}, "warmStart.experiment: expected text, got a mapping"),
+        ({"experiment": ["a", "demo"]}, "is this experiment's own name"),
+        ({"defaults": {"x": 0}}, "give at least one of experiment, csv and results"),
         ({"experiment": "demo"}, "is this experiment's own name"),
         ({"experiment": "old", "defaults": {"x": 2}}, "defaults.x: x cannot be '2'"),
         ({"results": [result(x=0)]}, "1 without a value for z (state the one that was used"),
@@ -62,13 +68,12 @@ def test_many_results_are_thinned_to_the_best_and_a_sample_of_all_the_rest(width
     candidates = [
         ({each["name"]: str(loss / 1001) for each in parameters}, {"loss": str(loss)}) for loss in losses
     ]
-    results, note, _ = select(
-        experiment(manifest({"experiment": "old"}, parameters)), candidates, "csv", "old"
-    )
+    new = experiment(manifest({"experiment": "old"}, parameters))
+    results, note, _ = select(new, [Selector(new, "old").offer(candidates)], "csv")
 
     kept = sorted(int(each.metrics["loss"]) for each in results)
     assert 50 < len(kept) <= MAX_EARLIER_RESULTS
-    assert len(json.dumps([each.to_dict() for each in results])) <= MAX_EARLIER_BYTES
+    assert len(json.dumps([each.model_dump(exclude={"source"}) for each in results])) <= MAX_EARLIER_BYTES
     assert kept[: len(kept) // 2] == list(range(len(kept) // 2))
     assert kept[-1] > 950
     assert f"{1001 - len(kept)} of the worse ones, for room" in note
@@ -95,6 +100,11 @@ def test_results_under_other_settings_of_a_dropped_parameter_need_the_value_to_k
     assert "it has z: remove it here" in problem(manifest({"results": MIXED, "keep": {"z": 0}}))
 
 
+def named(name, warm_start=None, **spec):
+    loaded = experiment(manifest(warm_start, **spec))
+    return loaded.model_copy(update={"metadata": loaded.metadata.model_copy(update={"name": name})})
+
+
 def finished(source, x, batch, latest="1", outcome="Succeeded"):
     observation = {"metrics": [{"name": "loss", "min": "1", "max": "1", "latest": latest}]}
     status = {"conditions": [{"type": outcome, "status": "True"}], "observation": observation}
@@ -113,13 +123,13 @@ def test_another_experiment_gives_only_its_evidence_under_one_setting():
         finished(plain, "0.2", "32", latest="nan"),
         finished(new, "0.3", "32", outcome="EarlyStopped"),
     ]
-    assert learnt(with_copied_results(new, trials)[0]) == ["0.1"]
+    assert learnt(with_copied_results(new, [(named("old"), trials)])[0]) == ["0.1"]
 
     trials.append(finished(new, "0.4", "64"))
     with pytest.raises(InvalidDocument, match="batch is not in this search, and varies in old"):
-        with_copied_results(new, trials)
+        with_copied_results(new, [(named("old"), trials)])
     keeping = experiment(manifest({"experiment": "old", "keep": {"batch": 64}}))
-    assert learnt(with_copied_results(keeping, trials)[0]) == ["0.4"]
+    assert learnt(with_copied_results(keeping, [(named("old"), trials)])[0]) == ["0.4"]
 
 
 def test_python_states_the_value_to_keep_as_an_argument():
@@ -136,3 +146,56 @@ def test_python_states_the_value_to_keep_as_an_argument():
     with pytest.warns(UserWarning, match="1 with another wide"):
         assert taken(warm_start_keep={"wide": False}) == ["0.2"]
     assert taken(warm_start_keep={"wide": ...}) == ["0.1", "0.2"]
+
+
+def sources(loaded):
+    return Counter(each.source for each in search_definition(loaded).warm_start)
+
+
+def test_a_chain_keeps_each_ancestors_results_once_under_its_name():
+    def started(name, *earlier, **warm_start):
+        new = named(name, {"experiment": [each.metadata.name for each, _ in earlier], **warm_start})
+        return with_copied_results(new, earlier)
+
+    first = named("first", {"results": [result(x=0.9, z=0)]})
+    a = first, [finished(first, x, "32") for x in ("0.1", "0.2", "0.2")]
+    b = started("b", a)[0], [finished(first, "0.3", "32")]
+    c = started("c", a)[0], [finished(first, "0.4", "32"), finished(first, "0.5", "32", outcome="Failed")]
+    assert sources(started("d", b)[0]) == {"b": 1, "first": 3, "the list in first": 1}
+
+    joined, note = started("d", b, c, a, results=[result(x=0.8, z=0)])
+    assert sources(joined) == {"b": 1, "c": 1, "first": 3, "the list": 1, "the list in first": 1}
+    assert "takes 1 from c, and leaves out 1 without a result that counts; it takes 3 from first" in note
+
+
+def test_a_chain_remembers_the_value_of_a_parameter_that_it_dropped():
+    first = named("first")
+    a = first, [finished(first, "0.1", "32"), finished(first, "0.2", "64")]
+    second = with_copied_results(named("b", {"experiment": "first", "keep": {"batch": 64}}), [a])[0]
+    batch = {"name": "batch", "parameterType": "int", "feasibleSpace": {"min": 1, "max": 99}}
+    third = named("c", {"experiment": "b"}, parameters=[*PARAMETERS, batch])
+    [earlier] = search_definition(with_copied_results(third, [(second, [])])[0]).warm_start
+    assert dict(earlier.assignments) == {"x": "0.2", "z": "0.0", "batch": "64"}
+
+
+def test_sources_share_the_room_whatever_the_scale_of_their_values():
+    new = experiment(manifest({"experiment": "old"}))
+    selectors = [
+        Selector(new, name).offer(
+            ({"x": str(n / size), "z": "0"}, {"loss": str(least + n)}) for n in range(size)
+        )
+        for name, size, least in [("old", 900, 0), ("old", 700, 5000), ("few", 20, 9000)]
+    ]
+    results = select(new, selectors, "csv").results
+    assert Counter(each.source for each in results) == {"old": 240, "old (2)": 240, "few": 20}
+    assert {"0", "5000"} <= {each.metrics["loss"] for each in results}
+
+
+def test_a_manifest_takes_files_and_written_results_together(tmp_path):
+    (tmp_path / "a.csv").write_text("x,z,loss\n0.1,0,1\n0.2,0,2\n")
+    (tmp_path / "b.csv").write_text("x,z,loss\n0.20,0,2.0\n0.3,0,3\n")
+    text = manifest({"csv": ["a.csv", "b.csv"], "results": [result(x=0.4, z=0)]})
+    submission = resolve(parse_experiment(json.loads(text)), tmp_path)
+    assert sources(submission.experiment) == {"a.csv": 2, "b.csv": 1, "the list": 1}
+    assert "takes 1 from b.csv, and leaves out 1 that it has already" in submission.warnings[-1].message
+    assert resolve(submission.experiment, tmp_path / "elsewhere").experiment == submission.experiment

@@ -285,18 +285,16 @@ spec:
                   additionalProperties:
                     type: string
               warmStart:
-                description: Earlier results for the algorithm to learn from. Give one of `experiment`, `csv` and `results`.
+                description: Earlier results for the algorithm to learn from. Give any of `experiment`, `csv` and `results`.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties:
                   experiment:
-                    description: An experiment of the same namespace, whose results are copied at the start.
-                    type: string
-                    minLength: 1
-                    maxLength: 255
+                    description: An experiment of the same namespace, or a list of them. Their results, and those of their own warm starts, are copied at the start.
+                    x-kubernetes-preserve-unknown-fields: true
                   csv:
-                    description: A file with a column for each parameter and metric, relative to the manifest. `tunery run` reads it into `results`.
-                    type: string
+                    description: A file with a column for each parameter and metric, relative to the manifest, or a list of them. `tunery run` reads them into `results`.
+                    x-kubernetes-preserve-unknown-fields: true
                   results:
                     description: The results themselves.
                     type: array
@@ -318,6 +316,10 @@ spec:
                           type: object
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
+                        source:
+                          description: The experiment, file or study that it came from.
+                          type: string
+                          maxLength: 255
                   defaults:
                     description: 'For parameters that the earlier results lack: the value that they ran with.'
                     type: object
@@ -994,7 +996,7 @@ spec:
                     value:
                       type: string
               warmStartResults:
-                description: What was copied from `spec.warmStart.experiment` at the start.
+                description: What was copied from the sources under `spec.warmStart` at the start.
                 type: array
                 items:
                   type: object
@@ -1010,6 +1012,9 @@ spec:
                       type: object
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
+                    source:
+                      description: The experiment, file or study that it came from.
+                      type: string
               services:
                 description: Where its services listen, as HOST:PORT, while it runs.
                 type: object

@@ -54,7 +54,9 @@ def _meaning(experiment: Experiment) -> dict[str, Any]:
         warm_start.pop("ignore", None)
         for field in ("defaults", "keep"):
             warm_start[field] = _normalized(warm_start.get(field, {}))
-        if results := warm_start.get("results"):
+        if isinstance(warm_start.get("experiment"), list):
+            warm_start["experiment"] = ", ".join(warm_start["experiment"])
+        if results := [[each["parameters"], each["metrics"]] for each in warm_start.get("results", ())]:
             digest = hashlib.sha256(json.dumps(_normalized(results), sort_keys=True).encode()).hexdigest()
             warm_start["results"] = f"{len(results)} results with the checksum {digest[:8]}"
     for section in spec.values():

@@ -276,7 +276,7 @@ class ExperimentSpec(Section):
     )
     warm_start: WarmStart | None = Field(
         default=None,
-        description="Earlier results for the algorithm to learn from. Give one of `experiment`, `csv` and "
+        description="Earlier results for the algorithm to learn from. Give any of `experiment`, `csv` and "
         "`results`.",
     )
     nas_config: NasConfig | None = Field(

@@ -12,6 +12,7 @@ MAX_METRICS = 1_000
 MAX_OBJECTIVES = 8
 MAX_CONSTRAINTS = 16
 MAX_INITIAL_POINTS = 1_000
+MAX_EARLIER_SOURCES = 100
 MAX_EARLIER_RESULTS = 500
 MAX_EARLIER_BYTES = 128 * 1024
 """Of a warm start's results as JSON: they are stored in the experiment, which is written often."""

@@ -3,13 +3,13 @@
 They stand beside `parameters` because Katib's client drops the fields that it does not know from a list.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from tunery.spec.model.document import Section
-from tunery.spec.model.limits import MAX_EARLIER_RESULTS, MAX_PARAMETERS
-from tunery.spec.model.scalars import Bound, Name, Scalar, Text
+from tunery.spec.model.limits import MAX_EARLIER_RESULTS, MAX_EARLIER_SOURCES, MAX_PARAMETERS
+from tunery.spec.model.scalars import Bound, Name, Scalar, Text, as_text
 
 
 class ParameterCondition(Section):
@@ -40,17 +40,40 @@ class ParameterCondition(Section):
 class EarlierResult(Section):
     parameters: dict[str, Scalar] = Field(description="Each parameter's value.")
     metrics: dict[str, Scalar] = Field(description="The value of each objective and constrained metric.")
+    source: Text | None = Field(
+        default=None, max_length=255, description="The experiment, file or study that it came from."
+    )
+
+
+def _sources(value: object) -> str | list[str]:
+    if not isinstance(value, list):
+        return as_text(value)
+    if not 0 < len(value) <= MAX_EARLIER_SOURCES:
+        raise ValueError(f"expected 1 to {MAX_EARLIER_SOURCES} sources, got {len(value)}")
+    return list(map(as_text, value))
+
+
+Sources = Annotated[
+    str | list[str],
+    BeforeValidator(_sources),
+    WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
+]
+
+
+def _listed(names: str | list[str] | None) -> list[str]:
+    return list(dict.fromkeys([names] if isinstance(names, str) else names or ()))
 
 
 class WarmStart(Section):
-    experiment: Name | None = Field(
+    experiment: Sources | None = Field(
         default=None,
-        description="An experiment of the same namespace, whose results are copied at the start.",
+        description="An experiment of the same namespace, or a list of them. Their results, and those of "
+        "their own warm starts, are copied at the start.",
     )
-    csv: Text | None = Field(
+    csv: Sources | None = Field(
         default=None,
-        description="A file with a column for each parameter and metric, relative to the manifest. "
-        "`tunery run` reads it into `results`.",
+        description="A file with a column for each parameter and metric, relative to the manifest, or a "
+        "list of them. `tunery run` reads them into `results`.",
     )
     results: list[EarlierResult] | None = Field(
         default=None, max_length=MAX_EARLIER_RESULTS, description="The results themselves."
@@ -70,3 +93,11 @@ class WarmStart(Section):
         description="In place of `keep`: the parameters or columns whose values make no difference, such as "
         "a seed.",
     )
+
+    @property
+    def experiments(self) -> list[str]:
+        return [name.strip() for name in _listed(self.experiment)]
+
+    @property
+    def files(self) -> list[str]:
+        return _listed(self.csv)

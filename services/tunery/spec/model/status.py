@@ -250,7 +250,7 @@ class ExperimentStatus(Status):
         default_factory=list, description="What the suggestion service asked to be sent back."
     )
     warm_start_results: list[EarlierResult] | None = Field(
-        default=None, description="What was copied from `spec.warmStart.experiment` at the start."
+        default=None, description="What was copied from the sources under `spec.warmStart` at the start."
     )
     services: ServiceAddresses | None = None
     idle_since: str | None = Field(default=None, description="When it was paused or interrupted.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from tunery.spec.model.experiment import Algorithm, Experiment, ExperimentSpec, NasConfig, Parameter
-from tunery.spec.model.search_options import WarmStart
+from tunery.spec.model.search_options import EarlierResult, WarmStart
 from tunery_algorithms.definition import (
     AlgorithmDefinition,
     ConditionDefinition,
@@ -49,17 +49,29 @@ def search_definition(experiment: Experiment) -> SearchDefinition:
 
 
 def _earlier(experiment: Experiment) -> tuple[EarlierDefinition, ...] | None:
-    if (warm_start := experiment.spec.warm_start) is None:
+    if experiment.spec.warm_start is None:
         return None
-    defaults = warm_start.defaults or {}
     # Sorted, because a cluster does not keep the order of a mapping.
     return tuple(
         EarlierDefinition(
-            tuple(sorted((defaults | each.parameters).items())), tuple(sorted(each.metrics.items()))
+            tuple(sorted(each.parameters.items())), tuple(sorted(each.metrics.items())), each.source or ""
         )
-        for each in warm_start.results or experiment.status.warm_start_results or ()
-        if other_setting(warm_start, each.parameters) is None
+        for each in learnt_results(experiment)
     )
+
+
+def learnt_results(experiment: Experiment) -> list[EarlierResult]:
+    """The results of its warm start, with its defaults. The copy in the status includes those in the spec."""
+    if (warm_start := experiment.spec.warm_start) is None:
+        return []
+    # Release 0.1.0 had one source, and did not record it with each result.
+    source = next(iter(warm_start.experiments or warm_start.files), None)
+    defaults = warm_start.defaults or {}
+    return [
+        each.model_copy(update={"parameters": defaults | each.parameters, "source": each.source or source})
+        for each in experiment.status.warm_start_results or warm_start.results or ()
+        if other_setting(warm_start, each.parameters) is None
+    ]
 
 
 def setting(text: str) -> float | str:

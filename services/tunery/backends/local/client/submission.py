@@ -16,7 +16,9 @@ from tunery.errors import InvalidInput, Refused, TuneryError
 from tunery.host_lock import HostLock
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus
-from tunery.spec.search.warm_start import PATH, source_to_copy, with_copied_results
+from tunery.spec.model.trial import Trial
+from tunery.spec.search.selection import PATH
+from tunery.spec.search.warm_start import sources_to_copy, with_copied_results
 from tunery.spec.submission import Submission
 from tunery.timestamps import now_text
 
@@ -111,12 +113,17 @@ def _new_experiment(experiment: Experiment, home: Home) -> tuple[Experiment, str
     """With its identity and its warm start, which a local controller cannot copy: it sees one experiment."""
     identity = {"uid": str(uuid.uuid4()), "creation_timestamp": now_text()}
     experiment = experiment.model_copy(update={"metadata": experiment.metadata.model_copy(update=identity)})
-    if (source := source_to_copy(experiment)) is None:
+    if not (names := sources_to_copy(experiment)):
         return experiment, ""
-    if source not in home.names():
-        raise InvalidInput(f"{PATH}.experiment: {home.no_experiment(source)}")
-    with closing(StateFile(home.folder(source).state)) as state:
-        return with_copied_results(experiment, state.trials())
+    return with_copied_results(experiment, (_source(home, name) for name in names))
+
+
+def _source(home: Home, name: str) -> tuple[Experiment, list[Trial]]:
+    if name in home.names():
+        with closing(StateFile(home.folder(name).state)) as state:
+            if source := state.experiment():
+                return source, list(state.trials())
+    raise InvalidInput(f"{PATH}.experiment: {home.no_experiment(name)}")
 
 
 def _rename(folder: ExperimentFolder, name: str) -> None:
