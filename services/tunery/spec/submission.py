@@ -8,6 +8,7 @@ from tunery.errors import InvalidInput
 from tunery.spec.checks.new_search import new_search_faults
 from tunery.spec.checks.validation import check_experiment
 from tunery.spec.checks.warnings import experiment_warnings
+from tunery.spec.files.config_file import with_config_text
 from tunery.spec.files.results_csv import with_csv_results
 from tunery.spec.model.experiment import Experiment, TrialTemplate
 from tunery.spec.model.problems import InvalidDocument
@@ -40,7 +41,12 @@ def resolve(experiment: Experiment, folder: Path | None, *, check_algorithm: boo
     that is running. With no folder, as on a cluster, it can name no file. The caller must still call
     `check_may_begin`, unless the submission resumes a stored experiment.
     """
-    if faults := check_experiment(experiment, check_algorithm=check_algorithm):
+    faults: list[Fault] = []
+    try:
+        experiment = with_config_text(experiment, folder)
+    except InvalidDocument as unreadable:
+        faults = unreadable.faults
+    if faults := faults + check_experiment(experiment, check_algorithm=check_algorithm):
         raise InvalidDocument(faults)
     refusals = new_search_faults(experiment)
     warnings = experiment_warnings(experiment)

@@ -124,17 +124,6 @@ def test_arguments_that_need_a_shell_are_refused_where_the_image_has_the_command
     assert f"args[1]: '{word}' would reach the program as it is" in said
 
 
-@pytest.mark.parametrize("command", [["train", X], ["sh", "-c", f"train {X}"]])
-def test_a_value_of_several_options_is_refused_unless_it_is_quoted_or_a_script_splits_it(command):
-    def manifest(words):
-        return with_template({"command": words}, parameters=[listed("x", "--a 1", "--b")])
-
-    assert "the value '--a 1' of x stays one argument" in problem(manifest(command))
-    assert load(manifest([word.replace(X, f'"{X}"') for word in command])).warnings == []
-    assert load(manifest(["sh", "-c", "train $1", "sh", X])).warnings == []
-    assert load(manifest(["sh", "-c", f"cat <<END\noptions: {X}\nEND"])).warnings == []
-
-
 def test_the_same_manifest_still_resumes_what_an_earlier_release_accepted():
     submission = parse_manifest(UNUSED.encode(), "m.yaml", may_resume=True).choose()
     assert decide(submission.experiment, submission) is Action.EDIT

@@ -274,7 +274,7 @@ spec:
                       description: 'In place of `in`: the highest such value.'
                       x-kubernetes-preserve-unknown-fields: true
                     otherwise:
-                      description: What its placeholder becomes while it is inactive. By default its `min`, or the first value of its list.
+                      description: What its placeholder becomes while it is inactive. By default its option is left out of the command; elsewhere it is its `min`, or the first value of its list.
                       type: string
               initialPoints:
                 description: Values for the first trials, by parameter. The algorithm fills in what is left out.
@@ -558,6 +558,13 @@ spec:
                     maxItems: 100
                     items:
                       x-kubernetes-preserve-unknown-fields: true
+                  config:
+                    description: A YAML or JSON file, relative to the manifest. Each trial gets a copy with its parameters at their dotted names, and `${trialSpec.Config}` is the copy's path.
+                    type: string
+                  configText:
+                    description: The text of `config`. `tunery run` reads it from the file; with kubectl, write it here.
+                    type: string
+                    maxLength: 262144
                   trialParameters:
                     description: More names for placeholders. Each parameter also goes by its own name.
                     type: array
@@ -575,7 +582,7 @@ spec:
                           minLength: 1
                           maxLength: 255
                         reference:
-                          description: A parameter's name, or one of `${trialSpec.Name}`, `${trialSpec.Namespace}`, `${trialSpec.Kind}`, `${trialSpec.APIVersion}`, `${trialSpec.Labels[KEY]}` and `${trialSpec.Annotations[KEY]}`.
+                          description: A parameter's name, or one of `${trialSpec.Name}`, `${trialSpec.Namespace}`, `${trialSpec.Kind}`, `${trialSpec.APIVersion}`, `${trialSpec.Config}`, `${trialSpec.Labels[KEY]}` and `${trialSpec.Annotations[KEY]}`.
                           type: string
                           minLength: 1
                           maxLength: 255

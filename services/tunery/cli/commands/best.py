@@ -22,14 +22,14 @@ async def command(
     from tunery.display.summary import best_trial, caveats
     from tunery.display.text import tell
     from tunery.results.winner import best_of, configuration
-    from tunery.spec.search.values import flat_json
+    from tunery.spec.model.literals import json_text
 
     if as_json and as_args:
         raise typer.BadParameter("give --json or --args, not both")
     experiment = await client.experiment(name)
     trial_name = best_of(experiment).best_trial_name
     if as_json:
-        print(flat_json(configuration(experiment)))
+        print(json_text(configuration(experiment)))
     elif as_args:
         print(command_line(experiment, await client.trial(trial_name)))
     else:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tunery.spec.model.editable import editable_fields
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.scalars import as_decimal
+from tunery.spec.template.config import config_settings
 
 EDITABLE_FIELDS = tuple(editable_fields(ExperimentSpec))
 """The fields of `spec` that may be edited, as a manifest spells them."""
@@ -46,6 +47,8 @@ def _meaning(experiment: Experiment) -> dict[str, Any]:
     ]
     # It changes what is checked, and not what runs.
     spec["trialTemplate"].pop("readsParams", None)
+    if experiment.spec.trial_template.config_text:
+        spec["trialTemplate"]["configText"] = config_settings(experiment.spec.trial_template)
     # kubectl respells numbers.
     spec["initialPoints"] = [_normalized(point) for point in spec.get("initialPoints", ())] or None
     spec["parameterConditions"] = [_normalized(each) for each in spec.get("parameterConditions", ())] or None

@@ -10,6 +10,7 @@ from itertools import chain, islice
 
 from tunery.spec.checks.collector import PATH as COLLECTOR_PATH
 from tunery.spec.checks.commands import command_faults
+from tunery.spec.checks.config import missing_setting
 from tunery.spec.checks.template import unused_parameters
 from tunery.spec.checks.workload import PATH
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
@@ -39,7 +40,9 @@ def new_search_faults(experiment: Experiment) -> list[Fault]:
 
 def _parameter_faults(spec: ExperimentSpec) -> Iterator[Fault]:
     for unused in unused_parameters(spec):
-        if not unused.may_be_meant:
+        if spec.trial_template.config and not unused.may_be_meant:
+            yield Fault(unused.path, missing_setting(spec, unused.name))
+        elif not unused.may_be_meant:
             yield Fault(
                 unused.path,
                 f"no placeholder uses {unused.name}, so its value would change nothing: pass "

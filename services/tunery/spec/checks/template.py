@@ -12,6 +12,7 @@ from tunery.spec.model.scalars import shown
 from tunery.spec.model.workload_kinds import mapping_at
 from tunery.spec.search.definition import assigned_names
 from tunery.spec.template import gjson
+from tunery.spec.template.config import CONFIG, configured_parameters
 from tunery.spec.template.containers import short_form_fields
 from tunery.spec.template.placeholders import (
     PLACEHOLDER,
@@ -56,15 +57,17 @@ def unused_parameters(spec: ExperimentSpec) -> Iterator[Unused]:
     references = {each.name: each.reference for each in template.trial_parameters or ()}
     written = [text for _, text in template_texts(template)]
     used = {references.get(name, name) for text in written for name in PLACEHOLDER.findall(text)}
+    if template.config:
+        used.update(configured_parameters(spec))
     # A template with no parameter in it can only be reading them from the environment.
-    if used.isdisjoint(each.name for each in spec.parameters):
+    elif used.isdisjoint(each.name for each in spec.parameters):
         return
     if template.reads_params or any("TUNERY_PARAMS" in text for text in written):
         return
     conditions = spec.parameter_conditions or ()
     # Such a parameter acts through those that it switches on and off.
     used.update(each.when for each in conditions)
-    special = {each.parameter for each in conditions}
+    special = {each.parameter for each in conditions if not template.config}
     special.update(each.value for each in spec.algorithm.algorithm_settings if each.name == "resource_name")
     for index, parameter in enumerate(spec.parameters):
         space = parameter.feasible_space
@@ -137,9 +140,10 @@ def _detail_problem(reference: str, template: TrialTemplate) -> str:
             return ""
         return f"trialSpec.metadata.{keyed[1].lower()} has no key {shown(keyed[2])}: add it there"
     complete: dict[str, Any] = {"kind": "", "apiVersion": "", "metadata": {"name": "", "namespace": ""}}
-    if trial_detail(reference, complete) is None:
+    if reference != CONFIG and trial_detail(reference, complete) is None:
         return (
-            f"{reference} is unknown: use Name, Namespace, Kind, APIVersion, Labels[KEY] or Annotations[KEY]"
+            f"{reference} is unknown: use Name, Namespace, Kind, APIVersion, Config, Labels[KEY] or "
+            "Annotations[KEY]"
         )
     return ""
 
@@ -152,10 +156,12 @@ def _placeholder_faults(spec: ExperimentSpec) -> Iterator[Fault]:
         for name in dict.fromkeys(PLACEHOLDER.findall(text)):
             if assigned is not None and name not in known:
                 yield Fault(path, f"${{trialParameters.{name}}} names no parameter{_hint(name, list(known))}")
-        rest = PLACEHOLDER.sub(" ", text)
+        rest = PLACEHOLDER.sub(" ", text).replace(CONFIG, " ")
         if almost := _ALMOST_A_PLACEHOLDER.search(rest):
             way_out = "write ${trialParameters.NAME}"
-            if almost[1].lower() == "spec":
+            if almost[0].lower().rstrip(" )}").endswith(".config"):
+                way_out = f"write {CONFIG}"
+            elif almost[1].lower() == "spec":
                 way_out = f"make it the reference of an entry in trialParameters, and {way_out}"
             yield Fault(path, f"{shown(almost[0])} is not a placeholder: {way_out}")
         elif _GO_TEMPLATE.search(rest):

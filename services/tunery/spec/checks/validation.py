@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tunery.spec.checks.collector import collector_faults
+from tunery.spec.checks.config import cluster_config_faults, config_faults
 from tunery.spec.checks.suggestion_pod import suggestion_pod_faults
 from tunery.spec.checks.template import template_faults
 from tunery.spec.checks.trial_files import cluster_file_faults, output_faults
@@ -33,6 +34,7 @@ def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) ->
         *suggestion_pod_faults(spec),
         *template_faults(spec),
         *output_faults(spec),
+        *config_faults(spec),
         *collector_faults(spec),
         *_stopping_faults(experiment),
         *warm_start_faults(experiment),
@@ -48,7 +50,12 @@ def check_experiment(experiment: Experiment, *, check_algorithm: bool = True) ->
 def check_for_cluster(experiment: Experiment) -> list[Fault]:
     """What a cluster needs besides, and a local run does not."""
     template = experiment.spec.trial_template
-    return [*image_faults(template), *gpu_fraction_faults(template), *cluster_file_faults(experiment)]
+    return [
+        *image_faults(template),
+        *gpu_fraction_faults(template),
+        *cluster_file_faults(experiment),
+        *cluster_config_faults(experiment),
+    ]
 
 
 def _service_name_faults(algorithm_name: str) -> Iterator[Fault]:

@@ -20,7 +20,7 @@ from tunery.spec.model.document import Document, Metadata, Section
 from tunery.spec.model.durations import Duration
 from tunery.spec.model.editable import Editable, describe_edits
 from tunery.spec.model.embedded import Embedded, embedded
-from tunery.spec.model.limits import MAX_INITIAL_POINTS, MAX_PARALLEL_TRIALS, MAX_PARAMETERS
+from tunery.spec.model.limits import MAX_CONFIG_BYTES, MAX_INITIAL_POINTS, MAX_PARALLEL_TRIALS, MAX_PARAMETERS
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.scalars import (
     WHOLE,
@@ -69,6 +69,8 @@ class FeasibleSpace(Section):
         if isinstance(misplaced, list) and not data.get("list"):
             del data["distribution"]
             data["list"] = ["None" if value is None else value for value in misplaced]
+        elif isinstance(data.get("list"), list):
+            data["list"] = ["null" if value is None else value for value in data["list"]]
         return data
 
 
@@ -138,8 +140,8 @@ class TrialParameter(Section):
     name: Name = Field(description="The template says `${trialParameters.NAME}`.")
     reference: Name = Field(
         description="A parameter's name, or one of `${trialSpec.Name}`, `${trialSpec.Namespace}`, "
-        "`${trialSpec.Kind}`, `${trialSpec.APIVersion}`, `${trialSpec.Labels[KEY]}` and "
-        "`${trialSpec.Annotations[KEY]}`."
+        "`${trialSpec.Kind}`, `${trialSpec.APIVersion}`, `${trialSpec.Config}`, `${trialSpec.Labels[KEY]}` "
+        "and `${trialSpec.Annotations[KEY]}`."
     )
     description: Text | None = Field(default=None, description="A note for the reader.")
 
@@ -180,6 +182,16 @@ class TrialTemplate(Section):
         max_length=100,
         description="Relative paths that each trial gets to itself, among its files. Every other relative "
         "path still finds yours. A relative collector path implies its first folder.",
+    )
+    config: Text | None = Field(
+        default=None,
+        description="A YAML or JSON file, relative to the manifest. Each trial gets a copy with its "
+        "parameters at their dotted names, and `${trialSpec.Config}` is the copy's path.",
+    )
+    config_text: Text | None = Field(
+        default=None,
+        max_length=MAX_CONFIG_BYTES,
+        description="The text of `config`. `tunery run` reads it from the file; with kubectl, write it here.",
     )
     trial_parameters: list[TrialParameter] | None = Field(
         default=None,

@@ -20,3 +20,4 @@ MAX_COUNT = 2**31 - 1
 """Counts are sent as int32."""
 MAX_PROBLEMS = 100
 """How many are listed for one file."""
+MAX_CONFIG_BYTES = 256 * 1024

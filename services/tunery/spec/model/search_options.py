@@ -22,8 +22,8 @@ class ParameterCondition(Section):
     max: Bound | None = Field(default=None, description="In place of `in`: the highest such value.")
     otherwise: Scalar | None = Field(
         default=None,
-        description="What its placeholder becomes while it is inactive. By default its `min`, or the first "
-        "value of its list.",
+        description="What its placeholder becomes while it is inactive. By default its option is left out of "
+        "the command; elsewhere it is its `min`, or the first value of its list.",
     )
 
     @classmethod

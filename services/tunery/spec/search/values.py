@@ -11,7 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from tunery.spec.model.experiment import Experiment
-from tunery_algorithms.text import listed_number, number_text
+from tunery.spec.model.literals import NULLS, json_text, literal
+from tunery_algorithms.text import listed_number
 
 CHOICES_ANNOTATION = "tunery/choices"
 """JSON, by parameter and then by text. A tuple is `{"tuple": [...]}`, a dict `{"dict": [[key, value]]}`."""
@@ -33,24 +34,33 @@ def typed_value(text: str, parameter_type: str) -> int | float | str:
     return number
 
 
-def typed_parameters(experiment: Experiment, assignments: Mapping[str, str]) -> dict[str, int | float | str]:
+def typed_parameters(experiment: Experiment, assignments: Mapping[str, str]) -> dict[str, Any]:
     """What TUNERY_PARAMS holds."""
     types = {each.name: each.parameter_type for each in experiment.spec.parameters}
-    return {name: typed_value(text, types.get(name, "categorical")) for name, text in assignments.items()}
+    literals = _read_as_literals(experiment)
+    return {
+        name: literal(text) if name in literals else typed_value(text, types.get(name, "categorical"))
+        for name, text in assignments.items()
+    }
+
+
+def _read_as_literals(experiment: Experiment) -> set[str]:
+    """A categorical value is text, unless its list holds null or the template has a config."""
+    spec = experiment.spec
+    names = {
+        each.name
+        for each in spec.parameters
+        if (spec.trial_template.config and each.parameter_type == "categorical")
+        or not set(NULLS).isdisjoint(each.feasible_space.values or ())
+    }
+    if not names or experiment.status.has_first_template_version:
+        return set()
+    return names - set(stored_choices(experiment))
 
 
 def parameters_json(experiment: Experiment, assignments: Mapping[str, str]) -> str:
     """The text of TUNERY_PARAMS."""
-    return flat_json(typed_parameters(experiment, assignments))
-
-
-def flat_json(values: Mapping[str, object]) -> str:
-    """`json` would write `1e-05`, which a YAML reader takes for text."""
-    members = (
-        f"{json.dumps(name)}: {number_text(value) if isinstance(value, float) else json.dumps(value)}"
-        for name, value in values.items()
-    )
-    return f"{{{', '.join(members)}}}"
+    return json_text(typed_parameters(experiment, assignments))
 
 
 def python_values(experiment: Experiment, assignments: Mapping[str, str], choices: Choices) -> dict[str, Any]:
@@ -64,7 +74,7 @@ def choices_annotations(choices: Choices) -> dict[str, str]:
     room = MAX_CHOICES_BYTES
     for name, values in choices.items():
         for text, value in values.items():
-            if isinstance(value, str) and value == text:
+            if isinstance(value, str) and value == text and text not in NULLS:
                 continue
             with suppress(TypeError, ValueError, RecursionError):
                 entry = {text: _encoded(value)}

@@ -4,8 +4,10 @@ with spaces and handing it to `sh -c`."""
 import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from itertools import chain
 from typing import NamedTuple
 
+from tunery.spec.template.arguments import Arguments
 from tunery.spec.template.placeholders import PLACEHOLDER
 from tunery.spec.template.shell import fill_script
 from tunery.spec.template.shell_words import changed_words, is_shell_text
@@ -121,6 +123,23 @@ def arrange(command: list[str], args: list[str], joining: Joining) -> Command:
         return Command(["sh", "-c"], [joined], 2)
     words = [_without_shell_quotes(word) for word in words]
     return Command(words[: len(command)], words[len(command) :], None)
+
+
+def as_typed(command: list[str], args: list[str], joining: Joining, arguments: Arguments) -> Command:
+    """As `arrange`, with the placeholders that stand for several arguments or for none resolved."""
+    words = [*command, *args]
+    # A script's own arguments keep their places, unless it passes them all on.
+    if (script := _script_index(words)) is None:
+        first = min(len(command), 1)
+    else:
+        first = script + 2 if _POSITIONAL.findall(words[script]) in (["$@"], ["${@"]) else len(words)
+    items = [*([word] for word in words[:first]), *arguments.in_items(words[first:])]
+    arranged = arrange([*chain(*items[: len(command)])], [*chain(*items[len(command) :])], joining)
+    if arranged.script is None:
+        return arranged
+    words, count = [*arranged.command, *arranged.args], len(arranged.command)
+    words[arranged.script] = arguments.in_script(words[arranged.script])
+    return arranged._replace(command=words[:count], args=words[count:])
 
 
 def _marked(value: str) -> str:

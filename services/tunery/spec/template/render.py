@@ -9,7 +9,9 @@ from tunery.spec.model.embedded import for_field
 from tunery.spec.model.experiment import Experiment, ExperimentSpec, TrialTemplate
 from tunery.spec.model.status import NamedValue
 from tunery.spec.model.trial import TrialSpec
-from tunery.spec.template.command import Joining, arrange, fill_command, fill_expanded
+from tunery.spec.template.arguments import Arguments
+from tunery.spec.template.command import Command, Joining, arrange, as_typed, fill_command, fill_expanded
+from tunery.spec.template.config import config_paths
 from tunery.spec.template.containers import SHORT_FORM_CONTAINER, Container, containers, short_form_fields
 from tunery.spec.template.placeholders import PLACEHOLDER, is_about_the_trial, trial_detail
 from tunery_algorithms.text import finite_number, number_text
@@ -30,9 +32,13 @@ def render_trial_spec(
     template = experiment.spec.trial_template
     workload = named_workload(experiment, trial_name)
     primary = SHORT_FORM_CONTAINER if template.command else template.primary_container_name
-    value_of = _lookup(template, workload, _values(experiment.spec, assignments))
+    values = _values(experiment.spec, assignments)
+    arguments = Arguments(experiment.spec, assignments, values)
+    value_of = _lookup(template, workload, values | arguments.parts)
     filled: dict[int, dict[str, Any]] = {
-        id(container.fields): _filled_process(container, joining(experiment, container), value_of, finish)
+        id(container.fields): _filled_process(
+            container, _arranged(experiment, container, arguments), value_of, finish
+        )
         for container in containers(workload, primary)
     }
     run_spec = _filled(workload, "", value_of, filled)
@@ -66,8 +72,20 @@ def named_workload(experiment: Experiment, trial_name: str) -> dict[str, Any]:
         }
     if workload is None:
         raise InvalidInput("spec.trialTemplate: there is neither a command nor a trialSpec to run")
+    if template.config:
+        workload = _with_texts(workload, config_paths(template))
     identity = {"name": trial_name, "namespace": experiment.metadata.namespace or "default"}
     return workload | {"metadata": workload_kinds.mapping_at(workload, "metadata") | identity}
+
+
+def _with_texts(value: Any, replacements: Mapping[str, str]) -> Any:
+    if isinstance(value, list):
+        return [_with_texts(item, replacements) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_texts(item, replacements) for key, item in value.items()}
+    for written, meant in replacements.items() if isinstance(value, str) else ():
+        value = value.replace(written, meant)
+    return value
 
 
 def joining(experiment: Experiment, container: Container) -> Joining:
@@ -82,6 +100,13 @@ def joining(experiment: Experiment, container: Container) -> Joining:
         and not experiment.status.has_first_template_version
     )
     return Joining.IF_CHANGED if as_in_katib else Joining.IF_NEEDED
+
+
+def _arranged(experiment: Experiment, container: Container, arguments: Arguments) -> Command:
+    command, args, joins = container.words("command"), container.words("args"), joining(experiment, container)
+    if joins is Joining.NEVER or experiment.status.has_first_template_version:
+        return arrange(command, args, joins)
+    return as_typed(command, args, joins, arguments)
 
 
 def _values(spec: ExperimentSpec, assignments: Mapping[str, str]) -> dict[str, str]:
@@ -132,12 +157,15 @@ def _lookup(
 
 
 def _filled_process(
-    container: Container, joins: Joining, value_of: Callable[[str], str], finish: Callable[[str], str]
+    container: Container, arranged: Command, value_of: Callable[[str], str], finish: Callable[[str], str]
 ) -> dict[str, Any]:
     """The container's command, arguments and variables, which Kubernetes expands, and its folder."""
-    arranged = arrange(container.words("command"), container.words("args"), joins)
     command, args = fill_command(arranged, value_of, finish)
-    fields: dict[str, Any] = {name: words for name, words in (("command", command), ("args", args)) if words}
+    fields: dict[str, Any] = {
+        name: words
+        for name, words in (("command", command), ("args", args))
+        if words or container.words(name)
+    }
     if isinstance(env := container.fields.get("env"), list):
         fields["env"] = [_filled(variable, "env", value_of, {}) for variable in env]
         for written, variable in zip(env, fields["env"], strict=True):

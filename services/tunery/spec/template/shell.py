@@ -103,7 +103,7 @@ def bare_matches(script: str, pattern: re.Pattern[str]) -> list[re.Match[str]]:
         for found, around in zip(pattern.finditer(script), _surroundings(script, pattern), strict=True)
         if not around
         and not script[max(found.start() - 1, 0) : found.start()].strip()
-        and not script[found.end() : found.end() + 1].strip()
+        and not script[found.end() : found.end() + 1].strip().strip(";|&")
     ]
 
 

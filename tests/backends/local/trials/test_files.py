@@ -1,5 +1,6 @@
 """A trial's own files, through `tunery run`."""
 
+import subprocess
 from pathlib import Path
 
 CSV = {
@@ -46,3 +47,16 @@ def test_trials_that_write_into_one_folder_are_noticed_once(project):
 
     [notice] = [line for line in done.stderr.splitlines() if "parallel trials" in line]
     assert notice.endswith("put this line under trialTemplate: `outputs: [model.pt, runs]`")
+
+
+def test_each_trial_reads_its_copy_of_the_config_and_the_best_can_be_run_again(project):
+    (project.folder / "my config.yaml").write_text("x: 7\nname: it's $HOME\n")
+    template = {"config": "my config.yaml", "command": ["sh", "-c", "sed s/^x/loss/ ${trialSpec.Config}"]}
+    best = project.write(template=template).run()["status"]["currentOptimalTrial"]
+    value = best["parameterAssignments"][0]["value"]
+
+    line = project.tunery("best", "demo", "--args").stdout
+    again = subprocess.run(["sh", "-c", line], cwd=project.folder, capture_output=True, text=True, check=True)
+
+    assert best["result"]["metrics"] == [{"name": "loss", "value": value}]
+    assert again.stdout == f"loss: {value}\nname: it's $HOME\n"

@@ -105,6 +105,9 @@ class ExperimentFolder:
     def metrics(self, trial_name: str) -> Path:
         return self.trial(trial_name) / "metrics"
 
+    def config(self, trial_name: str) -> Path:
+        return self.trial(trial_name) / "config"
+
     def checkpoint(self, trial_name: str) -> Path:
         return self.trial(trial_name) / "checkpoint"
 

@@ -13,6 +13,7 @@ from tunery.hints import command
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
 from tunery.spec.search.values import parameters_json
+from tunery.spec.template.config import CONFIG_FOLDER, config_name, configured_parameters, trial_config
 from tunery.spec.template.containers import containers
 from tunery.spec.template.placeholders import PLACEHOLDER
 from tunery.spec.template.render import render_trial_spec
@@ -38,8 +39,13 @@ def command_line(experiment: Experiment, trial: Trial) -> str:
 
     texts = [*words, *stated.values()]
     moves, places = _moves(experiment, spec, texts, folder)
+    writes_config = ""
+    if template.config:
+        moves[CONFIG_FOLDER] = folder
+        text, copy = trial_config(experiment.spec, trial.parameters), folder / config_name(template)
+        writes_config = f"printf %s {shlex.quote(text)} > {shlex.quote(str(copy))}"
     variables = places | _variables_in_use(experiment, trial, " ".join(texts), folder)
-    needs_folder = bool(places) or "TUNERY_TRIAL_DIR" in variables
+    needs_folder = bool(places or writes_config) or "TUNERY_TRIAL_DIR" in variables
     variables = {name: masked(value) for name, value in variables.items()}
     for name, value in stated.items():
         variables[name] = expand_references(value, variables)
@@ -53,7 +59,8 @@ def command_line(experiment: Experiment, trial: Trial) -> str:
         ["mkdir", "-p", str(folder)] if needs_folder else [],
         ["env", *settings, *words] if settings else words,
     ]
-    return " && ".join(shlex.join(map(unmasked, step)) for step in steps if step)
+    *before, program = (shlex.join(map(unmasked, step)) for step in steps)
+    return " && ".join(filter(None, [*before, writes_config, program]))
 
 
 def _training_container(spec: TrialSpec) -> dict[str, Any]:
@@ -90,6 +97,7 @@ def _variables_in_use(experiment: Experiment, trial: Trial, text: str, folder: P
     references = {each.name: each.reference for each in template.trial_parameters or ()}
     placed = (found[1] for found in PLACEHOLDER.finditer(json.dumps(template.to_dict(), ensure_ascii=False)))
     unplaced = set(trial.parameters) - {references.get(each, each) for each in placed}
+    unplaced -= configured_parameters(experiment.spec)
     return {
         name: value for name, value in ours.items() if name in text or (unplaced and name == "TUNERY_PARAMS")
     }

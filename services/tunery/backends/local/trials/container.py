@@ -20,6 +20,7 @@ from tunery.rpc import without_grpc_defaults
 from tunery.spec.model.collector import MetricsCollectorSpec, split_file_path
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
+from tunery.spec.template.config import CONFIG_FOLDER
 from tunery.spec.template.outputs import collected_path, kept_at
 from tunery.spec.template.render import render_trial_spec
 from tunery.spec.template.workload import expand_references, primary_container
@@ -55,8 +56,8 @@ def pod_spec(spec: TrialSpec) -> dict[str, Any]:
 
 def masked_spec(experiment: Experiment, trial: Trial) -> TrialSpec:
     """The trial's spec, in which its values can be told from the template's own text where that matters."""
-    collector = trial.spec.metrics_collector
-    moves = collector.path or collector.endpoint or experiment.checkpoint_dir
+    collector, template = trial.spec.metrics_collector, experiment.spec.trial_template
+    moves = collector.path or collector.endpoint or experiment.checkpoint_dir or template.config
     if not (moves or primary_container(trial.spec).get("workingDir")):
         return trial.spec
     return render_trial_spec(experiment, trial.name, trial.parameters, masked)
@@ -187,6 +188,8 @@ def _moves(
     if stated := experiment.checkpoint_dir:
         moves[stated] = folder.checkpoint(trial.name)
         variables["TUNERY_CHECKPOINT_DIR"] = str(moves[stated])
+    if experiment.spec.trial_template.config:
+        moves[CONFIG_FOLDER] = folder.config(trial.name)
     return moves, variables
 
 

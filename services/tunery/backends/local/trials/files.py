@@ -11,6 +11,7 @@ from tunery.backends.local.trials.workdir import Workdirs
 from tunery.backends.trial_folder import set_aside
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import PARENT_LABEL, Trial
+from tunery.spec.template.config import config_name, trial_config
 from tunery.spec.template.outputs import WORK, kept_at, outputs
 from tunery.suggestion.checkpoints import copy_checkpoint
 
@@ -40,6 +41,10 @@ class TrialFiles:
             set_aside(own, attempt - 1, [*of_one_attempt, *map(str, saved)])
         if container.stated_metrics_path(trial.spec.metrics_collector):
             folder.metrics(name).mkdir(exist_ok=True)
+        if (template := experiment.spec.trial_template).config:
+            text = await asyncio.to_thread(trial_config, experiment.spec, trial.parameters)
+            folder.config(name).mkdir(exist_ok=True)
+            (folder.config(name) / config_name(template)).write_text(text, encoding="utf-8")
         if experiment.checkpoint_dir:
             if parent := (trial.spec.labels or {}).get(PARENT_LABEL):
                 await asyncio.to_thread(copy_checkpoint, folder.checkpoint(parent), folder.checkpoint(name))

@@ -12,6 +12,7 @@ from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, lite
 from tunery.backends.kubernetes.operator.workloads.pod_additions import PrimaryPod
 from tunery.backends.kubernetes.operator.workloads.trial_files import (
     TRIAL_DIR,
+    add_config,
     add_volume,
     leave_retries_to_the_controller,
 )
@@ -56,6 +57,7 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
     primary_pods = primary_pod_templates(workload, trial.spec.primary_pod_labels)
     for pod in pod_templates(workload):
         pod.template.update(overlay(defaults, _stated(pod.template), {"metadata": ours}))
+    add_config(workload, experiment, trial)
     for pod in primary_pods:
         name = trial.spec.primary_container_name
         if primary := next((each for each in pod.containers if name in (None, each.get("name"))), None):

@@ -1,4 +1,4 @@
-"""Gives a trial's pods its folder on the experiment's volume, and PBT's checkpoint."""
+"""Gives a trial's pods its folder on the experiment's volume, PBT's checkpoint, and its configuration."""
 
 from pathlib import PurePosixPath
 
@@ -9,10 +9,12 @@ from tunery.backends.kubernetes.operator.volume import VOLUME_ROOT, claim_volume
 from tunery.backends.kubernetes.operator.workloads.pod_additions import PrimaryPod
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import PARENT_LABEL, Trial
-from tunery.spec.model.workload_kinds import is_job, mapping_at, replica_field
+from tunery.spec.model.workload_kinds import is_job, mapping_at, pod_templates, replica_field
+from tunery.spec.template.config import CONFIG_FOLDER, config_name, trial_config
 from tunery.spec.template.outputs import kept_at, needs_trial_folder, outputs
 
 TRIAL_DIR = "/var/lib/tunery/trial"
+_CONFIG_ANNOTATION = "tunery/config"
 
 
 def add_volume(pod: PrimaryPod, experiment: Experiment, trial: Trial) -> None:
@@ -50,6 +52,25 @@ def add_volume(pod: PrimaryPod, experiment: Experiment, trial: Trial) -> None:
         terminationMessagePolicy="FallbackToLogsOnError",
     )
     pod.spec["initContainers"] = [preparer, *(pod.spec.get("initContainers") or ())]
+
+
+def add_config(workload: Object, experiment: Experiment, trial: Trial) -> None:
+    """The copy travels as an annotation of each pod, which needs no other object and no permission."""
+    if not (template := experiment.spec.trial_template).config:
+        return
+    annotations = {_CONFIG_ANNOTATION: trial_config(experiment.spec, trial.parameters)}
+    source = {"fieldPath": f"metadata.annotations['{_CONFIG_ANNOTATION}']"}
+    volume = {
+        "name": "tunery-config",
+        "downwardAPI": {"items": [{"path": config_name(template), "fieldRef": source}]},
+    }
+    mount = {"name": volume["name"], "mountPath": CONFIG_FOLDER}
+    for pod in pod_templates(workload):
+        spec = pod.template["spec"]
+        pod.template["metadata"] = overlay(pod.template.get("metadata"), {"annotations": annotations})
+        spec["volumes"] = [*(spec.get("volumes") or ()), volume]
+        for container in (*(spec.get("initContainers") or ()), *pod.containers):
+            container["volumeMounts"] = [*(container.get("volumeMounts") or ()), mount]
 
 
 def leave_retries_to_the_controller(workload: Object) -> None:
