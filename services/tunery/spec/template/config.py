@@ -42,7 +42,10 @@ def places(spec: ExperimentSpec, config: ConfigTree) -> dict[Route, str]:
     aliases = spec.trial_template.trial_parameters or ()
     names |= {each.name: each.reference for each in aliases if each.reference in names}
     dotted = {re.sub(r"\[(\d+)\]", r".\1", name): meant for name, meant in names.items()}
-    return {routes[name]: meant for name, meant in dotted.items() if name in routes}
+    found = {routes[name]: meant for name, meant in dotted.items() if name in routes}
+    # With `lr.value` as another name for `lr`, the mapping `lr` stays.
+    around = {(route[:depth], meant) for route, meant in found.items() for depth in range(1, len(route))}
+    return {route: meant for route, meant in found.items() if (route, meant) not in around}
 
 
 def configured_parameters(spec: ExperimentSpec) -> set[str]:
