@@ -1,13 +1,15 @@
 """How good the results of `bayesianoptimization` are, beside other optimizers.
 
-    pip install -r benchmarks/search_quality/requirements.txt
-    python -m benchmarks.search_quality compare [--plots FOLDER]
-    python -m benchmarks.search_quality compare --trials 500 --cases 12 --peers optuna-tpe
+    python -m benchmarks.search_quality compare final --surrogates YAHPO_DATA --environments FOLDER
+    python -m benchmarks.search_quality compare curves --families trained --peers ashacqr --cases 20
+    python -m benchmarks.search_quality compare mix [--plots FOLDER]
+    python -m benchmarks.search_quality run curves ashacqr
     python -m benchmarks.search_quality ablate
     python -m benchmarks.search_quality cost
 
-Every finished run is kept, so a command may be interrupted and started again, and a peer runs only once.
-Empty the folder after changing a problem. The exit status is 1 if a target is missed.
+README.md, beside this file, says what to install. Every finished run is kept, so a command may be interrupted
+and started again, and a peer runs only once. Empty the folder after changing a problem. The exit status is 1
+if a target is missed.
 """
 
 import argparse
@@ -19,72 +21,111 @@ from tunery.suggestion.servicer import use_one_math_thread
 
 use_one_math_thread()
 
-from benchmarks.search_quality import ablations, comparison, cost, plots  # noqa: E402
+from benchmarks.search_quality import comparison  # noqa: E402
 from benchmarks.search_quality.cases import HALVES, TRIALS, cases  # noqa: E402
-from benchmarks.search_quality.ours import Served  # noqa: E402
-from benchmarks.search_quality.peers import PEERS  # noqa: E402
-from benchmarks.search_quality.runs import DEFAULT_FOLDER, Traces, engine_digest  # noqa: E402
-from tests.support.suggestions import suggestion_server  # noqa: E402
+from benchmarks.search_quality.ours import OURS  # noqa: E402
+from benchmarks.search_quality.peers import PEERS, Remote  # noqa: E402
+from benchmarks.search_quality.runs import DEFAULT_FOLDER, Traces, source_digest  # noqa: E402
+from benchmarks.search_quality.tasks import FAMILIES, task_cases  # noqa: E402
 
 
-def compare(options):
-    traces = Traces(options.folder, options.revision)
-    chosen = list(cases(options.half, options.cases, options.trials))
-    if not options.no_run:
-        with suggestion_server("--log-level", "warning") as stub:
-            players = {comparison.OURS: partial(Served, stub)} | {name: PEERS[name] for name in options.peers}
-            for number, case in enumerate(chosen, start=1):
-                print(f"{number}/{len(chosen)} {case}", file=sys.stderr)
-                for name, make_optimizer in players.items():
-                    traces.ensure(name, make_optimizer, case)
-    pairs = comparison.paired(traces, options.peers, chosen)
-    if not pairs:
-        sys.exit(
-            f"{options.folder} holds no pair of runs for revision {options.revision}; leave out --no-run"
-        )
-    print(comparison.table(pairs))
-    if options.plots:
-        plots.save(pairs, options.plots)
-    return comparison.misses(pairs) if options.trials == TRIALS else ()
+def chosen_cases(options):
+    if options.suite == "mix":
+        return list(cases(options.half, options.cases or 144, options.trials))
+    if not options.surrogates and options.families != ["trained"]:
+        sys.exit("give --surrogates, a checkout of slds-lmu/yahpo_data, or else --families trained")
+    count = options.cases or 34
+    return list(task_cases(options.suite, options.half, count, options.families, options.surrogates))
 
 
-def ablate(options):
-    traces = Traces(options.folder, options.revision)
-    chosen = list(cases(options.half, options.cases))
-    if not options.no_run:
-        ablations.run(traces, chosen, options.variants)
-    print(ablations.table(traces, chosen, options.variants))
+def play_all(options, methods):
+    traces, chosen = Traces(options.folder, options.revision), chosen_cases(options)
+    for number, case in enumerate(chosen, start=1):
+        for name in methods:
+            if not traces.get(name, case):
+                print(f"{number}/{len(chosen)} {case} {name}", file=sys.stderr)
+                traces.ensure(name, OURS.get(name) or partial(Remote, options.environments, name), case)
     return ()
 
 
-def add_case_options(parser, half, count):
-    parser.add_argument("--half", choices=HALVES, default=half, help="default: %(default)s")
-    parser.add_argument("--cases", type=int, default=count, help="how many; default: %(default)s")
-    parser.add_argument("--no-run", action="store_true", help="report on the runs that are kept")
-    parser.add_argument("--folder", type=Path, default=DEFAULT_FOLDER, help="of runs; default: %(default)s")
-    parser.add_argument("--revision", default=engine_digest(), help="names our runs; default: a source hash")
+def compare(options):
+    method = options.method or ("gp-auto" if options.suite == "curves" else "gp")
+    peers = options.peers or list(comparison.TARGETS[options.suite])
+    if not options.no_run:
+        play_all(options, [name for name in (method, *peers) if "@" not in name])
+    pairs = comparison.paired(Traces(options.folder, options.revision), method, peers, chosen_cases(options))
+    if not pairs:
+        sys.exit(f"{options.folder} holds no pair for revision {options.revision}; leave out --no-run")
+    print(comparison.table(pairs))
+    if options.plots:
+        from benchmarks.search_quality import plots
+
+        plots.save(pairs, options.plots)
+    return comparison.misses(options.suite, pairs) if options.trials == TRIALS else ()
+
+
+def ablate(options):
+    from benchmarks.search_quality import ablations
+
+    traces, chosen = Traces(options.folder, options.revision), chosen_cases(options)
+    variants = options.variants or list(ablations.VARIANTS)
+    if not options.no_run:
+        ablations.run(traces, chosen, variants)
+    print(ablations.table(traces, chosen, variants))
+    return ()
+
+
+def measure_cost(_):
+    from benchmarks.search_quality import cost
+
+    return cost.report()
+
+
+def method_name(name):
+    if name.partition("@")[0] not in OURS | PEERS:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(OURS | PEERS)}")
+    return name
+
+
+def add_case_options(parser, half):
+    add = parser.add_argument
+    add("--half", choices=HALVES, default=half, help="default: %(default)s")
+    add("--cases", type=int, help="how many; default: 144 of mix, or 34 of each family")
+    add("--trials", type=int, default=TRIALS, help="in each run of mix; default: %(default)s")
+    add("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
+    add("--surrogates", type=Path, help="a checkout of slds-lmu/yahpo_data")
+    add("--environments", type=Path, default=DEFAULT_FOLDER / "environments", help="default: %(default)s")
+    add("--folder", type=Path, default=DEFAULT_FOLDER, help="of runs; default: %(default)s")
+    add("--revision", default=source_digest(), help="names our runs; default: a source hash")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(required=True)
 
-    command = commands.add_parser("compare", help="play the gRPC service against its peers")
+    command = commands.add_parser("compare", help="play a method of ours against its peers")
     command.set_defaults(action=compare)
-    add_case_options(command, "held-out", 144)
-    command.add_argument("--trials", type=int, default=TRIALS, help="in each run; default: %(default)s")
-    command.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    command.add_argument("--plots", type=Path, metavar="FOLDER")
+    command.add_argument("suite", choices=comparison.TARGETS)
+    add_case_options(command, "held-out")
+    command.add_argument("--method", type=method_name, help="default: gp, or for curves gp-auto")
+    command.add_argument("--peers", nargs="+", type=method_name, help="NAME@REVISION reads kept runs")
+    command.add_argument("--no-run", action="store_true", help="report on the runs that are kept")
+    command.add_argument("--plots", type=Path, metavar="FOLDER", help="for mix")
 
-    command = commands.add_parser("ablate", help="measure what each part of the method contributes")
-    command.set_defaults(action=ablate)
-    add_case_options(command, "tuning", 144)
-    command.add_argument(
-        "--variants", nargs="+", choices=ablations.VARIANTS, default=list(ablations.VARIANTS)
-    )
+    command = commands.add_parser("run", help="only make and keep the runs of some methods")
+    command.set_defaults(action=lambda options: play_all(options, options.methods))
+    command.add_argument("suite", choices=comparison.TARGETS)
+    command.add_argument("methods", nargs="+", choices=OURS | PEERS)
+    add_case_options(command, "held-out")
+
+    command = commands.add_parser("ablate", help="measure what each part of the method contributes on mix")
+    command.set_defaults(action=ablate, suite="mix")
+    add_case_options(command, "tuning")
+    command.add_argument("--variants", nargs="+", help="default: all in ablations.py")
+    command.add_argument("--no-run", action="store_true", help="report on the runs that are kept")
 
     command = commands.add_parser("cost", help="measure CPU time and memory")
-    command.set_defaults(action=lambda _: cost.report())
+    command.set_defaults(action=measure_cost)
 
     options = parser.parse_args()
     sys.exit("\n".join(options.action(options)) or None)

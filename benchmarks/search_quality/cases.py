@@ -1,4 +1,4 @@
-"""The two halves of the suite. They share no function and no task."""
+"""The two halves of the suite `mix`. They share no function and no task."""
 
 from dataclasses import dataclass
 
@@ -26,6 +26,10 @@ class Case:
     @property
     def real(self):
         return self.trait == "real"
+
+    @property
+    def groups(self):
+        return ("all", *(["real"] if self.real else ["BBOB", self.trait]), f"{self.in_flight} in flight")
 
     def problem(self):
         if self.real:

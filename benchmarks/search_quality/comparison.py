@@ -7,22 +7,28 @@ import numpy as np
 from scipy.stats import binom, binomtest
 
 from benchmarks.search_quality.cases import IN_FLIGHT, TRAITS, Case
+from benchmarks.search_quality.tasks import FAMILIES, TaskCase
 
-OURS = "tunery"
 LEAST_WINS = {"all": 0.8, "real": 0.6}
 MOST_TRIALS_TO_MATCH = 25
-GROUPS = {
-    "all": lambda case: True,
-    "real": lambda case: case.real,
-    "BBOB": lambda case: not case.real,
-    **{trait: lambda case, trait=trait: case.trait == trait for trait in TRAITS},
-    **{f"{count} in flight": lambda case, count=count: case.in_flight == count for count in IN_FLIGHT},
+TARGETS = {
+    "final": {"optuna-tpe": 0.85, "released-gp": 0.6, "optuna-gp": 0.65, "hebo": 0.65},
+    "curves": {
+        "optuna-hyperband": 0.75,
+        "released-random-asha": 0.75,
+        "released-gp": 0.75,
+        "released-gp-asha": 0.7,
+        "ashacqr": 0.6,
+    },
+    "mix": dict.fromkeys(("optuna-gp", "optuna-tpe", "hyperopt", "skopt", "random"), LEAST_WINS["all"]),
 }
+"""By suite, its peers, each with the share of all pairs that is to be won."""
+_GROUPS = ("all", *FAMILIES, "real", "BBOB", *TRAITS, *(f"{count} in flight" for count in IN_FLIGHT))
 
 
 @dataclass(frozen=True)
 class Pair:
-    case: Case
+    case: Case | TaskCase
     ours: list
     theirs: list
 
@@ -61,13 +67,13 @@ class Tally:
         return f"{self.rate:.0%} ({low * 100:.0f}-{high * 100:.0f}), {self.wins}/{self.pairs}{ties}"
 
 
-def paired(traces, peers, cases):
+def paired(traces, method, peers, cases):
     """For each peer that has any, the cases that both it and we have finished."""
     found = {
         peer: [
             Pair(case, ours, theirs)
             for case in cases
-            if (ours := traces.get(OURS, case)) and (theirs := traces.get(peer, case))
+            if (ours := traces.get(method, case)) and (theirs := traces.get(peer, case))
         ]
         for peer in peers
     }
@@ -75,7 +81,7 @@ def paired(traces, peers, cases):
 
 
 def within(group, pairs):
-    return [each for each in pairs if GROUPS[group](each.case)]
+    return [each for each in pairs if group in each.case.groups]
 
 
 def median_to_match(pairs):
@@ -88,18 +94,20 @@ def median_to_match(pairs):
 def table(pairs_by_peer):
     """Markdown. The brackets hold 95% intervals."""
     rows = [["Better in", *pairs_by_peer], ["---"] * (len(pairs_by_peer) + 1)]
-    for group in GROUPS:
-        rows.append([group, *(str(Tally.of(within(group, pairs))) for pairs in pairs_by_peer.values())])
+    for group in _GROUPS:
+        tallies = [Tally.of(within(group, pairs)) for pairs in pairs_by_peer.values()]
+        if any(each.pairs for each in tallies):
+            rows.append([group, *map(str, tallies)])
     matches = ("{} ({}-{})".format(*median_to_match(pairs)) for pairs in pairs_by_peer.values())
-    rows.append(["median trials to match its end", *(each.replace("inf", "never") for each in matches)])
+    rows.append(["median full trials to match its end", *(each.replace("inf", "never") for each in matches)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def misses(pairs_by_peer):
+def misses(suite, pairs_by_peer):
     for peer, pairs in pairs_by_peer.items():
-        for group, least in LEAST_WINS.items():
+        for group, least in (LEAST_WINS | {"all": TARGETS[suite].get(peer, 0)}).items():
             tally = Tally.of(within(group, pairs))
             if tally.pairs and tally.rate < least:
                 yield f"better than {peer} in {tally.rate:.0%} of {group} pairs; the target is {least:.0%}"
-        if (needed := median_to_match(pairs)[0]) > MOST_TRIALS_TO_MATCH:
+        if suite == "mix" and (needed := median_to_match(pairs)[0]) > MOST_TRIALS_TO_MATCH:
             yield f"{peer} is matched in {needed} trials; the target is {MOST_TRIALS_TO_MATCH}"

@@ -1,16 +1,24 @@
-"""Tunery as an optimizer like those in `peers`: every request carries the whole history."""
+"""Tunery as an optimizer like those in `peers`."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from benchmarks.search_quality.problem import Choice
+from benchmarks.search_quality.through_optimizer import ThroughOptimizer
 from tests.support import suggestions as messages
 from tunery.suggestion.wire import read_experiment
 from tunery_algorithms.algorithm import Batch
 from tunery_algorithms.history import State, Trial
 from tunery_algorithms.samplers.bayesian import BayesianOptimization
 from tunery_algorithms.search import parse_search, suggest
+
+OURS = {
+    "gp": ThroughOptimizer,
+    "gp-auto": partial(ThroughOptimizer, early_stopping="auto"),
+    "gp-asha": partial(ThroughOptimizer, early_stopping="asha"),
+    "random-auto": partial(ThroughOptimizer, algorithm="random", early_stopping="auto"),
+}
 
 
 def parameter_spec(each):
@@ -25,35 +33,6 @@ def typed(parameters, assignments):
         each.name: (str if isinstance(each, Choice) else int if each.whole else float)(assignments[each.name])
         for each in parameters
     }
-
-
-class Served:
-    """`bayesianoptimization` with its default settings, behind a stub of the Suggestion service."""
-
-    def __init__(self, stub, parameters, seed):
-        self._stub = stub
-        self._parameters = parameters
-        specs = map(parameter_spec, parameters)
-        self._experiment = messages.experiment("bayesianoptimization", specs, {"random_state": seed})
-        self._points = []
-        self._trials = []
-        self._ended = 0
-
-    def ask(self, count):
-        points = messages.ask(self._stub, self._experiment, self._trials, count)
-        for point in points:
-            self.add(point)
-        return [typed(self._parameters, point) for point in points]
-
-    def add(self, point):
-        self._trials.append(messages.trial(len(self._points), point, condition="RUNNING"))
-        self._points.append(point)
-
-    def tell(self, number, loss):
-        condition = "FAILED" if loss is None else "SUCCEEDED"
-        self._trials[number] = messages.trial(self._ended, self._points[number], loss, condition)
-        self._trials[number].name = f"trial-{number}"
-        self._ended += 1
 
 
 class InProcess:

@@ -22,7 +22,7 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler, scal
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.search_quality.problem import Choice, Number, Outcome, Problem
+from benchmarks.search_quality.problem import Number, Outcome, Problem, choice, log, whole
 
 _TRAINING_ROWS = 250
 _VALIDATION_ROWS = 600
@@ -51,18 +51,6 @@ class Task:
     loss: Callable
     model: Callable
     parameters: list
-
-
-def log(name, low, high):
-    return Number(name, low, high, log=True)
-
-
-def whole(name, low, high, log=False):
-    return Number(name, low, high, log=log, whole=True)
-
-
-def choice(name, *values):
-    return Choice(name, values)
 
 
 def _neighbours(components, whiten, **rest):
@@ -192,7 +180,7 @@ HELD_OUT_TASKS = {
 
 
 @cache
-def _data(name):
+def data(name):
     x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     if name == "digits":
         return x / 16, y
@@ -201,7 +189,7 @@ def _data(name):
 
 def fitted(name, seed):
     task = (TUNING_TASKS | HELD_OUT_TASKS)[name]
-    x, y = _data(task.data)
+    x, y = data(task.data)
     order = np.random.default_rng(seed).permutation(len(y))
     training, validation = order[:_TRAINING_ROWS], order[_TRAINING_ROWS:][:_VALIDATION_ROWS]
 

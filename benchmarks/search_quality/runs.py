@@ -5,28 +5,26 @@ import heapq
 import json
 import math
 import os
-from importlib.metadata import version
 from pathlib import Path
 from random import Random
 
 import tunery_algorithms
+from benchmarks.search_quality.peers import PEERS, VERSIONS
+from benchmarks.search_quality.problem import Training
 
 DEFAULT_FOLDER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tunery-search-quality"
-_PACKAGES = {
-    "optuna-gp": "optuna",
-    "optuna-tpe": "optuna",
-    "random": "optuna",
-    "hyperopt": "hyperopt",
-    "skopt": "scikit-optimize",
-}
 
 
 def play(make_optimizer, case):
+    problem = case.problem()
+    return (_play_curves if isinstance(problem, Training) else _play_final)(make_optimizer, problem, case)
+
+
+def _play_final(make_optimizer, problem, case):
     """After each trial ends, the true loss of the one that looks best so far; infinity until there is one.
 
     Trials take random times, so they end out of order, and each that ends is replaced at once.
     """
-    problem = case.problem()
     optimizer = make_optimizer(problem.parameters, case.seed)
     durations = Random(case.seed)
     running, trace = [], []
@@ -45,21 +43,53 @@ def play(make_optimizer, case):
     return trace
 
 
-def engine_digest():
-    sources = sorted((Path(tunery_algorithms.__file__).parent / "gp").glob("*.py"))
+def _play_curves(make_optimizer, training, case):
+    """The best loss of any epoch so far, each time that the epochs of one more full training are spent.
+
+    Each trial's epochs take a random time of its own. A worker whose trial ends starts another at once.
+    """
+    optimizer = make_optimizer(training.parameters, case.seed, epochs=training.epochs)
+    durations = Random(case.seed)
+    running, trace = [], []
+    now, best, started, spent = 0.0, math.inf, 0, 0
+    while len(trace) < case.trials:
+        if count := case.in_flight - len(running):
+            for number, point in enumerate(optimizer.ask(count), start=started):
+                pace = durations.lognormvariate(0, 0.5)
+                heapq.heappush(running, (now + pace, number, pace, training.train(point), []))
+            started += count
+        now, number, pace, epochs, losses = heapq.heappop(running)
+        if (loss := next(epochs, None)) is None:
+            optimizer.tell(number, None)
+        else:
+            best = min(best, loss)
+            losses.append(loss)
+            if optimizer.report(number, len(losses), loss) or len(losses) == training.epochs:
+                optimizer.tell(number, min(losses))
+            else:
+                heapq.heappush(running, (now + pace, number, pace, epochs, losses))
+        spent += 1
+        if spent % training.epochs == 0:
+            trace.append(best)
+    return trace
+
+
+def source_digest():
+    sources = sorted(Path(tunery_algorithms.__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(each.read_bytes() for each in sources)).hexdigest()[:10]
 
 
 class Traces:
-    """A peer's are kept under its version, and ours under `revision`."""
+    """A peer's are kept under its version, and ours under `revision`, unless a name ends in its own."""
 
     def __init__(self, folder, revision):
         self._folder = folder
         self._revision = revision
-        self._versions = {name: version(package) for name, package in _PACKAGES.items()}
+        self._versions = {name: VERSIONS[peer.package] for name, peer in PEERS.items()}
 
     def _path(self, name, case):
-        return self._folder / f"{name}@{self._versions.get(name, self._revision)}" / f"{case}.json"
+        versioned = name if "@" in name else f"{name}@{self._versions.get(name, self._revision)}"
+        return self._folder / versioned / f"{case}.json"
 
     def get(self, name, case):
         path = self._path(name, case)

@@ -1,44 +1,13 @@
-"""Other optimizers, called directly and with their default settings.
-
-An optimizer is made from the parameters and a seed. `ask(count)` returns points, numbered from 0 in the
-order they were asked for, and `tell(number, loss)` ends one; a loss of None is a failure.
-"""
+"""hyperopt and scikit-optimize."""
 
 import math
 import warnings
 
 import hyperopt
 import numpy as np
-import optuna
 import skopt
-from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from benchmarks.search_quality.problem import Choice
-
-optuna.logging.set_verbosity(optuna.logging.ERROR)
-
-
-def distributions(parameters):
-    return {
-        each.name: CategoricalDistribution(each.values)
-        if isinstance(each, Choice)
-        else (IntDistribution if each.whole else FloatDistribution)(each.low, each.high, log=each.log)
-        for each in parameters
-    }
-
-
-class Optuna:
-    """Both of its models allow for running trials by default."""
-
-    def __init__(self, sampler, parameters, seed):
-        self.study = optuna.create_study(sampler=sampler(seed=seed))
-        self._distributions = distributions(parameters)
-
-    def ask(self, count):
-        return [self.study.ask(self._distributions).params for _ in range(count)]
-
-    def tell(self, number, loss):
-        self.study.tell(number, loss, optuna.trial.TrialState.FAIL if loss is None else None)
 
 
 class Hyperopt:
@@ -126,12 +95,3 @@ class Skopt:
 
     def tell(self, number, loss):
         self._losses[number] = loss
-
-
-PEERS = {
-    "optuna-gp": lambda *problem: Optuna(optuna.samplers.GPSampler, *problem),
-    "optuna-tpe": lambda *problem: Optuna(optuna.samplers.TPESampler, *problem),
-    "hyperopt": Hyperopt,
-    "skopt": Skopt,
-    "random": lambda *problem: Optuna(optuna.samplers.RandomSampler, *problem),
-}
