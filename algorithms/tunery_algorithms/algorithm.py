@@ -100,6 +100,11 @@ class Algorithm(ABC, Generic[S]):
         self.history = history
 
     @classmethod
+    def wants_curves(cls, *, stops_early: bool) -> bool:
+        """Whether each trial, running or ended, comes with its `curve`. Katib's controller sends none."""
+        return False
+
+    @classmethod
     def ignored_parameters(cls, settings: S) -> Collection[str]:
         """The parameters that it assigns by itself, which are left out of the space."""
         return ()

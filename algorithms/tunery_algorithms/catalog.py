@@ -8,7 +8,7 @@ from typing import Any, Literal
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.registry import algorithm_names, load_algorithm
 from tunery_algorithms.settings import Settings
-from tunery_algorithms.stopping.registry import STOPPERS
+from tunery_algorithms.stopping.registry import load_stopper, stopper_names
 
 Kind = Literal["search", "early-stopping"]
 
@@ -41,8 +41,8 @@ def catalog() -> Iterator[AlgorithmEntry]:
             yield _entry(name, "search", load_algorithm(name))
         except InvalidSearch as invalid:
             yield AlgorithmEntry(name, "search", invalid.faults[0].message, ())
-    for name, stopper in STOPPERS.items():
-        yield _entry(name, "early-stopping", stopper)
+    for name in stopper_names():
+        yield _entry(name, "early-stopping", load_stopper(name))
 
 
 def _entry(name: str, kind: Kind, algorithm: Any) -> AlgorithmEntry:

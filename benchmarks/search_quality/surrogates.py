@@ -29,7 +29,9 @@ class Surrogate:
         entries = {each["name"]: each for each in space["hyperparameters"]}
         self.tasks = sorted(entries[categories[0]]["choices"], key=int)
         self.parameters = [Choice(name, tuple(entries[name]["choices"])) for name in categories[1:]] + [
-            replace(_number(entries[name]), when=conditions.get(name)) for name in numbers if name not in fixed
+            replace(_number(entries[name]), when=conditions.get(name))
+            for name in numbers
+            if name not in fixed
         ]
 
     def predict(self, task, point, **along):

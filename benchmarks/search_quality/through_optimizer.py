@@ -17,7 +17,9 @@ class ThroughOptimizer:
 
     def __init__(self, parameters, seed, epochs=None, **options):
         conditions = {
-            each.name: {each.when[0]: list(each.when[1])} for each in parameters if getattr(each, "when", None)
+            each.name: {each.when[0]: list(each.when[1])}
+            for each in parameters
+            if getattr(each, "when", None)
         }
         space = {each.name: _dimension(each) for each in parameters}
         self.optimizer = tunery.Optimizer(space, minimize="loss", conditions=conditions, seed=seed, **options)

@@ -811,6 +811,7 @@ class TrialStatus(_message.Message):
     COMPLETION_TIME_FIELD_NUMBER: _builtins.int
     CONDITION_FIELD_NUMBER: _builtins.int
     OBSERVATION_FIELD_NUMBER: _builtins.int
+    CURVE_FIELD_NUMBER: _builtins.int
     start_time: _builtins.str
     """RFC 3339"""
     completion_time: _builtins.str
@@ -818,6 +819,12 @@ class TrialStatus(_message.Message):
     condition: Global___TrialStatus.TrialConditionType.ValueType
     @_builtins.property
     def observation(self) -> Global___Observation: ...
+    @_builtins.property
+    def curve(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The objective's best finite value by evaluations 1, 2, 3, 4, 6, 8, 12, 16, 24 and so on, as far as the trial
+        has come, up to 12288; NaN until there is one. Sent to algorithms that want it, for running trials too.
+        """
+
     def __init__(
         self,
         *,
@@ -825,10 +832,11 @@ class TrialStatus(_message.Message):
         completion_time: _builtins.str = ...,
         condition: Global___TrialStatus.TrialConditionType.ValueType = ...,
         observation: Global___Observation | None = ...,
+        curve: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["observation", b"observation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["completion_time", b"completion_time", "condition", b"condition", "observation", b"observation", "start_time", b"start_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["completion_time", b"completion_time", "condition", b"condition", "curve", b"curve", "observation", b"observation", "start_time", b"start_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

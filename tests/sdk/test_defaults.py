@@ -19,7 +19,7 @@ def test_the_first_trial_runs_the_defaults_as_they_were_given():
         "batch": tunery.choice([16, 32, 64], default=32),
         "f": tunery.choice([math.sin, math.cos, None], default=math.cos),
         "limit": tunery.choice([1, "all", None], default=None),
-        "suffix": tunery.choice(["-big", ""], default=""),
+        "suffix": tunery.choice([*"abcdefgh", ""], default=""),
     }
     assert first_points(space) == [{name: each.default for name, each in space.items()}]
 

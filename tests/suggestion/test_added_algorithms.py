@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 import tomllib
 
 import grpc
@@ -26,8 +28,8 @@ PARAMETERS = [double("x", 0, 1)]
 def environment(tmp_path_factory):
     """Holds the manual's example as an installed package, beside some faulty entry points."""
     page = (ROOT / "docs" / "writing-an-algorithm.md").read_text()
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
-    ((group, entries),) = tomllib.loads(blocks["toml"])["project"]["entry-points"].items()
+    (toml,) = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    ((group, entries),) = tomllib.loads(toml)["project"]["entry-points"].items()
     entries |= {
         "silent": "faulty:Silent",
         "absent": "no_such_module:Absent",
@@ -35,7 +37,7 @@ def environment(tmp_path_factory):
         "random": "faulty:Silent",
     }
     site = tmp_path_factory.mktemp("site")
-    (site / "hill_climbing.py").write_text(blocks["python"])
+    (site / "hill_climbing.py").write_text("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
     (site / "faulty.py").write_text(FAULTY)
     record = site / "hill_climbing-1.0.dist-info"
     record.mkdir()
@@ -91,3 +93,17 @@ def test_the_listing_shows_added_algorithms_and_survives_broken_ones(environment
     assert listed["hill-climbing"]["summary"] == "Tries points near the best one so far."
     assert listed["hill-climbing"]["settings"][-1]["default"] == "0.1"
     assert "cannot be loaded" in listed["absent"]["summary"]
+    assert (listed["behind-all"]["kind"], listed["absent"]["kind"]) == ("early-stopping", "search")
+
+
+def test_the_manuals_stopper_stops_a_trial(environment):
+    program = """
+import tunery
+optimizer = tunery.Optimizer({"x": [1, 2]}, minimize="loss", early_stopping="behind-all")
+for loss in (1, 2):
+    trial = optimizer.ask()
+    print([optimizer.report(trial, loss) for _ in range(5)].count(True))
+    optimizer.tell(trial, loss)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed.split() == ["0", "1"]

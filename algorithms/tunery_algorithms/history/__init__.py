@@ -14,6 +14,7 @@ from tunery_algorithms.definition import (
     ObjectiveTermDefinition,
     SearchDefinition,
 )
+from tunery_algorithms.history.curves import Curve
 from tunery_algorithms.scoring.ranking import ranks
 from tunery_algorithms.scoring.score import Score, loss_of, score_of
 from tunery_algorithms.space import Point, Space
@@ -48,6 +49,8 @@ class Trial:
     labels: Mapping[str, str] = field(default_factory=dict)
     started: datetime | None = None
     finished: datetime | None = None
+    curve: Curve = ()
+    """Empty unless the algorithm wants curves, and the caller has them."""
     # Kept with the trial, since a cache of any fixed size is useless to a history that is one trial longer.
     _read: "tuple[Question, Record] | None" = field(default=None, init=False, repr=False)
 

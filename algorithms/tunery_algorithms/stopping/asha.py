@@ -7,8 +7,9 @@ from functools import cached_property
 from pydantic import Field
 
 from tunery_algorithms.history import State
+from tunery_algorithms.history.curves import best_so_far
 from tunery_algorithms.settings import Settings
-from tunery_algorithms.stopping.rules import Rule, best_so_far
+from tunery_algorithms.stopping.rules import Rule
 from tunery_algorithms.stopping.stopper import MOST_POINTS, Digest, Evidence, Stopper
 
 
@@ -38,6 +39,10 @@ class Asha(Stopper[AshaSettings]):
         return [step for step in steps if step <= MOST_POINTS]
 
     @property
+    def first_judged(self) -> int:
+        return self.settings.start_step
+
+    @property
     def points_needed(self) -> int:
         return self._steps[-1]
 
@@ -53,7 +58,7 @@ class Asha(Stopper[AshaSettings]):
             curve = [math.nan] * len(curve)
         best = list(best_so_far(curve, maximize=self.maximize))
         reached = (best[step - 1] for step in self._steps if step <= len(best))
-        return tuple(math.inf if math.isnan(value) else self._flipped(value) for value in reached)
+        return tuple(math.inf if math.isnan(value) else self.as_loss(value) for value in reached)
 
     def rules(self, evidence: Sequence[Evidence], *, accepts_sufficient: bool) -> list[Rule]:
         running = [each.digest for each in evidence if each.state is State.PENDING]
@@ -69,14 +74,11 @@ class Asha(Stopper[AshaSettings]):
             if finite := [loss for loss in passing if loss < math.inf]:
                 bars[rung] = max(finite)
         rules = [
-            self.bar(self._flipped(bars[rung]), self._steps[rung], sufficient=accepts_sufficient)
+            self.bar(self.as_loss(bars[rung]), self._steps[rung], sufficient=accepts_sufficient)
             for rung in sorted(bars)
         ]
         # If all had to match, nothing would be stopped before the last rung. The first saves most.
         return rules if accepts_sufficient else rules[:1]
-
-    def _flipped(self, value: float) -> float:
-        return -value if self.maximize else value
 
 
 def _passes_its_last(digest: Digest, bars: dict[int, float]) -> bool:

@@ -22,6 +22,10 @@ class MedianStop(Stopper[MedianStopSettings]):
     settings_model = MedianStopSettings
 
     @property
+    def first_judged(self) -> int:
+        return self.settings.start_step
+
+    @property
     def points_needed(self) -> int:
         return self.settings.start_step
 

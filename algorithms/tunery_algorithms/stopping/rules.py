@@ -1,9 +1,11 @@
 """Early-stopping rules, and whether they stop a trial."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from tunery_algorithms.history.curves import best_so_far
 
 Comparison = Literal["equal", "less", "greater"]
 
@@ -26,15 +28,6 @@ class Rule:
 def worse_than(*, maximize: bool) -> Comparison:
     """The comparison that matches an objective which is worse than the rule's value."""
     return "less" if maximize else "greater"
-
-
-def best_so_far(curve: Sequence[float], *, maximize: bool) -> Iterator[float]:
-    """At each point, the best finite value up to it; nan until there is one."""
-    best = math.nan
-    for value in curve:
-        if math.isfinite(value) and (math.isnan(best) or (value > best if maximize else value < best)):
-            best = value
-        yield best
 
 
 def why_stop(

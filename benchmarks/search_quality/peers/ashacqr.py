@@ -1,6 +1,6 @@
 """Syne Tune's ASHA with quantile trees."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 from syne_tune import config_space
@@ -20,14 +20,14 @@ def _domain(each):
 
 class AshaCqr:
     def __init__(self, parameters, seed, epochs):
-        np.random.seed(seed)  # noqa: NPY002
+        np.random.seed(seed)
         space = {each.name: _domain(each) for each in parameters}
         self._scheduler = ASHACQR(space, "loss", "epoch", epochs, random_seed=seed, grace_period=3)
         self._trials = []
 
     def ask(self, count):
         for _ in range(count):
-            self._trials.append(Trial(len(self._trials), self._scheduler.suggest().config, datetime.min))
+            self._trials.append(Trial(len(self._trials), self._scheduler.suggest().config, datetime.now(UTC)))
             self._scheduler.on_trial_add(self._trials[-1])
         configs = (each.config for each in self._trials[-count:])
         return [{name: np.asarray(value).item() for name, value in each.items()} for each in configs]

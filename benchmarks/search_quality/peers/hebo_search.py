@@ -17,7 +17,7 @@ def _entry(each):
 
 class Hebo:
     def __init__(self, parameters, seed):
-        np.random.seed(seed)  # noqa: NPY002
+        np.random.seed(seed)
         torch.manual_seed(seed)
         self._parameters = parameters
         self._hebo = HEBO(DesignSpace().parse([_entry(each) for each in parameters]), scramble_seed=seed)

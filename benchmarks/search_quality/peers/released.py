@@ -1,9 +1,10 @@
 """Tunery 0.1.0. Its `Optimizer` has no early stopping, so `asha` is applied here as its controller would."""
 
+from tunery_algorithms.stopping.checks import parse_stopping
+
 from benchmarks.search_quality.through_optimizer import ThroughOptimizer
 from tunery_algorithms.definition import AlgorithmDefinition
 from tunery_algorithms.history import State
-from tunery_algorithms.stopping.checks import parse_stopping
 from tunery_algorithms.stopping.rules import why_stop
 from tunery_algorithms.stopping.stopper import Evidence
 

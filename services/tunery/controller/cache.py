@@ -12,6 +12,7 @@ from tunery.controller.rules.ledger import Ledger
 from tunery.spec.model.experiment import Experiment, TrialTemplate
 from tunery.spec.model.status import ServiceAddresses
 from tunery.spec.model.trial import EarlyStoppingRule, Trial
+from tunery_algorithms.history.curves import Curve
 from tunery_proto import api_pb2 as api
 
 
@@ -62,11 +63,16 @@ class ExperimentCache:
             self._last_recorded[trial.name] = trial
         changed = self.ledger.record(trial)
         if changed:
-            # Kept encoded: that takes a tenth of the memory, and a request is then a concatenation.
-            request = api.GetSuggestionsRequest(trials=[wire.trial_message(trial)])
-            self._history[trial.name] = request.SerializeToString()
+            self._history[trial.name] = _encoded(trial)
             self._note(trial.name)
         return changed
+
+    def record_curve(self, trial: Trial, curve: Curve) -> None:
+        """Of a running trial. An ended one has its curve in its result."""
+        encoded = _encoded(trial, curve)
+        if self._history.get(trial.name, encoded) != encoded:
+            self._history[trial.name] = encoded
+            self.to_suggestion.note(trial.name)
 
     def remove(self, trial_name: str) -> None:
         self.ledger.remove(trial_name)
@@ -78,6 +84,11 @@ class ExperimentCache:
     def _note(self, trial_name: str) -> None:
         self.to_suggestion.note(trial_name)
         self.to_stopping.note(trial_name)
+
+
+def _encoded(trial: Trial, curve: Curve = ()) -> bytes:
+    """That takes a tenth of the memory, and a request is then a concatenation."""
+    return api.GetSuggestionsRequest(trials=[wire.trial_message(trial, curve)]).SerializeToString()
 
 
 class ExperimentCaches:

@@ -13,9 +13,12 @@ from tunery.results.importance import parameter_importance
 from tunery.results.scoring import TrialSummary, result_rank, tier_of
 from tunery.sdk import arguments
 from tunery.sdk.extensions import Conditions, Constraints, Params
+from tunery.sdk.reports import Reports
 from tunery.sdk.results import Result, TrialResult, number_or_text
 from tunery.sdk.space import DeclaredSpace, Dimension
 from tunery.sdk.warm_start import WarmStart
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.parse import parse_experiment
 from tunery.spec.search.definition import search_definition
 from tunery.spec.search.values import python_values
 from tunery.spec.search.warm_start import inheritance, sources_to_copy
@@ -25,9 +28,15 @@ from tunery_algorithms.algorithm import Batch
 from tunery_algorithms.history import State, Trial
 from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.search import parse_search
-from tunery_algorithms.text import any_number, finite_number
+from tunery_algorithms.text import any_number, finite_number, number_or_nan
 
-_STATES = {State.PENDING: "Running", State.SUCCEEDED: "Succeeded", State.FAILED: "Failed"}
+_STATES = {
+    State.PENDING: "Running",
+    State.SUCCEEDED: "Succeeded",
+    State.EARLY_STOPPED: "EarlyStopped",
+    State.FAILED: "Failed",
+}
+_KEPT = ("name", "assignments", "metrics", "labels", "started", "finished", "curve")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +46,7 @@ class Suggestion:
 
 
 class Optimizer:
-    """Runs an algorithm in this process, and stores nothing. Threads may share one."""
+    """Runs an algorithm in this process, and stores nothing. Threads may share one, and it can be pickled."""
 
     def __init__(
         self,
@@ -52,30 +61,60 @@ class Optimizer:
         warm_start_keep: Params | None = None,
         algorithm: str = "bayesianoptimization",
         settings: Mapping[str, object] | None = None,
+        early_stopping: str | None = None,
         seed: int | None = None,
     ) -> None:
-        self._space = DeclaredSpace(space)
+        declared = DeclaredSpace(space)
         spec = {
             "objective": arguments.objective(minimize, maximize, constraints),
-            **arguments.start(self._space, conditions, initial_points, warm_start, warm_start_keep),
+            **arguments.start(declared, conditions, initial_points, warm_start, warm_start_keep),
             "algorithm": arguments.algorithm(
                 algorithm, settings, secrets.randbits(31) if seed is None else seed
             ),
+            "earlyStopping": early_stopping and arguments.algorithm(early_stopping, None),
             "trialTemplate": {"command": ["true"]},
         }
-        submission = arguments.submission("optimizer", self._space, spec, warm_start)
+        submission = arguments.submission("optimizer", declared, spec, warm_start)
         submission.check_may_begin()
-        self._experiment = submission.experiment
-        if sources := sources_to_copy(self._experiment):
+        if sources := sources_to_copy(submission.experiment):
             raise InvalidInput(
                 "warm_start: an Optimizer reads no stored experiment; "
                 f"pass tunery.Client().result({sources[0]!r})"
             )
-        self._search = parse_search(search_definition(self._experiment))
+        self._begin(submission.experiment, declared.choices)
         if self._search.algorithm.uses_checkpoints:
             raise InvalidInput(f"{algorithm} copies checkpoints between trials, so it needs `tunery.tune`")
+
+    def _begin(self, experiment: Experiment, choices: Mapping[str, Mapping[str, Any]]) -> None:
+        self._experiment = experiment
+        self._choices = choices
+        self._search = parse_search(search_definition(experiment))
+        self._reports = Reports(experiment)
         self._trials: dict[str, Trial] = {}
         self._lock = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain values, so that a later release can read them."""
+        with self._lock:
+            return {
+                "experiment": self._experiment.to_dict(),
+                "choices": self._choices,
+                "settings": dict(self._search.definition.algorithm.settings),
+                "trials": [
+                    {name: getattr(each, name) for name in _KEPT} | {"state": _STATES[each.state]}
+                    for each in self._trials.values()
+                ],
+                "reports": self._reports.kept(),
+            }
+
+    def __setstate__(self, kept: dict[str, Any]) -> None:
+        self._begin(parse_experiment(kept["experiment"]), kept["choices"])
+        self._carry(kept["settings"])
+        states = {name: state for state, name in _STATES.items()}
+        self._trials = {
+            each["name"]: Trial(**each | {"state": states[each["state"]]}) for each in kept["trials"]
+        }
+        self._reports.restore(kept["reports"], self._trials)
 
     def ask(self) -> Suggestion | None:
         """The next parameters to try; None if there are none, as once a finite space is used up.
@@ -96,6 +135,18 @@ class Optimizer:
             self._trials[name] = trial
             return Suggestion(name, self._params(trial))
 
+    def report(self, suggestion: Suggestion, value: SupportsFloat, step: SupportsFloat | None = None) -> bool:
+        """Give the objective's value after an epoch. If this returns True, stop training, and `tell`."""
+        if (text := _number_text(value)) is None:
+            raise InvalidInput(f"{self._search.definition.objective_metric} is {value!r:.80}: give a number")
+        count = None if step is None else finite_number(_number_text(step) or "")
+        if step is not None and count is None:
+            raise InvalidInput(f"step is {step!r:.80}: give a finite number")
+        with self._lock:
+            trial = self._reports.add(self._running(suggestion), number_or_nan(text), count)
+            self._trials[trial.name] = trial
+            return bool(self._reports.cause_to_stop(trial.name))
+
     def tell(
         self, suggestion: Suggestion, result: SupportsFloat | Mapping[str, SupportsFloat | str] | None
     ) -> None:
@@ -104,10 +155,6 @@ class Optimizer:
         A metric that is neither an objective nor constrained may be text.
         """
         objective = self._search.definition.objective_metric
-        if not isinstance(suggestion, Suggestion):
-            raise InvalidInput(
-                f"tell takes what ask returned, got {suggestion!r:.80}; other results go in warm_start"
-            )
         if isinstance(result, tuple | list):
             raise InvalidInput(f"give several metrics as a dict, such as {{{objective!r}: 0.3, ...}}")
         given = {} if result is None else result if isinstance(result, Mapping) else {objective: result}
@@ -117,15 +164,25 @@ class Optimizer:
                 raise InvalidInput(f"the result has no {name}, only {', '.join(given) or 'nothing'}")
         metrics = {name: _metric_text(name, value, judged=name in judged) for name, value in given.items()}
         with self._lock:
-            trial = self._trials.get(suggestion.name)
-            if trial is None:
-                raise NotFound(f"this optimizer did not suggest {suggestion.name}")
-            if trial.state is not State.PENDING:
-                raise InvalidInput(f"the result of {suggestion.name} has been told already")
-            state = State.FAILED if result is None else State.SUCCEEDED
-            self._trials[trial.name] = dataclasses.replace(
-                trial, state=state, metrics=metrics, finished=now()
+            trial = self._running(suggestion)
+            state = State.EARLY_STOPPED if self._reports.cause_to_stop(trial.name) else State.SUCCEEDED
+            trial = dataclasses.replace(
+                trial, state=State.FAILED if result is None else state, metrics=metrics, finished=now()
             )
+            self._trials[trial.name] = trial
+            self._reports.end(trial)
+
+    def _running(self, suggestion: Suggestion) -> Trial:
+        if not isinstance(suggestion, Suggestion):
+            raise InvalidInput(
+                f"give what ask returned, got {suggestion!r:.80}; other results go in warm_start"
+            )
+        trial = self._trials.get(suggestion.name)
+        if trial is None:
+            raise NotFound(f"this optimizer did not suggest {suggestion.name}")
+        if trial.state is not State.PENDING:
+            raise InvalidInput(f"the result of {suggestion.name} has been told already")
+        return trial
 
     @property
     def result(self) -> Result:
@@ -138,7 +195,7 @@ class Optimizer:
                 each.name,
                 each.assignments,
                 each.metrics,
-                each.state is State.SUCCEEDED,
+                each.state in (State.SUCCEEDED, State.EARLY_STOPPED),
                 result_rank(
                     objective,
                     each.metrics,
@@ -157,6 +214,8 @@ class Optimizer:
                 _STATES[each.state],
                 self._params(each),
                 {name: number_or_text(text) for name, text in each.metrics.items()},
+                self._reports.cause_to_stop(each.name) if each.state is State.EARLY_STOPPED else "",
+                self._reports.best_step(each),
                 diverged=self._has_diverged(each),
             )
             for each in trials
@@ -173,7 +232,7 @@ class Optimizer:
         return any(finite_number(trial.metrics[name]) is None for name in names if name in trial.metrics)
 
     def _params(self, trial: Trial) -> dict[str, Any]:
-        return python_values(self._experiment, trial.assignments, self._space.choices)
+        return python_values(self._experiment, trial.assignments, self._choices)
 
     def _carry(self, settings: Mapping[str, str]) -> None:
         definition = self._search.definition
@@ -182,13 +241,18 @@ class Optimizer:
         self._search = parse_search(dataclasses.replace(definition, algorithm=algorithm))
 
 
-def _metric_text(name: str, value: SupportsFloat | str, *, judged: bool) -> str:
+def _number_text(value: SupportsFloat | str) -> str | None:
     if isinstance(value, str):
-        if not judged or any_number(value) is not None:
-            return value
-    else:
-        # PyTorch raises RuntimeError for a tensor of several numbers.
-        with suppress(TypeError, ValueError, OverflowError, RuntimeError):
-            return repr(float(value))
-    expected = "a number, or tell None for a failure" if judged else "a number or text"
-    raise InvalidInput(f"{name} is {value!r:.80}: give {expected}")
+        return None if any_number(value) is None else value
+    # PyTorch raises RuntimeError for a tensor of several numbers.
+    with suppress(TypeError, ValueError, OverflowError, RuntimeError):
+        return repr(float(value))
+    return None
+
+
+def _metric_text(name: str, value: SupportsFloat | str, *, judged: bool) -> str:
+    text = value if isinstance(value, str) and not judged else _number_text(value)
+    if text is None:
+        expected = "a number, or tell None for a failure" if judged else "a number or text"
+        raise InvalidInput(f"{name} is {value!r:.80}: give {expected}")
+    return text

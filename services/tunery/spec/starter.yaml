@@ -15,8 +15,8 @@ spec:
   # maxTrialDuration: 30m
   # maxDuration: 8h
 
-  # algorithm: {algorithmName: tpe}         # `tunery algorithms` lists them
-  # earlyStopping: {algorithmName: asha}    # for programs that print the metric after each epoch
+  algorithm: {algorithmName: bayesianoptimization}   # `tunery algorithms` lists the others
+  earlyStopping: {algorithmName: auto}               # acts if the metric is printed after each epoch
 
   parameters:
     - name: lr
@@ -38,7 +38,9 @@ spec:
       - |
         import math, sys
         lr, layers, optimizer = float(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
-        print(f"loss={(math.log10(lr) + 3) ** 2 + abs(layers - 4) + (optimizer == 'sgd')}")
+        floor = (math.log10(lr) + 3) ** 2 + abs(layers - 4) + (optimizer == "sgd")
+        for epoch in range(1, 9):
+            print(f"epoch={epoch} loss={floor + 1 / epoch}", flush=True)
       - ${trialParameters.lr}
       - ${trialParameters.layers}
       - ${trialParameters.optimizer}

@@ -16,7 +16,6 @@ from tunery.suggestion.history_cache import CachedTrials, HistoryCache
 from tunery.suggestion.katib_trials import KatibTrials
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import CACHED_TRIALS, State, Trial
-from tunery_algorithms.scoring.score import is_feasible
 from tunery_algorithms.stopping.registry import check_stopping, parse_stopping
 from tunery_algorithms.stopping.stopper import Digest, Evidence, Stopper
 from tunery_proto import api_pb2 as api
@@ -45,14 +44,8 @@ class EarlyStoppingServicer:
         """`held` replaces the request's trials."""
         stopper = _read_stopper(request.experiment.spec)
         trials = held.trials if held else await asyncio.to_thread(wire.read_trials, request.trials)
-        wanted = [trial for trial in trials if trial.name and stopper.learns_from(trial.state)]
-        if constraints := wire.read_constraints(request.experiment.spec.objective):
-            # A trial that did well by breaking a constraint must not set the bar for those that keep it.
-            wanted = [
-                each
-                for each in wanted
-                if each.state is not State.SUCCEEDED or is_feasible(each.metrics, constraints)
-            ]
+        constraints = wire.read_constraints(request.experiment.spec.objective)
+        wanted = [trial for trial in trials if trial.name and stopper.is_evidence(trial, constraints)]
         evidence = await self._evidence(stopper, wanted, request.db_manager_address)
         reply = api.GetEarlyStoppingRulesReply()
         for rule in stopper.rules(evidence, accepts_sufficient=request.accepts_sufficient_rules):
@@ -78,7 +71,8 @@ class EarlyStoppingServicer:
 
     async def _evidence(self, stopper: Stopper[Any], trials: Sequence[Trial], address: str) -> list[Evidence]:
         """Only running trials, and those that have ended since the last call, are read again."""
-        question = (address, stopper.settings.model_dump_json(), stopper.metric, stopper.maximize)
+        settings = type(stopper), stopper.settings.model_dump_json()
+        question = (address, settings, stopper.metric, stopper.maximize)
         evidence = []
         unread = []
         for trial in trials:

@@ -24,6 +24,7 @@ from tunery_algorithms.definition import (
 )
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import CACHED_TRIALS, State, Trial
+from tunery_algorithms.history.curves import MARKS
 from tunery_proto import api_pb2 as api
 
 _TYPES = {api.DOUBLE: "double", api.INT: "int", api.DISCRETE: "discrete", api.CATEGORICAL: "categorical"}
@@ -255,6 +256,7 @@ def read_trial(trial: api.Trial) -> Trial:
         labels=dict(sorted(trial.spec.labels.items())),
         started=_read_time(trial.status.start_time),
         finished=_read_time(trial.status.completion_time),
+        curve=tuple(trial.status.curve[: len(MARKS)]),
     )
 
 

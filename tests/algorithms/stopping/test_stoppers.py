@@ -97,9 +97,9 @@ def test_rules_are_finite_whatever_the_order_and_never_stop_a_trial_among_equals
     [
         (
             definition("median"),
-            "algorithmName: needs medianstop or asha, got 'median' (did you mean medianstop?)",
+            "algorithmName: needs auto, medianstop or asha, got 'median' (did you mean medianstop?)",
         ),
-        (definition(""), "algorithmName: needs medianstop or asha, got nothing"),
+        (definition(""), "algorithmName: needs auto, medianstop or asha, got nothing"),
         (definition("medianstop", start_steps=2), "algorithmSettings[0].name: medianstop has no setting"),
         (definition("medianstop", start_step=0), "algorithmSettings[0].value: start_step must be greater"),
         (

@@ -16,7 +16,7 @@ def listed():
 
 def test_every_algorithm_of_katib_is_listed_with_its_kind(listed):
     searches = dict.fromkeys([*SAMPLERS, "hyperband", "pbt", "enas", "darts"], "search")
-    stoppers = dict.fromkeys(["medianstop", "asha"], "early-stopping")
+    stoppers = dict.fromkeys(["auto", "medianstop", "asha"], "early-stopping")
     assert {name: each["kind"] for name, each in listed.items()} == searches | stoppers
 
 

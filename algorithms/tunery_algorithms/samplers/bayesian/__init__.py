@@ -60,6 +60,10 @@ class BayesianOptimization(Sampler[BayesianSettings]):
     honours = frozenset(Extension)
 
     @classmethod
+    def wants_curves(cls, *, stops_early: bool) -> bool:
+        return stops_early
+
+    @classmethod
     def check(cls, search: Search[BayesianSettings]) -> Iterator[Fault]:
         settings, written = search.settings, search.definition.algorithm
         model = settings.base_estimator

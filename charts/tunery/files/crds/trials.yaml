@@ -339,6 +339,11 @@ spec:
                   evaluations:
                     description: How many evaluations of the objective the trial made.
                     type: integer
+                  curve:
+                    description: The objective's best value by evaluations 1, 2, 3, 4, 6, 8, 12 and so on, if the algorithm learns from curves.
+                    type: array
+                    items:
+                      type: string
                   reported:
                     description: The objective was reported or returned, and not read from output.
                     type: boolean

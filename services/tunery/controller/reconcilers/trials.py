@@ -23,6 +23,7 @@ from tunery.metrics.source import CollectionIssues
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Stop, TrialStatus
 from tunery.spec.model.trial import Trial
+from tunery.spec.search.definition import wants_curves
 from tunery.timestamps import seconds_between
 
 log = logging.getLogger(__name__)
@@ -116,8 +117,10 @@ class TrialReconciler:
             # A curve that mixes two series, or lacks a value, is no ground for stopping.
             is_ambiguous = trial.spec.objective.objective_metric_name in dict(issues.series)
             is_incomplete = not set(issues.unreadable).isdisjoint(trial.spec.objective.judged_metric_names)
+            only_reported = is_ambiguous or cache.ledger.has_reported_result
+            if wants_curves(experiment.spec) and not is_incomplete:
+                cache.record_curve(trial, await collection.curve(trial, only_reported=only_reported))
             if (rules := cache.service_state.rules) and not is_incomplete:
-                only_reported = is_ambiguous or cache.ledger.has_reported_result
                 cause = await collection.cause_to_stop(trial, rules, only_reported=only_reported)
         # Only after every call that can fail, or an outage would clear and set the condition by turns.
         trial = await self._save(
@@ -162,8 +165,11 @@ class TrialReconciler:
                 names = [*scored.summary.totals(), *workload.names_seen]
                 for attempt_source in workload.sources:
                     names += await attempt_source.source.names_seen()
-            late = self._collections[TrialKey.of(trial)].points_arrived_late
-            measured = conclusion.Measured(scored, issues, reported, list(dict.fromkeys(names)), late)
+            collection = self._collections[TrialKey.of(trial)]
+            has_curve = scored.result.evaluations > 1 and wants_curves(experiment.spec)
+            curve = await collection.curve(trial, only_reported=False) if has_curve else ()
+            late = collection.points_arrived_late
+            measured = conclusion.Measured(scored, issues, reported, list(dict.fromkeys(names)), late, curve)
         ended = trial.model_copy(update={"status": status})
         trial = await self._save(
             trial, conclusion.concluded(experiment, ended, workload, measured, self._clock.now())

@@ -10,6 +10,7 @@ from tunery.metrics.shipper import Shipper
 from tunery.metrics.source import CollectionIssues
 from tunery.spec.model.trial import EarlyStoppingRule, Trial
 from tunery.trial.stop_request import STOPS_ITSELF
+from tunery_algorithms.history.curves import MARKS, Curve, curve_of
 from tunery_algorithms.stopping.rules import Rule, why_stop
 
 _PROBE_SECONDS = 5.0
@@ -114,6 +115,14 @@ class Collection:
     async def stops_itself(self) -> bool:
         """Whether the trial has said that it ends its training when it is asked to."""
         return bool((await self._store.values(self._trial_name, STOPS_ITSELF, offset=0, limit=1)).numbers)
+
+    async def curve(self, trial: Trial, *, only_reported: bool) -> Curve:
+        """For the algorithm. `only_reported` is as for `cause_to_stop`."""
+        objective = trial.spec.objective
+        values = await self._curve(objective.objective_metric_name, MARKS[-1])
+        if only_reported and not values.are_reported:
+            return ()
+        return curve_of(values.numbers, maximize=objective.type == "maximize")
 
     async def cause_to_stop(
         self, trial: Trial, rules: Sequence[EarlyStoppingRule], *, only_reported: bool

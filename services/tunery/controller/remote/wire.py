@@ -7,6 +7,7 @@ from tunery.spec.model.objective import Objective
 from tunery.spec.model.trial import EarlyStoppingRule, Trial
 from tunery.spec.search.definition import algorithm_definition, search_definition
 from tunery.suggestion.wire import algorithm_fields, write_experiment
+from tunery_algorithms.history.curves import Curve
 from tunery_proto import api_pb2 as api
 
 
@@ -24,8 +25,11 @@ def experiment_message(experiment: Experiment) -> api.Experiment:
     return message
 
 
-def trial_message(trial: Trial) -> api.Trial:
+def trial_message(trial: Trial, curve: Curve = ()) -> api.Trial:
+    """`curve` is that of a trial that has no result yet."""
     status = trial.status
+    if status.result and status.result.curve:
+        curve = tuple(map(float, status.result.curve))
     assignments = [api.ParameterAssignment(name=key, value=value) for key, value in trial.parameters.items()]
     listed = trial.spec.objective.metric_names
     metrics = [api.Metric(name=name, value=value) for name, value in trial.metrics.items() if name in listed]
@@ -45,6 +49,7 @@ def trial_message(trial: Trial) -> api.Trial:
             completion_time=status.completion_time or "",
             condition=api.TrialStatus.TrialConditionType.Value(state.upper()),
             observation=api.Observation(metrics=metrics),
+            curve=curve,
         ),
     )
 

@@ -36,6 +36,7 @@ class Measured(NamedTuple):
     names_seen: Sequence[str] = ()
     """Names in its output that look like metrics, to explain an objective that never came."""
     arrived_late: bool = False
+    curve: Sequence[float] = ()
 
 
 def lacks_an_objective(objective: Objective, result: Result) -> bool:
@@ -93,6 +94,7 @@ def _recorded(experiment: Experiment, objective: Objective, measured: Measured, 
         return Result(evaluations=result.evaluations)
     update = {
         "reported": objective.objective_metric_name in measured.reported or None,
+        "curve": list(map(repr, measured.curve)) or None,
         "why_not_stoppable": _why_not_stoppable(experiment, measured),
     }
     return result.model_copy(update=update)

@@ -84,6 +84,10 @@ class Parameter(Section):
         default=None, description="Your own guess, one of those values. The first trial runs the defaults."
     )
 
+    @classmethod
+    def _blank_is_a_value(cls, field: str) -> bool:
+        return field == "default"
+
     @field_validator("default")
     @classmethod
     def _spelt_as_a_bound(cls, default: str | None, info: ValidationInfo) -> str | None:

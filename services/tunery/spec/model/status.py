@@ -121,6 +121,11 @@ class Result(Record):
     )
     metrics: list[NamedValue] = Field(default_factory=list, description="Each metric's value there.")
     evaluations: int = Field(default=0, description="How many evaluations of the objective the trial made.")
+    curve: list[str] | None = Field(
+        default=None,
+        description="The objective's best value by evaluations 1, 2, 3, 4, 6, 8, 12 and so on, if the "
+        "algorithm learns from curves.",
+    )
     reported: bool | None = Field(
         default=None, description="The objective was reported or returned, and not read from output."
     )

@@ -99,6 +99,15 @@ def assigned_names(spec: ExperimentSpec) -> list[str] | None:
     return names or None
 
 
+def wants_curves(spec: ExperimentSpec) -> bool:
+    """False for an algorithm that only the suggestion service knows."""
+    with suppress(InvalidSearch):
+        return load_algorithm(spec.algorithm.algorithm_name).wants_curves(
+            stops_early=bool(spec.early_stopping)
+        )
+    return False
+
+
 def algorithm_definition(algorithm: Algorithm) -> AlgorithmDefinition:
     settings = tuple((setting.name, setting.value) for setting in algorithm.algorithm_settings)
     return AlgorithmDefinition(algorithm.algorithm_name, settings)

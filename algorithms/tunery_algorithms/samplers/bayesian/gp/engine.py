@@ -16,6 +16,7 @@ from tunery_algorithms.samplers.bayesian.gp.design import initial_point
 from tunery_algorithms.samplers.bayesian.gp.fitting import fit
 from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, penalized, ranked, ranked_scatter
 from tunery_algorithms.samplers.bayesian.gp.model import Model
+from tunery_algorithms.samplers.bayesian.gp.outcomes import Outcomes, outcomes
 from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE, Recipe
 from tunery_algorithms.samplers.bayesian.gp.region import Region
 from tunery_algorithms.samplers.bayesian.gp.warping import gaps, normal_scores, warped
@@ -38,10 +39,11 @@ class Engine:
         self._cube = Cube(search.space)
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
-        results = len(self._history.results)
-        if results < _FEWEST_RESULTS or results + len(pending) < _INITIAL_POINTS:
+        results = len(self._outcomes.losses)
+        unknown = [point for point in pending if point not in self._outcomes.running]
+        if results < _FEWEST_RESULTS or results + len(unknown) < _INITIAL_POINTS:
             return [initial_point(self._search, index)]
-        return self._untried(self._ranked(rng, self._cube.rows(pending[-_MOST_PENDING:])), pending)
+        return self._untried(self._ranked(rng, self._cube.rows(unknown[-_MOST_PENDING:])), pending)
 
     def _ranked(self, rng: Random, running: Array) -> Array:
         cube, recipe = self._cube, self._recipe
@@ -95,11 +97,14 @@ class Engine:
         return self._cube.rows(self._history.failures[-_MOST_FAILURES:])
 
     @cached_property
+    def _outcomes(self) -> Outcomes:
+        return outcomes(self._search, self._history)
+
+    @cached_property
     def _results(self) -> tuple[Array, Array]:
-        results = self._history.results
-        losses = np.array([each.loss for each in results])
+        units, losses = self._outcomes.units, np.array(self._outcomes.losses)
         kept = subset.chosen(losses)
-        return self._cube.observed([results[position].unit for position in kept]), losses[kept]
+        return self._cube.observed([units[position] for position in kept]), losses[kept]
 
     @cached_property
     def _data(self) -> tuple[Array, Array]:
