@@ -27,4 +27,6 @@ FINITE = st.floats(allow_nan=False, allow_infinity=False)
 
 @given(st.lists(st.builds(Progress, st.lists(st.floats(), min_size=1, max_size=4), FINITE, st.booleans())))
 def test_a_projection_is_finite_and_never_worse_than_what_was_reached(trials):
-    assert all(isfinite(end) and end <= each.best for each, end in zip(trials, projected(trials), strict=True))
+    assert all(
+        isfinite(end) and end <= each.best for each, end in zip(trials, projected(trials), strict=True)
+    )

@@ -33,8 +33,8 @@ async def curves_seen(folder, **spec):
 
     space = [{"name": "x", "parameterType": "double", "feasibleSpace": {"min": 0, "max": 1}}]
     template = {"command": ["train", "${trialParameters.x}"]}
+    spec |= {"algorithm": {"algorithmName": "bayesianoptimization"}, "maxTrialCount": 9}
     manifest = manifests.with_template(template, parameters=space, parallelTrialCount=2, **spec)
-    manifest["spec"] |= {"algorithm": {"algorithmName": "bayesianoptimization"}, "maxTrialCount": 9}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(BayesianOptimization, "candidates", candidates)
         async with simulation(folder, like_a_cluster=True, queued=False) as world:

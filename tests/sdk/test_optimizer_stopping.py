@@ -40,7 +40,9 @@ def test_without_early_stopping_no_report_stops_a_trial():
 
 
 def test_a_pickled_optimizer_goes_on_as_the_original_does():
-    original = tunery.Optimizer(SPACE | {"f": [math.sin, None]}, minimize="loss", early_stopping="auto", seed=3)
+    original = tunery.Optimizer(
+        SPACE | {"f": [math.sin, None]}, minimize="loss", early_stopping="auto", seed=3
+    )
     for _ in range(8):
         train(original, original.ask())
     running = original.ask()
@@ -72,7 +74,11 @@ def test_what_cannot_be_judged_is_refused_and_changes_nothing():
         tunery.Optimizer(SPACE, minimize=["loss", "size"], early_stopping="auto")
     optimizer = tunery.Optimizer(SPACE, minimize="loss", early_stopping="auto")
     trial = optimizer.ask()
-    for value, step, words in [(None, 1, "loss is None"), ({"loss": 1}, 1, "a number"), (1, math.inf, "step is")]:
+    for value, step, words in [
+        (None, 1, "loss is None"),
+        ({"loss": 1}, 1, "a number"),
+        (1, math.inf, "step is"),
+    ]:
         with pytest.raises(InvalidInput, match=words):
             optimizer.report(trial, value, step)
     optimizer.report(trial, 1)
