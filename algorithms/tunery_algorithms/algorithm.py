@@ -11,7 +11,7 @@ from tunery_algorithms.definition import Extension, SearchDefinition
 from tunery_algorithms.faults import Fault
 from tunery_algorithms.history import History
 from tunery_algorithms.settings import SeededSettings, Settings
-from tunery_algorithms.space import Space
+from tunery_algorithms.space import Point, Space
 from tunery_algorithms.space.initial_points import InitialPoint
 
 S = TypeVar("S", bound=Settings)
@@ -110,6 +110,11 @@ class Algorithm(ABC, Generic[S]):
         return ()
 
     @classmethod
+    def resource_values(cls, settings: S) -> Sequence[str]:
+        """What it may assign to those, the largest last."""
+        return ()
+
+    @classmethod
     def assigned_names(cls, parameter_names: Sequence[str]) -> Sequence[str]:
         """The names in each proposal's assignments, which a trial's template may refer to."""
         return parameter_names
@@ -118,6 +123,10 @@ class Algorithm(ABC, Generic[S]):
     def check(cls, search: Search[S]) -> Iterable[Fault]:
         """Whatever else would keep it from serving a search whose space and settings are each valid."""
         return ()
+
+    def complete(self, stated: InitialPoint, index: int, rng: Random) -> Point:
+        """Choose what an enqueued point leaves open. `index` is that of the next suggestion."""
+        return stated.completed(self.space, rng)
 
     @abstractmethod
     def suggest(self, batch: Batch) -> Reply: ...

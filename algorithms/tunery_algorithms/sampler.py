@@ -12,6 +12,7 @@ from tunery_algorithms.algorithm import Algorithm, Batch, Proposal, Reply, Short
 from tunery_algorithms.definition import Extension
 from tunery_algorithms.settings import SeededSettings, Settings
 from tunery_algorithms.space import Point, Space
+from tunery_algorithms.space.initial_points import InitialPoint
 
 _DRAWS = 100
 _DEFAULT_PARALLEL_TRIALS = 3
@@ -100,6 +101,15 @@ class Sampler(Algorithm[S]):
             if index in batch.indices:
                 proposals.append(Proposal(self.space.assignments(point)))
         return Reply(proposals)
+
+    def complete(self, stated: InitialPoint, index: int, rng: Random) -> Point:
+        """The first candidate that is new once it has the stated values."""
+        index = max(index - len(self.search.initial_points), 0)
+        offered = self.candidates(index, rng, tuple(self.history.pending)) if self.space.free else ()
+        for base in chain(islice(offered, _DRAWS), [None] * _DRAWS):
+            if (point := stated.completed(self.space, rng, base)) not in self.history.points:
+                break
+        return point
 
     def _unseen(self, batch: Batch) -> int:
         """How many of the latest suggestions are probably running although the request lacks them.

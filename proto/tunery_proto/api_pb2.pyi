@@ -897,6 +897,7 @@ class GetSuggestionsRequest(_message.Message):
     CURRENT_REQUEST_NUMBER_FIELD_NUMBER: _builtins.int
     TOTAL_REQUEST_NUMBER_FIELD_NUMBER: _builtins.int
     ACCEPTS_FEWER_FIELD_NUMBER: _builtins.int
+    STATED_FIELD_NUMBER: _builtins.int
     current_request_number: _builtins.int
     """How many points are wanted now."""
     total_request_number: _builtins.int
@@ -911,6 +912,12 @@ class GetSuggestionsRequest(_message.Message):
     def trials(self) -> _containers.RepeatedCompositeFieldContainer[Global___Trial]:
         """Every trial so far, finished or not, in any order."""
 
+    @_builtins.property
+    def stated(self) -> _containers.RepeatedCompositeFieldContainer[Global___ParameterAssignment]:
+        """Asks for one point that has these values, and the algorithm's choice for the other parameters. It is
+        no suggestion: the next request has the same numbers. The reply's `honoured` then holds "stated".
+        """
+
     def __init__(
         self,
         *,
@@ -919,10 +926,11 @@ class GetSuggestionsRequest(_message.Message):
         current_request_number: _builtins.int = ...,
         total_request_number: _builtins.int = ...,
         accepts_fewer: _builtins.bool = ...,
+        stated: _abc.Iterable[Global___ParameterAssignment] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["experiment", b"experiment"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts_fewer", b"accepts_fewer", "current_request_number", b"current_request_number", "experiment", b"experiment", "total_request_number", b"total_request_number", "trials", b"trials"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts_fewer", b"accepts_fewer", "current_request_number", b"current_request_number", "experiment", b"experiment", "stated", b"stated", "total_request_number", b"total_request_number", "trials", b"trials"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,6 +7,7 @@ call is made, since the user may change things before the call takes effect.
 import math
 from collections import Counter
 
+from tests.controller.wish_invariants import WishInvariants, is_discarded, is_interrupted, is_unfinished
 from tests.support.memory.services import STOPPING_BAR
 from tunery.controller.backend import Phase, TrialKey
 from tunery.controller.rules.experiment_rules import is_finished
@@ -35,9 +36,11 @@ class Invariants:
         """Of every trial there has been, by its index."""
         self._forgotten = set()
         self._overtaken = set()
-        """The names of the trials that were unfinished at a time when the experiment had ended."""
+        """The trials that were unfinished when the experiment had ended, or may have run only wishes."""
         self._last_phase = {}
         self._final = {}
+        self._suggested = set()
+        self.wishes = WishInvariants(self._documents, key)
 
     @property
     def experiment(self):
@@ -99,16 +102,22 @@ class Invariants:
             case "documents.create_trial", (_, trial):
                 assert self._names.setdefault(trial.index, trial.name) == trial.name, "a trial is doubled"
                 assert trial.name not in self._forgotten, "the name of a deleted trial is used again"
+                self.wishes.trial_created(call.result)
+                if not call.result.spec.wish:
+                    self._suggested.add(trial.name)
+            case "documents.save_experiment_status", (experiment,):
+                self.wishes.status_saved(experiment.status)
             case "documents.forget_trial", (trial,):
                 self._forgotten.add(trial.name)
             case "documents.save_trial_status", (trial,):
                 ending = trial.status.outcome, trial.status.observation
-                if trial.status.outcome or trial.name in self._final:
+                was_cut_short = trial.status.stop and trial.status.stop.reason == "TrialKilled"
+                if (trial.status.outcome and not was_cut_short) or trial.name in self._final:
                     assert self._final.setdefault(trial.name, ending) == ending, "an outcome changes"
             case "AppendPoints", (request,):
                 rows = await self._rows(request.stream.trial_name)
                 assert len(set(rows)) == len(rows), "a point is stored twice"
-        if self.experiment and self.experiment.status.outcome:
+        if self.experiment and (self.experiment.status.outcome or self.wishes.need_trials()):
             self._overtaken.update(trial.name for trial in self.trials if not trial.status.outcome)
 
     def _runs(self, trial):
@@ -121,14 +130,24 @@ class Invariants:
 
     def _may_create(self, trial):
         spec, others = self.experiment.spec, [each for each in self.trials if each.name != trial.name]
-        assert len(others) < spec.max_trial_count, "the budget is exceeded"
+        spent = sum(not (each.spec.wish or is_interrupted(each)) for each in others)
+        assert trial.spec.wish or spent < spec.max_trial_count, "the budget is exceeded"
         assert sum(not each.status.outcome for each in others) < spec.parallel_trial_count, "too many at once"
-        assert spec.desired_state is None
+        assert spec.desired_state in (None, "WishesOnly" if trial.spec.wish else None)
         assert not (self.experiment.status.outcome)
         assert not (self.experiment.metadata.deletion_timestamp)
 
     async def _may_save(self, trial):
-        status, before = trial.status, self._documents.stored_trials[TrialKey.of(trial)].status
+        stored = self._documents.stored_trials[TrialKey.of(trial)]
+        status, before = trial.status, stored.status
+        if is_interrupted(stored) and not status.outcome:
+            assert status.attempt == before.attempt + 1
+            assert not any(run.is_live for run in self._runs(trial))
+            self._may_create(trial)
+            return
+        if is_interrupted(stored) and status.stop != before.stop:
+            self._may_stop(trial, None)
+            return
         run = self._workloads.run_of(trial)
         assert run or not status.launched, "a start is recorded before it has happened"
         assert status.stop == before.stop or not before.stop, "a decision to stop is changed"
@@ -145,6 +164,9 @@ class Invariants:
             await self._has_all_points(trial, run)
 
     def _may_stop(self, trial, run):
+        if trial.status.stop.reason == "TrialKilledByUser":
+            assert any(wish.kill == trial.name for wish in self.wishes.made.values())
+            return
         assert self._last_phase[trial.name] not in (Phase.SUCCEEDED, Phase.FAILED), "it loses its own result"
         match trial.status.stop.reason:
             case "TrialKilled":
@@ -191,7 +213,7 @@ class Invariants:
         """Of each trial with a finite result, best first: whether it diverged, its loss, index and name."""
         results = []
         for trial in self.trials:
-            if trial.status.outcome in ("Succeeded", "EarlyStopped"):
+            if trial.status.outcome in ("Succeeded", "EarlyStopped") and not is_discarded(trial):
                 run = self._workloads.run_of(trial)
                 # What a deleted workload had not handed over is lost.
                 stored = trial.status.observation.metrics[0]
@@ -202,19 +224,24 @@ class Invariants:
         return sorted(results)
 
     def _expected_ending(self, spec, *, out_of_time_or_points=False):
+        if spec.desired_state != "Stopped" and self.wishes.need_trials():
+            return None
+        return self._end_of_search(spec, out_of_time_or_points=out_of_time_or_points)
+
+    def _end_of_search(self, spec, *, out_of_time_or_points=False):
         results = self._results()
-        outcomes = Counter(trial.status.outcome for trial in self.trials if trial.status.outcome)
+        outcomes = Counter(trial.status.outcome for trial in self.trials if not is_discarded(trial))
         failures, limit = outcomes["Failed"] + outcomes["MetricsUnavailable"], spec.max_failed_trial_count
         if results and spec.objective.goal is not None and results[0][:2] <= (False, spec.objective.goal):
             return "Succeeded"
         if limit is not None and failures >= max(limit, 1):
             return "Failed"
-        is_hopeless = limit is None and not outcomes["Succeeded"] + outcomes["EarlyStopped"]
+        is_hopeless = limit is None and not any(trial.has_result for trial in self.trials)
         if is_hopeless and outcomes["MetricsUnavailable"] >= max(5, 2 * spec.parallel_trial_count):
             return "Failed"
         if (
-            outcomes.total() >= spec.max_trial_count
-            or spec.desired_state == "Stopped"
+            sum(not (each.spec.wish or is_unfinished(each)) for each in self.trials) >= spec.max_trial_count
+            or spec.desired_state in ("Stopped", "WishesOnly")
             or out_of_time_or_points
         ):
             return "Succeeded" if results else "Failed"
@@ -223,7 +250,11 @@ class Invariants:
     def _may_be_out_of_time_or_points(self, spec):
         if spec.max_duration and self._simulation.clock.monotonic() >= durations.seconds(spec.max_duration):
             return True
-        return len(self._names) >= self._grid_size and all(trial.status.outcome for trial in self.trials)
+        return self._has_tried_the_grid() and not any(map(is_unfinished, self.trials))
+
+    def _has_tried_the_grid(self):
+        tried = {trial.parameters["x"] for trial in self.trials}
+        return len(tried) + len(self._forgotten) >= self._grid_size
 
     def _may_end(self, experiment):
         spec = experiment.spec
@@ -238,6 +269,8 @@ class Invariants:
         spec, status = experiment.spec, experiment.status
         assert not any(each.metadata.deletion_timestamp for each in (experiment, *trials))
         self._status_is_current(status)
+        self.wishes.check_at_rest()
+        assert status.suggestion_count == len(self._suggested), "a wished trial shifts the sequence"
         active = [trial for trial in trials if not trial.status.outcome]
         for trial in active:
             run = self._workloads.run_of(trial)
@@ -248,19 +281,31 @@ class Invariants:
             assert {run.key.name for run in self._workloads.runs if run.present} == {t.name for t in active}
         if status.outcome:
             assert is_finished(experiment)
+            assert spec.desired_state == "Stopped" or not self.wishes.need_trials(), "a wish is left undone"
             assert not active
             assert not (self._simulation.services.running)
             could_go_on = not (self._forgotten or self._may_be_out_of_time_or_points(spec))
             assert self._expected_ending(spec) or not could_go_on, f"it stays ended: {status.conditions[-1]}"
             return None
         assert self._expected_ending(spec) is None, "it does not end"
-        if spec.desired_state is None and len(self._names) < self._grid_size:
-            assert len(active) >= spec.parallel_trial_count or len(trials) >= spec.max_trial_count, "it idles"
+        if len(active) < spec.parallel_trial_count:
+            self._has_nothing_to_start(spec)
         if spec.early_stopping:
             assert not any(
                 _is_behind(run) for run in self._workloads.runs if run.is_live and not run.signalled
             )
         return None
+
+    def _has_nothing_to_start(self, spec):
+        if spec.desired_state == "Paused":
+            return
+        interrupted = [each for each in self.trials if is_interrupted(each)]
+        assert not any(each.spec.wish for each in interrupted), "a wished trial is not resumed"
+        used = sum(not (each.spec.wish or is_interrupted(each)) for each in self.trials)
+        is_late = spec.max_duration and self._may_be_out_of_time_or_points(spec)
+        if used < spec.max_trial_count and not (self._end_of_search(spec) or is_late):
+            assert not interrupted, "an interrupted trial is not resumed"
+            assert self._has_tried_the_grid(), "it idles"
 
     def _status_is_current(self, status):
         states = Counter(trial.status.state for trial in self.trials)

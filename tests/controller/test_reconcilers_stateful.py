@@ -1,7 +1,7 @@
 """The real reconcilers, run through arbitrary histories.
 
 Calls overtake each other, fail and lose their replies; the controller crashes before or after any of them;
-workloads end, vanish and are interrupted; time passes; and the user edits, pauses, stops and deletes.
+workloads end, vanish and are interrupted; time passes; and the user edits, wishes, stops and deletes.
 `invariants.py` says what must hold throughout.
 
 Hypothesis chooses the course of a history, and a seeded generator the thousands of small choices within it.
@@ -29,6 +29,7 @@ from tests.support.memory.clock import EPOCH
 from tunery.controller.backend import ExperimentKey, Phase, TrialKey
 from tunery.errors import Conflict, Refused, TemporaryError
 from tunery.metrics.source import Point
+from tunery.spec.model.wishes import Wish
 from tunery.timestamps import format_time
 
 LOSSES = ["3", "1", "7", "7", "nan", "-inf"]
@@ -38,8 +39,8 @@ EDITS = [
     *({"max_trial_count": count} for count in (2, 5, 7)),
     *({"desired_state": state} for state in (None, None, "Paused", "Stopped")),
 ]
-DISRUPTIONS = ["crash", "outage", "outage", "conflict", "delay", "workload", "user"]
-MIXES = [DISRUPTIONS, ["crash"], ["outage"], ["workload", "delay"]]
+DISRUPTIONS = ["crash", "outage", "outage", "conflict", "delay", "workload", "user", "wish"]
+MIXES = [DISRUPTIONS, ["crash", "wish"], ["outage"], ["workload", "delay"]]
 OPTIONS = {
     "maxFailedTrialCount": [None, None, 0, 2],
     "maxTrialRetries": [0, 1],
@@ -51,6 +52,7 @@ OPTIONS = {
 GRID = ["a", "b", "c", "d"]
 LONGEST_BACKOFF = 10
 MOST_STEPS = 5000
+MOST_WISHES = 6
 
 
 def experiment(random, *, grid):
@@ -103,7 +105,7 @@ class Search(RuleBasedStateMachine):
         self.world = world = await self.stack.enter_async_context(
             simulation(folder, like_a_cluster=random.random() < 0.7, queued=random.random() < 0.3)
         )
-        grid = random.random() < 0.25
+        self.grid = grid = random.random() < 0.25
         self.key = ExperimentKey.of(world.documents.submit(experiment(random, grid=grid)))
         world.observer = self.checks = Invariants(world, self.key, grid_size=len(GRID) if grid else math.inf)
         await world.restart()
@@ -144,6 +146,21 @@ class Search(RuleBasedStateMachine):
     def apply_edit(self, change):
         if self.checks.experiment:
             self.world.documents.edit(self.key, **change)
+
+    @rule()
+    @on_the_loop
+    async def wish(self):
+        self.make_wish()
+
+    def make_wish(self):
+        if not self.checks.experiment or len(self.checks.wishes.made) >= MOST_WISHES:
+            return
+        random = self.random
+        wishes = [Wish(enqueue={"x": random.choice(GRID) if self.grid else "0.5"}), Wish(rerun_failed=True)]
+        if names := [each.name for each in self.checks.trials][-3:]:
+            name = random.choice(names)
+            wishes += [Wish(rerun=[name, names[0]]), Wish(kill=name), Wish(exclude=name), Wish(include=name)]
+        self.checks.wishes.make(random.choice(wishes), with_kubectl=random.random() < 0.3)
 
     @rule()
     @on_the_loop
@@ -214,6 +231,8 @@ class Search(RuleBasedStateMachine):
                 await self.move(run, self.random.choice([None, *ENDINGS]))
         elif disruption == "user":
             self.edit_or_delete()
+        elif disruption == "wish":
+            self.make_wish()
         elif disruption == "delay" or call.name == WAKE:
             self.slow[call] = now
         elif disruption == "crash" or (call.performed and is_certain):
@@ -273,7 +292,8 @@ class Search(RuleBasedStateMachine):
         if experiment is None:
             return
         # The name of a trial that is gone before its experiment has counted it can be given out again.
-        counted = [each for each in self.checks.trials if each.index < experiment.status.suggestion_count]
+        count = experiment.status.suggestion_count + (experiment.status.wished_count or 0)
+        counted = [each for each in self.checks.trials if each.index < count]
         if counted and choice < 0.05:
             documents.delete(self.key)
         elif counted and choice < 0.3 and documents.like_a_cluster:

@@ -89,3 +89,20 @@ def test_a_result_that_is_not_finite_has_diverged():
     for loss in (float("nan"), 1, None):
         optimizer.tell(optimizer.ask(), loss)
     assert [each.diverged for each in optimizer.result.trials] == [True, False, False]
+
+
+def test_a_result_for_a_point_that_was_not_suggested_counts_and_shifts_no_sequence():
+    space = {"x": tunery.uniform(0, 1), "act": [abs, None]}
+    plain, told = (tunery.Optimizer(space, minimize="loss", algorithm="sobol", seed=1) for _ in range(2))
+
+    told.tell({"x": 0.25, "act": None}, 0.5)
+    with pytest.raises(tunery.InvalidInput, match="x cannot be '2'"):
+        told.tell({"x": 2, "act": abs}, 0)
+    with pytest.raises(tunery.InvalidInput, match="no value for act"):
+        told.tell({"x": 0.5}, 0)
+
+    asked = [told.ask() for _ in range(3)]
+    assert [each.params for each in asked] == [plain.ask().params for _ in range(3)]
+    told.tell(asked[0].params, 0.7)
+    assert [each.state for each in told.result.trials] == ["Succeeded"] * 2 + ["Running"] * 2
+    assert told.best.params == {"x": 0.25, "act": None}

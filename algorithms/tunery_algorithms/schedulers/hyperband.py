@@ -10,7 +10,7 @@ import math
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from pydantic import Field
 
@@ -55,6 +55,10 @@ class Hyperband(Algorithm[HyperbandSettings]):
     @classmethod
     def ignored_parameters(cls, settings: HyperbandSettings) -> Collection[str]:
         return (settings.resource_name,)
+
+    @classmethod
+    def resource_values(cls, settings: HyperbandSettings) -> Sequence[str]:
+        return [str(each) for each in settings.resources]
 
     @classmethod
     def check(cls, search: Search[HyperbandSettings]) -> Iterator[Fault]:

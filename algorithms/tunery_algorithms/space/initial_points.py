@@ -16,9 +16,12 @@ class InitialPoint:
     bounds: dict[int, Spans]
     """By dimension: the value that is stated, or the values that make a stated parameter active."""
 
-    def completed(self, space: Space, rng: Random) -> Point:
-        """With a random value wherever there is a choice."""
+    def completed(self, space: Space, rng: Random, base: Point | None = None) -> Point:
+        """Wherever there is a choice, with the value that is active in `base`, or else a random one."""
         point = [each.from_unit(rng.random()) for each in space.dimensions]
+        if base is not None:
+            closed = space.inactive(base)
+            point = [each if axis in closed else base[axis] for axis, each in enumerate(point)]
         for axis, spans in self.bounds.items():
             if not within(point[axis], spans):
                 (low, high), dimension = rng.choice(spans), space.dimensions[axis]

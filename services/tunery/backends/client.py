@@ -106,6 +106,9 @@ class ExperimentCommands(Protocol):
         No edit undoes another: if one comes in between, `change` is called again, with the newer experiment.
         """
 
+    async def take_up_wishes(self, name: str, *, run_trials: bool) -> None:
+        """See to it that a controller looks at the experiment's wishes. Only `run_trials` sets it going."""
+
     async def set_desired_state(self, name: str, state: DesiredState) -> "Experiment":
         """Pause, resume or stop the experiment. Stopping returns once none of its trials runs."""
 

@@ -86,6 +86,7 @@ def _action(stored: Experiment | None, submission: Submission, has_volume: bool)
 def edited(stored: Experiment, submission: Submission) -> Experiment:
     """What EDIT stores: the stored experiment with the submission's editable fields."""
     update = {name: getattr(submission.experiment.spec, name) for name in map(to_snake, EDITABLE_FIELDS)}
+    update["wishes"] = (stored.spec.wishes or {}) | (update["wishes"] or {}) or None
     return stored.model_copy(update={"spec": stored.spec.model_copy(update=update)})
 
 
@@ -121,6 +122,6 @@ def _asks_to_continue(stored: Experiment, new: Experiment) -> bool:
     """Whether the edit asks the failed experiment to go on: it raises a limit, or undoes a stop."""
     status, spec = stored.status, new.spec
     failures = status.trials_failed + status.trial_metrics_unavailable
-    has_trials_left = spec.max_trial_count is None or spec.max_trial_count > status.trials
+    has_trials_left = spec.max_trial_count is None or spec.max_trial_count > status.trials_finished
     may_fail = spec.max_failed_trial_count is None or max(spec.max_failed_trial_count, 1) > failures
     return spec != stored.spec and has_trials_left and may_fail

@@ -174,6 +174,10 @@ class Backend:
     """How often a running trial's sources are read."""
     purge_patience_seconds: float | None = None
     """How long a deletion waits for the DB manager before it leaves the points behind. None is for ever."""
+    starts_trials: bool = True
+    """If not, the controller only takes wishes up, and carries out those that need no new trial."""
+    last_active: str | None = None
+    """When the controller before this one was last known to run, unless the backend records that itself."""
     open_channel: Callable[[str], grpc.aio.Channel] = open_channel
     clock: Clock = field(default_factory=Clock)
 

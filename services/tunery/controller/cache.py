@@ -39,6 +39,7 @@ class ExperimentCache:
         self.loaded = False
         self.trials_woken = False
         """Whether the trials that an earlier process left unfinished have been woken."""
+        self.outage_recorded = False
         self.ledger = Ledger(resource_name=experiment.resource_name)
         self.service_state = ServiceState()
         self.template: TrialTemplate | None = None
@@ -47,10 +48,15 @@ class ExperimentCache:
         """Set while the services run and the experiment may grow."""
         self.deleting: set[str] = set()
         """The trials that were woken to delete themselves."""
+        self.refused_wishes: dict[int, str] = {}
+        """By the number of a wish, why no trial can be made for it."""
         self._last_recorded: dict[str, Trial] = {}
         self._history: dict[str, bytes] = {}
-        self.to_suggestion = HistoryTransport(self._history)
-        self.to_stopping = HistoryTransport(self._history)
+        self._compared: dict[str, bytes] = {}
+        """The history without its discarded trials: a stopper may read a curve whatever its state."""
+        self._wished: set[str] = set()
+        self.to_suggestion = HistoryTransport(self._history, not_suggested=self._wished)
+        self.to_stopping = HistoryTransport(self._compared)
 
     def record(self, trial: Trial) -> bool:
         """Take note of a new or changed trial. Returns whether the experiment should be looked at."""
@@ -63,7 +69,11 @@ class ExperimentCache:
             self._last_recorded[trial.name] = trial
         changed = self.ledger.record(trial)
         if changed:
-            self._history[trial.name] = _encoded(trial)
+            self._history[trial.name] = self._compared[trial.name] = _encoded(trial)
+            if trial.status.is_discarded:
+                del self._compared[trial.name]
+            if trial.spec.wish:
+                self._wished.add(trial.name)
             self._note(trial.name)
         return changed
 
@@ -78,6 +88,8 @@ class ExperimentCache:
         self.ledger.remove(trial_name)
         self._last_recorded.pop(trial_name, None)
         self._history.pop(trial_name, None)
+        self._compared.pop(trial_name, None)
+        self._wished.discard(trial_name)
         self._note(trial_name)
         self.deleting.discard(trial_name)
 

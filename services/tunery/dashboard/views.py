@@ -55,7 +55,7 @@ def experiment_summary(experiment: Experiment, namespace: str) -> View:
         "best": best.best_trial_name if best else "",
         "bestValue": best_value[:_MAX_CELL],
         "bestNumber": finite_number(best_value),
-        "budget": spec.max_trial_count,
+        "budget": experiment.trial_budget,
         "counts": {
             "Succeeded": status.trials_succeeded,
             "EarlyStopped": status.trials_early_stopped,
@@ -120,6 +120,7 @@ class Columns:
 def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns) -> View:
     """Only a trial that may be the best has a `tier` and a `rank`. No later trial changes them."""
     shown, rank = layer_choices(trial) or summary.parameters, summary.rank
+    has_result = trial.has_result and not trial.status.is_discarded
     row = {
         "name": trial.name,
         "index": trial.index,
@@ -128,14 +129,15 @@ def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics:
         "parameterNumbers": parameters.numbers(shown),
         "metrics": metrics.cells(summary.metrics),
         "metricNumbers": metrics.numbers(summary.metrics),
-        "hasResult": trial.has_result or None,
+        "hasResult": has_result or None,
+        "mark": "Excluded" if trial.status.excluded else trial.status.replaced_by and "Replaced",
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
         "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
         "tier": rank and list(map(float, rank.tier)),
         "note": short_status_note(trial)[:_MAX_CELL],
         "infeasible": bool(broken_constraints(trial)) or None,
         "diverged": trial.diverged or None,
-        "partial": (trial.has_result and not summary.is_evidence and not trial.diverged) or None,
+        "partial": (has_result and not summary.is_evidence and not trial.diverged) or None,
         "bestStep": trial.best_step,
         **_span(trial.status),
     }

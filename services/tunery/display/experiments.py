@@ -29,7 +29,7 @@ def state(experiment: Experiment) -> str:
 
 
 def done(experiment: Experiment) -> str:
-    finished, budget = experiment.status.trials_finished, experiment.spec.max_trial_count
+    finished, budget = experiment.status.trials_finished, experiment.trial_budget
     return f"{finished}/{budget}" if budget is not None else str(finished)
 
 
@@ -86,13 +86,13 @@ def terms(experiment: Experiment) -> str:
 def failure_hint(experiment: Experiment) -> str:
     """What to do about a failed experiment."""
     name = experiment.metadata.name
-    if experiment.spec.desired_state == "Stopped":
+    if experiment.spec.desired_state in ("Stopped", "WishesOnly"):
         return f"\n{name} was stopped before it had a result."
     look = f"\n{name} failed. `tunery trials {name}` and `tunery logs TRIAL` say more."
     if not experiment.status.has_results:
         return f"{look} Fix the program or the manifest, and run it again."
     return (
-        f"{look} If the cause is in your program, fix it and raise the limit that was reached to go on. "
+        f"{look} If the cause is in your program, fix it, and `tunery rerun --failed {name}` goes on. "
         "If it is in the manifest, run the fixed one under another name."
     )
 
@@ -108,7 +108,7 @@ def acknowledgement(experiment: Experiment) -> str:
         waiting = status.true_condition("Waiting")
         rest = waiting.message if waiting else "the last points of its trials are still being stored"
         return f"{name} is stopped, and none of its trials runs; {rest}"
-    budget = experiment.spec.max_trial_count
+    budget = experiment.trial_budget
     if budget is not None and status.trials_finished >= budget:
         return f"{name} has no trials left: raise maxTrialCount, and run its manifest again"
     if experiment.spec.desired_state == "Paused":

@@ -73,11 +73,11 @@ class Progress(Observer):
         self._waiting = message
 
     def trial_finished(self, trial: Trial) -> None:
-        self._finished_now += 1
+        self._finished_now += not trial.status.is_interrupted
         self._last_finish = time.monotonic()
         count, budget = (
             (self._finished_before or 0) + self._finished_now,
-            self._experiment.spec.max_trial_count,
+            self._experiment.trial_budget,
         )
         state, merit = trial.status.state, self._rank_note(trial)
         place = f"[{count:>{len(str(budget))}}/{budget}]" if budget else f"[{count}]"
@@ -131,13 +131,13 @@ class Progress(Observer):
             facts.append(f"{status.pareto_front.size} on the front")
         line = Table.grid(padding=(0, 1))
         line.add_row(
-            ProgressBar(experiment.spec.max_trial_count, status.trials_finished, width=16),
+            ProgressBar(experiment.trial_budget, status.trials_finished, width=16),
             Text(printable(", ".join(filter(None, [*facts, self._time_left()])))),
         )
         return Group(line, Text(printable(f"waiting: {self._waiting}"), "yellow")) if self._waiting else line
 
     def _time_left(self) -> str:
-        budget = self._experiment.spec.max_trial_count
+        budget = self._experiment.trial_budget
         if budget is None or not self._finished_now:
             return ""
         # Trials end in waves: until the first has ended in full, its earliest would overstate the pace.

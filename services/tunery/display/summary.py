@@ -26,12 +26,18 @@ def _counts(status: ExperimentStatus) -> str:
         "stopped early": status.trials_early_stopped,
         "failed": status.trials_failed,
         "without a result": status.trial_metrics_unavailable,
-        "killed": status.trials_killed,
+        "killed": status.trials_killed - (status.trials_interrupted or 0),
+        "interrupted": status.trials_interrupted,
         "running": status.trials_running,
         "pending": status.trials_pending,
     }
     states = ", ".join(f"{count} {word}" for word, count in counts.items() if count) or "none yet"
-    among_them = {"infeasible": status.trials_infeasible, "diverged": status.trials_diverged}
+    among_them = {
+        "infeasible": status.trials_infeasible,
+        "diverged": status.trials_diverged,
+        "excluded": status.trials_excluded,
+        "replaced by a rerun": status.trials_replaced,
+    }
     return "; ".join([states, *(f"{count} {word}" for word, count in among_them.items() if count)])
 
 

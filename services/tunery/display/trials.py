@@ -62,7 +62,17 @@ def _status_note(trial: Trial, message_of: Callable[[Condition], str]) -> str:
     cause = (unavailable := status.true_condition("MetricsUnavailable")) and unavailable.reason
     told += ["MetricsIncomplete"] * (cause != "OutputLost") + ["MetricsSkipped"] * (cause != "MetricsSkipped")
     conditions = filter(None, map(status.true_condition, told))
-    return "; ".join([*_disqualifications(trial), *map(message_of, conditions)])
+    again = ["it runs again if that goes on"] * status.is_interrupted
+    return "; ".join([*_steering(trial), *_disqualifications(trial), *map(message_of, conditions), *again])
+
+
+def _steering(trial: Trial) -> Iterator[str]:
+    if trial.status.excluded:
+        yield "excluded"
+    if trial.status.replaced_by:
+        yield f"replaced by {trial.status.replaced_by}"
+    if wish := trial.spec.wish:
+        yield f"rerun of {wish.replaces}" if wish.replaces else "enqueued"
 
 
 def _disqualifications(trial: Trial) -> Iterator[str]:
@@ -113,11 +123,14 @@ def write_csv(file: TextIO, experiment: Experiment, trials: Iterable[Trial]) -> 
         sheet.add(
             trial,
             first,
-            marks=[str(mark).lower() for mark in (trial.diverged, is_partial_in(experiment, trial))],
+            marks=[
+                str(mark).lower()
+                for mark in (trial.diverged, status.is_discarded, is_partial_in(experiment, trial))
+            ],
         )
     own, about_result = (
         ["trial", "state", "start_time", "completion_time"],
-        ["best_step", "diverged", "partial"],
+        ["best_step", "diverged", "excluded", "partial"],
     )
     metrics = [f"metric:{name}" if name in (*own, *about_result) else name for name in sheet.metric_names]
     header = [*own, *metrics, *about_result]

@@ -29,7 +29,7 @@ def summarize(trial: Trial, resource_name: str | None) -> TrialSummary:
 
 def trial_rank(trial: Trial, resource_name: str | None) -> Rank | None:
     """None if the trial cannot be the best or be on the front. `resource_name` is its experiment's."""
-    if not trial.has_result or trial.is_partial:
+    if not trial.competes:
         return None
     tier = tier_of(trial.parameters if resource_name else {}, resource_name, diverged=trial.diverged)
     return result_rank(trial.spec.objective, trial.metrics, trial.index, trial.name, tier)

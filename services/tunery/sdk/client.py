@@ -8,16 +8,18 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tunery.backends import steering
 from tunery.backends.client import ExperimentClient, Observer, numbered_points
 from tunery.backends.factory import open_client
 from tunery.backends.local.trials.command_line import command_line
 from tunery.display.experiments import listed_documents
 from tunery.display.progress import Progress
+from tunery.errors import InvalidInput
 from tunery.results.winner import best_of
 from tunery.sdk.background import wait_for
 from tunery.sdk.results import Result, TrialResult, number_or_text, result_of, trial_result
 from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
-from tunery.spec.search.values import stored_choices
+from tunery.spec.search.values import stored_choices, value_texts
 from tunery.spec.submission import Submission
 
 T = TypeVar("T")
@@ -141,6 +143,37 @@ class Client:
 
     def stop(self, name: str) -> None:
         self._do(lambda client: client.set_desired_state(name, "Stopped"))
+
+    def enqueue(self, name: str, params: Mapping[str, Any] | None = None, /, **more: Any) -> None:
+        """Run this point next, on top of the budget. The algorithm chooses what is left out."""
+
+        async def work(client: ExperimentClient) -> None:
+            values = value_texts(await client.experiment(name), {**(params or {}), **more})
+            await steering.enqueue(client, name, values)
+
+        self._do(work)
+
+    def rerun(self, *trials: str, failed: str | None = None) -> None:
+        """Run the points of these trials again, or those that gave no result in the experiment `failed`."""
+        if bool(trials) == bool(failed) or not all(isinstance(each, str) for each in trials):
+            raise InvalidInput("give either trials' names, as in rerun(a, b), or failed=NAME")
+        if failed:
+            self._do(lambda client: steering.rerun_failed(client, failed))
+        else:
+            self._do(lambda client: steering.rerun(client, trials))
+
+    def kill(self, trial: str) -> None:
+        """End one trial for good. The search goes on."""
+        self._do(lambda client: steering.kill(client, trial))
+
+    def exclude(self, trial: str, *, undo: bool = False) -> None:
+        """Keep a trial, but out of the best, the front and the model."""
+        self._do(lambda client: steering.exclude(client, trial, undo=undo))
+
+    def wait(self, name: str) -> Result:
+        """Wait for the end of an experiment that runs in the background."""
+        self._do(lambda client: steering.wait(client, name))
+        return self.result(name)
 
     def delete(self, name: str) -> None:
         self._do(lambda client: client.delete(name))

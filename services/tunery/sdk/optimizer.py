@@ -20,7 +20,8 @@ from tunery.sdk.warm_start import WarmStart
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.parse import parse_experiment
 from tunery.spec.search.definition import search_definition
-from tunery.spec.search.values import python_values
+from tunery.spec.search.enqueued import enqueued_point
+from tunery.spec.search.values import choice_text, python_values
 from tunery.spec.search.warm_start import inheritance, sources_to_copy
 from tunery.timestamps import now
 from tunery_algorithms import search
@@ -36,6 +37,7 @@ _STATES = {
     State.EARLY_STOPPED: "EarlyStopped",
     State.FAILED: "Failed",
 }
+_TOLD = "tunery/told"
 _KEPT = ("name", "assignments", "metrics", "labels", "started", "finished", "curve")
 
 
@@ -122,7 +124,7 @@ class Optimizer:
         Ask again before telling to run several at once: the algorithm knows what is under way.
         """
         with self._lock:
-            index = len(self._trials)
+            index = sum(_TOLD not in each.labels for each in self._trials.values())
             batch = Batch(range(index, index + 1), accepts_fewer=True)
             reply = search.suggest(self._search, self._trials.values(), batch)
             if reply.settings:
@@ -130,7 +132,7 @@ class Optimizer:
             if not reply.proposals:
                 return None
             [proposal] = reply.proposals
-            name = proposal.trial_name or f"trial-{index}"
+            name = proposal.trial_name or f"trial-{len(self._trials)}"
             trial = Trial(name, State.PENDING, proposal.assignments, labels=proposal.labels, started=now())
             self._trials[name] = trial
             return Suggestion(name, self._params(trial))
@@ -148,11 +150,14 @@ class Optimizer:
             return bool(self._reports.cause_to_stop(trial.name))
 
     def tell(
-        self, suggestion: Suggestion, result: SupportsFloat | Mapping[str, SupportsFloat | str] | None
+        self,
+        suggestion: Suggestion | Params,
+        result: SupportsFloat | Mapping[str, SupportsFloat | str] | None,
     ) -> None:
         """Give the objective's value, a dict of every metric that is judged, or None for a failure.
 
-        A metric that is neither an objective nor constrained may be text.
+        A metric that is neither an objective nor constrained may be text. For a point that was not
+        suggested, give a dict of its parameters.
         """
         objective = self._search.definition.objective_metric
         if isinstance(result, tuple | list):
@@ -164,7 +169,11 @@ class Optimizer:
                 raise InvalidInput(f"the result has no {name}, only {', '.join(given) or 'nothing'}")
         metrics = {name: _metric_text(name, value, judged=name in judged) for name, value in given.items()}
         with self._lock:
-            trial = self._running(suggestion)
+            trial = (
+                self._unsuggested(suggestion)
+                if isinstance(suggestion, Mapping)
+                else self._running(suggestion)
+            )
             state = State.EARLY_STOPPED if self._reports.cause_to_stop(trial.name) else State.SUCCEEDED
             trial = dataclasses.replace(
                 trial, state=State.FAILED if result is None else state, metrics=metrics, finished=now()
@@ -172,11 +181,21 @@ class Optimizer:
             self._trials[trial.name] = trial
             self._reports.end(trial)
 
+    def _unsuggested(self, params: Params) -> Trial:
+        """It takes no suggestion's index. If the point is under way, the result is that trial's."""
+        texts = {name: choice_text(self._choices.get(name, {}), value) for name, value in params.items()}
+        if (assignments := enqueued_point(self._experiment, texts).whole()) is None:
+            raise InvalidInput(f"the point has no value for {self._search.space.outside(texts)}")
+        for trial in self._trials.values():
+            if trial.state is State.PENDING and trial.assignments == assignments:
+                return trial
+        return Trial(
+            f"trial-{len(self._trials)}", State.PENDING, assignments, labels={_TOLD: ""}, started=now()
+        )
+
     def _running(self, suggestion: Suggestion) -> Trial:
         if not isinstance(suggestion, Suggestion):
-            raise InvalidInput(
-                f"give what ask returned, got {suggestion!r:.80}; other results go in warm_start"
-            )
+            raise InvalidInput(f"give what ask returned, got {suggestion!r:.80}")
         trial = self._trials.get(suggestion.name)
         if trial is None:
             raise NotFound(f"this optimizer did not suggest {suggestion.name}")

@@ -41,6 +41,9 @@ class TrialResult:
     """It was stopped early, before its value was final, so it cannot be the best."""
     files: str | None = field(default=None, compare=False)
     """Where its files are: on this machine, its folder."""
+    excluded: bool = False
+    """It was excluded, or replaced by a rerun, so its result counts for nothing."""
+    replaced_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,12 @@ class Result:
         metric_names = {name for trial in self.trials for name in trial.metrics}
 
         def row(trial: TrialResult) -> dict[str, Any]:
-            about = {"best_step": trial.best_step, "diverged": trial.diverged, "partial": trial.partial}
+            about = {
+                "best_step": trial.best_step,
+                "diverged": trial.diverged,
+                "excluded": trial.excluded,
+                "partial": trial.partial,
+            }
             own = {"state", *about}
             metrics = {_column("metric", name, own): value for name, value in trial.metrics.items()}
             taken = own | metric_names
@@ -128,6 +136,8 @@ def trial_result(experiment: Experiment, trial: Trial, choices: Choices, files: 
         diverged=trial.diverged,
         partial=is_partial_in(experiment, trial),
         files=files(experiment, trial.name),
+        excluded=trial.status.is_discarded,
+        replaced_by=trial.status.replaced_by,
     )
 
 

@@ -127,13 +127,9 @@ class DeclaredSpace:
 
     def text(self, name: str, value: object) -> str:
         """A parameter's value as the manifest spells it."""
-        choices = self.choices.get(name, {})
-        for text, each in choices.items():
-            if each is value or (type(each) is type(value) and (each == value) is True):
-                return text
-        if choices and not isinstance(value, str | numbers.Number):
-            return getattr(value, "__name__", repr(value))
-        return str(value)
+        from tunery.spec.search.values import choice_text
+
+        return choice_text(self.choices.get(name, {}), value)
 
     def named(self, path: str) -> str:
         """A path in the manifest, such as `spec.parameters[0].feasibleSpace.min`, as `lr.min`."""

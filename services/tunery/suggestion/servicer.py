@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -13,10 +13,12 @@ from tunery.rpc.server import Service
 from tunery.suggestion import wire
 from tunery.suggestion.history_cache import CachedTrials, HistoryCache
 from tunery.suggestion.katib_volume import KatibVolume
-from tunery_algorithms.algorithm import Batch, Search
+from tunery_algorithms.algorithm import Batch, Proposal, Reply, Search
 from tunery_algorithms.faults import InvalidSearch
+from tunery_algorithms.history import History, Trial
 from tunery_algorithms.registry import load_algorithm
 from tunery_algorithms.search import parse_search, suggest
+from tunery_algorithms.stated import StatedPoint
 from tunery_proto import api_pb2 as api
 from tunery_proto import api_pb2_grpc, incremental_pb2_grpc
 from tunery_proto import incremental_pb2 as own
@@ -80,6 +82,8 @@ class SuggestionServicer:
         search = self._parse(request.experiment)
         trials = held.read_against(search) if held else wire.read_trials(request.trials)
         indices = _indices(request, len(trials))
+        if request.stated:
+            return _completion(search, trials, request, indices.start)
         volume = None
         if search.algorithm.uses_checkpoints and not request.accepts_fewer:
             # Katib leaves the copying to the service. Our own backends do it themselves.
@@ -108,6 +112,18 @@ class IncrementalSuggestionServicer:
         request = envelope.request if envelope.HasField("request") else None
         digest, reply = await self._held.answer(envelope.change, request, self._whole.reply_to)
         return own.IncrementalSuggestionsReply(digest=digest, reply=reply)
+
+
+def _completion(
+    search: Search[Any], trials: Iterable[Trial] | History, request: api.GetSuggestionsRequest, index: int
+) -> api.GetSuggestionsReply:
+    history = trials if isinstance(trials, History) else History(search.definition, search.space, trials)
+    with wire.refusing_faults():
+        point = StatedPoint(search, {each.name: each.value for each in request.stated})
+    reply = Reply([Proposal(point.completed(history, index))])
+    message = wire.write_reply(search.definition.algorithm.name, reply)
+    message.honoured.append(wire.STATED)
+    return message
 
 
 def _indices(request: api.GetSuggestionsRequest, trial_count: int) -> range:

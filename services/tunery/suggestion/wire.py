@@ -27,6 +27,8 @@ from tunery_algorithms.history import CACHED_TRIALS, State, Trial
 from tunery_algorithms.history.curves import MARKS
 from tunery_proto import api_pb2 as api
 
+STATED = "stated"
+"""In a reply's `honoured`: it completes the request's stated values."""
 _TYPES = {api.DOUBLE: "double", api.INT: "int", api.DISCRETE: "discrete", api.CATEGORICAL: "categorical"}
 _DISTRIBUTIONS = {
     api.DISTRIBUTION_UNSPECIFIED: "",

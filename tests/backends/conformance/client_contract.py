@@ -12,11 +12,12 @@ import pytest
 
 from tests.backends.conformance.program import LOSSES, submission
 from tests.support.waiting import eventually
+from tunery.backends import steering
 from tunery.backends.client import Observer, with_spec
 from tunery.backends.factory import open_client
 from tunery.backends.resubmission import SpecChanged
 from tunery.controller.rules.experiment_rules import is_finished
-from tunery.errors import NotFound
+from tunery.errors import InvalidInput, NotFound, Refused
 from tunery.timestamps import parse_time
 
 BY_EXPERIMENT = {
@@ -224,9 +225,54 @@ class ClientContract:
         assert b"doing" not in b"".join([chunk async for chunk in log])
         assert await values(client, waiting) == LOSSES["wait"]
 
+        assert (stopped.status.trials_interrupted, stopped.status.trials_finished) == (1, 1)
+
         await client.set_desired_state("demo", "Running")
+        again = await self.waiting_trial(client)
+        assert (again.name, again.status.attempt) == (waiting.name, 1)
+        await steering.kill(client, again.name)
         await eventually(has_ended, "the end")
         assert await states(client, "demo") == ["Succeeded", "Killed", "Succeeded"]
+        assert await values(client, again) == LOSSES["wait"]
+
+    async def test_wishes_bring_their_own_budget_and_change_which_results_count(self, client, folder):
+        async def best():
+            status = (await steering.wait(client, "demo")).status
+            return status.current_optimal_trial.best_trial_name
+
+        await client.run(submission(folder, "fair", "fail", parallelTrialCount=2), Observer())
+        fair, failed = await client.trials("demo")
+        tracker = await client.track_trials("demo")
+        assert len([change async for change in tracker.changes()]) == 2
+        with pytest.raises(InvalidInput, match=r"x cannot be 'god'.*did you mean good"):
+            await steering.enqueue(client, "demo", {"x": "god"})
+        with pytest.raises(Refused, match="has ended already"):
+            await steering.kill(client, fair.name)
+
+        await asyncio.gather(
+            steering.enqueue(client, "demo", {"x": "good"}), steering.rerun_failed(client, "demo")
+        )
+        winner = await client.trial(await best())
+        assert winner.parameters == {"x": "good"}
+        [rerun] = [each for each in await client.trials("demo") if each.spec.wish and each != winner]
+        assert (rerun.spec.wish.replaces, rerun.status.state) == (failed.name, "Failed")
+        with pytest.raises(Refused, match=f"{rerun.name} has its place"):
+            await steering.rerun(client, [failed.name])
+        assert await values(client, failed) == LOSSES["fail"]
+
+        excluded = await steering.exclude(client, winner.name)
+        assert excluded.experiment.status.current_optimal_trial.best_trial_name == fair.name
+        assert is_finished(excluded.experiment)
+        seen = {name: trial.status async for name, trial in tracker.changes()}
+        assert (seen[failed.name].replaced_by, seen[winner.name].excluded) == (rerun.name, True)
+        await steering.exclude(client, winner.name, undo=True)
+        assert await best() == winner.name
+        assert [trial.status.excluded async for _, trial in tracker.changes()] == [None]
+
+        ended = await client.run(submission(folder, "fair", "fail", parallelTrialCount=2), Observer())
+        assert (ended.status.trials, ended.status.suggestion_count, ended.trial_budget) == (4, 2, 4)
+        assert [each.kind for each in ended.status.changes] == ["Wish"] * 4
+        assert len(ended.spec.wishes) == 1
 
     async def test_editors_lose_none_of_each_others_changes_and_each_is_recorded(self, client, folder, place):
         def one_more(stored):

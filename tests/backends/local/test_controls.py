@@ -23,10 +23,10 @@ def test_stop_kills_the_trials_of_a_dead_controller_and_resume_goes_on(project):
     project.touch("resumed")
     project.tunery("resume", "demo")
     wait_until(lambda: "budget" in last_condition(project.json("show", "demo"))["message"], "the end")
-    assert [state(trial) for trial in project.trials()] == ["Succeeded", "Killed", "Succeeded"]
+    assert [state(trial) for trial in project.trials()] == ["Succeeded"] * 3
 
 
-def test_a_stop_before_any_result_is_told_as_such_and_so_is_a_spent_budget(project):
+def test_a_stop_before_any_result_is_told_as_such(project):
     project.write("echo >> starts; sleep 600", maxTrialCount=1)
     with project.running() as run:
         project.wait_for_lines("starts", 1)
@@ -36,7 +36,6 @@ def test_a_stop_before_any_result_is_told_as_such_and_so_is_a_spent_budget(proje
         assert run.wait() == 1
 
     assert "was stopped before it had a result" in project.lines("progress")[-1]
-    assert "raise maxTrialCount" in project.tunery("resume", "demo").stdout
 
 
 def test_a_running_experiment_takes_new_budgets_from_a_detached_run(project):
@@ -100,5 +99,6 @@ def test_a_search_stopped_in_its_first_trial_goes_on_and_keeps_that_trials_files
     project.run()
 
     stopped, later = project.trials()
-    assert (state(stopped), state(later)) == ("Killed", "Succeeded")
-    assert "saved" in project.tunery("logs", stopped["metadata"]["name"]).stdout
+    assert (state(stopped), stopped["status"]["attempt"], state(later)) == ("Succeeded", 1, "Succeeded")
+    files = project.home / "experiments/demo/trials" / stopped["metadata"]["name"]
+    assert "saved" in (files / "attempt-0/output.log").read_text()

@@ -76,10 +76,10 @@ def test_a_larger_budget_starts_it_again_but_a_deleted_trial_does_not():
     status = ended(max_trial_count=2)
     same, larger = (experiment(max_trial_count=n).model_copy(update={"status": status}) for n in (2, 3))
 
-    assert rules.restart_if_budget_allows(same, ledger(1), NOW).outcome == "Succeeded"
+    assert rules.reconsidered(same, ledger(1), NOW, steered=False).outcome == "Succeeded"
     assert rules.is_finished(same)
     assert not rules.is_finished(larger)
-    restarted = rules.restart_if_budget_allows(larger, ledger(1, 2), NOW)
+    restarted = rules.reconsidered(larger, ledger(1, 2), NOW, steered=False)
     assert (restarted.outcome, restarted.completion_time) == (None, None)
 
 
@@ -87,8 +87,8 @@ def test_an_experiment_that_katib_finished_goes_on_only_if_its_budget_was_raised
     status = ended(max_trial_count=2).model_copy(update={"final_budget": None, "trials": 2})
     same, larger = (experiment(max_trial_count=n).model_copy(update={"status": status}) for n in (2, 3))
 
-    assert rules.restart_if_budget_allows(same, ledger(1, 2), NOW).outcome == "Succeeded"
-    assert rules.restart_if_budget_allows(larger, ledger(1, 2), NOW).outcome is None
+    assert rules.reconsidered(same, ledger(1, 2), NOW, steered=False).outcome == "Succeeded"
+    assert rules.reconsidered(larger, ledger(1, 2), NOW, steered=False).outcome is None
 
 
 def test_the_status_does_not_grow_with_the_trials():
@@ -120,7 +120,7 @@ def test_the_time_limit_does_not_count_pauses_or_the_time_after_an_end():
         now = f"2030-01-01T00:{minute:02}:00Z"
         made = experiment(max_duration=limit, **options).model_copy(update={"status": status})
         if status.outcome:
-            made = made.model_copy(update={"status": rules.restart_if_budget_allows(made, ledger(1), now)})
+            made = made.model_copy(update={"status": rules.reconsidered(made, ledger(1), now, steered=False)})
         made = made.model_copy(update={"status": rules.begin(made, 0, now)})
         verdict = rules.verdict(made, ledger(1), now)
         return rules.end(made, verdict, now) if verdict else made.status

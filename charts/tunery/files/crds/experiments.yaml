@@ -742,7 +742,7 @@ spec:
                 minimum: 0
                 maximum: 2147483647
               maxDuration:
-                description: 'The experiment ends after this long, not counting pauses and interruptions: `90s`, `1h30m`, `2d` or a number of seconds. It may be edited later. Raising it continues an experiment that it has ended.'
+                description: 'The experiment ends after this long, not counting pauses, outages and waiting: `90s`, `1h30m`, `2d` or a number of seconds. It may be edited later. Raising it continues an experiment that it has ended.'
                 x-kubernetes-preserve-unknown-fields: true
               maxTrialDuration:
                 description: A trial that runs for longer fails. Time in a queue does not count. It may be edited later.
@@ -758,12 +758,56 @@ spec:
                 minimum: 0
                 maximum: 2147483647
               desiredState:
-                description: '`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and ends the experiment, keeping its results. `tunery pause`, `resume` and `stop` set it. It may be edited later.'
+                description: '`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and ends the experiment, keeping its results. `WishesOnly` is like `Stopped`, but first runs the trials of `wishes`. `tunery pause`, `resume` and `stop` set it. It may be edited later.'
                 type: string
                 enum:
                 - Running
                 - Paused
                 - Stopped
+                - WishesOnly
+              wishes:
+                description: Operations to carry out once, each under a name of your choice. `tunery enqueue`, `rerun`, `kill` and `exclude` add them. It may be edited later.
+                type: object
+                additionalProperties:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    enqueue:
+                      description: Run this point next. The algorithm chooses the parameters that are left out.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    rerun:
+                      description: Run the points of these trials again, in place of their results.
+                      type: array
+                      maxItems: 1000
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 255
+                    rerunFailed:
+                      description: Rerun every trial that has failed or given no result so far.
+                      type: boolean
+                    kill:
+                      description: End this trial for good.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    exclude:
+                      description: Keep this trial out of the best, the front and the model.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    include:
+                      description: Undo the exclusion of this trial.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                  maxProperties: 1
+                  x-kubernetes-validations:
+                  - rule: has(self.enqueue) || has(self.rerun) || has(self.rerunFailed) || has(self.kill) || has(self.exclude) || has(self.include)
+                    message: give a wish one of enqueue, rerun, rerunFailed, kill, exclude, include
+                maxProperties: 500
               resumePolicy:
                 description: On a cluster, `LongRunning` keeps the suggestion service after the experiment's end. Raising `maxTrialCount` continues an experiment under any policy.
                 type: string
@@ -958,6 +1002,15 @@ spec:
               trialsDiverged:
                 description: Of those, how many have an objective that ended in nan or infinity.
                 type: integer
+              trialsInterrupted:
+                description: Of the killed ones, how many run again if the experiment goes on.
+                type: integer
+              trialsExcluded:
+                description: How many the user has excluded.
+                type: integer
+              trialsReplaced:
+                description: How many have been rerun.
+                type: integer
               pendingTrialList:
                 type: array
                 items:
@@ -995,6 +1048,28 @@ spec:
               suggestionCount:
                 description: How many suggestions have become trials.
                 type: integer
+              wishedCount:
+                description: How many trials wishes have brought.
+                type: integer
+              wishes:
+                description: By their names in the spec.
+                type: object
+                additionalProperties:
+                  description: What has become of a wish.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    digest:
+                      description: Of its content. Another content under its name is another wish.
+                      type: string
+                    number:
+                      description: That of its entry in `changes`.
+                      type: integer
+                    state:
+                      type: string
+                    beforeIndex:
+                      description: 'For `rerunFailed`: it concerns the trials with a lower index.'
+                      type: integer
               algorithmSettings:
                 description: What the suggestion service asked to be sent back.
                 type: array
@@ -1039,10 +1114,10 @@ spec:
                   dbManager:
                     type: string
               idleSince:
-                description: When it was paused or interrupted.
+                description: When it was paused or interrupted, or began to wait.
                 type: string
               idleSeconds:
-                description: Time spent paused, interrupted or finished, which `maxDuration` does not count.
+                description: Time spent paused, interrupted, waiting or over. `maxDuration` does not count it.
                 type: integer
               finalBudget:
                 description: The budget that it ended under. A larger one starts it again.
@@ -1058,6 +1133,8 @@ spec:
                   maxDuration:
                     type: string
                   stopped:
+                    type: boolean
+                  wishesOnly:
                     type: boolean
               changes:
                 description: The latest changes, oldest first.

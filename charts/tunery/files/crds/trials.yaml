@@ -262,6 +262,20 @@ spec:
                     sufficient:
                       description: It stops a trial by itself. Other rules do so only if all of them match.
                       type: boolean
+              wish:
+                description: The wish that brought a trial.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  number:
+                    description: That of the wish.
+                    type: integer
+                  ordinal:
+                    description: The trial's place among its experiment's wished trials, from 0.
+                    type: integer
+                  replaces:
+                    description: The trial that this one reruns.
+                    type: string
               labels:
                 description: From the suggestion service, which gets them back with the trial.
                 type: object
@@ -384,4 +398,10 @@ spec:
                 type: integer
               lastOutput:
                 description: The last lines that a failed workload wrote.
+                type: string
+              excluded:
+                description: The user has taken it out of the results.
+                type: boolean
+              replacedBy:
+                description: The rerun that has its place in the results.
                 type: string

@@ -18,6 +18,7 @@ from tunery.backends.local.trials.workloads import LocalWorkloads
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
 from tunery.controller.loop import Controller
 from tunery.controller.rules.experiment_rules import is_finished
+from tunery.controller.rules.wishes import are_settled
 from tunery.errors import Damaged, PermanentError, TemporaryError, TuneryError
 from tunery.rpc.channel import open_channel
 from tunery.rpc.credentials import PLAIN
@@ -28,6 +29,7 @@ _POLL_SECONDS = 0.2
 INTERRUPT_GRACE_SECONDS = 10.0
 _RECORDING_SECONDS = 2.0
 _DELETE_PATIENCE_SECONDS = 10.0
+_WISH_PATIENCE_SECONDS = 10.0
 
 
 class Halted(PermanentError):
@@ -49,7 +51,15 @@ def _record_idleness(folder: ExperimentFolder, state: StateFile) -> None:
 
 
 class LocalController:
-    def __init__(self, folder: ExperimentFolder, state: StateFile, db_url: str, observer: Observer) -> None:
+    def __init__(
+        self,
+        folder: ExperimentFolder,
+        state: StateFile,
+        db_url: str,
+        observer: Observer,
+        *,
+        starts_trials: bool = True,
+    ) -> None:
         state.check()
         state.migrate()
         _record_idleness(folder, state)
@@ -73,7 +83,12 @@ class LocalController:
         )
         plain = functools.partial(open_channel, credentials=PLAIN)
         self._backend = Backend(
-            self._documents, self._workloads, self._services, _POLL_SECONDS, open_channel=plain
+            self._documents,
+            self._workloads,
+            self._services,
+            _POLL_SECONDS,
+            open_channel=plain,
+            starts_trials=starts_trials,
         )
         self._controller: Controller = Controller(self._backend)
 
@@ -85,6 +100,11 @@ class LocalController:
         if self._documents.current is None:
             raise PermanentError(f"the experiment {self._key.name} was deleted while it ran")
         return self._documents.current
+
+    async def settle_wishes(self) -> None:
+        """For a controller that starts no trials. A kill that takes longer is concluded by the next one."""
+        deadline = time.monotonic() + _WISH_PATIENCE_SECONDS
+        await self._run_controller(lambda experiment: are_settled(experiment) or time.monotonic() > deadline)
 
     async def delete(self) -> None:
         """Reconcile an experiment that is marked as deleted until it is gone."""
@@ -187,7 +207,7 @@ class LocalController:
         beat(self._folder)
 
     async def _interrupt(self) -> None:
-        if self._documents.current is None:
+        if self._documents.current is None or not self._backend.starts_trials:
             return
         self._workloads.interrupting = True
         trials = self._state.unfinished_trials()

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 @client_command
 async def command(client: "ExperimentClient", name: ExperimentName) -> None:
-    """End an experiment now, and keep its results. Trials under way are killed, and use up budget."""
+    """End an experiment now, and keep its results. Trials under way run again if it is resumed."""
     from tunery.display.experiments import acknowledgement
 
     print(acknowledgement(await client.set_desired_state(name, "Stopped")))

@@ -4,11 +4,13 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from tunery.controller.backend import Backend, ExperimentKey, TrialKey, wait_reason_for
+from tunery.controller.backend import Backend, ExperimentKey, TrialKey, WaitReason, wait_reason_for
 from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
 from tunery.controller.reconcilers.warm_start import warm_started_status
-from tunery.controller.rules import changes, conditions, experiment_rules
+from tunery.controller.reconcilers.wishes import steered_status
+from tunery.controller.rules import changes, conditions, experiment_rules, timing, wishes
 from tunery.controller.rules.experiment_rules import Verdict
+from tunery.controller.rules.room import room
 from tunery.errors import Conflict, InvalidInput, TuneryError
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus
@@ -41,7 +43,7 @@ class ExperimentReconciler:
             await self._caches.drop(key)
             return None
         cache = await self._caches.of(experiment)
-        if not cache.trials_woken:
+        if not cache.trials_woken and self._backend.starts_trials:
             cache.trials_woken = True
             self._wake_active_trials(key, cache)
         async with cache.lock:
@@ -54,10 +56,7 @@ class ExperimentReconciler:
                 with suppress(TuneryError):
                     if experiment := await self._documents.experiment(key):
                         status = await self._with_trial_counts(experiment, cache)
-                        await self._save(
-                            experiment,
-                            conditions.waiting_for(status, wait_reason_for(error), self._clock.now()),
-                        )
+                        await self._save_waiting(experiment, status, wait_reason_for(error))
                 raise
 
     async def _reconcile(self, key: ExperimentKey, cache: ExperimentCache) -> float | None:
@@ -67,16 +66,35 @@ class ExperimentReconciler:
         if experiment.metadata.deletion_timestamp:
             await self._delete(experiment, cache)
             return None
-        experiment = await self._save(experiment, changes.with_edits_recorded(experiment, self._clock.now()))
-        if experiment.status.outcome:
-            status = experiment_rules.restart_if_budget_allows(experiment, cache.ledger, self._clock.now())
-            experiment = await self._save(experiment, status)
+        experiment = await self._save(experiment, await self._steered(experiment, cache))
+        cache.outage_recorded = True
+        for name in (*wishes.marks(experiment), *cache.ledger.unmarked()):
+            self._wake_trial(TrialKey(key, name))
+        if not self._backend.starts_trials:
+            return None
         if not experiment.status.outcome:
             experiment = await self._advance(experiment, cache)
         if experiment.status.outcome:
             await self._stop_remaining_trials(experiment, cache)
             return None
-        return experiment_rules.seconds_left(experiment, self._clock.now())
+        left = timing.seconds_left(experiment, self._clock.now())
+        # Wished trials run on past the limit.
+        return None if left is None else max(left, 1)
+
+    async def _steered(self, experiment: Experiment, cache: ExperimentCache) -> ExperimentStatus:
+        """One write holds a wish's progress and all that follows from it, so a crash cannot part them."""
+        now, before = self._clock.now(), experiment.status.wishes
+        if not cache.outage_recorded:
+            experiment = experiment.with_status(
+                timing.after_outage(experiment.status, self._backend.last_active)
+            )
+        experiment = experiment.with_status(changes.with_edits_recorded(experiment, now))
+        experiment = experiment.with_status(await steered_status(experiment, cache, self._documents, now))
+        if steered := experiment.status.wishes != before:
+            experiment = experiment.with_status(await self._with_trial_counts(experiment, cache))
+        if experiment.status.outcome:
+            return experiment_rules.reconsidered(experiment, cache.ledger, now, steered=steered)
+        return experiment.status
 
     async def _advance(self, experiment: Experiment, cache: ExperimentCache) -> Experiment:
         status = experiment_rules.begin(experiment, self._clock.fresh_seed(), self._clock.now())
@@ -109,9 +127,12 @@ class ExperimentReconciler:
             return await self._save(experiment, status)
         wait_reason = service_state.suggestion_wait or ledger.wait_reason() or service_state.stopping_wait
         wait_reason = experiment_rules.pause(experiment.spec, ledger) or wait_reason
-        status = conditions.waiting_for(status, wait_reason, self._clock.now())
-        experiment = await self._save(experiment, status.model_copy(update={"services": cache.addresses}))
-        self._ask_services(ExperimentKey.of(experiment))
+        status = status.model_copy(update={"services": cache.addresses})
+        experiment = await self._save_waiting(experiment, status, wait_reason)
+        key = ExperimentKey.of(experiment)
+        for name in room(experiment, ledger, self._clock.now()).resumed:
+            self._wake_trial(TrialKey(key, name))
+        self._ask_services(key)
         return experiment
 
     async def _stop_remaining_trials(self, experiment: Experiment, cache: ExperimentCache) -> None:
@@ -151,6 +172,15 @@ class ExperimentReconciler:
         rank = cache.ledger.best
         best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank.name))
         return experiment_rules.with_trial_counts(experiment, cache.ledger, best, self._clock.now())
+
+    async def _save_waiting(
+        self, experiment: Experiment, status: ExperimentStatus, wait_reason: WaitReason | None
+    ) -> Experiment:
+        now = self._clock.now()
+        status = conditions.waiting_for(status, wait_reason, now)
+        if not status.outcome:
+            status = timing.with_idle_time(experiment.with_status(status), now)
+        return await self._save(experiment, status)
 
     async def _save(self, experiment: Experiment, status: ExperimentStatus) -> Experiment:
         if status == experiment.status:

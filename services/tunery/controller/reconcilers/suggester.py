@@ -1,9 +1,9 @@
-"""Asks an experiment's suggestion service for points, and records them as trials.
+"""Creates an experiment's trials: those that the user has wished for, and those that its service suggests.
 
 It runs beside the experiment's reconciler, so that a slow algorithm holds up nothing but the next trials.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 
 import grpc
@@ -11,17 +11,20 @@ import grpc
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey, WaitReason, wait_reason_for
 from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
 from tunery.controller.remote import wire
-from tunery.controller.remote.transport import HistoryTransport
 from tunery.controller.rules import experiment_rules, trial_rules
 from tunery.controller.rules.experiment_rules import Verdict
+from tunery.controller.rules.room import room
+from tunery.controller.rules.wishes import WishedTrial
 from tunery.errors import Conflict, InvalidInput, TemporaryError, Unsupported
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import calling
 from tunery.spec.model.document import Metadata
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.trial import EXPERIMENT_LABEL, INDEX_LABEL, Trial
+from tunery.spec.model.trial import EXPERIMENT_LABEL, INDEX_LABEL, Trial, TrialOrigin
 from tunery.spec.search.definition import search_definition
+from tunery.spec.search.enqueued import enqueued_point
 from tunery.spec.template.render import render_trial_spec
+from tunery.suggestion.wire import STATED
 from tunery_proto import api_pb2 as api
 from tunery_proto.api_pb2_grpc import EarlyStoppingStub, SuggestionStub
 
@@ -30,7 +33,7 @@ _ASK_AGAIN_SECONDS = 5.0
 _MAX_TIMEOUT_DOUBLINGS = 4
 _MAX_BATCH = 256
 
-Suggested = api.GetSuggestionsReply.ParameterAssignments
+_Ask = Callable[[grpc.aio.Channel, api.GetSuggestionsRequest, float], Awaitable[api.GetSuggestionsReply]]
 
 
 def _calling() -> AbstractContextManager[None]:
@@ -52,7 +55,7 @@ class Suggester:
             return None
         service_state = cache.service_state
         experiment = await self._growing(key, cache)
-        if experiment is None or service_state.exhausted or service_state.failure:
+        if experiment is None or service_state.failure:
             self._set_wait_reason(key, service_state, None)
             return None
         slow = WaitReason("SuggestionSlow", "the suggestion service is still working on the next trials")
@@ -84,14 +87,12 @@ class Suggester:
             self._wake(key)
 
     async def _growing(self, key: ExperimentKey, cache: ExperimentCache) -> Experiment | None:
-        """The experiment with its admitted template, if it has room for a trial right now."""
+        """The experiment with its admitted template, if a trial is to be created right now."""
         experiment = await self._documents.experiment(key)
         if experiment is None or not cache.addresses or experiment.metadata.deletion_timestamp:
             return None
-        spec, ledger = experiment.spec, cache.ledger
-        if not experiment_rules.room(spec, ledger) or experiment_rules.verdict(
-            experiment, ledger, self._clock.now()
-        ):
+        spec, free = experiment.spec, room(experiment, cache.ledger, self._clock.now())
+        if not (free.wished or (free.suggested and not cache.service_state.exhausted)):
             return None
         return experiment.model_copy(
             update={
@@ -117,15 +118,21 @@ class Suggester:
                 )
             service_state.validated = True
 
-        count = min(experiment_rules.room(experiment.spec, cache.ledger), _MAX_BATCH)
+        free = room(experiment, cache.ledger, self._clock.now())
+        count = 1 if free.wished else min(free.suggested, _MAX_BATCH)
+        if not count:
+            return None
         first = experiment_rules.next_index(experiment.status, cache.ledger)
         request = api.GetSuggestionsRequest(
             experiment=message,
             current_request_number=count,
-            total_request_number=first + count,
+            total_request_number=experiment_rules.suggestion_count(experiment.status, cache.ledger) + count,
             accepts_fewer=True,
         )
-        reply = await _ask(cache.to_suggestion, channel, request, service_state)
+        if free.wished:
+            await self._create_wished(experiment, cache, free.wished, channel, request)
+            return None
+        reply = await _ask(cache.to_suggestion.suggestions, channel, request, service_state)
         _check_honoured(experiment, reply)
 
         async with cache.lock:
@@ -134,10 +141,14 @@ class Suggester:
                 current = await self._growing(key, cache)
                 if current is None:
                     return None
+                if not room(current, cache.ledger, self._clock.now()).suggested:
+                    self._wake(key)
+                    return None
                 # A creation that seemed to fail has gone through. Noting that trial has woken us again.
                 if experiment_rules.next_index(current.status, cache.ledger) > index:
                     return None
-                await self._create(current, cache, index, suggested)
+                values = {each.name: each.value for each in suggested.assignments}
+                await self._create(current, cache, index, values, suggested.labels, name=suggested.trial_name)
         if len(reply.parameter_assignments) >= count:
             return None
         if reply.shortfall.exhausted:
@@ -147,15 +158,52 @@ class Suggester:
         cause = reply.shortfall.message or "the suggestion service has no more points for now"
         return WaitReason("SuggestionPending", cause)
 
-    async def _create(
-        self, experiment: Experiment, cache: ExperimentCache, index: int, suggested: Suggested
+    async def _create_wished(
+        self,
+        experiment: Experiment,
+        cache: ExperimentCache,
+        wished: WishedTrial,
+        channel: grpc.aio.Channel,
+        request: api.GetSuggestionsRequest,
     ) -> None:
-        name = suggested.trial_name or experiment_rules.trial_name(experiment, index)
+        """A wish that makes no valid trial is refused, and does not fail the experiment."""
+        key, ledger = ExperimentKey.of(experiment), cache.ledger
+        try:
+            if wished.stated:
+                values, labels = await _completed(experiment, cache, wished.stated, channel, request), None
+            elif old := await self._documents.trial(TrialKey(key, wished.replaces or "")):
+                values, labels = old.parameters, old.spec.labels
+            else:
+                return
+            async with cache.lock:
+                current = await self._growing(key, cache)
+                if current and room(current, ledger, self._clock.now()).wished == wished:
+                    ordinal = experiment_rules.wished_count(current.status, ledger)
+                    origin = TrialOrigin(number=wished.number, ordinal=ordinal, replaces=wished.replaces)
+                    index = experiment_rules.next_index(current.status, ledger)
+                    await self._create(current, cache, index, values, labels or {}, origin=origin)
+        except InvalidInput as error:
+            cache.refused_wishes[wished.number] = str(error)
+        self._wake(key)
+
+    async def _create(
+        self,
+        experiment: Experiment,
+        cache: ExperimentCache,
+        index: int,
+        values: Mapping[str, str],
+        suggested_labels: Mapping[str, str],
+        *,
+        name: str = "",
+        origin: TrialOrigin | None = None,
+    ) -> None:
+        name = name or experiment_rules.trial_name(experiment, index)
         if name in cache.ledger:
             raise InvalidInput(f"the suggestion service gave a second trial the name {name}")
-        spec = render_trial_spec(experiment, name, {each.name: each.value for each in suggested.assignments})
+        spec = render_trial_spec(experiment, name, values)
         suggested_fields = {
-            "labels": dict(suggested.labels) or None,
+            "labels": dict(suggested_labels) or None,
+            "wish": origin,
             "early_stopping_rules": cache.service_state.rules or None,
         }
         labels = {EXPERIMENT_LABEL: experiment.metadata.name, INDEX_LABEL: str(index)}
@@ -172,6 +220,24 @@ class Suggester:
             cache.record(trial)
         self._wake(TrialKey.of(trial))
         self._wake(ExperimentKey.of(experiment))
+
+
+async def _completed(
+    experiment: Experiment,
+    cache: ExperimentCache,
+    stated: Mapping[str, str],
+    channel: grpc.aio.Channel,
+    request: api.GetSuggestionsRequest,
+) -> dict[str, str]:
+    """The assignments of an enqueued point. What the service cannot choose is drawn at random."""
+    point = enqueued_point(experiment, stated)
+    if whole := point.whole():
+        return whole
+    request.stated.extend(api.ParameterAssignment(name=name, value=text) for name, text in stated.items())
+    reply = await _ask(cache.to_suggestion.completion, channel, request, cache.service_state)
+    if STATED in reply.honoured:
+        return {each.name: each.value for each in reply.parameter_assignments[0].assignments}
+    return point.completed_at_random(experiment_rules.next_index(experiment.status, cache.ledger))
 
 
 def _check_honoured(experiment: Experiment, reply: api.GetSuggestionsReply) -> None:
@@ -197,7 +263,7 @@ async def _validate_stopping(channel: grpc.aio.Channel, experiment: api.Experime
 
 
 async def _ask(
-    transport: HistoryTransport,
+    ask: _Ask,
     channel: grpc.aio.Channel,
     request: api.GetSuggestionsRequest,
     service_state: ServiceState,
@@ -206,7 +272,7 @@ async def _ask(
     timeout = CALL_TIMEOUT * 2 ** min(service_state.timeouts, _MAX_TIMEOUT_DOUBLINGS)
     try:
         with _calling():
-            return await transport.suggestions(channel, request, timeout)
+            return await ask(channel, request, timeout)
     except TemporaryError as error:
         cause = error.__cause__
         if isinstance(cause, grpc.RpcError) and cause.code() is grpc.StatusCode.DEADLINE_EXCEEDED:

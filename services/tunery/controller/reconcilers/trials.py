@@ -16,7 +16,8 @@ from tunery.controller.backend import (
 from tunery.controller.cache import ExperimentCache, ExperimentCaches
 from tunery.controller.remote.collection import Collection
 from tunery.controller.remote.points import PointStore
-from tunery.controller.rules import conclusion, conditions, trial_rules
+from tunery.controller.rules import conclusion, conditions, experiment_rules, trial_rules, wishes
+from tunery.controller.rules.room import room
 from tunery.controller.rules.trial_rules import Step
 from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
 from tunery.metrics.source import CollectionIssues
@@ -70,22 +71,50 @@ class TrialReconciler:
         if experiment is None or cache is None or experiment.metadata.deletion_timestamp:
             return None
         self._record(trial)
+        wish = wishes.marks(experiment).get(key.name)
+        replaced_by = cache.ledger.unmarked().get(key.name)
+        trial = await self._save(
+            trial, trial_rules.marked(trial.status, wish, replaced_by, self._clock.now())
+        )
+        is_killed = bool(wish and wish.kill)
+        if not (self._backend.starts_trials or is_killed):
+            return None
         if not trial.status.outcome:
-            trial = await self._advance(experiment, cache, trial)
+            trial = await self._advance(experiment, cache, trial, is_killed=is_killed)
         if not trial.status.outcome:
             return self._backend.poll_seconds
         self._collections.pop(key, None)
         await self._workloads.release(trial)
+        if trial.status.is_interrupted and await self._resume(cache, trial):
+            return 0
         return None
 
-    async def _advance(self, experiment: Experiment, cache: ExperimentCache, trial: Trial) -> Trial:
+    async def _resume(self, cache: ExperimentCache, trial: Trial) -> bool:
+        """Give an interrupted trial another attempt, if its experiment goes on and has room for it."""
+        async with cache.lock:
+            experiment = await self._documents.experiment(TrialKey.of(trial).experiment)
+            if experiment is None or experiment.metadata.deletion_timestamp or not cache.addresses:
+                return False
+            is_next = trial.name in room(experiment, cache.ledger, self._clock.now()).resumed
+            if not is_next or trial.name in wishes.marks(experiment):
+                return False
+            await self._save(trial, trial_rules.resumed(trial.status, self._clock.now()))
+        return True
+
+    async def _advance(
+        self, experiment: Experiment, cache: ExperimentCache, trial: Trial, *, is_killed: bool
+    ) -> Trial:
         key = TrialKey.of(trial)
         if key not in self._collections:
             self._collections[key] = Collection(self._points, trial.name, self._clock)
         collection = self._collections[key]
 
         workload = await self._workloads.inspect(trial)
-        if stop := trial_rules.reason_to_stop(experiment, trial.status, workload, self._clock.now()):
+        now = self._clock.now()
+        is_over = not trial.spec.wish and experiment_rules.runs_only_wishes(experiment, cache.ledger, now)
+        if stop := trial_rules.reason_to_stop(
+            experiment, trial.status, workload, now, is_killed=is_killed, search_is_over=is_over
+        ):
             trial = await self._decide_to_stop(trial, stop)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.RUN_AGAIN:
             trial = await self._save(trial, trial_rules.run_again(trial.status, workload, self._clock.now()))

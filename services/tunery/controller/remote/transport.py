@@ -1,6 +1,7 @@
 """Takes an experiment's trials to one of its services: only those that changed, if the service allows it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
 import grpc
@@ -13,6 +14,7 @@ from tunery_proto.incremental_pb2_grpc import IncrementalEarlyStoppingStub, Incr
 
 PIECE_BYTES = 2 * 1024 * 1024
 """Far below the limit of a message, so that reading one takes neither much memory nor long."""
+_NOT_ANSWERS = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
 
 
 class _Method(NamedTuple):
@@ -36,9 +38,11 @@ _RULES = _Method(
 class HistoryTransport:
     """For one service, and one call at a time. Requests come without their trials."""
 
-    def __init__(self, encoded: Mapping[str, bytes]) -> None:
+    def __init__(self, encoded: Mapping[str, bytes], not_suggested: Set[str] = frozenset()) -> None:
         """`encoded` holds each trial as field 2, which is `trials` in every message that has them."""
         self._encoded = encoded
+        self._not_suggested = not_suggested
+        self._knows_only_its_own = False
         self._takes_changes = True
         self._digest = ""
         self._changed: dict[str, None] = {}
@@ -55,6 +59,13 @@ class HistoryTransport:
         reply: api.GetSuggestionsReply = await self._ask(_SUGGESTIONS, channel, request, seconds)
         return reply
 
+    async def completion(
+        self, channel: grpc.aio.Channel, request: api.GetSuggestionsRequest, seconds: float
+    ) -> api.GetSuggestionsReply:
+        """Empty from another's service. That one is not asked: it may keep a sequence, and move it on."""
+        reply = await self._ask_if_incremental(_SUGGESTIONS, channel, request, seconds)
+        return api.GetSuggestionsReply() if reply is None else reply
+
     async def rules(
         self, channel: grpc.aio.Channel, request: api.GetEarlyStoppingRulesRequest, seconds: float
     ) -> api.GetEarlyStoppingRulesReply:
@@ -62,6 +73,30 @@ class HistoryTransport:
         return reply
 
     async def _ask(self, method: _Method, channel: grpc.aio.Channel, request: Any, seconds: float) -> Any:
+        if (reply := await self._ask_if_incremental(method, channel, request, seconds)) is not None:
+            return reply
+
+        async def send(left_out: Set[str]) -> Any:
+            whole = copy.deepcopy(request)
+            whole.MergeFromString(
+                b"".join(each for name, each in self._encoded.items() if name not in left_out)
+            )
+            return await method.whole(channel)(whole, timeout=seconds)
+
+        if not self._knows_only_its_own:
+            try:
+                return await send(frozenset())
+            except grpc.RpcError as error:
+                if not self._not_suggested or error.code() in _NOT_ANSWERS:
+                    raise
+        # Some of Katib's services fail on a trial that they did not suggest.
+        reply = await send(self._not_suggested)
+        self._knows_only_its_own = True
+        return reply
+
+    async def _ask_if_incremental(
+        self, method: _Method, channel: grpc.aio.Channel, request: Any, seconds: float
+    ) -> Any:
         if self._takes_changes:
             try:
                 return await self._ask_incrementally(method, channel, request, seconds)
@@ -69,8 +104,7 @@ class HistoryTransport:
                 if error.code() is not grpc.StatusCode.UNIMPLEMENTED:
                     raise
                 self._takes_changes = self._noting = False
-        request.MergeFromString(b"".join(self._encoded.values()))
-        return await method.whole(channel)(request, timeout=seconds)
+        return None
 
     async def _ask_incrementally(
         self, method: _Method, channel: grpc.aio.Channel, request: Any, seconds: float

@@ -34,7 +34,12 @@ def trial_message(trial: Trial, curve: Curve = ()) -> api.Trial:
     listed = trial.spec.objective.metric_names
     metrics = [api.Metric(name=name, value=value) for name, value in trial.metrics.items() if name in listed]
     state = status.state
-    if trial.has_result and not trial.is_evidence:
+    if status.is_discarded:
+        # It says nothing about its point, and yet the point is not suggested again.
+        state, metrics, curve = "Killed", [], ()
+    elif status.is_interrupted:
+        state = "Created"
+    elif trial.has_result and not trial.is_evidence:
         # Its value is not what its parameters are worth. Every service knows what to make of a failure.
         state, metrics = "Failed", []
     return api.Trial(
@@ -46,7 +51,7 @@ def trial_message(trial: Trial, curve: Curve = ()) -> api.Trial:
         ),
         status=api.TrialStatus(
             start_time=status.start_time or "",
-            completion_time=status.completion_time or "",
+            completion_time="" if status.is_interrupted else status.completion_time or "",
             condition=api.TrialStatus.TrialConditionType.Value(state.upper()),
             observation=api.Observation(metrics=metrics),
             curve=curve,

@@ -13,7 +13,7 @@ from tunery.spec.model.status import Change, ChangeKind, ExperimentStatus
 
 MAX_CHANGES = 50
 _MAX_MESSAGE = 1000
-_ATTRIBUTES = {field: field_names(ExperimentSpec)[field] for field in EDITABLE_FIELDS}
+_ATTRIBUTES = {field: field_names(ExperimentSpec)[field] for field in EDITABLE_FIELDS if field != "wishes"}
 _UNSET = {"desiredState": "Running"}
 
 

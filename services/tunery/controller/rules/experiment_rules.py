@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from tunery.controller.backend import WaitReason
-from tunery.controller.rules import conditions
-from tunery.controller.rules.ledger import Ledger
+from tunery.controller.rules import conditions, timing, wishes
+from tunery.controller.rules.ledger import FAILED_STATES, Ledger
 from tunery.results.status import front_record
-from tunery.spec.model import durations
 from tunery.spec.model.document import field_names
 from tunery.spec.model.editable import Editable, editable_fields
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
@@ -23,7 +22,6 @@ from tunery.spec.model.status import (
     OptimalTrial,
 )
 from tunery.spec.model.trial import Trial
-from tunery.timestamps import seconds_between
 from tunery_algorithms.scoring.score import as_loss
 
 MAX_LISTED_TRIALS = 50
@@ -35,6 +33,7 @@ _LIMITS = [
     for name, mark in editable_fields(ExperimentSpec).items()
     if mark is Editable.LIMIT
 ]
+_DECIDED_BY_RESULTS = ("ExperimentGoalReached", "ExperimentNoImprovement", "ExperimentFailed")
 _COUNT_FIELDS = {
     "Created": ("trials_pending", "pending_trial_list"),
     "Running": ("trials_running", "running_trial_list"),
@@ -54,11 +53,25 @@ class Verdict(NamedTuple):
 
 def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool = False) -> Verdict | None:
     """How the experiment ends, if it does now. `exhausted`: the algorithm has nothing left to suggest."""
+    must_wait = experiment.spec.desired_state != "Stopped" and wishes.need_trials(experiment, ledger)
+    if must_wait or ledger.unmarked():
+        return None
+    return search_verdict(experiment, ledger, now, exhausted=exhausted)
+
+
+def runs_only_wishes(experiment: Experiment, ledger: Ledger, now: str) -> bool:
+    return wishes.need_trials(experiment, ledger) and search_verdict(experiment, ledger, now) is not None
+
+
+def search_verdict(
+    experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool = False
+) -> Verdict | None:
+    """Why no more is suggested. Wished trials bring their own budget, and run all the same."""
     spec, objective = experiment.spec, experiment.spec.objective
     if message := _goals_reached(objective, ledger):
         return Verdict("Succeeded", "ExperimentGoalReached", message)
 
-    failures = ledger.count("Failed", "MetricsUnavailable")
+    failures = ledger.count_not_discarded(*FAILED_STATES)
     if failures and spec.max_failed_trial_count is not None and failures >= spec.max_failed_trial_count:
         message = (
             f"{_trials(failures)} failed or gave no result, "
@@ -70,7 +83,7 @@ def verdict(experiment: Experiment, ledger: Ledger, now: str, *, exhausted: bool
         return Verdict("Failed", "ExperimentFailed", message)
 
     ending = _limit_reached(experiment, ledger, now)
-    if not ending and exhausted and not ledger.active:
+    if not ending and exhausted and not ledger.active and not ledger.interrupted():
         ending = "ExperimentSuggestionEndReached", "the algorithm has nothing left to try"
     if not ending:
         return None
@@ -91,7 +104,9 @@ def _hopeless(spec: ExperimentSpec, ledger: Ledger) -> str | None:
         return None
     # Within a budget, a program may crash on many points before one works, as on a grid's first values.
     states = ["MetricsUnavailable", "Failed"] if spec.max_trial_count is None else ["MetricsUnavailable"]
-    if (failures := ledger.count(*states)) < max(_FAILURES_WITHOUT_RESULT, 2 * spec.parallel_trial_count):
+    if (failures := ledger.count_not_discarded(*states)) < max(
+        _FAILURES_WITHOUT_RESULT, 2 * spec.parallel_trial_count
+    ):
         return None
     return f"{_trials(failures)} gave no result, and none gave one; set maxFailedTrialCount to allow more"
 
@@ -133,37 +148,16 @@ def _missing_result_text(objective: Objective, ledger: Ledger) -> str:
 
 def _limit_reached(experiment: Experiment, ledger: Ledger, now: str) -> tuple[str, str] | None:
     spec = experiment.spec
-    if spec.max_trial_count is not None and ledger.finished >= spec.max_trial_count:
+    if spec.max_trial_count is not None and ledger.budget_spent >= spec.max_trial_count:
         return "ExperimentMaxTrialsReached", f"the budget of {_trials(spec.max_trial_count)} is spent"
-    if spec.desired_state == "Stopped":
+    if spec.desired_state in ("Stopped", "WishesOnly"):
         return "ExperimentStopped", "it was stopped"
-    if (left := seconds_left(experiment, now)) is not None and left <= 0:
+    if (left := timing.seconds_left(experiment, now)) is not None and left <= 0:
         return "ExperimentMaxDurationReached", f"its time limit of {spec.max_duration} is spent"
     patience = spec.max_trials_without_improvement
     if patience is not None and ledger.finished_since_best() >= patience:
         return "ExperimentNoImprovement", f"{_trials(patience)} in a row brought no improvement"
     return None
-
-
-def seconds_left(experiment: Experiment, now: str) -> float | None:
-    """How much of `maxDuration` remains. The clock stands still while the experiment is paused or over."""
-    limit, status = experiment.spec.max_duration, experiment.status
-    if limit is None:
-        return None
-    until = status.idle_since or status.completion_time or now
-    return (
-        durations.seconds(limit)
-        - seconds_between(status.start_time or now, until)
-        + (status.idle_seconds or 0)
-    )
-
-
-def _with_idle_time(status: ExperimentStatus, now: str, *, idle: bool) -> ExperimentStatus:
-    since = status.idle_since or status.completion_time
-    if idle or since is None:
-        return status.model_copy(update={"idle_since": (since or now) if idle else None})
-    seconds = (status.idle_seconds or 0) + round(seconds_between(since, now))
-    return status.model_copy(update={"idle_since": None, "idle_seconds": seconds})
 
 
 def pause(spec: ExperimentSpec, ledger: Ledger) -> WaitReason | None:
@@ -177,17 +171,18 @@ def _trials(count: int) -> str:
     return "1 trial" if count == 1 else f"{count} trials"
 
 
-def room(spec: ExperimentSpec, ledger: Ledger) -> int:
-    """How many trials may be created now."""
-    free = spec.parallel_trial_count - ledger.active
-    if spec.max_trial_count is not None:
-        free = min(free, spec.max_trial_count - len(ledger))
-    return 0 if spec.desired_state == "Paused" else max(free, 0)
-
-
 def next_index(status: ExperimentStatus, ledger: Ledger) -> int:
     """The ledger knows of trials created just before a crash, and the status of ones since deleted."""
-    return max(status.suggestion_count, ledger.next_index, len(ledger))
+    return max(status.suggestion_count + (status.wished_count or 0), ledger.next_index, len(ledger))
+
+
+def wished_count(status: ExperimentStatus, ledger: Ledger) -> int:
+    return max(status.wished_count or 0, ledger.wished_count)
+
+
+def suggestion_count(status: ExperimentStatus, ledger: Ledger) -> int:
+    """The index of the next suggestion. A wished trial takes none, and so shifts no sequence."""
+    return next_index(status, ledger) - wished_count(status, ledger)
 
 
 def trial_name(experiment: Experiment, index: int) -> str:
@@ -201,11 +196,11 @@ def begin(experiment: Experiment, fresh_seed: int, now: str) -> ExperimentStatus
     status = experiment.status
     if not status.true_condition("Created"):
         status = conditions.enter(status, "Created", "ExperimentCreated", "the experiment is recorded", now)
-    status = _with_idle_time(status, now, idle=experiment.spec.desired_state == "Paused")
     seeded = any(each.name == "random_state" for each in experiment.spec.algorithm.algorithm_settings)
     seed = status.seed if seeded or status.seed is not None else fresh_seed
     first = {} if status.start_time else {"start_time": now, "template_version": TEMPLATE_VERSION}
-    return status.model_copy(update={**first, "seed": seed})
+    status = status.model_copy(update={**first, "seed": seed})
+    return timing.with_idle_time(experiment.with_status(status), now)
 
 
 def end(experiment: Experiment, verdict: Verdict, now: str) -> ExperimentStatus:
@@ -213,20 +208,32 @@ def end(experiment: Experiment, verdict: Verdict, now: str) -> ExperimentStatus:
     return status.model_copy(update={"final_budget": _budget(experiment.spec)})
 
 
-def restart_if_budget_allows(experiment: Experiment, ledger: Ledger, now: str) -> ExperimentStatus:
-    """Start a finished experiment again if its budget was edited and now leaves something to do."""
+def reconsidered(experiment: Experiment, ledger: Ledger, now: str, *, steered: bool) -> ExperimentStatus:
+    """Start an ended experiment again if an edit of its budget, or a wish, leaves something to do.
+
+    `steered`: a wish has just been taken or carried out.
+    """
     spec, status = experiment.spec, experiment.status
-    final = status.final_budget or _budget_under_katib(experiment)
-    if final == _budget(spec) or verdict(experiment, ledger, now):
-        return status.model_copy(update={"final_budget": _budget(spec)})
-    status = _with_idle_time(status, now, idle=False)
-    status = conditions.enter(status, "Restarting", "ExperimentRestarting", "it may go on", now)
-    return status.model_copy(update={"final_budget": None})
+    is_edited = (status.final_budget or _budget_under_katib(experiment)) != _budget(spec)
+    status = status.model_copy(update={"final_budget": _budget(spec)})
+    if not (is_edited or steered):
+        return status
+    reason = ended.reason if (ended := status.true_condition(status.state)) else ""
+    exhausted = reason == "ExperimentSuggestionEndReached" and not is_edited
+    ending = verdict(experiment, ledger, now, exhausted=exhausted)
+    if not ending and (is_edited or reason in _DECIDED_BY_RESULTS or wishes.need_trials(experiment, ledger)):
+        status = timing.with_idle_time(experiment.with_status(status), now)
+        status = conditions.enter(status, "Restarting", "ExperimentRestarting", "it may go on", now)
+        return status.model_copy(update={"final_budget": None})
+    if steered and ending and (ending.outcome != status.outcome or reason in _DECIDED_BY_RESULTS):
+        return conditions.enter(status, *ending, status.completion_time or now)
+    return status
 
 
 def _budget(spec: ExperimentSpec) -> Budget:
     limits = {attribute: getattr(spec, attribute) for attribute in _LIMITS}
-    return Budget(**limits, stopped=spec.desired_state == "Stopped" or None)
+    state = spec.desired_state
+    return Budget(**limits, stopped=state == "Stopped" or None, wishes_only=state == "WishesOnly" or None)
 
 
 def _budget_under_katib(experiment: Experiment) -> Budget:
@@ -249,7 +256,14 @@ def with_trial_counts(
 ) -> ExperimentStatus:
     """The status with the ledger's counts and its best trials."""
     status, objective = experiment.status, experiment.spec.objective
-    update: dict[str, object] = {"trials": len(ledger), "suggestion_count": next_index(status, ledger)}
+    update: dict[str, object] = {
+        "trials": len(ledger),
+        "suggestion_count": suggestion_count(status, ledger),
+        "wished_count": wished_count(status, ledger) or None,
+        "trials_interrupted": len(ledger.interrupted()) or None,
+        "trials_excluded": ledger.excluded or None,
+        "trials_replaced": ledger.replaced or None,
+    }
     for state, (count, names) in _COUNT_FIELDS.items():
         update[count] = ledger.count(state)
         update[names] = ledger.newest(state, MAX_LISTED_TRIALS)
@@ -273,7 +287,7 @@ def with_trial_counts(
 
 
 def is_finished(experiment: Experiment) -> bool:
-    """It has ended under its present budget, and none of its trials is left running."""
+    """It has ended under its present budget and wishes, and none of its trials is left running."""
     status = experiment.status
     ended = status.outcome is not None and status.final_budget in (None, _budget(experiment.spec))
-    return ended and not status.trials_active and status.services is None
+    return ended and not status.trials_active and status.services is None and wishes.are_settled(experiment)

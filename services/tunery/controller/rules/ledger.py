@@ -1,10 +1,11 @@
 """What an experiment's trials add up to, kept current at a cost that does not grow with their number."""
 
 import bisect
+import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from tunery.controller.backend import WaitReason
 from tunery.controller.rules.conclusion import AMBIGUOUS
@@ -16,6 +17,7 @@ from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.scoring.score import Rank
 
 ACTIVE_STATES = ("Created", "Running")
+FAILED_STATES = ("Failed", "MetricsUnavailable")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,11 @@ class _Entry:
     """Its objective was reported or returned, and not read from output. None if that is not recorded."""
     why_not_stoppable: str | None
     ambiguity: str | None
+    wished: bool
+    interrupted: bool
+    excluded: bool
+    replaced: bool
+    discarded: bool
 
 
 class Ledger:
@@ -39,9 +46,22 @@ class Ledger:
         self._ambiguities: dict[str, str] = {}
         self._entries: dict[str, _Entry] = {}
         self._by_state: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._counting: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        """As `_by_state`, without the discarded trials."""
+        self._interrupted: list[tuple[int, str]] = []
         self._wait_reasons: dict[str, WaitReason] = {}
+        self._wishes: set[int] = set()
+        self._unmarked: dict[str, str] = {}
         self.infeasible = 0
         self.diverged = 0
+        self.excluded = 0
+        self.replaced = 0
+        self.unfinished_wished = 0
+        self.budget_used = 0
+        """By the suggested trials, except those that were interrupted."""
+        self.budget_spent = 0
+        """By those of them that have ended."""
+        self.wished_count = 0
         self.front = Front()
         self.next_index = 0
         for trial in trials:
@@ -63,11 +83,18 @@ class Ledger:
             return False
         self.remove(name)
         self._entries[name] = entry
-        bisect.insort(self._by_state[entry.state], (entry.index, name))
-        self.infeasible += entry.infeasible
-        self.diverged += entry.diverged
-        self._not_stoppable[entry.why_not_stoppable] += 1
-        if entry.ambiguity:
+        place = entry.index, name
+        for places in self._lists_of(entry):
+            bisect.insort(places, place)
+        self._tally(entry, 1)
+        if entry.replaced:
+            self._unmarked.pop(name, None)
+        if wish := trial.spec.wish:
+            self._wishes.add(wish.number)
+            self.wished_count = max(self.wished_count, wish.ordinal + 1)
+            if wish.replaces and not self.is_replaced(wish.replaces):
+                self._unmarked[wish.replaces] = name
+        if entry.ambiguity and not entry.discarded:
             self._ambiguities[name] = entry.ambiguity
         if entry.reported and not self.has_reported_result:
             self.has_reported_result = True
@@ -97,15 +124,38 @@ class Ledger:
             reported=bool(result.reported) if result else None,
             why_not_stoppable=result.why_not_stoppable if result else None,
             ambiguity=unavailable.message if unavailable and unavailable.reason == AMBIGUOUS else None,
+            wished=trial.spec.wish is not None,
+            interrupted=status.is_interrupted,
+            excluded=bool(status.excluded),
+            replaced=bool(status.replaced_by),
+            discarded=status.is_discarded,
         )
+
+    def _lists_of(self, entry: _Entry) -> Iterator[list[tuple[int, str]]]:
+        yield self._by_state[entry.state]
+        if not entry.discarded:
+            yield self._counting[entry.state]
+        if entry.interrupted:
+            yield self._interrupted
+
+    def _tally(self, entry: _Entry, sign: int) -> None:
+        is_over = entry.state not in ACTIVE_STATES and not entry.interrupted
+        self.infeasible += sign * entry.infeasible
+        self.diverged += sign * entry.diverged
+        self.excluded += sign * entry.excluded
+        self.replaced += sign * entry.replaced
+        self._not_stoppable[entry.why_not_stoppable] += sign
+        if entry.wished:
+            self.unfinished_wished += sign * (not is_over)
+        else:
+            self.budget_used += sign * (not entry.interrupted)
+            self.budget_spent += sign * is_over
 
     def remove(self, name: str) -> None:
         if entry := self._entries.pop(name, None):
-            same_state = self._by_state[entry.state]
-            del same_state[bisect.bisect_left(same_state, (entry.index, name))]
-            self.infeasible -= entry.infeasible
-            self.diverged -= entry.diverged
-            self._not_stoppable[entry.why_not_stoppable] -= 1
+            for places in self._lists_of(entry):
+                del places[bisect.bisect_left(places, (entry.index, name))]
+            self._tally(entry, -1)
             self._ambiguities.pop(name, None)
             self.front.remove(name)
             self._wait_reasons.pop(name, None)
@@ -117,14 +167,41 @@ class Ledger:
     def active(self) -> int:
         return self.count(*ACTIVE_STATES)
 
-    @property
-    def finished(self) -> int:
-        return len(self) - self.active
+    def count_not_discarded(self, *states: str) -> int:
+        return sum(len(self._counting[state]) for state in states)
+
+    def failures_before(self, index: int) -> Iterator[str]:
+        """Of those that are not discarded, oldest first."""
+        places = heapq.merge(*(self._counting[state] for state in FAILED_STATES))
+        return (name for _, name in takewhile(lambda place: place[0] < index, places))
+
+    def interrupted(self) -> list[tuple[str, bool]]:
+        """Oldest first, each with whether it is a wished trial."""
+        return [(name, self._entries[name].wished) for _, name in self._interrupted]
+
+    def is_active(self, name: str) -> bool:
+        return self._entries[name].state in ACTIVE_STATES
+
+    def is_interrupted(self, name: str) -> bool:
+        return self._entries[name].interrupted
+
+    def is_excluded(self, name: str) -> bool:
+        return self._entries[name].excluded
+
+    def is_replaced(self, name: str) -> bool:
+        return name in self._unmarked or (name in self._entries and self._entries[name].replaced)
+
+    def unmarked(self) -> dict[str, str]:
+        """The trials whose status does not yet name their rerun, each with that rerun."""
+        return {old: new for old, new in self._unmarked.items() if old in self._entries}
+
+    def made_for(self, wish_number: int) -> bool:
+        return wish_number in self._wishes
 
     def finished_since_best(self) -> int:
         """How many trials newer than the best one, or than all of the front, ran to an end of their own."""
         after = (max((each.number + 1 for each in self.front.members), default=-1), "")
-        lists = (self._by_state[state] for state in OUTCOMES if state != "Killed")
+        lists = (self._counting[state] for state in OUTCOMES if state != "Killed")
         return sum(len(trials) - bisect.bisect_left(trials, after) for trials in lists)
 
     def active_names(self) -> list[str]:

@@ -7,8 +7,11 @@ from tunery.controller.rules import conditions
 from tunery.metrics.source import CollectionIssues
 from tunery.spec.model import durations
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.status import Stop, TrialStatus
+from tunery.spec.model.status import INTERRUPTION, Stop, TrialStatus
+from tunery.spec.model.wishes import Wish
 from tunery.timestamps import seconds_between
+
+KILL = Stop(outcome="Killed", reason="TrialKilledByUser", message="the user killed it")
 
 
 class Step(Enum):
@@ -41,14 +44,22 @@ def created(now: str) -> TrialStatus:
     return conditions.enter(TrialStatus(), "Created", "TrialCreated", "the trial is recorded", now)
 
 
-def reason_to_stop(experiment: Experiment, status: TrialStatus, workload: Workload, now: str) -> Stop | None:
+def reason_to_stop(
+    experiment: Experiment,
+    status: TrialStatus,
+    workload: Workload,
+    now: str,
+    *,
+    is_killed: bool = False,
+    search_is_over: bool = False,
+) -> Stop | None:
     """Why an unfinished trial must not go on. A workload that has ended keeps its own result."""
+    if is_killed and workload.phase is not Phase.SUCCEEDED:
+        return KILL
     if workload.phase in (Phase.SUCCEEDED, Phase.FAILED):
         return None
-    if experiment.status.outcome:
-        return Stop(
-            outcome="Killed", reason="TrialKilled", message="stopped because the experiment has ended"
-        )
+    if experiment.status.outcome or search_is_over:
+        return INTERRUPTION
     limit = experiment.spec.max_trial_duration
     # Times are whole seconds, so only a larger difference proves that the limit has passed.
     if limit and workload.phase is Phase.RUNNING and _seconds_run(status, now) > durations.seconds(limit):
@@ -104,9 +115,34 @@ def run_again(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
     """Back to Created, for a new attempt. Nothing that the last one did counts."""
     failed = workload.phase is Phase.FAILED
     retries = (status.retries or 0) + 1 if failed else status.retries
-    fresh = TrialStatus(attempt=status.attempt + 1, retries=retries)
     reason = "TrialRetried" if failed else "TrialInterrupted"
-    return conditions.enter(fresh, "Created", reason, f"{workload.message}; it runs again", now)
+    return _next_attempt(status.model_copy(update={"retries": retries}), reason, workload.message, now)
+
+
+def resumed(status: TrialStatus, now: str) -> TrialStatus:
+    return _next_attempt(status, "TrialInterrupted", "the experiment goes on", now)
+
+
+def _next_attempt(status: TrialStatus, reason: str, cause: str, now: str) -> TrialStatus:
+    fresh = TrialStatus(
+        attempt=status.attempt + 1,
+        retries=status.retries,
+        excluded=status.excluded,
+        replaced_by=status.replaced_by,
+    )
+    return conditions.enter(fresh, "Created", reason, f"{cause}; it runs again", now)
+
+
+def marked(status: TrialStatus, wish: Wish | None, replaced_by: str | None, now: str) -> TrialStatus:
+    """With what a wish or a rerun says of it. An unfinished trial is killed through `reason_to_stop`."""
+    if replaced_by:
+        status = status.model_copy(update={"replaced_by": replaced_by})
+    if wish and not wish.kill:
+        return status.model_copy(update={"excluded": bool(wish.exclude) or None})
+    if wish and status.is_interrupted:
+        killed = conditions.enter(status, KILL.outcome, KILL.reason, KILL.message, now)
+        return killed.model_copy(update={"stop": KILL, "completion_time": status.completion_time})
+    return status
 
 
 def with_collection_issues(status: TrialStatus, issues: CollectionIssues, now: str) -> TrialStatus:

@@ -20,7 +20,13 @@ from tunery.spec.model.document import Document, Metadata, Section
 from tunery.spec.model.durations import Duration
 from tunery.spec.model.editable import Editable, describe_edits
 from tunery.spec.model.embedded import Embedded, embedded
-from tunery.spec.model.limits import MAX_CONFIG_BYTES, MAX_INITIAL_POINTS, MAX_PARALLEL_TRIALS, MAX_PARAMETERS
+from tunery.spec.model.limits import (
+    MAX_CONFIG_BYTES,
+    MAX_INITIAL_POINTS,
+    MAX_PARALLEL_TRIALS,
+    MAX_PARAMETERS,
+    MAX_WISHES,
+)
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.scalars import (
     WHOLE,
@@ -37,10 +43,11 @@ from tunery.spec.model.scalars import (
 )
 from tunery.spec.model.search_options import ParameterCondition, WarmStart
 from tunery.spec.model.status import ExperimentStatus, NamedValue
+from tunery.spec.model.wishes import Wish
 
 Distribution = Literal["uniform", "logUniform", "normal", "logNormal"]
 ParameterType = Literal["double", "int", "discrete", "categorical"]
-DesiredState = Literal["Running", "Paused", "Stopped"]
+DesiredState = Literal["Running", "Paused", "Stopped", "WishesOnly"]
 _WrittenState = Annotated[DesiredState, any_spelling(DesiredState)]
 ResumePolicy = Literal["Never", "LongRunning", "FromVolume"]
 
@@ -328,7 +335,7 @@ class ExperimentSpec(Section):
     )
     max_duration: Annotated[Duration | None, Editable.LIMIT] = Field(
         default=None,
-        description="The experiment ends after this long, not counting pauses and interruptions: `90s`, "
+        description="The experiment ends after this long, not counting pauses, outages and waiting: `90s`, "
         "`1h30m`, `2d` or a number of seconds.",
     )
     max_trial_duration: Annotated[Duration | None, Editable.SETTING] = Field(
@@ -345,7 +352,14 @@ class ExperimentSpec(Section):
     desired_state: Annotated[_WrittenState | None, Editable.SETTING] = Field(
         default=None,
         description="`Paused` starts no new trial and lets the running ones finish. `Stopped` kills them and "
-        "ends the experiment, keeping its results. `tunery pause`, `resume` and `stop` set it.",
+        "ends the experiment, keeping its results. `WishesOnly` is like `Stopped`, but first runs the "
+        "trials of `wishes`. `tunery pause`, `resume` and `stop` set it.",
+    )
+    wishes: Annotated[dict[Name, Wish] | None, Editable.SETTING] = Field(
+        default=None,
+        max_length=MAX_WISHES,
+        description="Operations to carry out once, each under a name of your choice. `tunery enqueue`, "
+        "`rerun`, `kill` and `exclude` add them.",
     )
     resume_policy: Annotated[ResumePolicy, any_spelling(ResumePolicy)] = Field(
         default="Never",
@@ -378,6 +392,15 @@ class Experiment(Document):
     metadata: Metadata = Field(description="Its name and labels.")
     spec: ExperimentSpec = Field(description="What to search, and how.")
     status: ExperimentStatus = Field(default_factory=ExperimentStatus, description="How far it has come.")
+
+    def with_status(self, status: ExperimentStatus) -> Self:
+        return self.model_copy(update={"status": status})
+
+    @property
+    def trial_budget(self) -> int | None:
+        """`maxTrialCount`, and one more for each trial that a wish has brought."""
+        limit = self.spec.max_trial_count
+        return limit and limit + (self.status.wished_count or 0)
 
     @property
     def revision(self) -> int:

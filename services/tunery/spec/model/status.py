@@ -145,6 +145,11 @@ class Stop(Record):
     )
 
 
+INTERRUPTION = Stop(
+    outcome="Killed", reason="TrialKilled", message="stopped because the experiment has ended"
+)
+
+
 class TrialStatus(Status):
     observation: Observation | None = None
     result: Result | None = None
@@ -158,6 +163,19 @@ class TrialStatus(Status):
     exit_code: int | None = Field(default=None, description="Of the primary container.")
     skipped_lines: int | None = Field(default=None, description="Lines of metrics that could not be read.")
     last_output: str | None = Field(default=None, description="The last lines that a failed workload wrote.")
+    excluded: bool | None = Field(default=None, description="The user has taken it out of the results.")
+    replaced_by: str | None = Field(default=None, description="The rerun that has its place in the results.")
+
+    @property
+    def is_discarded(self) -> bool:
+        """It counts for nothing: no ranking, model, stopping rule or limit on failures sees it."""
+        return bool(self.excluded or self.replaced_by)
+
+    @property
+    def is_interrupted(self) -> bool:
+        """The experiment's end cut it short. It uses no budget, and runs again if the experiment goes on."""
+        is_cut_short = self.stop is not None and self.stop.reason == INTERRUPTION.reason
+        return is_cut_short and self.outcome == "Killed" and not self.is_discarded
 
     def full_message(self, condition: Condition) -> str:
         if condition.type == "Failed" and self.last_output:
@@ -201,6 +219,18 @@ class Budget(Record):
     max_trials_without_improvement: int | None = None
     max_duration: str | None = None
     stopped: bool | None = None
+    wishes_only: bool | None = None
+
+
+class WishStatus(Record):
+    """What has become of a wish."""
+
+    digest: str = Field(description="Of its content. Another content under its name is another wish.")
+    number: int = Field(description="That of its entry in `changes`.")
+    state: Literal["Pending", "Done", "Refused"]
+    before_index: int | None = Field(
+        default=None, description="For `rerunFailed`: it concerns the trials with a lower index."
+    )
 
 
 ChangeKind = Literal["Edit", "Revision", "Wish"]
@@ -238,6 +268,11 @@ class ExperimentStatus(Status):
     trials_diverged: int | None = Field(
         default=None, description="Of those, how many have an objective that ended in nan or infinity."
     )
+    trials_interrupted: int | None = Field(
+        default=None, description="Of the killed ones, how many run again if the experiment goes on."
+    )
+    trials_excluded: int | None = Field(default=None, description="How many the user has excluded.")
+    trials_replaced: int | None = Field(default=None, description="How many have been rerun.")
     pending_trial_list: list[str] = Field(default_factory=list)
     running_trial_list: list[str] = Field(default_factory=list)
     succeeded_trial_list: list[str] = Field(default_factory=list)
@@ -251,6 +286,8 @@ class ExperimentStatus(Status):
         description="The version of the rules by which its template is run. Release 0.1.0 recorded none.",
     )
     suggestion_count: int = Field(default=0, description="How many suggestions have become trials.")
+    wished_count: int | None = Field(default=None, description="How many trials wishes have brought.")
+    wishes: dict[str, WishStatus] | None = Field(default=None, description="By their names in the spec.")
     algorithm_settings: list[NamedValue] = Field(
         default_factory=list, description="What the suggestion service asked to be sent back."
     )
@@ -258,10 +295,12 @@ class ExperimentStatus(Status):
         default=None, description="What was copied from the sources under `spec.warmStart` at the start."
     )
     services: ServiceAddresses | None = None
-    idle_since: str | None = Field(default=None, description="When it was paused or interrupted.")
+    idle_since: str | None = Field(
+        default=None, description="When it was paused or interrupted, or began to wait."
+    )
     idle_seconds: int | None = Field(
         default=None,
-        description="Time spent paused, interrupted or finished, which `maxDuration` does not count.",
+        description="Time spent paused, interrupted, waiting or over. `maxDuration` does not count it.",
     )
     final_budget: Budget | None = Field(
         default=None, description="The budget that it ended under. A larger one starts it again."
@@ -292,4 +331,4 @@ class ExperimentStatus(Status):
 
     @property
     def trials_finished(self) -> int:
-        return self.trials - self.trials_active
+        return self.trials - self.trials_active - (self.trials_interrupted or 0)

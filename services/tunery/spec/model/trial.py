@@ -11,7 +11,7 @@ from tunery.spec.model.status import NamedValue, TrialStatus
 
 EXPERIMENT_LABEL = "katib.kubeflow.org/experiment"
 INDEX_LABEL = "tunery/index"
-"""The trial's place among its experiment's suggestions, from 0."""
+"""The trial's place among its experiment's trials, from 0."""
 PARENT_LABEL = "pbt.suggestion.katib.kubeflow.org/parent"
 """In `spec.labels`: the trial whose checkpoint this one starts from."""
 
@@ -28,6 +28,14 @@ class EarlyStoppingRule(Document):
     )
 
 
+class TrialOrigin(Document):
+    """The wish that brought a trial."""
+
+    number: int = Field(description="That of the wish.")
+    ordinal: int = Field(description="The trial's place among its experiment's wished trials, from 0.")
+    replaces: str | None = Field(default=None, description="The trial that this one reruns.")
+
+
 class TrialSpec(Document):
     """Written by the controller, from the experiment and one suggestion."""
 
@@ -41,6 +49,7 @@ class TrialSpec(Document):
     success_condition: str | None = None
     failure_condition: str | None = None
     early_stopping_rules: list[EarlyStoppingRule] | None = None
+    wish: TrialOrigin | None = None
     labels: dict[str, str] | None = Field(
         default=None, description="From the suggestion service, which gets them back with the trial."
     )
@@ -106,9 +115,14 @@ class Trial(Document):
         return may_break or objective.strategy(name) != objective.default_strategy(name)
 
     @property
+    def competes(self) -> bool:
+        """Its result is compared with the others."""
+        return self.has_result and not self.is_partial and not self.status.is_discarded
+
+    @property
     def is_evidence(self) -> bool:
         """An algorithm may take its result for what its parameters are worth."""
-        return self.has_result and not self.diverged and not self.is_partial
+        return self.competes and not self.diverged
 
     @property
     def has_result(self) -> bool:

@@ -5,6 +5,7 @@ None or a tuple, and records the plain ones in an annotation of the experiment.
 """
 
 import json
+import numbers
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -66,6 +67,29 @@ def parameters_json(experiment: Experiment, assignments: Mapping[str, str]) -> s
 def python_values(experiment: Experiment, assignments: Mapping[str, str], choices: Choices) -> dict[str, Any]:
     typed = typed_parameters(experiment, assignments)
     return {name: choices.get(name, {}).get(str(value), value) for name, value in typed.items()}
+
+
+def value_texts(experiment: Experiment, values: Mapping[str, object]) -> dict[str, str]:
+    """The inverse of `python_values`, with the stored choices."""
+    choices = stored_choices(experiment)
+    listed = {each.name: each.feasible_space.values or () for each in experiment.spec.parameters}
+    texts = {name: choice_text(choices.get(name, {}), value) for name, value in values.items()}
+    for name, value in values.items():
+        # A manifest spells True as `true`, and `tune` lists a class or a function by its name.
+        other = str(value).lower() if isinstance(value, bool) else getattr(value, "__name__", None)
+        if other in listed.get(name, ()) and texts[name] not in listed[name]:
+            texts[name] = str(other)
+    return texts
+
+
+def choice_text(choices: Mapping[str, Any], value: object) -> str:
+    """A parameter's value as the manifest spells it."""
+    for text, each in choices.items():
+        if each is value or (type(each) is type(value) and (each == value) is True):
+            return text
+    if choices and not isinstance(value, str | numbers.Number):
+        return getattr(value, "__name__", repr(value))
+    return str(value)
 
 
 def choices_annotations(choices: Choices) -> dict[str, str]:

@@ -18,7 +18,7 @@ from tunery.backends.local.store.home import Home
 from tunery.backends.local.store.locks import acquire
 from tunery.backends.local.store.state import StateFile
 from tunery.controller.remote.collection import Collection
-from tunery.controller.rules import experiment_rules
+from tunery.controller.rules import experiment_rules, timing
 from tunery.errors import Conflict, Refused, TemporaryError
 from tunery.timestamps import format_time, now, now_text
 
@@ -100,4 +100,4 @@ async def test_the_time_limit_does_not_count_the_time_since_a_controller_was_kil
         status = experiment_rules.begin(stored, 0, format_time(began))
         state.put_experiment_status(stored.model_copy(update={"status": status}))
         LocalController(folder, state, "sqlite:///unused", Observer())
-    assert experiment_rules.seconds_left(await client.experiment("demo"), now_text()) == 3000
+    assert timing.seconds_left(await client.experiment("demo"), now_text()) == 3000

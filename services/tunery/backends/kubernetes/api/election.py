@@ -44,6 +44,8 @@ class Election:
         self._renewed_at = 0.0
         self.error: TuneryError | None = None
         """Why the Lease could not be read or written at the last try."""
+        self.last_led_at: str | None = None
+        """When the leader before this one last renewed the Lease, in whole seconds."""
 
     async def lead(self, work: Callable[[], Coroutine[None, None, None]]) -> None:
         """Do the work once elected. Cancels it and raises TemporaryError if the lease is lost."""
@@ -97,6 +99,7 @@ class Election:
         stamp = now().strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         claim = {"holderIdentity": self.identity, "leaseDurationSeconds": self._timing.duration}
         if holder != self.identity:
+            self.last_led_at = f"{spec['renewTime'][:19]}Z" if spec.get("renewTime") else None
             claim |= {"acquireTime": stamp, "leaseTransitions": spec.get("leaseTransitions", -1) + 1}
         spec = spec | claim | {"renewTime": stamp}
         if lease:

@@ -68,6 +68,9 @@ class KubernetesClient(KubernetesReader):
 
         return lookup.as_experiment(await until_no_conflict(attempt))
 
+    async def take_up_wishes(self, name: str, *, run_trials: bool) -> None:
+        """The operator watches every experiment."""
+
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
         from tunery.backends.kubernetes.client.following import follow
 

@@ -25,7 +25,7 @@ async def follow(
     api: Api, before: Object | None, submitted: Object, trials: list[Trial], observer: Observer
 ) -> Experiment:
     """`before` and `trials` are what the cluster held before the experiment was submitted."""
-    told = {trial.name for trial in trials if trial.status.outcome}
+    told = {trial.name: trial.status.attempt for trial in trials if trial.status.outcome}
     namespace, name, uid = (submitted["metadata"][field] for field in ("namespace", "name", "uid"))
     stale = _stale_status(before, submitted)
     changes: asyncio.Queue[Object | None] = asyncio.Queue()
@@ -38,8 +38,8 @@ async def follow(
         return is_finished(experiment) and experiment.status != stale
 
     def report_trial(trial: Trial) -> None:
-        if trial.status.outcome and trial.name not in told:
-            told.add(trial.name)
+        if trial.status.outcome and told.get(trial.name, -1) < trial.status.attempt:
+            told[trial.name] = trial.status.attempt
             observer.trial_finished(trial)
 
     informers = (
@@ -78,7 +78,7 @@ async def follow(
         for watch in watches:
             watch.cancel()
         await asyncio.gather(*watches, return_exceptions=True)
-    if len(told) < experiment.status.trials:
+    if len(told) < experiment.status.trials or any(trial.status.is_interrupted for trial in trials):
         # The watch of the trials can be behind that of their experiment.
         for trial in await trials_of(api, namespace, name):
             report_trial(trial)

@@ -7,14 +7,13 @@ from tunery.backends.client import Observer
 from tunery.backends.kubernetes.api.http import AlreadyExists, Api
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
 from tunery.backends.kubernetes.client.deletion import delete_experiment
-from tunery.backends.kubernetes.client.editing import replace, until_no_conflict
+from tunery.backends.kubernetes.client.editing import replace, until_no_conflict, write_edit
 from tunery.backends.kubernetes.client.lookup import as_experiment, not_installed
 from tunery.backends.kubernetes.objects.parsing import ADMISSION, CHECKED, SET_ASIDE_AS, refused
 from tunery.backends.kubernetes.objects.pods import pick
-from tunery.backends.resubmission import Action, aside_name, aside_notice, decide
+from tunery.backends.resubmission import Action, aside_name, aside_notice, decide, edited
 from tunery.errors import NotFound, TemporaryError
 from tunery.hints import option
-from tunery.spec.checks.edits import EDITABLE_FIELDS
 from tunery.spec.checks.validation import check_for_cluster
 from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.model.trial import EXPERIMENT_LABEL
@@ -54,9 +53,7 @@ async def _submit(api: Api, namespace: str, submission: Submission, observer: Ob
         return await replace(api, stored, {"/spec": body["spec"], "/metadata/annotations": notes})
 
     observer.experiment_changed(current)
-    kept = {field: value for field, value in stored["spec"].items() if field not in EDITABLE_FIELDS}
-    spec = kept | {field: value for field, value in body["spec"].items() if field in EDITABLE_FIELDS}
-    return stored if spec == stored["spec"] else await replace(api, stored, {"/spec": spec})
+    return await write_edit(api, stored, lambda experiment: edited(experiment, submission))
 
 
 async def _set_aside(api: Api, stored: Object, name: str) -> None:
@@ -69,6 +66,7 @@ async def _set_aside(api: Api, stored: Object, name: str) -> None:
     notes = {key: text for key, text in old.get("annotations", {}).items() if key not in _NOT_COPIED}
     copy = {"name": name, "namespace": namespace, "labels": old.get("labels", {}), "annotations": notes}
     spec = stored["spec"] | {"desiredState": "Stopped"}
+    spec.pop("wishes", None)
     with suppress(AlreadyExists):
         await api.create(EXPERIMENTS, pick(stored, ("apiVersion", "kind")) | {"metadata": copy, "spec": spec})
     await replace(api, stored, {"/metadata/annotations": old.get("annotations", {}) | {SET_ASIDE_AS: name}})

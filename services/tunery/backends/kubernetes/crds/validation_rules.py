@@ -7,6 +7,7 @@ raise its budget.
 from tunery.backends.kubernetes.api.resources import Object
 from tunery.backends.kubernetes.crds.structural import UNTYPED, field_at
 from tunery.spec.checks.edits import EDITABLE_FIELDS
+from tunery.spec.model.limits import MAX_WISHES
 
 _PARAMETER_LISTS = ("parameters", "nasConfig.operations[].parameters")
 _MISPLACED = {
@@ -46,6 +47,8 @@ def _adjust_types(spec: Object) -> None:
         _retype(field_at(spec, path), {"type": "string"})
     for path in ("initialPoints[]", "warmStart.keep"):
         _retype(field_at(spec, path)["additionalProperties"], {"type": "string"})
+    wish = field_at(spec, "wishes")["additionalProperties"]
+    _retype(field_at(wish, "enqueue")["additionalProperties"], {"type": "string"})
     for path in _PARAMETER_LISTS:
         _retype(field_at(spec, f"{path}[].feasibleSpace.list[]"), {"type": "string"})
         # Katib's client puts a categorical list here.
@@ -102,6 +105,15 @@ def _check_trials(spec: Object) -> None:
     )
 
 
+def _check_wishes(spec: Object) -> None:
+    wishes = field_at(spec, "wishes")
+    wish = wishes["additionalProperties"]
+    wishes["maxProperties"], wish["maxProperties"] = MAX_WISHES, 1
+    operations = list(wish["properties"])
+    is_known = " || ".join(f"has(self.{each})" for each in operations)
+    _check(wish, _rule(is_known, f"give a wish one of {', '.join(operations)}"))
+
+
 def _reject_misplaced_fields(spec: Object) -> None:
     for name, types in _MISPLACED.items():
         message = (
@@ -129,6 +141,7 @@ def add_rules(experiment: Object) -> None:
     _adjust_types(spec)
     _check_search_space(spec)
     _check_trials(spec)
+    _check_wishes(spec)
     _reject_misplaced_fields(spec)
     name = _rule(
         "oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')",

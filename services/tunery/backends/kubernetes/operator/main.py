@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+from dataclasses import replace
 from functools import partial
 
 import prometheus_client as prometheus
@@ -51,10 +52,8 @@ class Operator:
         services = ClusterServices(
             api, config, documents, startup_warnings, lambda key: self._controller.wake(key)
         )
-        self._controller: Controller = Controller(
-            Backend(
-                documents, self._workloads, services, purge_patience_seconds=config.purge_patience_seconds
-            )
+        self._backend = Backend(
+            documents, self._workloads, services, purge_patience_seconds=config.purge_patience_seconds
         )
         self._moves: KeyedQueue[ExperimentKey] = KeyedQueue(partial(set_aside.move_trials, api), Clock())
         self._informers = (
@@ -69,8 +68,9 @@ class Operator:
         unlisted = [each.resource.plural for each in self._informers if not each.is_filled]
         return f"not listed yet: {', '.join(unlisted)}" if self._is_leading and unlisted else ""
 
-    async def run(self) -> None:
-        """Until cancelled."""
+    async def run(self, last_active: str | None = None) -> None:
+        """Until cancelled. `last_active` is when the operator before this one last ran."""
+        self._controller: Controller = Controller(replace(self._backend, last_active=last_active))
         self._is_leading = True
         try:
             await first_to_end(
@@ -123,7 +123,11 @@ async def operate(config: OperatorConfig, listen: Address, context: str | None) 
         await refuse_beside_katib(api, places)
         operator, election = Operator(api, config, registry), Election(lease_api, config.namespace)
         async with serve_http(listen, registry, lambda: str(election.error or operator.why_not_ready())):
-            await first_to_end(election.lead(operator.run), _watch_for_katib(api, places), stop.wait())
+            await first_to_end(
+                election.lead(lambda: operator.run(election.last_led_at)),
+                _watch_for_katib(api, places),
+                stop.wait(),
+            )
 
 
 async def _check_crds(api: Api) -> None:

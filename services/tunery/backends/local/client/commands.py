@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tunery.backends.client import DesiredState, Edit, Observer, refuse_if_deleted, with_spec
 from tunery.backends.local.client.reader import LocalReader
 from tunery.backends.local.store.home import ExperimentFolder
-from tunery.backends.local.store.locks import acquire, holder, is_locked
+from tunery.backends.local.store.locks import acquire, holder, is_held_for_a_run, is_locked
 from tunery.backends.local.store.state import NoRoom
 from tunery.errors import Conflict, Damaged, NotFound, Refused, TemporaryError
 from tunery.hints import command, option
@@ -72,6 +72,22 @@ class LocalClient(LocalReader):
 
         return self._edit(self._home.folder(name), change_unless_deleted)
 
+    async def take_up_wishes(self, name: str, *, run_trials: bool) -> None:
+        folder = self._home.folder(name)
+        if run_trials and (await self.experiment(name)).spec.desired_state in (None, "WishesOnly"):
+            await self._check_database(name)
+            await self._see_through(folder, None)
+        elif not is_locked(folder.lock):
+            from tunery.backends.local.controller import LocalController
+
+            self._home.create()
+            if (lock := await acquire(folder.lock, briefly=True)) is not None:
+                with os.fdopen(lock, "w"), self._opened(name, to_write=True) as (state, _):
+                    db_url = self._database(folder, state)
+                    await LocalController(
+                        folder, state, db_url, Observer(), starts_trials=False
+                    ).settle_wishes()
+
     async def set_desired_state(self, name: str, state: DesiredState) -> Experiment:
         from tunery.controller.rules.experiment_rules import is_finished
 
@@ -96,18 +112,23 @@ class LocalClient(LocalReader):
         folder.halt.unlink(missing_ok=True)
         return experiment
 
-    async def _see_through(self, folder: ExperimentFolder, wanted: DesiredState) -> None:
-        """A controller that holds the lock sees the edit. If there is none, or it exits first, one starts."""
+    async def _see_through(self, folder: ExperimentFolder, state: str | None) -> None:
+        """A controller that holds the lock sees the edit. If there is none, or it exits first, one starts.
+
+        `state` is the one that the edit asked for, if any.
+        """
         from tunery.backends.local.client.patience import Patience
         from tunery.backends.local.trials.attempts import live_attempts
         from tunery.controller.rules.experiment_rules import is_finished
 
+        wanted = state if state in ("Paused", "Stopped") else "Running"
         patience, starts = Patience(folder, "stopped" if wanted == "Stopped" else "resumed"), 0
         while wanted != "Paused":
             current = await self.experiment(folder.name)
             status = current.status
             refuse_if_deleted(current)
-            if (asked := current.spec.desired_state or "Running") != wanted and not folder.halt.exists():
+            asked = current.spec.desired_state or "Running"
+            if state and asked != state and not folder.halt.exists():
                 raise Conflict(f"another command has set {folder.name} to {asked} meanwhile")
             if is_finished(current):
                 # The next command may need the lock, which the controller is about to let go.
@@ -122,14 +143,14 @@ class LocalClient(LocalReader):
                 if (starts := starts + 1) > _MOST_STARTS:
                     log = folder.service_log("controller")
                     raise TemporaryError(f"{folder.name} is not stopped yet: its controller fails; see {log}")
-            elif wanted == "Running" and not status.outcome and is_locked(folder.lock):
+            elif wanted == "Running" and not status.outcome and is_held_for_a_run(folder.lock):
                 return
             if not await patience.lasts(current, (status.outcome, status.trials_active)):
                 if wanted == "Stopped" and status.outcome and not live_attempts(folder):
                     return  # Nothing runs any more. The controller stores the remaining points.
                 raise patience.exhausted()
 
-    async def _take_over(self, folder: ExperimentFolder, wanted: DesiredState) -> bool:
+    async def _take_over(self, folder: ExperimentFolder, wanted: str) -> bool:
         """Start a controller in the background, unless another command is quicker."""
         from tunery.backends.local.detached import detach
         from tunery.backends.local.trials.function import check_function_loads

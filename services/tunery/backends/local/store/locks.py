@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 _TRIES = 10
+_TRIES_BEHIND_A_BRIEF_HOLDER = 400
 _PAUSE_SECONDS = 0.05
+_BRIEFLY = "briefly"
 
 
 def try_lock(path: Path) -> int | None:
@@ -35,21 +37,35 @@ def is_locked(path: Path) -> bool:
     return False
 
 
-async def acquire(path: Path) -> int | None:
-    """As `try_lock`, but outlasts a probe by `is_locked`, and writes this process's id into the file."""
-    for _ in range(_TRIES):
+async def acquire(path: Path, *, briefly: bool = False) -> int | None:
+    """As `try_lock`, but outlasts a probe by `is_locked`, and writes this process's id into the file.
+
+    It also outlasts a holder that took the lock `briefly`, which is one that does not run the experiment.
+    """
+    tries = 0
+    for _ in range(_TRIES_BEHIND_A_BRIEF_HOLDER):
         if (lock := try_lock(path)) is not None:
             # A full disk must not keep `delete` from making room.
             with suppress(OSError):
                 os.ftruncate(lock, 0)
-                os.write(lock, f"{os.getpid()}\n".encode())
+                os.write(lock, f"{os.getpid()}\n{_BRIEFLY * briefly}".encode())
             return lock
+        if _BRIEFLY not in _content(path) and (tries := tries + 1) == _TRIES:
+            break
         await asyncio.sleep(_PAUSE_SECONDS)
     return None
 
 
 def holder(path: Path) -> str:
     """The id of the process that took the lock last."""
+    return next(iter(_content(path)), "unknown")
+
+
+def is_held_for_a_run(path: Path) -> bool:
+    return is_locked(path) and _BRIEFLY not in _content(path)
+
+
+def _content(path: Path) -> list[str]:
     with suppress(FileNotFoundError):
-        return path.read_text().strip() or "unknown"
-    return "unknown"
+        return path.read_text().split()
+    return []

@@ -218,6 +218,11 @@ class StateFile:
     def trial_names(self) -> list[str]:
         return [row[0] for row in self._query("SELECT name FROM trials ORDER BY id")]
 
+    def trial_marks(self) -> set[tuple[str, object, object]]:
+        """Of each discarded trial: its name, whether it is excluded, and its rerun."""
+        marks = "json_extract(status, '$.excluded'), json_extract(status, '$.replacedBy')"
+        return set(self._query(f"SELECT name, {marks} FROM trials WHERE coalesce({marks}) IS NOT NULL"))
+
     def unfinished_trials(self) -> list[Trial]:
         rows = self._query(
             "SELECT document, status FROM trials WHERE json_extract(status, '$.completionTime') IS NULL"

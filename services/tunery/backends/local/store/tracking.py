@@ -1,4 +1,4 @@
-"""Follows the trials in a state file. A trial that has ended stays as it is, so it is read only once."""
+"""Follows the trials in a state file. One that has ended is read again only when a wish has marked it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -17,10 +17,15 @@ class StateTracker:
         self._path = path
         self._ended: set[str] = set()
         self._unfinished: dict[str, Trial | None] = {}
+        self._steering: object = None
+        self._marks: set[tuple[str, object, object]] = set()
 
     async def changes(self) -> AsyncIterator[tuple[str, Trial | None]]:
         with closing(StateFile(self._path, only_read=True)) as state:
             names = state.trial_names()
+            for name in self._marked_since(state) & self._ended:
+                self._ended.remove(name)
+                self._unfinished[name] = None
             for name in self._ended.union(self._unfinished).difference(names):
                 yield name, None
                 self._ended.discard(name)
@@ -31,8 +36,18 @@ class StateTracker:
                 if trial != self._unfinished.get(name):
                     yield name, trial
                 self._unfinished[name] = trial
-                if trial and trial.status.outcome:
+                if trial and trial.status.outcome and not trial.status.is_interrupted:
                     del self._unfinished[name]
                     self._ended.add(name)
                 if count % _TRIALS_AT_ONCE == 0:
                     await asyncio.sleep(0)
+
+    def _marked_since(self, state: StateFile) -> set[str]:
+        """The experiment's status is written after the marks that it counts."""
+        status = experiment.status if (experiment := state.experiment()) else None
+        steering = status and status.wishes and (status.wishes, status.trials_replaced)
+        if steering == self._steering:
+            return set()
+        before, self._marks = self._marks, state.trial_marks()
+        self._steering = steering
+        return {name for name, *_ in before ^ self._marks}

@@ -40,6 +40,7 @@ function asTrial(row) {
     hasResult: Boolean(row.hasResult),
     diverged: Boolean(row.diverged),
     partial: Boolean(row.partial),
+    mark: row.mark,
     bestStep: row.bestStep,
     tier: row.tier,
     rank: row.rank,

@@ -27,6 +27,7 @@ export function tags(search, trial) {
     trial.infeasible && badge("Infeasible"),
     trial.diverged && badge("Diverged"),
     trial.partial && badge("Partial"),
+    trial.mark && badge(trial.mark),
   ];
 }
 

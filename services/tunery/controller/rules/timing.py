@@ -1,0 +1,40 @@
+"""The clock of `maxDuration`. It stands still while the experiment is paused, over, or only waiting."""
+
+from tunery.controller.rules.conditions import WAITING
+from tunery.spec.model import durations
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import ExperimentStatus
+from tunery.timestamps import seconds_between
+
+
+def seconds_left(experiment: Experiment, now: str) -> float | None:
+    limit, status = experiment.spec.max_duration, experiment.status
+    if limit is None:
+        return None
+    until = status.idle_since or status.completion_time or now
+    return (
+        durations.seconds(limit)
+        - seconds_between(status.start_time or now, until)
+        + (status.idle_seconds or 0)
+    )
+
+
+def with_idle_time(experiment: Experiment, now: str) -> ExperimentStatus:
+    """The status of an experiment that goes on, with its clock stopped or started as its state says."""
+    status = experiment.status
+    is_only_waiting = status.true_condition(WAITING) and not status.trials_running
+    since = status.idle_since or status.completion_time
+    if status.start_time and (experiment.spec.desired_state == "Paused" or is_only_waiting):
+        return status.model_copy(update={"idle_since": since or now})
+    if since is None:
+        return status
+    seconds = (status.idle_seconds or 0) + round(seconds_between(since, now))
+    return status.model_copy(update={"idle_since": None, "idle_seconds": seconds})
+
+
+def after_outage(status: ExperimentStatus, last_active: str | None) -> ExperimentStatus:
+    """Stop the clock at the time when the last controller was last known to run."""
+    if not (last_active and status.start_time) or status.outcome or status.idle_since:
+        return status
+    changed = (each.last_update_time or "" for each in status.conditions)
+    return status.model_copy(update={"idle_since": max(last_active, status.start_time, *changed)})

@@ -1,0 +1,148 @@
+"""How a wish in the spec is carried out exactly once.
+
+The experiment's status takes it, under a number. What it then does is written on trials: a new trial names
+that number, and an old one gets a mark. So what is left to do is always read from the stored trials.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from tunery.controller.rules.changes import with_change
+from tunery.controller.rules.ledger import Ledger
+from tunery.errors import InvalidInput, NotFound, Refused
+from tunery.hints import command
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import ExperimentStatus, WishStatus
+from tunery.spec.model.trial import Trial
+from tunery.spec.model.wishes import Wish
+from tunery.spec.search.enqueued import enqueued_point
+
+
+class WishedTrial(NamedTuple):
+    """A trial that is still to be created."""
+
+    number: int
+    """Of its wish."""
+    stated: Mapping[str, str] | None = None
+    replaces: str | None = None
+
+
+def check(wish: Wish, experiment: Experiment, trials: Mapping[str, Trial]) -> None:
+    """Raises if it cannot be carried out. `trials` holds those that it names, as far as they exist."""
+    if len(stated := wish.to_dict()) != 1 or not all(stated.values()):
+        raise InvalidInput("give a wish exactly one operation, such as enqueue or rerun, with its value")
+    if wish.enqueue:
+        enqueued_point(experiment, wish.enqueue)
+    for name in wish.trial_names:
+        if (trial := trials.get(name)) is None:
+            raise NotFound(f"{experiment.metadata.name} has no trial {name}")
+        status = trial.status
+        if wish.kill and status.outcome and not status.is_interrupted:
+            raise Refused(f"{name} has ended already; {command('exclude', name)} takes it out of the results")
+        if wish.rerun and not (status.outcome or status.stop):
+            raise Refused(f"{name} has not ended: wait for it, or end it with {command('kill', name)}")
+        if status.replaced_by and not wish.exclude:
+            raise Refused(f"{name} has been rerun, and {status.replaced_by} has its place: name that one")
+
+
+def status_of(experiment: Experiment, name: str, wish: Wish) -> WishStatus | None:
+    """None until the controller has taken the wish."""
+    taken = (experiment.status.wishes or {}).get(name)
+    return taken if taken and taken.digest == wish.digest else None
+
+
+def new(experiment: Experiment) -> list[tuple[str, Wish]]:
+    """By name. A shorter name goes first, so that 9 comes before 10."""
+    wishes = sorted((experiment.spec.wishes or {}).items(), key=lambda pair: (len(pair[0]), pair[0]))
+    return [(name, wish) for name, wish in wishes if not status_of(experiment, name, wish)]
+
+
+def taken(
+    experiment: Experiment, name: str, wish: Wish, refusal: str | None, next_index: int, now: str
+) -> ExperimentStatus:
+    """Only now are removed wishes forgotten: a spec that cannot be read for a while seems to have none."""
+    message = f"refused to {wish}: {refusal}" if refusal else str(wish)
+    status = with_change(experiment.status, "Wish", message, now)
+    entry = WishStatus(
+        digest=wish.digest,
+        number=(status.changes or [])[-1].number,
+        state="Refused" if refusal else "Pending",
+        before_index=next_index if wish.rerun_failed else None,
+    )
+    kept = {key: each for key, each in (status.wishes or {}).items() if key in (experiment.spec.wishes or {})}
+    return status.model_copy(update={"wishes": kept | {name: entry}})
+
+
+def _pending(experiment: Experiment, *, marks: bool) -> Iterator[tuple[str, WishStatus, Wish]]:
+    """In the order in which they were taken. One that has left the spec is cancelled."""
+    wishes, entries = experiment.spec.wishes or {}, (experiment.status.wishes or {}).items()
+    for name, entry in sorted(entries, key=lambda pair: pair[1].number):
+        wish = wishes.get(name) if entry.state == "Pending" else None
+        if wish and bool(wish.marked_trial) == marks and wish.digest == entry.digest:
+            yield name, entry, wish
+
+
+def marks(experiment: Experiment) -> dict[str, Wish]:
+    """By trial, the first wish that is still to be written on it."""
+    first: dict[str, Wish] = {}
+    for _, _, wish in _pending(experiment, marks=True):
+        first.setdefault(wish.marked_trial or "", wish)
+    return first
+
+
+def next_trial(experiment: Experiment, ledger: Ledger) -> WishedTrial | None:
+    """The rerun of a trial that is being stopped waits for its end."""
+    for _, entry, wish in _pending(experiment, marks=False):
+        for each in _remaining(entry, wish, ledger):
+            if not (each.replaces and ledger.is_active(each.replaces)):
+                return each
+    return None
+
+
+def _remaining(entry: WishStatus, wish: Wish, ledger: Ledger) -> Iterator[WishedTrial]:
+    if wish.enqueue and not ledger.made_for(entry.number):
+        yield WishedTrial(entry.number, stated=wish.enqueue)
+    for name in wish.rerun or ledger.failures_before(entry.before_index or 0):
+        if name in ledger and not ledger.is_replaced(name):
+            yield WishedTrial(entry.number, replaces=name)
+
+
+def advanced(
+    experiment: Experiment, ledger: Ledger, refusals: Mapping[int, str], now: str
+) -> ExperimentStatus:
+    """The status with the wishes that are over. `refusals` has, by number, those that made no valid trial."""
+    status, states, unfinished = experiment.status, {}, set()
+    for name, _, wish in _pending(experiment, marks=True):
+        if wish.marked_trial not in unfinished and _is_marked(wish, ledger):
+            states[name] = "Done"
+        else:
+            unfinished.add(wish.marked_trial)
+    for name, entry, wish in _pending(experiment, marks=False):
+        if refusal := refusals.get(entry.number):
+            states[name] = "Refused"
+            status = with_change(status, "Wish", f"refused to {wish}: {refusal}", now)
+        elif not any(_remaining(entry, wish, ledger)):
+            states[name] = "Done"
+    if not states:
+        return status
+    entries = status.wishes or {}
+    over = {name: entries[name].model_copy(update={"state": state}) for name, state in states.items()}
+    return status.model_copy(update={"wishes": entries | over})
+
+
+def _is_marked(wish: Wish, ledger: Ledger) -> bool:
+    if (name := wish.marked_trial or "") not in ledger:
+        return True
+    if wish.kill:
+        return not ledger.is_active(name) and not ledger.is_interrupted(name)
+    return ledger.is_excluded(name) == bool(wish.exclude)
+
+
+def need_trials(experiment: Experiment, ledger: Ledger) -> bool:
+    """Whether a wished trial has yet to be created, or to come to an end of its own."""
+    return bool(ledger.unfinished_wished or any(_pending(experiment, marks=False)))
+
+
+def are_settled(experiment: Experiment) -> bool:
+    """The controller has taken every wish, and carried out those that run no trial."""
+    return not new(experiment) and not marks(experiment)

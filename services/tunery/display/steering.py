@@ -1,0 +1,48 @@
+"""What `enqueue`, `rerun`, `kill` and `exclude` answer."""
+
+from tunery.backends.steering import Steered
+from tunery.display.experiments import best_so_far
+from tunery.display.text import pairs, printable
+from tunery.hints import command
+
+
+def answer(steered: Steered) -> str:
+    experiment, wish = steered.experiment, steered.wish
+    name = experiment.metadata.name
+    if not steered.trials:
+        return f"{name} has no failed trial to rerun"
+    if not steered.is_confirmed:
+        return printable(
+            f"recorded, but not carried out yet: {wish}; {command('show', name)} says how it goes"
+        )
+    return printable("; ".join(filter(None, [_done(steered), _what_follows(steered)])))
+
+
+def _done(steered: Steered) -> str:
+    wish = steered.wish
+    if wish.enqueue:
+        return f"enqueued {pairs(wish.enqueue)}"
+    if wish.kill:
+        return f"{wish.kill} has ended"
+    if wish.exclude:
+        return f"{wish.exclude} is excluded"
+    if wish.include:
+        return f"{wish.include} counts again"
+    return "1 trial runs again" if steered.trials == 1 else f"{steered.trials} trials run again"
+
+
+def _what_follows(steered: Steered) -> str:
+    experiment, wish = steered.experiment, steered.wish
+    name, state = experiment.metadata.name, experiment.spec.desired_state
+    if wish.kill:
+        return ""
+    if wish.marked_trial:
+        best = experiment.status.current_optimal_trial
+        text = f"the best trial is {best.best_trial_name}, with {best_so_far(experiment)}" if best else ""
+        goes_on = f", and {name} goes on" * bool(experiment.status.true_condition("Restarting"))
+        return (text or "no trial can be the best now") + goes_on
+    if state == "Paused":
+        return f"{name} is paused, so nothing starts before {command('resume', name)}"
+    if state == "WishesOnly":
+        return f"the rest of the search stays stopped until {command('resume', name)}"
+    return f"{command('trials', name)} shows how it goes"
