@@ -112,6 +112,7 @@ class Simulation:
         self.unanswered = []
         """Those that took effect, and whose reply the running controller has not had."""
         self.history = []
+        self.last_active = None
         self.observer = _Unobserved()
         """Has `called` awaited for each call as it is made, and `performed` once it has taken effect."""
         self._errors = errors
@@ -177,6 +178,7 @@ class Simulation:
             _Held(self._hold, "services", self.services),
             open_channel=partial(MemoryChannel, remote),
             clock=self.clock,
+            last_active=self.last_active,
         )
         self._controller = Controller(backend)
         self._task = asyncio.create_task(self._controller.run())

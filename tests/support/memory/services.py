@@ -63,6 +63,9 @@ class MemoryServices:
         if addresses.early_stopping:
             self._listening[addresses.early_stopping] = {"EarlyStopping": FixedRule()}
 
+    def replace(self, address, servicers):
+        self._listening[address] = servicers
+
     async def release(self, experiment):
         if addresses := self.running.pop(ExperimentKey.of(experiment), None):
             del self._listening[addresses.suggestion]

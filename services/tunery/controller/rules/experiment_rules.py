@@ -225,7 +225,8 @@ def reconsidered(experiment: Experiment, ledger: Ledger, now: str, *, steered: b
         status = timing.with_idle_time(experiment.with_status(status), now)
         status = conditions.enter(status, "Restarting", "ExperimentRestarting", "it may go on", now)
         return status.model_copy(update={"final_budget": None})
-    if steered and ending and (ending.outcome != status.outcome or reason in _DECIDED_BY_RESULTS):
+    may_be_outdated = reason == "ExperimentStopped" or (steered and reason != "ExperimentInvalid")
+    if ending and may_be_outdated:
         return conditions.enter(status, *ending, status.completion_time or now)
     return status
 

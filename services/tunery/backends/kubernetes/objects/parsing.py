@@ -84,7 +84,9 @@ def read_spec(found: Object) -> SpecReading:
     kept = {name: value for name, value in frozen.items() if name not in EDITABLE_FIELDS}
     effective, bad_edit = _parsed_spec(found, kept | pick(written, EDITABLE_FIELDS))
     if bad_edit:
-        effective, _ = _parsed_spec(found, frozen | pick(written, _BUDGET))
+        edits = pick(written, _BUDGET).items()
+        valid = {name: value for name, value in edits if not _parsed_spec(found, frozen | {name: value})[1]}
+        effective, _ = _parsed_spec(found, frozen | valid)
     changes = str(fault or bad_edit or "; ".join(map(str, frozen_differences(effective, current)[:5])))
     objection = TemporaryError(
         f"{changes}. Undo that edit, or run it as a new experiment, which can learn from this one with "

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def search(tmp_path):
+    """`simulated_search` turns it into a search."""
+    return tmp_path
