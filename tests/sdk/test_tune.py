@@ -136,7 +136,7 @@ def test_a_scripts_own_classes_can_be_saved_and_its_functions_given_to_a_pool(pr
         [sys.executable, "script.py"], cwd=project.folder, env=project.env, capture_output=True, text=True
     )
 
-    assert done.stdout == "{'loss': 9.0}\n", done.stderr
+    assert done.stdout == "{'loss': 9}\n", done.stderr
 
 
 def test_what_cannot_run_is_refused_before_any_trial(tune, project):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tunery.trial import reporting, worker
+from tunery.trial import reporting, returning, worker
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def records(monkeypatch, tmp_path):
         monkeypatch.setenv(f"TUNERY_{name}", value)
     reported = {}
     monkeypatch.setattr(reporting, "reported", reported)
-    monkeypatch.setattr(worker, "reported", reported)
+    monkeypatch.setattr(returning, "reported", reported)
 
     def run(reports, result):
         def function():

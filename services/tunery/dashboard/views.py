@@ -16,6 +16,7 @@ from tunery.spec.model.experiment import Experiment, Parameter
 from tunery.spec.model.search_options import ParameterCondition
 from tunery.spec.model.status import Status
 from tunery.spec.model.trial import Trial
+from tunery.spec.search.grid import planned_trials
 from tunery.timestamps import parse_time
 from tunery_algorithms.space.dimensions import Listed
 from tunery_algorithms.text import finite_number
@@ -55,7 +56,7 @@ def experiment_summary(experiment: Experiment, namespace: str) -> View:
         "best": best.best_trial_name if best else "",
         "bestValue": best_value[:_MAX_CELL],
         "bestNumber": finite_number(best_value),
-        "budget": experiment.trial_budget,
+        "budget": planned_trials(experiment),
         "counts": {
             "Succeeded": status.trials_succeeded,
             "EarlyStopped": status.trials_early_stopped,

@@ -9,6 +9,7 @@ from tunery.results.status import best_metrics
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Condition
 from tunery.spec.search.definition import learnt_results
+from tunery.spec.search.grid import planned_trials
 
 
 def state(experiment: Experiment) -> str:
@@ -29,7 +30,7 @@ def state(experiment: Experiment) -> str:
 
 
 def done(experiment: Experiment) -> str:
-    finished, budget = experiment.status.trials_finished, experiment.trial_budget
+    finished, budget = experiment.status.trials_finished, planned_trials(experiment)
     return f"{finished}/{budget}" if budget is not None else str(finished)
 
 

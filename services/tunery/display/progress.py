@@ -15,6 +15,7 @@ from tunery.pipes import reader_may_leave
 from tunery.results.status import recorded_front, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
+from tunery.spec.search.grid import planned_trials
 from tunery.spec.search.warm_start import INCOMPLETE, sources_to_copy
 from tunery_algorithms.scoring.front import Front
 
@@ -77,7 +78,7 @@ class Progress(Observer):
         self._last_finish = time.monotonic()
         count, budget = (
             (self._finished_before or 0) + self._finished_now,
-            self._experiment.trial_budget,
+            planned_trials(self._experiment),
         )
         state, merit = trial.status.state, self._rank_note(trial)
         place = f"[{count:>{len(str(budget))}}/{budget}]" if budget else f"[{count}]"
@@ -131,13 +132,13 @@ class Progress(Observer):
             facts.append(f"{status.pareto_front.size} on the front")
         line = Table.grid(padding=(0, 1))
         line.add_row(
-            ProgressBar(experiment.trial_budget, status.trials_finished, width=16),
+            ProgressBar(planned_trials(experiment), status.trials_finished, width=16),
             Text(printable(", ".join(filter(None, [*facts, self._time_left()])))),
         )
         return Group(line, Text(printable(f"waiting: {self._waiting}"), "yellow")) if self._waiting else line
 
     def _time_left(self) -> str:
-        budget = self._experiment.trial_budget
+        budget = planned_trials(self._experiment)
         if budget is None or not self._finished_now:
             return ""
         # Trials end in waves: until the first has ended in full, its earliest would overstate the pace.

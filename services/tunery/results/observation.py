@@ -1,13 +1,14 @@
 """Katib's observation of a trial: the lowest, the highest and the latest value of each metric."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tunery.results.curves import Point, Totals
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import UNAVAILABLE, Observation, ObservedMetric
 from tunery.trial.reporting import RETURNED
+from tunery.trial.returning import ROOM_FOR_LISTS
 from tunery.trial.stop_request import STOPS_ITSELF
 from tunery_algorithms.text import any_number
 
@@ -66,7 +67,7 @@ class Summary:
         """A returned value stands for its metric alone."""
         names = {name.removeprefix(RETURNED) for name in self.metrics}.difference(self._listed)
         found = {name: self.returned(name) or self.metrics[name] for name in (*self._listed, *sorted(names))}
-        others = [name for name in found if name in names and len(found[name].latest) <= _MAX_OTHER_LENGTH]
+        others = list(_fitting((name, found[name].latest) for name in found if name in names))
         metrics = [
             ObservedMetric(
                 name=name, min=each.min, max=each.max, latest=shortened(each.latest) or UNAVAILABLE
@@ -75,6 +76,17 @@ class Summary:
             for each in [found[name]]
         ]
         return Observation(metrics=metrics)
+
+
+def _fitting(values: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """The names of those that are short, and of the lists and dicts that a function has returned."""
+    room = ROOM_FOR_LISTS
+    for name, text in values:
+        if len(text) <= _MAX_OTHER_LENGTH:
+            yield name
+        elif text.startswith(("[", "{")) and len(text) <= room:
+            room -= len(text)
+            yield name
 
 
 def shortened(text: str) -> str:

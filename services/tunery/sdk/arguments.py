@@ -8,7 +8,7 @@ from typing import Any
 
 from tunery.errors import InvalidInput
 from tunery.sdk import extensions
-from tunery.sdk.space import DeclaredSpace
+from tunery.sdk.declared_space import DeclaredSpace
 from tunery.sdk.warm_start import WarmStart, read_results, warm_start_field
 from tunery.spec.checks.validation import check_experiment
 from tunery.spec.model.parse import parse_experiment

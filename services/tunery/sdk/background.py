@@ -4,8 +4,10 @@ import asyncio
 import concurrent.futures
 import functools
 import os
+import queue
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -19,10 +21,17 @@ def _loop(pid: int) -> asyncio.AbstractEventLoop:
     return loop
 
 
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """Each KeyboardInterrupt cancels the work; once that has cleaned up, the interrupt is raised."""
-    loop = _loop(os.getpid())
+Errands = queue.SimpleQueue[Callable[[], object]]
+
+
+def wait_for(work: Coroutine[Any, Any, T], errands: Errands | None = None) -> T:
+    """Meanwhile this thread calls what the work puts in `errands`.
+
+    Each KeyboardInterrupt, or an errand's error, cancels the work; once that has cleaned up, it is raised.
+    """
+    loop, inbox = _loop(os.getpid()), errands or Errands()
     finished: concurrent.futures.Future[asyncio.Task[T]] = concurrent.futures.Future()
+    finished.add_done_callback(lambda _: inbox.put(lambda: None))
     tasks: list[asyncio.Task[T]] = []
 
     def start() -> None:
@@ -30,13 +39,21 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
         tasks[0].add_done_callback(finished.set_result)
 
     loop.call_soon_threadsafe(start)
-    interrupted = False
-    while not finished.done():
+    raised: BaseException | None = None
+    while not (finished.done() and inbox.empty()):
         try:
-            concurrent.futures.wait([finished], timeout=0.5)
-        except KeyboardInterrupt:
-            interrupted = True
+            if errand := _next(inbox, is_wanted=raised is None):
+                errand()
+        except BaseException as error:
+            raised = error
             loop.call_soon_threadsafe(lambda: tasks[0].cancel())
-    if interrupted:
-        raise KeyboardInterrupt
+    if raised:
+        raise raised
     return finished.result().result()
+
+
+def _next(inbox: Errands, *, is_wanted: bool) -> Callable[[], object] | None:
+    with suppress(queue.Empty):
+        errand = inbox.get(timeout=0.5)
+        return errand if is_wanted else None
+    return None

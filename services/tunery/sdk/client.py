@@ -3,7 +3,7 @@
 import functools
 import json
 import os
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,10 +16,11 @@ from tunery.display.experiments import listed_documents
 from tunery.display.progress import Progress
 from tunery.errors import InvalidInput
 from tunery.results.winner import best_of
-from tunery.sdk.background import wait_for
+from tunery.sdk.background import Errands, wait_for
 from tunery.sdk.results import Result, TrialResult, number_or_text, result_of, trial_result
+from tunery.sdk.trial_callbacks import Callback, CallbackCalls
 from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
-from tunery.spec.search.values import stored_choices, value_texts
+from tunery.spec.search.values import Choices, stored_choices, value_texts
 from tunery.spec.submission import Submission
 
 T = TypeVar("T")
@@ -179,14 +180,28 @@ class Client:
         self._do(lambda client: client.delete(name))
 
     def _submit(
-        self, submission: Submission, warnings: Iterable[object], *, detach: bool, quiet: bool
+        self,
+        submission: Submission,
+        warnings: Iterable[object],
+        *,
+        detach: bool,
+        quiet: bool,
+        callbacks: Sequence[Callback] = (),
+        choices: Choices | None = None,
     ) -> None:
         progress = Progress(submission.experiment)
         observer = Observer() if quiet else progress
         for warning in warnings:
             observer.notice(f"warning: {warning}")
+        name = submission.experiment.metadata.name
+        calls = CallbackCalls(callbacks, choices or {}, stop=lambda: self.stop(name))
+
+        def run(client: ExperimentClient) -> Awaitable[object]:
+            told = calls.observer(observer, client.files_in) if callbacks else observer
+            return (client.start if detach else client.run)(submission, told)
+
         with nullcontext() if quiet or detach else progress.shown():
-            self._do(lambda client: (client.start if detach else client.run)(submission, observer))
+            self._do(run, calls.errands)
 
     def _result(self, name: str, choices: Mapping[str, Mapping[str, Any]]) -> Result:
         async def read(client: ExperimentClient) -> Result:
@@ -196,7 +211,7 @@ class Client:
 
         return self._do(read)
 
-    def _do(self, action: Callable[[ExperimentClient], Awaitable[T]]) -> T:
+    def _do(self, action: Callable[[ExperimentClient], Awaitable[T]], errands: Errands | None = None) -> T:
         async def work() -> T:
             client = self._open()
             try:
@@ -204,4 +219,4 @@ class Client:
             finally:
                 await client.close()
 
-        return wait_for(work())
+        return wait_for(work(), errands)

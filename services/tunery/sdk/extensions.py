@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tunery.errors import InvalidInput
-from tunery.sdk.space import DeclaredSpace
+from tunery.sdk.declared_space import DeclaredSpace
+from tunery.trial.nesting import flattened
 
 Constraints = Mapping[str, tuple[float | None, float | None]]
 Conditions = Mapping[str, Mapping[str, Any]]
@@ -50,9 +51,10 @@ def condition_fields(space: DeclaredSpace, conditions: Conditions | None) -> lis
 
 
 def point_fields(space: DeclaredSpace, points: Iterable[Params] | None) -> list[dict[str, str]]:
+    expect(isinstance(points, Iterable | None), "initial_points", '[{"lr": 0.01}]', points)
     listed = list(points or ())
     expect(all(isinstance(each, Mapping) for each in listed), "initial_points", '[{"lr": 0.01}]', points)
-    return [_texts(space, point) for point in listed]
+    return [_texts(space, flattened(point, space.paths)) for point in listed]
 
 
 def _texts(space: DeclaredSpace, params: Params) -> dict[str, str]:

@@ -12,18 +12,21 @@ from tunery.errors import InvalidInput, NotFound
 from tunery.results.importance import parameter_importance
 from tunery.results.scoring import TrialSummary, result_rank, tier_of
 from tunery.sdk import arguments
+from tunery.sdk.declared_space import DeclaredSpace, Space
 from tunery.sdk.extensions import Conditions, Constraints, Params
 from tunery.sdk.reports import Reports
-from tunery.sdk.results import Result, TrialResult, number_or_text
-from tunery.sdk.space import DeclaredSpace, Dimension
+from tunery.sdk.results import Result, TrialResult, metric_value
 from tunery.sdk.warm_start import WarmStart
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.parse import parse_experiment
 from tunery.spec.search.definition import search_definition
 from tunery.spec.search.enqueued import enqueued_point
-from tunery.spec.search.values import choice_text, python_values
+from tunery.spec.search.values import choice_text, python_values, stored_paths
 from tunery.spec.search.warm_start import inheritance, sources_to_copy
 from tunery.timestamps import now
+from tunery.trial.nesting import flattened, nested
+from tunery.trial.reporting import plain_value
+from tunery.trial.returning import is_several, json_text
 from tunery_algorithms import search
 from tunery_algorithms.algorithm import Batch
 from tunery_algorithms.history import State, Trial
@@ -52,7 +55,7 @@ class Optimizer:
 
     def __init__(
         self,
-        space: Mapping[str, Dimension],
+        space: Space,
         *,
         minimize: arguments.Metrics = None,
         maximize: arguments.Metrics = None,
@@ -183,6 +186,7 @@ class Optimizer:
 
     def _unsuggested(self, params: Params) -> Trial:
         """It takes no suggestion's index. If the point is under way, the result is that trial's."""
+        params = flattened(params, stored_paths(self._experiment))
         texts = {name: choice_text(self._choices.get(name, {}), value) for name, value in params.items()}
         if (assignments := enqueued_point(self._experiment, texts).whole()) is None:
             raise InvalidInput(f"the point has no value for {self._search.space.outside(texts)}")
@@ -232,7 +236,7 @@ class Optimizer:
                 each.name,
                 _STATES[each.state],
                 self._params(each),
-                {name: number_or_text(text) for name, text in each.metrics.items()},
+                {name: metric_value(text) for name, text in each.metrics.items()},
                 self._reports.cause_to_stop(each.name) if each.state is State.EARLY_STOPPED else "",
                 self._reports.best_step(each),
                 diverged=self._has_diverged(each),
@@ -240,7 +244,17 @@ class Optimizer:
             for each in trials
         ]
         best, passed_on = next(iter(front), None), inheritance(self._experiment)
-        return Result("optimizer", "Running", "", results, best, front, importance, passed_on)
+        return Result(
+            "optimizer",
+            "Running",
+            "",
+            results,
+            best,
+            front,
+            importance,
+            passed_on,
+            _paths=stored_paths(self._experiment),
+        )
 
     @property
     def best(self) -> TrialResult:
@@ -251,7 +265,8 @@ class Optimizer:
         return any(finite_number(trial.metrics[name]) is None for name in names if name in trial.metrics)
 
     def _params(self, trial: Trial) -> dict[str, Any]:
-        return python_values(self._experiment, trial.assignments, self._choices)
+        values = python_values(self._experiment, trial.assignments, self._choices)
+        return nested(values, stored_paths(self._experiment))
 
     def _carry(self, settings: Mapping[str, str]) -> None:
         definition = self._search.definition
@@ -263,15 +278,18 @@ class Optimizer:
 def _number_text(value: SupportsFloat | str) -> str | None:
     if isinstance(value, str):
         return None if any_number(value) is None else value
-    # PyTorch raises RuntimeError for a tensor of several numbers.
-    with suppress(TypeError, ValueError, OverflowError, RuntimeError):
-        return repr(float(value))
+    with suppress(TypeError, OverflowError):
+        number = plain_value("", value)
+        return str(number if abs(float(number)) < 2**63 else float(number))
     return None
 
 
 def _metric_text(name: str, value: SupportsFloat | str, *, judged: bool) -> str:
     text = value if isinstance(value, str) and not judged else _number_text(value)
+    if is_several(value) and not judged:
+        with suppress(TypeError):
+            text = json_text(value)
     if text is None:
-        expected = "a number, or tell None for a failure" if judged else "a number or text"
+        expected = "a number, or tell None for a failure" if judged else "a number, text or a list of those"
         raise InvalidInput(f"{name} is {value!r:.80}: give {expected}")
     return text

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tunery.errors import InvalidInput
-from tunery.sdk.space import DeclaredSpace
+from tunery.sdk.declared_space import DeclaredSpace
 from tunery.spec.files.results_table.columns import PARAMETER_PREFIX
 from tunery.spec.files.results_table.reader import read_table
 from tunery.spec.files.results_table.rows import FAILED, UNFINISHED, why_no_result

@@ -1,8 +1,11 @@
 """What a search found, as Python values."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 from typing import TYPE_CHECKING, Any
 
 from tunery.errors import NotFound, PermanentError
@@ -10,8 +13,9 @@ from tunery.results.importance import parameter_importance
 from tunery.results.status import is_partial_in, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
-from tunery.spec.search.values import Choices, python_values, stored_choices
+from tunery.spec.search.values import Choices, python_values, stored_choices, stored_paths
 from tunery.spec.search.warm_start import Inheritance, inheritance
+from tunery.trial.nesting import Paths, flattened, nested
 from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.text import any_number
 
@@ -30,7 +34,7 @@ class TrialResult:
     state: str
     params: dict[str, Any]
     metrics: dict[str, Any]
-    """Each metric's value at the trial's result: a float, or text for one that is not a number."""
+    """Each metric's value at the trial's result: a number, text, or a list or dict that it returned."""
     message: str = ""
     """Why it is in this state."""
     best_step: int | float | None = None
@@ -56,6 +60,7 @@ class Result:
     _front_names: Sequence[str] = field(default=(), repr=False)
     _importance: "Callable[[str | None], Importance] | None" = field(default=None, repr=False, compare=False)
     _inheritance: Inheritance = field(default=Inheritance(), repr=False, compare=False)
+    _paths: Paths = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def best(self) -> TrialResult:
@@ -95,7 +100,7 @@ class Result:
             own = {"state", *about}
             metrics = {_column("metric", name, own): value for name, value in trial.metrics.items()}
             taken = own | metric_names
-            params = {_column("parameter", name, taken): value for name, value in trial.params.items()}
+            params = {_column("parameter", name, taken): value for name, value in flattened(trial.params, self._paths).items()}
             return {"state": trial.state, **metrics, **about, **params}
 
         names = pandas.Index([trial.name for trial in self.trials], name="trial")
@@ -121,6 +126,14 @@ def number_or_text(text: str) -> float | str:
     return text if number is None else number
 
 
+def metric_value(text: str) -> Any:
+    """As the trial gave it: a whole number is an int, and a list or a dict is one again."""
+    if text.startswith(("[", "{")) or text.removeprefix("-").isdecimal():
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    return number_or_text(text)
+
+
 def _message(status: "Status") -> str:
     return status.full_message(status.conditions[-1]) if status.conditions else ""
 
@@ -129,8 +142,8 @@ def trial_result(experiment: Experiment, trial: Trial, choices: Choices, files: 
     return TrialResult(
         trial.name,
         trial.status.state,
-        python_values(experiment, trial.parameters, choices),
-        {name: number_or_text(text) for name, text in trial.metrics.items()},
+        nested(python_values(experiment, trial.parameters, choices), stored_paths(experiment)),
+        {name: metric_value(text) for name, text in trial.metrics.items()},
         _message(trial.status),
         best_step=trial.best_step,
         diverged=trial.diverged,
@@ -159,4 +172,5 @@ def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices,
         front,
         importance,
         inheritance(experiment),
+        _paths=stored_paths(experiment),
     )

@@ -1,25 +1,31 @@
 """`tune`: a search over a Python function."""
 
-import inspect
 import os
 import re
 import secrets
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
 from tunery.backends.resubmission import SpecChanged
-from tunery.errors import InvalidInput, Refused, TuneryError
+from tunery.errors import Refused, TuneryError
 from tunery.hints import command
 from tunery.sdk import arguments
 from tunery.sdk.client import Client
+from tunery.sdk.declared_space import DeclaredSpace, Space
 from tunery.sdk.extensions import Conditions, Constraints, Params
 from tunery.sdk.function.template import function_template
+from tunery.sdk.parallelism import with_default_parallelism
 from tunery.sdk.results import Result, TuningFailed
-from tunery.sdk.space import DeclaredSpace, Dimension
+from tunery.sdk.signature import takes_config
+from tunery.sdk.trial_callbacks import Callback, checked_callbacks
 from tunery.sdk.warm_start import WarmStart
+from tunery.spec.model.experiment import Experiment
+from tunery.spec.search.grid import grid_size
+from tunery.trial.seeding import seeds_of_search
+from tunery.trial.worker import Options
 
 _TRACEBACK = "Traceback (most recent call last):"
 
@@ -28,7 +34,7 @@ Duration = float | str | timedelta
 
 def tune(
     function: Callable[..., object],
-    space: Mapping[str, Dimension],
+    space: Space,
     *,
     minimize: arguments.Metrics = None,
     maximize: arguments.Metrics = None,
@@ -52,6 +58,7 @@ def tune(
     max_trial_duration: Duration | None = None,
     max_trials_without_improvement: int | None = None,
     spec: Mapping[str, Any] | None = None,
+    callbacks: Iterable[Callback] | None = None,
     quiet: bool = False,
     home: str | os.PathLike[str] | None = None,
     db: str | None = None,
@@ -60,7 +67,7 @@ def tune(
     context: str | None = None,
     image: str | None = None,
 ) -> Result:
-    """Call `function(**params)` in trials of their own, and return what was found.
+    """Call `function(**params)`, or `function(config)`, in trials of their own, and return what was found.
 
     The function calls `tunery.report`, or returns the objective's value or a dict of metrics. Calling `tune`
     again under the same `name` resumes the search. `spec` holds further fields of the manifest's `spec`.
@@ -69,12 +76,16 @@ def tune(
     """
     parsed, objective = DeclaredSpace(space), arguments.objective(minimize, maximize, constraints, goal)
     start = arguments.start(parsed, conditions, initial_points, warm_start, warm_start_keep)
-    _check_signature(function, space, conditions or ())
+    callbacks = checked_callbacks(callbacks)
+    options = Options(paths=parsed.paths, takes_config=takes_config(function, space, conditions or ()))
+    # A cluster's template must not differ between two calls, so it does without the script's random state.
+    if seed is not None or not kube:
+        options["seeds"] = seeds_of_search(seed)
     name = name or _fresh_name(function)
     client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
     metric = objective["objectiveMetricName"]
     template, files = function_template(
-        function, parsed.choices, metric, name=name, client=client, home=home, kube=kube, image=image
+        function, parsed.choices, metric, options, name=name, client=client, home=home, kube=kube, image=image
     )
     if gpus:
         template["resources"] = {"limits": {"nvidia.com/gpu": gpus}}
@@ -96,8 +107,17 @@ def tune(
     }
     submission = arguments.submission(name, parsed, _merged(fields, spec or {}), warm_start)
     submission = replace(submission, files=files)
+    if not kube:
+        submission = with_default_parallelism(submission, is_seeded=seed is not None)
     try:
-        client._submit(submission, submission.warnings, detach=False, quiet=quiet)
+        client._submit(
+            submission,
+            [*submission.warnings, *_grid_warning(submission.experiment)],
+            detach=False,
+            quiet=quiet,
+            callbacks=callbacks,
+            choices=parsed.choices,
+        )
     except SpecChanged as changed:
         raise _refusal(name, parsed, changed) from None
     result = client._result(name, parsed.choices)
@@ -106,27 +126,10 @@ def tune(
     return result
 
 
-def _check_signature(
-    function: Callable[..., object], space: Mapping[str, Dimension], conditional: Collection[str]
-) -> None:
-    if (
-        not callable(function)
-        or inspect.iscoroutinefunction(function)
-        or inspect.isgeneratorfunction(function)
-    ):
-        raise InvalidInput(f"tune takes a plain function first, got {function!r:.80}")
-    try:
-        signature = inspect.signature(function)
-        signature.bind(**space)
-    except TypeError as error:
-        raise InvalidInput(f"the function cannot be called with {', '.join(space)}: {error}") from None
-    except ValueError:
-        return  # A built-in may not tell its signature.
-    for name, parameter in signature.parameters.items():
-        if name in conditional and parameter.default is parameter.empty:
-            raise InvalidInput(
-                f"{name} is not passed while it is inactive: give it a default, as in {name}=None"
-            )
+def _grid_warning(experiment: Experiment) -> Iterator[str]:
+    size, budget = grid_size(experiment), experiment.spec.max_trial_count
+    if size and budget and size > budget:
+        yield f"the grid has {size} points, of which only the first {budget} run: max_trials=None runs all"
 
 
 def _fresh_name(function: object) -> str:

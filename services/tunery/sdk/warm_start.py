@@ -7,11 +7,12 @@ from typing import Any
 
 from tunery.errors import InvalidInput
 from tunery.sdk import other_tools
+from tunery.sdk.declared_space import DeclaredSpace
 from tunery.sdk.extensions import Params, expect
 from tunery.sdk.results import Result
-from tunery.sdk.space import DeclaredSpace
 from tunery.spec.files.results_csv import read_file, with_csv_results
 from tunery.spec.files.results_table.rows import MARKS, why_no_result
+from tunery.trial.nesting import flattened
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.search.selection import Selection, select
 from tunery.spec.search.selector import Selector
@@ -96,7 +97,7 @@ def _read(experiment: Experiment, space: DeclaredSpace, source: Any) -> Selector
             continue
         texts = {
             name: space.text(name, value) if name in searched else _earlier_text(value)
-            for name, value in params.items()
+            for name, value in flattened(params, space.paths).items()
         }
         candidates.append((texts, {name: str(value) for name, value in metrics.items()}))
     return selector.offer(candidates)

@@ -1,10 +1,9 @@
-"""A trial of `tune` on this machine. With `--check` after the file, it only loads the function."""
+"""A trial of `tune` in a fresh process. With `--check` after the file, it only loads the function."""
 
 import sys
 
 from tunery.trial.function_file import load
-from tunery.trial.worker import call
 
-arguments = load(sys.argv[1])
+call = load(sys.argv[1])
 if sys.argv[2:] != ["--check"]:
-    call(*arguments)
+    call.run()

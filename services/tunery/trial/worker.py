@@ -7,44 +7,78 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypedDict
 
-from .reporting import MAX_METRICS, RETURNED, plain_value, report, reported
+from .nesting import Paths, nested
+from .returning import report_returned
+from .seeding import seed_trial
+
+
+class Options(TypedDict, total=False):
+    paths: Paths
+    takes_config: bool
+    """It takes one dict, and no keyword arguments."""
+    seeds: dict[str, str]
+
+
+class Stopped(SystemExit):
+    """Raised in the function when its trial is told to end. `except Exception` lets it pass."""
 
 
 def call(
-    function: Callable[..., object], choices: Mapping[str, Mapping[str, object]], objective: str
+    function: Callable[..., object],
+    choices: Mapping[str, Mapping[str, object]],
+    objective: str,
+    options: Options | None = None,
 ) -> None:
     """`choices` gives the Python object for each value that JSON cannot hold as it is."""
+    options = options or {}
     values = json.loads(os.environ["TUNERY_PARAMS"])
-    arguments = {name: choices.get(name, {}).get(str(value), value) for name, value in values.items()}
+    flat = {name: choices.get(name, {}).get(str(value), value) for name, value in values.items()}
+    arguments = nested(flat, options.get("paths", {}))
+    seed_trial(options.get("seeds", {}))
     try:
-        result = function(**arguments)
+        with _unwinding_at_a_stop():
+            result = function(arguments) if options.get("takes_config") else function(**arguments)
+    except Stopped:
+        sys.stdout.flush()
+        # Without waiting for its threads. The first process of a container outlives its own signal.
+        signal.raise_signal(signal.SIGTERM)
+        raise
     except Exception as error:
         sys.stdout.flush()
         frames = error.__traceback__ and error.__traceback__.tb_next
         traceback.print_exception(type(error), error, frames or error.__traceback__)
         sys.exit(1)
-    if isinstance(result, (tuple, list)) and not reported:
-        sys.exit(f"the function returned a {type(result).__name__}: return a number, or a dict of metrics")
-    returned = result if isinstance(result, Mapping) else {} if result is None else {objective: result}
-    record: dict[str, object] = {}
-    for key, given in returned.items():
-        name = str(key)
-        # A function may also return its model, and that must not cost it the metrics that it reported.
-        try:
-            value = plain_value(name, given)
-        except TypeError:
-            print(f"a returned {type(given).__name__} is not a metric, and is left out", file=sys.stderr)
-            continue
-        if len(record) > MAX_METRICS - 2:
-            report(record)
-            record = {}
-        # A value that repeats the last report is no new evaluation.
-        if reported.get(name) != value:
-            record[name] = value
-        if name in reported:
-            record[RETURNED + name] = value
-    report(record)
+    report_returned(result, objective)
+
+
+@contextmanager
+def _unwinding_at_a_stop() -> Iterator[None]:
+    """So that `finally` blocks and context managers run. A handler of the user's own is left in place."""
+
+    def stop(*_: Any) -> None:
+        # A second signal, as from a batch system, must not cut the clean-up short.
+        signal.signal(signal.SIGTERM, ignore)
+        raise Stopped(128 + signal.SIGTERM)
+
+    def ignore(*_: Any) -> None:
+        """Unlike SIG_IGN, this is not inherited by the programs that the clean-up starts."""
+
+    def withdraw() -> None:
+        if signal.getsignal(signal.SIGTERM) in (stop, ignore):
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, stop)
+        # A pool or a data loader ends its workers with this signal.
+        os.register_at_fork(after_in_child=withdraw)
+    try:
+        yield
+    finally:
+        withdraw()

@@ -27,7 +27,7 @@ def home(tmp_path):
 
 
 def store(home, name, function):
-    content, data = pack(function, {}, "loss", "0")
+    content, data = pack(function, {}, "loss", "0", {})
     write_files(home.folder(name), {FILE: content, **data})
 
 
@@ -145,6 +145,6 @@ def unpicklable_cases():
 @pytest.mark.parametrize(("name", "function", "choices"), list(unpicklable_cases()))
 def test_what_cannot_be_pickled_is_named(name, function, choices):
     with pytest.raises(tunery.InvalidInput, match="Create it inside the function") as refusal:
-        pack(function, choices, "loss", "0")
+        pack(function, choices, "loss", "0", {})
 
     assert f"process: {name} is a _thread.lock" in str(refusal.value)

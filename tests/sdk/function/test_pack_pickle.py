@@ -28,7 +28,7 @@ def test_our_objects_are_stored_by_their_public_names_only():
     def train(model):
         return dimensions, report, tunery.report, NotFound, model and model.spec
 
-    file = io.BytesIO(pack(train, {}, "loss", "fingerprint").content)
+    file = io.BytesIO(pack(train, {}, "loss", "fingerprint", {}).content)
     pickle.load(file)
     start = file.tell()
     texts = [argument for _, argument, _ in pickletools.genops(file) if isinstance(argument, str)]

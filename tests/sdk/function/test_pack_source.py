@@ -16,8 +16,8 @@ import pytest
 import tunery
 from tests.support import waiting
 from tunery import report
+from tunery.sdk.declared_space import DeclaredSpace
 from tunery.sdk.function import pack_source
-from tunery.sdk.space import DeclaredSpace
 from tunery.trial import function_file
 from tunery.trial.reporting import MARKER
 

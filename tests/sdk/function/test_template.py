@@ -37,7 +37,7 @@ def submitted(stored, tmp_path, monkeypatch):
         exec(compile(text, file, "exec"), vars(script))
         cluster = types.SimpleNamespace(experiment=lambda name: stored)
         where = {"name": "function", "client": cluster, "home": None, "kube": True, "image": image}
-        made = function_template(script.train, CHOICES, "loss", **where).template
+        made = function_template(script.train, CHOICES, "loss", {}, **where).template
         return made | {"env": [{"name": name, "value": value} for name, value in made["env"].items()]}
 
     return template

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import tunery
 from tests.controller import documents
 from tunery.sdk import arguments
-from tunery.sdk.space import DeclaredSpace
+from tunery.sdk.declared_space import DeclaredSpace
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.search.values import (
     CHOICES_ANNOTATION,

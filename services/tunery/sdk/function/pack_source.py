@@ -18,6 +18,7 @@ from tunery.sdk.function.references import is_installed, outer_values
 from tunery.sdk.function.syntax import canonical
 from tunery.spec.search.values import is_plain
 from tunery.trial.function_file import VARIABLE
+from tunery.trial.worker import Options
 
 # Holds no `$`, which Kubernetes would expand.
 BOOTSTRAP = f"""\
@@ -39,20 +40,33 @@ import _tunery.trial.pushing, _tunery.trial.worker
 sys.modules["tuned"] = importlib.util.module_from_spec(importlib.util.find_spec("tuned"))
 Importer().exec_module(sys.modules["tuned"])
 """
-_SENT_FROM_TRIAL = ("context", "evaluations", "reporting", "stop_request", "worker")
+_SENT_FROM_TRIAL = (
+    "context",
+    "evaluations",
+    "nesting",
+    "on_import",
+    "reporting",
+    "returning",
+    "seeding",
+    "stop_request",
+    "worker",
+)
 _MAX_BYTES = 60_000
 _WAY_OUT = "move it inside the function, or install it in the image and import it there"
 
 
 def as_variable(
-    function: Callable[..., object], choices: Mapping[str, Mapping[str, object]], objective: str
+    function: Callable[..., object],
+    choices: Mapping[str, Mapping[str, object]],
+    objective: str,
+    options: Options | None = None,
 ) -> str:
     """What BOOTSTRAP runs. Raises InvalidInput, with the reason, for what cannot be sent."""
     source = _Source()
     name = getattr(function, "__name__", "function")
     source.bind(name, function)
     worker = "__import__('sys').modules['_tunery.trial.worker']"
-    call = f"{worker}.call({name}, {_choices_source(choices)}, {objective!r})"
+    call = f"{worker}.call({name}, {_choices_source(choices)}, {objective!r}, {options!r})"
     tuned = {"tuned": "\n".join(["from __future__ import annotations", *source.statements, call])}
     if (size := len(_packed(tuned))) > _MAX_BYTES:
         raise _refusal(name, f"packs to {size} bytes with what it uses, over {_MAX_BYTES}", _WAY_OUT)

@@ -17,6 +17,7 @@ from tunery.sdk.function import pack_pickle, pack_source
 from tunery.sdk.function.fingerprint import fingerprint
 from tunery.sdk.function.migrations import bytecode_fingerprint
 from tunery.trial import function_file
+from tunery.trial.worker import Options
 
 
 class FunctionTemplate(NamedTuple):
@@ -29,6 +30,7 @@ def function_template(
     function: Callable[..., object],
     choices: Mapping[str, Mapping[str, object]],
     objective: str,
+    options: Options,
     *,
     name: str,
     client: Client,
@@ -46,10 +48,10 @@ def function_template(
             'a trial imported a module that calls tune: put that under if __name__ == "__main__"'
         )
     if kube:
-        packed = pack_source.as_variable(function, choices, objective)
+        packed = pack_source.as_variable(function, choices, objective, options)
         return FunctionTemplate(_for_cluster(packed, image, _stored_template(client, name)), {})
     current = fingerprint(function)
-    content, data = pack_pickle.pack(function, choices, objective, current)
+    content, data = pack_pickle.pack(function, choices, objective, current, options)
     function_id = stored_function_id(_stored_template(client, name).get("command") or [])
     if not function_id or not _is_stored(function, current, function_id, Home.at(home).folder(name).path):
         function_id = current

@@ -13,12 +13,16 @@ from typing import Any
 
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.literals import NULLS, json_text, literal
+from tunery.trial.nesting import Paths, flattened, nested
 from tunery_algorithms.text import listed_number
 
 CHOICES_ANNOTATION = "tunery/choices"
 """JSON, by parameter and then by text. A tuple is `{"tuple": [...]}`, a dict `{"dict": [[key, value]]}`."""
 MAX_CHOICES_BYTES = 64 * 1024
 """Kubernetes allows an object 256 KiB of annotations, and the operator needs room for its own."""
+
+NESTING_ANNOTATION = "tunery/nesting"
+"""JSON: the keys that lead to each parameter of a space of nested dicts, by its dotted name."""
 
 Choices = Mapping[str, Mapping[str, Any]]
 """By parameter, the Python object for each value, under `str` of what TUNERY_PARAMS holds for it."""
@@ -71,7 +75,7 @@ def python_values(experiment: Experiment, assignments: Mapping[str, str], choice
 
 def value_texts(experiment: Experiment, values: Mapping[str, object]) -> dict[str, str]:
     """The inverse of `python_values`, with the stored choices."""
-    choices = stored_choices(experiment)
+    choices, values = stored_choices(experiment), flattened(values, stored_paths(experiment))
     listed = {each.name: each.feasible_space.values or () for each in experiment.spec.parameters}
     texts = {name: choice_text(choices.get(name, {}), value) for name, value in values.items()}
     for name, value in values.items():
@@ -125,6 +129,19 @@ def stored_choices(experiment: Experiment) -> Choices:
             stacklevel=2,
         )
         return {}
+
+
+def nesting_annotations(paths: Paths) -> dict[str, str]:
+    return {NESTING_ANNOTATION: json.dumps(paths)} if paths else {}
+
+
+def stored_paths(experiment: Experiment) -> Paths:
+    """Empty if the annotation is damaged: the parameters then keep their dotted names."""
+    with suppress(AttributeError, TypeError, ValueError, RecursionError):
+        paths: Paths = json.loads(experiment.metadata.annotations.get(NESTING_ANNOTATION, "{}"))
+        nested(dict.fromkeys(paths), paths)
+        return paths
+    return {}
 
 
 def is_plain(value: object) -> bool:

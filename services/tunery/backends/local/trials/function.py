@@ -11,13 +11,20 @@ from tunery.errors import Refused
 from tunery.spec.model.experiment import Experiment
 from tunery.trial import function_file
 
+_INTERPRETER = (sys.executable, "-P", "-m", trial.__name__)
+
 
 def resolved(argv: Sequence[str], folder: ExperimentFolder) -> list[str]:
     """Any other command is returned as it is."""
     if len(argv) < 2 or argv[0] != function_file.COMMAND:
         return list(argv)
     file = folder.path / function_file.file_name(argv[1])
-    return [sys.executable, "-P", "-m", trial.__name__, str(file), *argv[2:]]
+    return [*_INTERPRETER, str(file), *argv[2:]]
+
+
+def called_file(argv: Sequence[str]) -> str | None:
+    """The file of the function that a resolved command calls, if it calls one."""
+    return argv[-1] if tuple(argv[:-1]) == _INTERPRETER else None
 
 
 def check_function_loads(experiment: Experiment, folder: ExperimentFolder, workdir: Path) -> None:

@@ -1,11 +1,14 @@
 """The variables that keep parallel trials out of each other's way."""
 
+import math
 import os
 import socket
 from collections import deque
 from collections.abc import Collection
+from contextlib import suppress
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_QUOTA = "/sys/fs/cgroup/cpu.max"
 
 _handed_out: deque[int] = deque(maxlen=2048)
 
@@ -21,10 +24,18 @@ def free_port() -> int:
             return port
 
 
+def usable_cores() -> int:
+    """In a container, no more than its quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError), open(_QUOTA, "rb", buffering=0) as file:
+        quota, period = map(int, file.read().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
 def sharing_environment(parallel_trials: int, set_by_user: Collection[str]) -> dict[str, str]:
     env = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
     # Libraries prefer their own variable to OpenMP's, so any one that the user set must be left to rule.
     if parallel_trials > 1 and not any(name in set_by_user for name in _THREAD_COUNTS):
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        env |= dict.fromkeys(_THREAD_COUNTS, str(max(cores // parallel_trials, 1)))
+        env |= dict.fromkeys(_THREAD_COUNTS, str(max(usable_cores() // parallel_trials, 1)))
     return env

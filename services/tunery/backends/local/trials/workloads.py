@@ -19,6 +19,7 @@ from tunery.backends.local.trials.attempt import Attempt, Record
 from tunery.backends.local.trials.files import TrialFiles
 from tunery.backends.local.trials.gpus import Claim, claim_gpus, gpus_wanted, usable_gpus
 from tunery.backends.local.trials.job_limits import attempt_limits, is_retried
+from tunery.backends.local.trials.launchers import Launchers
 from tunery.backends.local.trials.sharing import free_port, sharing_environment
 from tunery.backends.local.trials.supervisor.launcher import Launcher
 from tunery.backends.local.trials.supervisor.room import NO_ROOM, check_room
@@ -27,7 +28,6 @@ from tunery.errors import InvalidInput, TemporaryError
 from tunery.excerpt import describe_exit, last_lines
 from tunery.metrics.source import PointSource
 from tunery.metrics.sources.factory import open_source
-from tunery.rpc.process import PYTHON
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial, TrialSpec
 from tunery.timestamps import format_time
@@ -54,7 +54,7 @@ class LocalWorkloads:
         self._ended = ended
         self._files = TrialFiles(folder, notice)
         self._env = container.inherited_environment(services.db_url)
-        self._launcher = Launcher(PYTHON, self._env)
+        self._launchers = Launchers(self._env, self._workdir, folder.service_log("function"), notice)
         self._sources: dict[str, tuple[int, PointSource | None]] = {}
         self._attempts: dict[str, tuple[int, Attempt]] = {}
         self._watched: dict[str, int] = {}
@@ -109,6 +109,7 @@ class LocalWorkloads:
         command = container.local_command(
             experiment, trial, spec, self._folder, self._workdir, env=env, port=port
         )
+        launcher = await self._launchers.of(command, gpus.env)
         command = replace(command, workdir=await self._files.workdir(experiment, trial, command.workdir))
         if self.interrupting:
             raise TemporaryError("the run was interrupted", reason="Interrupted")
@@ -126,11 +127,9 @@ class LocalWorkloads:
         # A trial that may push keeps its DB manager alive, should the controller be killed.
         lifeline = self._services.db.lifeline if trial.spec.metrics_collector.trial_may_push else None
         attempt = self._attempt(trial)
-        if ended := attempt.start(
-            command, self._launcher, db_manager=db_manager, port=port, lifeline=lifeline
-        ):
+        if ended := attempt.start(command, launcher, db_manager=db_manager, port=port, lifeline=lifeline):
             self._watched[trial.name] = trial.status.attempt
-            asyncio.get_running_loop().add_reader(ended, self._on_end, ended, TrialKey.of(trial))
+            asyncio.get_running_loop().add_reader(ended, self._on_end, launcher, ended, TrialKey.of(trial))
             self._sockets.add(ended)
 
     def _port(self, spec: TrialSpec) -> int | None:
@@ -143,9 +142,9 @@ class LocalWorkloads:
         record = self._folder.attempt_record(trial.name, trial.status.attempt - back)
         return Attempt(record, self._folder.output(trial.name)).read()
 
-    def _on_end(self, ended: socket.socket, key: TrialKey) -> None:
+    def _on_end(self, launcher: Launcher, ended: socket.socket, key: TrialKey) -> None:
         self._stop_watching(ended)
-        self._launcher.take_back(ended)
+        launcher.take_back(ended)
         self._ended(key)
 
     def _stop_watching(self, ended: socket.socket) -> None:
@@ -248,7 +247,7 @@ class LocalWorkloads:
 
     def close(self) -> None:
         """Trials that still run go on."""
-        self._launcher.close()
+        self._launchers.close()
         for ended in list(self._sockets):
             self._stop_watching(ended)
             ended.close()

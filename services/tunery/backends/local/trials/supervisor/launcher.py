@@ -11,11 +11,15 @@ import signal
 import socket
 import struct
 import subprocess
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from tunery.backends.local.trials.supervisor.supervision import Request, Supervision, become_supervisor
+from tunery.backends.local.trials.supervisor.supervision import (
+    Request,
+    RunTrial,
+    Supervision,
+    become_supervisor,
+)
 
 _LENGTH = struct.Struct("I")
 _MOST_DESCRIPTORS = 253
@@ -117,23 +121,34 @@ def _requests(connection: socket.socket) -> Iterator[tuple[Request, list[int]]]:
         yield Request(*marshal.loads(message)), descriptors
 
 
-def _supervise(request: Request, ending: int, *descriptors: int) -> None:
+def _supervise(request: Request, run_trial: RunTrial | None, ending: int, *descriptors: int) -> None:
     signals, controller = become_supervisor(), socket.socket(fileno=ending)
     further, given = _requests(controller), list(descriptors)
-    while Supervision(request, signals, ending, *given).run():
+    while Supervision(request, signals, ending, *given).run(run_trial):
         controller.sendall(_IDLE)
         if (found := next(further, None)) is None:
             return
         request, given = found
 
 
-def _serve(connection: socket.socket) -> None:
+def take_connection() -> socket.socket:
+    """It comes as standard input, which no trial must inherit."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    connection = socket.socket(fileno=os.dup(0))
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return connection
+
+
+def serve(connection: socket.socket, run_trial: RunTrial | None = None) -> None:
+    """With `run_trial`, a trial is a fork of this process that calls it, whatever its command."""
+    signal.signal(signal.SIGCHLD, _reap)
     for request, descriptors in _requests(connection):
         try:
             if os.fork() == 0:
                 try:
-                    os.dup2(sys.stdout.fileno(), connection.fileno())
-                    _supervise(request, *descriptors)
+                    connection.close()
+                    _supervise(request, run_trial, *descriptors)
                 finally:
                     os._exit(0)
         except OSError as error:
@@ -149,6 +164,4 @@ def _reap(*_: object) -> None:
 
 
 if __name__ == "__main__":
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    signal.signal(signal.SIGCHLD, _reap)
-    _serve(socket.socket(fileno=0))
+    serve(take_connection())

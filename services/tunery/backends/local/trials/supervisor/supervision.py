@@ -11,7 +11,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 from tunery.backends.local.trials.supervisor.descendants import (
     CAN_FIND,
@@ -24,7 +24,7 @@ from tunery.backends.local.trials.supervisor.room import RoomWatch
 _HANDLED = (signal.SIGCHLD, signal.SIGTERM, signal.SIGALRM)
 # A batch system may send these to every process of a job. They are meant for the trial.
 _IGNORED = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
-_RESET = (*_HANDLED, *_IGNORED, signal.SIGPIPE, signal.SIGXFSZ)
+RESET_SIGNALS = (*_HANDLED, *_IGNORED, signal.SIGPIPE, signal.SIGXFSZ)
 _CHUNK_BYTES = 1 << 16
 _DRAIN_CHUNKS = 64
 _KILL_PATIENCE_SECONDS = 10.0
@@ -45,6 +45,9 @@ class Request(NamedTuple):
     lock_count: int
 
 
+RunTrial = Callable[[Request], NoReturn]
+
+
 def become_supervisor() -> int:
     """Once in a process. Returns the descriptor from which the signals that it gets are read."""
     os.setsid()
@@ -58,6 +61,25 @@ def become_supervisor() -> int:
     for number in _IGNORED:
         signal.signal(number, signal.SIG_IGN)
     return signals
+
+
+def _spawn(request: Request, pipe: int) -> int:
+    argv, env = request.argv, request.env
+
+    def spawn(program: str, words: list[str]) -> int:
+        actions = [(os.POSIX_SPAWN_DUP2, pipe, 1), (os.POSIX_SPAWN_DUP2, pipe, 2)]
+        return os.posix_spawn(program, words, env, file_actions=actions, setpgroup=0, setsigdef=RESET_SIGNALS)
+
+    program = argv[0] if "/" in argv[0] else shutil.which(argv[0], path=env.get("PATH", os.defpath))
+    if not program:
+        raise FileNotFoundError(errno.ENOENT, "not found")
+    try:
+        return spawn(program, argv)
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+        # A script with no `#!` line, which a shell would run too.
+        return spawn("/bin/sh", ["sh", "--", program, *argv[1:]])
 
 
 class Supervision:
@@ -75,7 +97,7 @@ class Supervision:
         self._is_stopping = self._is_killing = self._is_lost = False
         self._unrecorded = b""
 
-    def run(self) -> bool:
+    def run(self, run_trial: RunTrial | None) -> bool:
         """Returns whether it ended by itself and left nothing, so that this process may lead another."""
         # What came before now was meant for the last attempt.
         with suppress(BlockingIOError):
@@ -85,7 +107,7 @@ class Supervision:
         os.write(self._record, f"pid {os.getpid()}\n".encode())
         with suppress(OSError):  # The controller may have been killed.
             os.write(self._ending, b"\0")
-        self._start(trials_end)
+        self._start(run_trial, pipe, trials_end)
         os.close(trials_end)
         self._follow(pipe)
         self._kill_what_is_left()
@@ -113,30 +135,45 @@ class Supervision:
                 os.close(descriptor)
         return is_clean
 
-    def _start(self, pipe: int) -> None:
-        argv, env, subject = self._request.argv, self._request.env, self._request.workdir
-
-        def spawn(program: str, words: list[str]) -> int:
-            actions = [(os.POSIX_SPAWN_DUP2, pipe, 1), (os.POSIX_SPAWN_DUP2, pipe, 2)]
-            return os.posix_spawn(program, words, env, file_actions=actions, setpgroup=0, setsigdef=_RESET)
-
+    def _start(self, run_trial: RunTrial | None, our_end: int, pipe: int) -> None:
+        subject = self._request.workdir
         try:
             os.chdir(subject)
-            subject = argv[0]
-            program = subject if "/" in subject else shutil.which(subject, path=env.get("PATH", os.defpath))
-            if not program:
-                raise FileNotFoundError(errno.ENOENT, "not found")
-            try:
-                self._leader = spawn(program, argv)
-            except OSError as error:
-                if error.errno != errno.ENOEXEC:
-                    raise
-                # A script with no `#!` line, which a shell would run too.
-                self._leader = spawn("/bin/sh", ["sh", "--", program, *argv[1:]])
+            subject = self._request.argv[0]
+            self._leader = self._fork(run_trial, our_end, pipe) if run_trial else _spawn(self._request, pipe)
             self._note("group", self._leader)
         except (OSError, ValueError) as error:
             os.write(pipe, os.fsencode(f"{subject[:1000]}: {getattr(error, 'strerror', error)}\n"))
             self._status = 127 if isinstance(error, FileNotFoundError) else 126
+
+    def _fork(self, run_trial: RunTrial, our_end: int, pipe: int) -> int:
+        """The trial gets the descriptors and the process group that `_spawn` would give it."""
+        # Until the trial has its own handlers, a signal to it would be taken for one to us.
+        signal.pthread_sigmask(signal.SIG_BLOCK, RESET_SIGNALS)
+        try:
+            if (child := os.fork()) == 0:
+                try:
+                    os.setpgid(0, 0)
+                    os.dup2(pipe, 1)
+                    os.dup2(pipe, 2)
+                    ours = (
+                        signal.set_wakeup_fd(-1),
+                        self._signals,
+                        self._ending,
+                        self._record,
+                        our_end,
+                        pipe,
+                    )
+                    for descriptor in (*ours, *self._held[self._request.lock_count :]):
+                        os.close(descriptor)
+                    run_trial(self._request)
+                finally:
+                    os._exit(126)
+        finally:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, RESET_SIGNALS)
+        with suppress(OSError):
+            os.setpgid(child, child)
+        return child
 
     def _follow(self, pipe: int) -> None:
         """What the command leaves behind is killed, as in a container; but in a stop it gets time to save."""
