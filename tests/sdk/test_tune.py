@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy
@@ -231,3 +232,41 @@ def test_a_module_that_calls_tune_as_a_trial_imports_it_is_told_to_guard_the_cal
     )
 
     assert "a trial imported a module that calls tune" in done.stderr
+
+
+def test_a_config_goes_in_lists_come_out_and_a_callback_ends_a_grid_that_counts_its_points(tune, capsys):
+    def train(config):
+        while config["net"]["depth"] > 1:
+            time.sleep(600)
+        return {"loss": 0.5, "folds": numpy.linspace(0, 1, 30), "trees": config["trees"]}
+
+    def at_the_first(trial):
+        seen.append((trial, threading.current_thread(), tunery.Client().logs(trial.name)))
+        return numpy.float64(trial.metrics.get("loss", 1)) < 1
+
+    seen, space = [], {"net": {"depth": [1, 2, 3]}, "trees": 70}
+    options = {"algorithm": "grid", "parallel": 1, "max_trials": 30, "quiet": False}
+
+    result = tune(train, space, callbacks=[at_the_first], **options)
+
+    assert seen[0][:2] == (result.best, threading.current_thread())
+    assert result.best == tunery.Client().result("demo").best
+    assert result.best.params == {"net": {"depth": 1}, "trees": 70}
+    assert repr(result.best.metrics) == repr(
+        {"loss": 0.5, "folds": numpy.linspace(0, 1, 30).tolist(), "trees": 70}
+    )
+    assert "[1/3]" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        *("callbacks", "conditions", "constraints", "initial_points", "settings", "spec", "warm_start"),
+        *("algorithm", "early_stopping", "gpus", "goal", "max_duration", "max_trials", "name", "parallel"),
+        *("db", "home", "retries", "seed", "max_failed_trials", "warm_start_keep"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_a_tunery_error(tune, project, argument):
+    with pytest.raises(tunery.TuneryError):
+        tune(lambda x: x, **{argument: object()})
+    assert not project.home.exists()

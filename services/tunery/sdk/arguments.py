@@ -59,6 +59,7 @@ def start(
 
 
 def algorithm(name: str, settings: Mapping[str, object] | None, seed: int | None = None) -> dict[str, Any]:
+    extensions.expect(isinstance(settings, Mapping | None), "settings", '{"n_startup_trials": 5}', settings)
     stated = {**({} if seed is None else {"random_state": seed}), **(settings or {})}
     listed = [{"name": key, "value": str(value)} for key, value in stated.items()]
     return {"algorithmName": name, "algorithmSettings": listed}

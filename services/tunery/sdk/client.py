@@ -17,6 +17,7 @@ from tunery.display.progress import Progress
 from tunery.errors import InvalidInput
 from tunery.results.winner import best_of
 from tunery.sdk.background import Errands, wait_for
+from tunery.sdk.extensions import expect
 from tunery.sdk.results import Result, TrialResult, number_or_text, result_of, trial_result
 from tunery.sdk.trial_callbacks import Callback, CallbackCalls
 from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
@@ -50,6 +51,9 @@ class Client:
         namespace: str | None = None,
         context: str | None = None,
     ) -> None:
+        expect(isinstance(home, str | os.PathLike | None), "home", '".tunery"', home)
+        # Its value is not shown, since it may hold a password.
+        expect(isinstance(db, str | None), "db", '"sqlite:///metrics.db"', type(db))
         self._open = functools.partial(
             open_client, home=home, db=db, kube=kube, namespace=namespace, context=context
         )

@@ -1,11 +1,10 @@
 """What a search found, as Python values."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial, reduce
-from operator import getitem
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tunery.errors import NotFound, PermanentError
@@ -100,7 +99,10 @@ class Result:
             own = {"state", *about}
             metrics = {_column("metric", name, own): value for name, value in trial.metrics.items()}
             taken = own | metric_names
-            params = {_column("parameter", name, taken): value for name, value in flattened(trial.params, self._paths).items()}
+            params = {
+                _column("parameter", name, taken): value
+                for name, value in flattened(trial.params, self._paths).items()
+            }
             return {"state": trial.state, **metrics, **about, **params}
 
         names = pandas.Index([trial.name for trial in self.trials], name="trial")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from numbers import Real
 from typing import Any
 
 from tunery.backends.resubmission import SpecChanged
@@ -15,7 +16,7 @@ from tunery.hints import command
 from tunery.sdk import arguments
 from tunery.sdk.client import Client
 from tunery.sdk.declared_space import DeclaredSpace, Space
-from tunery.sdk.extensions import Conditions, Constraints, Params
+from tunery.sdk.extensions import Conditions, Constraints, Params, expect
 from tunery.sdk.function.template import function_template
 from tunery.sdk.parallelism import with_default_parallelism
 from tunery.sdk.results import Result, TuningFailed
@@ -81,6 +82,9 @@ def tune(
     # A cluster's template must not differ between two calls, so it does without the script's random state.
     if seed is not None or not kube:
         options["seeds"] = seeds_of_search(seed)
+    expect(isinstance(name, str | None), "name", '"demo"', name)
+    expect(isinstance(max_trials, Real | None), "max_trials", "30", max_trials)
+    expect(isinstance(spec, Mapping | None), "spec", '{"maxTrialRetries": 2}', spec)
     name = name or _fresh_name(function)
     client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
     metric = objective["objectiveMetricName"]

@@ -12,11 +12,11 @@ from tunery.sdk.extensions import Params, expect
 from tunery.sdk.results import Result
 from tunery.spec.files.results_csv import read_file, with_csv_results
 from tunery.spec.files.results_table.rows import MARKS, why_no_result
-from tunery.trial.nesting import flattened
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.search.selection import Selection, select
 from tunery.spec.search.selector import Selector
 from tunery.spec.search.warm_start import selectors_by_source
+from tunery.trial.nesting import flattened
 
 WarmStart = Any
 """A name, a path, a Result, `(params, metrics)` pairs, a study, a ResultGrid, a frame, or a list of those.

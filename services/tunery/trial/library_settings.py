@@ -30,8 +30,9 @@ def _functions(read: str, write: str) -> _Setting:
 
 def _keywords(read: str, write: str) -> _Setting:
     def write_changed(module: Any, values: dict[str, object]) -> None:
-        known = getattr(module, read)()
-        getattr(module, write)(**{name: values[name] for name in values.keys() & known - {"override_repr"}})
+        current = getattr(module, read)()
+        changed = {name: values[name] for name in current if values.get(name, current[name]) != current[name]}
+        getattr(module, write)(**changed)
 
     return _Setting(lambda module: getattr(module, read)(), write_changed)
 
