@@ -1,4 +1,7 @@
-"""The service's CPU time and memory as the history grows, beside Optuna's GP at 100 trials. Linux only."""
+"""The service's CPU time and memory as the history grows, beside Optuna's GP at 100 trials. Linux only.
+
+Our trials come with their curves, and three in four were stopped early. Optuna's have no curves.
+"""
 
 import statistics
 import time
@@ -8,6 +11,7 @@ import optuna
 from benchmarks.process_tree import cpu_seconds, memory_mib
 from benchmarks.suggestion_speed import DISTRIBUTIONS, PARAMETERS, loss, server, warm_study
 from tests.support.suggestions import ask, experiment, trial
+from tunery_algorithms.history.curves import curve_of
 
 _ROUNDS = 12
 _PEER_TRIALS = 100
@@ -15,19 +19,27 @@ _PEER_TRIALS = 100
 _TARGETS = {100: (0.2, 100), 1000: (1, 150), 10_000: (1, 150)}
 
 
+def _trained(number, point):
+    epochs = (3, 4, 12, 50)[number % 4]
+    losses = [loss(point) + 1 / epoch for epoch in range(1, epochs + 1)]
+    message = trial(number, point, losses[-1], "SUCCEEDED" if epochs == 50 else "EARLYSTOPPED")
+    message.status.curve.extend(curve_of(losses, maximize=False))
+    return message
+
+
 def _measure(points):
     """The two take turns, so that a busy machine slows both. The first turn loads libraries and is apart."""
     study = warm_study(points[:_PEER_TRIALS])
     study.sampler = optuna.samplers.GPSampler(seed=0)
     wanted = experiment("bayesianoptimization", PARAMETERS)
-    trials = [trial(number, point, loss(point)) for number, point in enumerate(points)]
+    trials = [_trained(number, point) for number, point in enumerate(points)]
     ours, theirs = [], []
     with server("bayesianoptimization") as (stub, pid):
         for _ in range(_ROUNDS + 1):
             before = cpu_seconds(pid)
             (point,) = ask(stub, wanted, trials)
             ours.append(cpu_seconds(pid) - before)
-            trials.append(trial(len(trials), point, loss(point)))
+            trials.append(_trained(len(trials), point))
 
             before = time.process_time()
             asked = study.ask(DISTRIBUTIONS)

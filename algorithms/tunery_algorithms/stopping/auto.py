@@ -1,9 +1,7 @@
 """Early stopping that learns from the experiment's own curves when a trial can be judged, and how harshly."""
 
 import math
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from tunery_algorithms.history import State
 from tunery_algorithms.history.curves import MARKS, Progress, curve_of, projected
@@ -14,20 +12,15 @@ from tunery_algorithms.stopping.stopper import Digest, Evidence, Stopper
 _FIRST_MARK = 1
 _FEWEST_TRIALS = 3
 _LEADERS = 3
-_SLACK = 1.3
+# Only a trial that passes can become a leader, so without some room the bars could only tighten.
+_SLACK = 1.2
+_LEAST_SHARE = 0.15
+# In marks. A trial that has gone less far has shown little of what it can gain.
 _LOOK_AHEAD = 3
 
 
-class _Cut(NamedTuple):
-    mark: int
-    """Its position in MARKS."""
-    loss: float
-    share: float
-    """Of the trials that reached it, those that are worse."""
-
-
 class Auto(Stopper[Settings]):
-    """Learns from the curves how early they tell the end, and spares trials that start as winners did."""
+    """Stops a trial that could not end best even if it gained more than the leading trials did."""
 
     @property
     def first_judged(self) -> int:
@@ -51,28 +44,46 @@ class Auto(Stopper[Settings]):
         return (*(math.inf if math.isnan(loss) else loss for loss in marked), min(losses))
 
     def rules(self, evidence: Sequence[Evidence], *, accepts_sufficient: bool) -> list[Rule]:
-        trials = sorted(
-            Progress(digest[:-1], digest[-1], state is State.SUCCEEDED) for state, digest in evidence
-        )
-        cuts = list(_cuts(trials))
-        if cuts and not accepts_sufficient:
+        trials = [Progress(digest[:-1], digest[-1], state is State.SUCCEEDED) for state, digest in evidence]
+        if not any(each.is_whole for each in trials):
+            return []
+        bars = _bars(trials)
+        # New rules also meet trials that are long past a mark. One that holds its own at a later mark must
+        # not be stopped for its slow start.
+        running = [each.digest[:-1] for each in evidence if each.state is State.PENDING]
+        for losses in sorted(running, key=len, reverse=True):
+            reached = [mark for mark in bars if mark < len(losses)]
+            if reached and losses[reached[-1]] <= bars[reached[-1]]:
+                bars |= {mark: max(bars[mark], losses[mark]) for mark in reached}
+        marks = [mark for mark, bar in bars.items() if math.isfinite(bar)]
+        if marks and not accepts_sufficient:
             # If all had to match, nothing would be stopped before the last mark.
-            length = MARKS[cuts[-1].mark + 1]
-            cuts = [max(cuts, key=lambda cut: cut.share * (length - MARKS[cut.mark]))]
+            marks = [max(marks, key=lambda mark: _saving(trials, mark, bars[mark]))]
         return [
-            self.bar(self.as_loss(cut.loss), MARKS[cut.mark], sufficient=accepts_sufficient) for cut in cuts
+            self.bar(self.as_loss(bars[mark]), MARKS[mark], sufficient=accepts_sufficient) for mark in marks
         ]
 
 
-def _cuts(trials: Sequence[Progress]) -> Iterator[_Cut]:
-    length = max((len(each.losses) for each in trials), default=0)
-    ranked = [each.losses for _, each in sorted(zip(projected(trials), trials, strict=True))]
+def _bars(trials: Sequence[Progress]) -> dict[int, float]:
+    """By a mark's position: the loss from which a trial could still end best, if it gained as a leader did."""
+    length = max(len(each.losses) for each in trials)
+    ranked = sorted((end, each.losses) for end, each in zip(projected(trials), trials, strict=True))
+    bars = {}
     for mark in range(_FIRST_MARK, length - 1):
-        losses = sorted(each[mark] for each in ranked if len(each) > mark)
-        if len(losses) < _FEWEST_TRIALS:
-            return
-        tested = [each[mark] for each in ranked if len(each) >= min(mark + _LOOK_AHEAD, length)]
-        slowest = max(tested[: min(_LEADERS, math.ceil(len(losses) / 3))])
-        kept = math.ceil(bisect_right(losses, slowest) * _SLACK)
-        if kept < len(losses) and math.isfinite(losses[kept - 1]):
-            yield _Cut(mark, losses[kept - 1], 1 - kept / len(losses))
+        ranked = [(end, losses) for end, losses in ranked if len(losses) > mark]
+        if len(ranked) < _FEWEST_TRIALS:
+            break
+        tested = [each for each in ranked if len(each[1]) >= min(mark + _LOOK_AHEAD, length)]
+        leaders = tested[: min(_LEADERS, math.ceil(len(ranked) / 3))]
+        gains = [losses[mark] - end for end, losses in leaders if math.isfinite(end)]
+        floor = sorted(losses[mark] for _, losses in ranked)[math.ceil(_LEAST_SHARE * len(ranked)) - 1]
+        if gains:
+            bars[mark] = max(leaders[0][0] + _SLACK * max(gains), floor)
+    return bars
+
+
+def _saving(trials: Sequence[Progress], mark: int, bar: float) -> float:
+    """The evaluations that one rule saves for each trial."""
+    losses = [each.losses[mark] for each in trials if len(each.losses) > mark]
+    length = MARKS[max(len(each.losses) for each in trials) - 1]
+    return sum(loss > bar for loss in losses) / len(losses) * (length - MARKS[mark])

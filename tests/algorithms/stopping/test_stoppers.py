@@ -77,7 +77,52 @@ def test_asha_spares_a_running_trial_that_started_slowly_and_now_leads():
     assert stops(found, laggard)
 
 
-@pytest.mark.parametrize("name", ["medianstop", "asha"])
+def falling(end, start, length=32):
+    return [end + (start - end) * (1 - step / (length - 1)) ** 2 for step in range(length)]
+
+
+def stopped_at(found, curve):
+    return next((step for step in range(1, len(curve) + 1) if stops(found, curve[:step])), None)
+
+
+def test_auto_stops_nothing_until_it_has_seen_a_whole_training():
+    curves = [falling(end, end + 5) for end in range(9)]
+    assert rules("auto", [], running=curves) == []
+    assert rules("auto", curves[:1], running=curves[1:])
+
+
+def test_auto_is_harsh_where_the_start_tells_the_end():
+    found = rules("auto", [falling(end, end + 5) for end in range(9)])
+    assert stopped_at(found, falling(2, 7)) == 2
+    assert stopped_at(found, falling(0, 5)) is None
+
+
+def test_auto_spares_slow_starters_where_they_have_won():
+    found = rules("auto", [falling(end, 20 - end) for end in range(9)])
+    assert stopped_at(found, falling(-1, 21)) is None
+    assert stopped_at(found, falling(8, 12)) > 8
+
+
+@pytest.mark.parametrize("length", [8, 100, 3000])
+def test_auto_judges_along_the_whole_training_and_never_at_its_end(length):
+    found = rules("auto", [falling(end, end + 5, length) for end in range(3)])
+    assert length / 2 <= found[-1].start_step <= length * 0.8
+
+
+def test_auto_spares_a_running_trial_that_started_slowly_and_has_caught_up():
+    curves = [falling(end / 100, 5) for end in range(9)]
+    late_bloomer, laggard = [50] * 4 + falling(0.1, 5)[4:12], [50] * 12
+    found = rules("auto", curves, running=[late_bloomer, laggard])
+    assert not stops(found, late_bloomer)
+    assert stops(found, laggard)
+
+
+def test_auto_gives_a_caller_for_whom_all_rules_must_match_the_one_that_saves_most():
+    alike_at_first = [[9] * 5 + [end] * 27 for end in range(9)]
+    assert rules("auto", alike_at_first, sufficient=False) == [Rule("score", 1, "greater", 6)]
+
+
+@pytest.mark.parametrize("name", ["auto", "medianstop", "asha"])
 @given(
     curves=st.lists(st.lists(st.floats(), max_size=7), max_size=6),
     flat=st.floats(allow_nan=False, allow_infinity=False),
@@ -89,7 +134,7 @@ def test_rules_are_finite_whatever_the_order_and_never_stop_a_trial_among_equals
     found = rules(name, curves, maximize=maximize)
     assert all(-inf < rule.value < inf for rule in found)
     assert found == rules(name, curves[::-1], maximize=maximize)
-    assert not stops(rules(name, [[flat] * 7] * 4, maximize=maximize, start_step=3), [flat] * 7, maximize)
+    assert not stops(rules(name, [[flat] * 7] * 4, maximize=maximize), [flat] * 7, maximize)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,30 @@
+import pytest
+
+from tests.support.searches import search_of, suggested
+from tests.support.suggestions import double, trial
+from tunery_algorithms.history.curves import curve_of
+
+PLACES = [number / 20 for number in range(21)]
+
+
+def suggestions(condition, sign, *, with_curves):
+    """The best place is 0.8. Only trials below 0.5 ran to their end, which is worth more than the place."""
+    trials = []
+    for number, x in enumerate(PLACES):
+        values = [sign * ((x - 0.8) ** 2 + 10 / epoch) for epoch in range(1, 17 if x < 0.5 else 4)]
+        state = "SUCCEEDED" if x < 0.5 else condition
+        trials.append(trial(number, {"x": x}, None if state == "RUNNING" else values[-1], state))
+        if with_curves:
+            trials[-1].status.curve.extend(curve_of(values, maximize=sign < 0))
+    search = search_of("bayesianoptimization", [double("x", 0, 1)], {"random_state": 0}, maximize=sign < 0)
+    return sorted(float(each["x"]) for each in suggested(search, trials, 3))
+
+
+@pytest.mark.parametrize("sign", [1, -1], ids=["minimize", "maximize"])
+@pytest.mark.parametrize("condition", ["EARLYSTOPPED", "RUNNING"])
+def test_an_unfinished_trial_counts_for_where_its_curve_leads(condition, sign):
+    assert suggestions(condition, sign, with_curves=True)[1] == pytest.approx(0.8, abs=0.08)
+
+
+def test_without_curves_a_stopped_trial_counts_for_what_it_reached():
+    assert suggestions("EARLYSTOPPED", 1, with_curves=False)[1] < 0.5
