@@ -34,6 +34,43 @@ def test_a_function_runs_in_an_image_without_tunery_and_reports_its_curve(namesp
     assert [point["value"] for point in points] == [x + 2, x + 1, x]
 
 
+def boost(x):
+    """The image has no framework, so this plays LightGBM. The worse trial ends only if it is asked to."""
+    import sys
+    import time
+    from types import SimpleNamespace
+
+    sys.modules["lightgbm.callback"] = SimpleNamespace(EarlyStopException=StopIteration)
+    callback, results = tunery.callbacks.LightGBMCallback(), [("valid", "l2", tunery.params()["x"], False)]
+    rounds = SimpleNamespace(params={}, begin_iteration=0, end_iteration=3 if x == 1 else 10**6)
+    try:
+        for iteration in range(rounds.end_iteration):
+            callback(SimpleNamespace(iteration=iteration, evaluation_result_list=results, **vars(rounds)))
+            time.sleep(0.2)
+    except StopIteration:
+        return {"saved": (tunery.checkpoint_dir() / "model").write_text("trees")}
+    return None
+
+
+def test_a_callback_in_an_image_without_tunery_stops_its_training_and_the_function_goes_on(namespace):
+    settings = [{"name": "min_trials_required", "value": "1"}, {"name": "start_step", "value": "2"}]
+    result = tunery.tune(
+        boost,
+        {"x": [1, 2]},
+        minimize="valid's l2",
+        algorithm="grid",
+        max_trials=2,
+        parallel=2,
+        spec={"earlyStopping": {"algorithmName": "medianstop", "algorithmSettings": settings}},
+        quiet=True,
+        kube=True,
+        namespace=namespace.name,
+        image=PYTHON_IMAGE,
+    )
+    ended = {trial.params["x"]: (trial.state, trial.metrics.get("saved")) for trial in result.trials}
+    assert ended == {1: ("Succeeded", None), 2: ("EarlyStopped", 5)}
+
+
 def count(clip, layers):
     return min(clip, len(layers))
 
