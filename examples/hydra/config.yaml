@@ -1,0 +1,5 @@
+epochs: 40
+model:
+  layers: [32]
+optimizer:
+  lr: 0.001

@@ -1,0 +1,5 @@
+epochs: 30
+model:
+  width: 32
+optimizer:
+  lr: 0.001
