@@ -108,6 +108,11 @@ def test_an_ambiguous_name_fails_the_experiment_at_its_first_trial_with_the_full
     assert "`train loss`, `val loss`" in search.verdict.message
 
 
+def test_the_step_is_not_ambiguous_under_the_headings_of_training_and_evaluation():
+    trial = Search().end("loss=.5", series=(("epoch", ("bare epoch", "[train] epoch", "[eval] epoch")),))
+    assert trial.status.outcome == "Succeeded"
+
+
 def test_a_bare_full_name_is_explained():
     search = Search()
     search.end("loss=.01; loss=.9", series=(("loss", ("bare loss", "val loss")),))

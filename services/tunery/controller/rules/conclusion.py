@@ -119,8 +119,10 @@ def _no_result(message: str, reason: str = "MetricsUnavailable") -> Stop:
 def _reasons_for_no_result(experiment: Experiment, trial: Trial, measured: Measured) -> Iterator[Stop]:
     """The most telling one first."""
     objective, issues, (_, result, summary) = trial.spec.objective, measured.issues, measured.scored
+    # Training and evaluation count the same steps, so `epoch` is one metric under whatever label.
+    steps = set(objective.step_metric_names).difference(objective.judged_metric_names)
     for name, full_names in issues.series:
-        if name not in measured.reported:
+        if name not in measured.reported and name not in steps:
             listed = ", ".join(map(quote, full_names))
             message = f"{quote(name)} matches several series: {listed}; name the one that you mean"
             if any(each.startswith(BARE) for each in full_names):
