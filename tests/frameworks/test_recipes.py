@@ -21,6 +21,15 @@ RECIPES = {
 }
 HAVE_A_CALLBACK = ("lightning", "transformers", "keras", "xgboost")
 
+# The second time, the trial that was stopped stands as the winner. One process imports the framework once.
+LOAD_BOTH = """
+import runpy, sys, tunery
+runpy.run_path("load_best.py")
+[stopped] = [each for each in tunery.Client().result(sys.argv[1]).trials if each.state == "EarlyStopped"]
+tunery.Client.best = lambda *_: stopped
+runpy.run_path("load_best.py")
+"""
+
 
 def shortened(manifest, option, good, bad):
     spec = manifest["spec"]
@@ -41,15 +50,12 @@ def test_the_winners_checkpoint_gives_its_score_also_after_an_early_stop(project
     before = {*project.folder.iterdir(), project.home, project.folder / "__pycache__"}
     project.run()
 
-    def loaded():
-        command = [sys.executable, "load_best.py"]
-        return subprocess.check_output(command, cwd=project.folder, env=project.env, text=True)
-
     good, bad = sorted(project.trials(name), key=state, reverse=True)
     assert (state(good), state(bad)) == ("Succeeded", "EarlyStopped")
     assert good["status"]["result"]["evaluations"] == 3
     assert bad["status"]["exitCode"] == (0 if name in HAVE_A_CALLBACK else 143)
     assert set(project.folder.iterdir()) <= before
-    assert good["metadata"]["name"] in loaded()
-    project.tunery("exclude", good["metadata"]["name"])
-    assert bad["metadata"]["name"] in loaded()
+    command = [sys.executable, "-c", LOAD_BOTH, name]
+    first, second = subprocess.check_output(command, cwd=project.folder, env=project.env).splitlines()
+    assert good["metadata"]["name"] in first.decode()
+    assert bad["metadata"]["name"] in second.decode()

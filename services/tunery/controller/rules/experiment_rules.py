@@ -124,7 +124,7 @@ def early_stopping_notice(experiment: Experiment, ledger: Ledger) -> WaitReason 
     else:
         why = (
             f"trials end before they have more evaluations of {name} than start_step. Report it after each "
-            "epoch, and not only at the end, or lower start_step"
+            "epoch, and not only at the end, as the callbacks in tunery.callbacks do; or lower start_step"
         )
     return WaitReason(cause, f"early stopping cannot act, because {why}")
 
