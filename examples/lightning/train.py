@@ -19,7 +19,9 @@ class Classifier(lightning.LightningModule):
     def __init__(self, lr, width):
         super().__init__()
         self.save_hyperparameters()
-        self.net = torch.nn.Sequential(torch.nn.Linear(64, width), torch.nn.ReLU(), torch.nn.Linear(width, 10))
+        self.net = torch.nn.Sequential(
+            torch.nn.Linear(64, width), torch.nn.ReLU(), torch.nn.Linear(width, 10)
+        )
 
     def training_step(self, batch):
         return torch.nn.functional.cross_entropy(self.net(batch[0]), batch[1])

@@ -97,6 +97,15 @@ def test_a_second_interrupt_kills_a_trial_that_ignores_sigterm(project):
     wait_until(lambda: not is_alive(pid), "the trial to die")
 
 
+def test_a_trial_that_exits_with_0_at_a_batch_systems_sigterm_has_not_finished(project):
+    script = f"trap 'exit 0' TERM; echo loss=1; echo $PPID >> supervisors; {until_exists('never')}"
+    with project.write(script, maxTrialCount=1).running() as run:
+        os.kill(int(project.wait_for_lines("supervisors", 1)[0]), signal.SIGTERM)
+        run.wait()
+
+    assert [(state(trial), trial["status"]["exitCode"]) for trial in project.trials()] == [("Failed", 143)]
+
+
 def test_trials_lost_with_the_machine_run_again(project):
     project.write(f"{NOTE_START}; {until_exists('rebooted')}; echo loss=1", maxTrialCount=1)
     with project.running():

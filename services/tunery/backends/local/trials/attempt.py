@@ -11,6 +11,7 @@ ended. The attempt's record is a file of `WORD VALUE` lines, only ever appended 
     group N       the command's process group
     stop T        it was sent SIGTERM, and gets SIGKILL at Unix time T
     interrupt T   likewise, but the trial is to run again
+    signal N      the supervisor sent the command this; with no `stop` or `interrupt`, for someone else
     lost N        some of its output could not be stored, with this `errno`
     exit N        the command's exit status
 
@@ -180,6 +181,7 @@ class Attempt:
         except FileNotFoundError:
             return Record()
         *whole_lines, _ = text.split("\n")
+        cut_short = 0
         for line in whole_lines:
             match line.split():
                 case ["pid", value]:
@@ -198,8 +200,11 @@ class Attempt:
                     record = replace(
                         record, limits=Limits(int(retries), float(deadline), float(job_deadline))
                     )
+                case ["signal", value] if record.kill_at is None:
+                    # A program that answers a batch system by exiting with 0 has not finished.
+                    cut_short = 128 + int(value)
                 case ["exit", value] if record.exit_status is None:
-                    record = replace(record, exit_status=int(value))
+                    record = replace(record, exit_status=int(value) or cut_short)
                 case ["stop" | "interrupt" as word, value]:
                     too_late = record.exit_status is not None
                     interrupted = record.interrupted or (word == "interrupt" and not too_late)

@@ -56,6 +56,13 @@ def test_a_clean_exit_on_eviction_is_no_success(disruption):
     assert ending(snapshot(pod(states={"main": exited(0)}, **disruption))) is None
 
 
+def test_a_job_that_counts_an_evicted_pod_as_complete_runs_again():
+    """With `podReplacementPolicy: Failed`, it waits for the pod and goes by its exit status."""
+    target = {"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}
+    evicted = pod(phase="Succeeded", states={"main": exited(0)}, conditions=[target])
+    assert ending(snapshot(evicted, {"type": "Complete"})).phase is Phase.INTERRUPTED
+
+
 @pytest.mark.parametrize(
     ("primary", "reason", "words"),
     [

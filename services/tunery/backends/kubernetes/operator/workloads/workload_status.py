@@ -84,7 +84,8 @@ def ending(snapshot: WorkloadSnapshot) -> Workload | None:
             runs_again = snapshot.trial.status.attempt < _MAX_LOST_NODES
             return Workload(Phase.INTERRUPTED if runs_again else Phase.ABSENT, message=loss)
     elif _holds(spec.success_condition, snapshot):
-        phase = Phase.SUCCEEDED
+        # A Job is complete also if its program answered an eviction by exiting with 0, as Lightning does.
+        phase = Phase.INTERRUPTED if snapshot.is_one_pod_job and _was_evicted(snapshot) else Phase.SUCCEEDED
     else:
         return None
     return Workload(

@@ -204,6 +204,8 @@ class Supervision:
     def _stop(self) -> None:
         if not self._is_stopping:
             self._is_stopping = True
+            if self._status is None:
+                self._note("signal", signal.SIGTERM)
             signal_groups(self._groups(), signal.SIGTERM)
             signal.setitimer(signal.ITIMER_REAL, min(max(self._request.grace_seconds, 0.001), 1e8))
 
