@@ -6,6 +6,7 @@ import tempfile
 import pytest
 
 import tunery
+from tunery.trial import context
 
 
 @pytest.fixture(autouse=True)
@@ -13,6 +14,7 @@ def outside_a_trial(monkeypatch, tmp_path):
     for name in [each for each in os.environ if each.startswith("TUNERY_")]:
         monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
+    context.function_arguments.clear()
 
 
 def test_outside_a_trial_there_are_no_parameters_and_the_folders_are_here(tmp_path):

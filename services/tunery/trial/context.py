@@ -11,6 +11,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+function_arguments: dict[str, Any] = {}
+"""Under `tune`, the parameters as the function gets them, with the objects that JSON cannot hold."""
+
 
 def is_trial() -> bool:
     return "TUNERY_COLLECTOR" in os.environ
@@ -18,7 +21,7 @@ def is_trial() -> bool:
 
 def params() -> dict[str, Any]:
     """The trial's parameters by name. Outside a trial there are none."""
-    return dict(json.loads(os.environ.get("TUNERY_PARAMS") or "{}"))
+    return dict(function_arguments or json.loads(os.environ.get("TUNERY_PARAMS") or "{}"))
 
 
 def trial_dir() -> Path:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypedDict
 
+from .context import function_arguments
 from .nesting import Paths, nested
 from .returning import report_returned
 from .seeding import seed_trial
@@ -41,6 +42,7 @@ def call(
     values = json.loads(os.environ["TUNERY_PARAMS"])
     flat = {name: choices.get(name, {}).get(str(value), value) for name, value in values.items()}
     arguments = nested(flat, options.get("paths", {}))
+    function_arguments.update(arguments)
     seed_trial(options.get("seeds", {}))
     try:
         with _unwinding_at_a_stop():

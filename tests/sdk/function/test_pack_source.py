@@ -68,17 +68,17 @@ def test_a_function_is_packed_with_the_imports_constants_and_code_that_it_uses()
 
 
 def test_a_trials_parameters_folders_and_callbacks_are_there_without_tunery(tmp_path):
-    def train(folder):
+    def train(folder, shape):
         import os
 
         import tunery.callbacks
         from tunery import checkpoint_dir
 
         os.environ["TUNERY_TRIAL_DIR"] = folder
-        print(tunery.params() == {"folder": folder}, checkpoint_dir().relative_to(tunery.trial_dir()))
+        print(tunery.params() == {"folder": folder, "shape": (1, 2)}, checkpoint_dir().relative_to(tunery.trial_dir()))
         tunery.callbacks.XGBoostCallback()
 
-    done = run(train, folder=str(tmp_path))
+    done = run(train, folder=str(tmp_path), shape="(1, 2)")
 
     assert done.stdout == "True checkpoint\n", done.stderr
     assert done.stderr.endswith("No module named 'xgboost'\n")
