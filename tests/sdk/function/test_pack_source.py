@@ -75,7 +75,10 @@ def test_a_trials_parameters_folders_and_callbacks_are_there_without_tunery(tmp_
         from tunery import checkpoint_dir
 
         os.environ["TUNERY_TRIAL_DIR"] = folder
-        print(tunery.params() == {"folder": folder, "shape": (1, 2)}, checkpoint_dir().relative_to(tunery.trial_dir()))
+        print(
+            tunery.params() == {"folder": folder, "shape": (1, 2)},
+            checkpoint_dir().relative_to(tunery.trial_dir()),
+        )
         tunery.callbacks.XGBoostCallback()
 
     done = run(train, folder=str(tmp_path), shape="(1, 2)")
