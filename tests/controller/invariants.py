@@ -7,7 +7,7 @@ call is made, since the user may change things before the call takes effect.
 import math
 from collections import Counter
 
-from tests.controller.wish_invariants import WishInvariants, is_discarded, is_interrupted, is_unfinished
+from tests.controller.wish_invariants import WishInvariants, counts, is_interrupted, is_unfinished
 from tests.support.memory.services import STOPPING_BAR
 from tunery.controller.backend import Phase, TrialKey
 from tunery.controller.rules.experiment_rules import is_finished
@@ -213,7 +213,7 @@ class Invariants:
         """Of each trial with a finite result, best first: whether it diverged, its loss, index and name."""
         results = []
         for trial in self.trials:
-            if trial.status.outcome in ("Succeeded", "EarlyStopped") and not is_discarded(trial):
+            if trial.status.outcome in ("Succeeded", "EarlyStopped") and counts(trial):
                 run = self._workloads.run_of(trial)
                 # What a deleted workload had not handed over is lost.
                 stored = trial.status.observation.metrics[0]
@@ -230,7 +230,7 @@ class Invariants:
 
     def _end_of_search(self, spec, *, out_of_time_or_points=False):
         results = self._results()
-        outcomes = Counter(trial.status.outcome for trial in self.trials if not is_discarded(trial))
+        outcomes = Counter(trial.status.outcome for trial in self.trials if counts(trial))
         failures, limit = outcomes["Failed"] + outcomes["MetricsUnavailable"], spec.max_failed_trial_count
         if results and spec.objective.goal is not None and results[0][:2] <= (False, spec.objective.goal):
             return "Succeeded"
@@ -319,7 +319,10 @@ class Invariants:
             MetricsUnavailable=status.trial_metrics_unavailable,
         )
         best = status.current_optimal_trial and status.current_optimal_trial.best_trial_name
-        assert best == next((name for *_, name in self._results()), None)
+        names = [name for *_, name in self._results()]
+        confirmed = status.confirmation and status.confirmation.winner
+        assert best == (confirmed or next(iter(names), None))
+        assert not confirmed or confirmed in names
 
     async def _nothing_is_left(self):
         assert not (self.trials)

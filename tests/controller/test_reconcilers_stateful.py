@@ -159,7 +159,9 @@ class Search(RuleBasedStateMachine):
         wishes = [Wish(enqueue={"x": random.choice(GRID) if self.grid else "0.5"}), Wish(rerun_failed=True)]
         if names := [each.name for each in self.checks.trials][-3:]:
             name = random.choice(names)
-            wishes += [Wish(rerun=[name, names[0]]), Wish(kill=name), Wish(exclude=name), Wish(include=name)]
+            wishes += [Wish(rerun=[name]), Wish(kill=name), Wish(exclude=name), Wish(include=name)]
+        if ended := [each.name for each in self.checks.trials if each.status.outcome]:
+            wishes += [Wish(rerun=ended[-2:]), Wish(confirm={"trials": ended[:1], "repeats": 2})] * 2
         self.checks.wishes.make(random.choice(wishes), with_kubectl=random.random() < 0.3)
 
     @rule()

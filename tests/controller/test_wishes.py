@@ -4,6 +4,7 @@ import pytest
 
 from tests.controller.searches import algorithm, simulated_search, whole
 from tunery.errors import InvalidInput
+from tunery.metrics.source import Point
 from tunery.results.status import summary_in
 from tunery.spec.model.wishes import Wish
 from tunery_proto import api_pb2 as api
@@ -163,3 +164,34 @@ async def test_a_wish_that_cannot_be_carried_out_is_refused_and_harms_nothing(se
     assert len(await search.finish()) == 2
     assert {each.state for each in search.experiment.status.wishes.values()} == {"Refused"}
     assert search.experiment.status.changes[2].message == "refused to rerun nobody: demo has no trial nobody"
+
+
+@simulated_search
+async def test_repeats_run_to_their_end_and_the_best_mean_wins_until_a_better_result_comes(search):
+    lucky, solid = [1, 7, 9], [2, 6, 7]
+    search.loss = lambda trial: {"1": lucky, "2": solid}.get(trial.parameters["x"], [0])[trial.seed]
+    grid = {"algorithm": algorithm("grid"), "earlyStopping": {"algorithmName": "medianstop"}}
+    to_sampler = requests_to(search, "IncrementalSuggestion/GetSuggestions")
+    await search.submit(**grid)
+    first, second = await search.finish()
+
+    search.wish(confirm={"trials": [first.name, second.name], "repeats": 2})
+    await search.settle()
+    for run in search.world.workloads.runs[2:]:
+        run.points.append(Point(search.world.clock.now(), "loss", "99"))
+    repeats = (await search.finish())[2:]
+    assert [(each.repeats, each.seed) for each in repeats] == [
+        (t.name, n) for n in (1, 2) for t in (first, second)
+    ]
+    assert {each.status.state for each in repeats} == {"Succeeded"}
+    assert search.best == second.name
+
+    search.wish(rerun=[repeats[0].name])
+    rerun = (await search.finish())[-1]
+    assert (rerun.repeats, rerun.seed) == (first.name, 1)
+    means = [(each.value.count, each.value.mean) for each in search.experiment.status.confirmation.finalists]
+    assert means == [(2, 6.5), (2, 8)]
+
+    search.edit(max_trial_count=3)
+    assert (await search.finish())[-1].name == search.best
+    assert len({trial.name for each in to_sampler for trial in each.change.trials}) == 2

@@ -18,6 +18,10 @@ def is_discarded(trial):
     return bool(trial.status.excluded or trial.status.replaced_by)
 
 
+def counts(trial):
+    return not is_discarded(trial) and not (trial.spec.wish and trial.spec.wish.repeats)
+
+
 def is_unfinished(trial):
     return not trial.status.outcome or is_interrupted(trial)
 
@@ -55,12 +59,13 @@ class WishInvariants:
             return
         self._created[trial.name] = trial
         [wish] = [self.made[name] for name, each in self._statuses.items() if each.number == origin.number]
-        purposes = Counter(
-            each.spec.wish.replaces or each.spec.wish.number for each in self._created.values()
-        )
+        origins = (each.spec.wish for each in self._created.values())
+        purposes = Counter(each.replaces or (each.number, each.position) for each in origins)
         assert max(purposes.values()) == 1, "a wish is carried out twice"
         if wish.enqueue:
             assert trial.parameters == wish.enqueue
+        elif wish.confirm:
+            assert origin.repeats in wish.confirm.trials
         elif old := self._trials().get(origin.replaces):
             assert trial.parameters == old.parameters
             assert old.name in wish.rerun if wish.rerun else old.status.outcome in FAILURES
@@ -83,6 +88,8 @@ class WishInvariants:
             wish, entry = self.made[name], self._statuses[name]
             if wish.enqueue:
                 assert any(each.spec.wish.number == entry.number for each in self._created.values())
+            if wish.confirm and wish.confirm.trials[0] in trials:
+                assert sum(each.spec.wish.number == entry.number for each in self._created.values()) == 2
             if wish.kill in trials:
                 assert not is_unfinished(trials[wish.kill]) or trials[wish.kill].name in excluded
             if wish.exclude or wish.include:

@@ -18,6 +18,7 @@ def trial_environment(experiment: Experiment, trial: Trial, db_manager_address: 
         if collector.kind == "File" and collector.trial_may_push
         else collector.kind,
         "KATIB_TRIAL_NAME": trial.name,
+        "TUNERY_SEED": str(trial.seed),
         "TUNERY_DB_MANAGER": db_manager_address,
         "TUNERY_PARAMS": parameters_json(experiment, trial.parameters),
     }

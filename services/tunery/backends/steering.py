@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,10 +14,12 @@ from tunery.controller.rules.experiment_rules import is_finished
 from tunery.controller.rules.ledger import FAILED_STATES
 from tunery.errors import InvalidInput, Refused, TuneryError
 from tunery.hints import command
+from tunery.results.confirmation import finalists
+from tunery.results.winner import best_of
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.limits import MAX_TRIALS_IN_A_WISH, MAX_WISHES
+from tunery.spec.model.limits import MAX_FINALISTS, MAX_REPEATS, MAX_TRIALS_IN_A_WISH, MAX_WISHES
 from tunery.spec.model.trial import Trial
-from tunery.spec.model.wishes import Wish
+from tunery.spec.model.wishes import Confirm, Wish
 
 _OWN_NAME = re.compile(r"tunery-([0-9]{1,18})")
 _PATIENCE_SECONDS = 10.0
@@ -56,12 +58,26 @@ async def rerun(client: ExperimentClient, trial_names: Sequence[str]) -> list[St
 
 
 async def rerun_failed(client: ExperimentClient, name: str) -> Steered:
-    statuses = (each.status for each in await client.each_trial(name))
-    count = sum(each.outcome in FAILED_STATES and not each.is_discarded for each in statuses)
+    count = sum(
+        each.status.outcome in FAILED_STATES and each.counts for each in await client.each_trial(name)
+    )
     wish = Wish(rerun_failed=True)
     if not count:
         return Steered(await client.experiment(name), wish, 0)
     return (await _wish(client, name, wish))._replace(trials=count)
+
+
+async def confirm(client: ExperimentClient, name: str, top: int, repeats: int) -> Steered:
+    for field, value, low, high in (("top", top, 1, MAX_FINALISTS), ("repeats", repeats, 2, MAX_REPEATS)):
+        if not (isinstance(value, int) and low <= value <= high):
+            raise InvalidInput(f"{field}: needs a whole number from {low} to {high}, got {value!r}")
+    experiment = await client.experiment(name)
+    best_of(experiment)
+    if not (names := finalists(experiment, await client.each_trial(name), top)):
+        raise Refused(f"the results of {name} are text, which has no mean")
+    wish = Wish(confirm=Confirm(trials=names, repeats=repeats))
+    steered = await _wish(client, name, wish, [await client.trial(each) for each in names])
+    return steered._replace(trials=len(names) * repeats)
 
 
 async def kill(client: ExperimentClient, trial_name: str) -> Steered:
@@ -76,10 +92,23 @@ async def exclude(client: ExperimentClient, trial_name: str, *, undo: bool = Fal
 
 
 async def wait(client: ExperimentClient, name: str) -> Experiment:
-    """Until it has ended. Raises Refused if nothing runs it."""
-    while not is_finished(experiment := await client.experiment(name)):
+    """Until it has ended. Raises Refused if it is paused, or nothing runs it."""
+    return await _wait_until(client, name, is_finished)
+
+
+async def wait_for_repeats(client: ExperimentClient, name: str) -> Experiment:
+    """If they are the last trials, it also waits for the experiment's end."""
+
+    def done(experiment: Experiment) -> bool:
+        return is_finished(experiment) or not (experiment.status.outcome or wishes.is_confirming(experiment))
+
+    return await _wait_until(client, name, done)
+
+
+async def _wait_until(client: ExperimentClient, name: str, done: Callable[[Experiment], bool]) -> Experiment:
+    while not done(experiment := await client.experiment(name)):
         waiting = experiment.status.true_condition("Waiting")
-        if waiting and waiting.reason == "Interrupted":
+        if waiting and waiting.reason in ("Interrupted", "Paused"):
             raise Refused(f"{name} has not ended: {waiting.message}")
         await asyncio.sleep(5 * _POLL_SECONDS)
     return experiment

@@ -68,7 +68,7 @@ class ExperimentCache:
         else:
             self._last_recorded[trial.name] = trial
         changed = self.ledger.record(trial)
-        if changed:
+        if changed and not trial.repeats:
             self._history[trial.name] = self._compared[trial.name] = _encoded(trial)
             if trial.status.is_discarded:
                 del self._compared[trial.name]

@@ -121,7 +121,8 @@ class Columns:
 def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns) -> View:
     """Only a trial that may be the best has a `tier` and a `rank`. No later trial changes them."""
     shown, rank = layer_choices(trial) or summary.parameters, summary.rank
-    has_result = trial.has_result and not trial.status.is_discarded
+    marks = {"Excluded": trial.status.excluded, "Replaced": trial.status.replaced_by, "Repeat": trial.repeats}
+    has_result = trial.has_result and trial.counts
     row = {
         "name": trial.name,
         "index": trial.index,
@@ -131,7 +132,7 @@ def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics:
         "metrics": metrics.cells(summary.metrics),
         "metricNumbers": metrics.numbers(summary.metrics),
         "hasResult": has_result or None,
-        "mark": "Excluded" if trial.status.excluded else trial.status.replaced_by and "Replaced",
+        "mark": next((mark for mark, holds in marks.items() if holds), None),
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
         "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
         "tier": rank and list(map(float, rank.tier)),

@@ -22,6 +22,8 @@ def _done(steered: Steered) -> str:
     wish = steered.wish
     if wish.enqueue:
         return f"enqueued {pairs(wish.enqueue)}"
+    if wish.confirm:
+        return f"repeating {', '.join(wish.confirm.trials)}, {wish.confirm.repeats} times each"
     if wish.kill:
         return f"{wish.kill} has ended"
     if wish.exclude:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from tunery.backends.client import ExperimentReader
 from tunery.display.analysis import front_table
+from tunery.display.confirmation import confirmation_text
 from tunery.display.experiments import best_has_diverged, done, inactive_stopping, state, terms, warm_start
 from tunery.display.text import elapsed, printable, table
 from tunery.display.trials import short_status_note
@@ -70,6 +71,7 @@ async def summary(client: ExperimentReader, experiment: Experiment) -> str:
     parts = [
         table(fact for fact in facts if fact[1]),
         _changes(status),
+        confirmation_text(experiment),
         best_trial(client, experiment),
         front_table(experiment),
     ]
@@ -137,6 +139,8 @@ def caveats(experiment: Experiment) -> Iterator[str]:
     name, status = experiment.metadata.name, experiment.status
     if not status.outcome:
         yield f"{name} has not ended, so this is the best trial so far"
+    if (confirmation := status.confirmation) and confirmation.winner:
+        yield f"it was chosen by the mean of its repeats:\n{confirmation_text(experiment)}"
     if best_has_diverged(experiment):
         yield _ALL_DIVERGED
     if status.pareto_front and status.pareto_front.size > 1:

@@ -72,7 +72,10 @@ def _steering(trial: Trial) -> Iterator[str]:
     if trial.status.replaced_by:
         yield f"replaced by {trial.status.replaced_by}"
     if wish := trial.spec.wish:
-        yield f"rerun of {wish.replaces}" if wish.replaces else "enqueued"
+        if wish.repeats:
+            yield f"repeat of {wish.repeats} with seed {wish.seed}"
+        else:
+            yield f"rerun of {wish.replaces}" if wish.replaces else "enqueued"
 
 
 def _disqualifications(trial: Trial) -> Iterator[str]:
@@ -125,7 +128,7 @@ def write_csv(file: TextIO, experiment: Experiment, trials: Iterable[Trial]) -> 
             first,
             marks=[
                 str(mark).lower()
-                for mark in (trial.diverged, status.is_discarded, is_partial_in(experiment, trial))
+                for mark in (trial.diverged, not trial.counts, is_partial_in(experiment, trial))
             ],
         )
     own, about_result = (

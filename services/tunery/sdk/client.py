@@ -17,6 +17,7 @@ from tunery.display.progress import Progress
 from tunery.errors import InvalidInput
 from tunery.results.winner import best_of
 from tunery.sdk.background import Errands, wait_for
+from tunery.sdk.confirmation import Confirmation, confirmation_of
 from tunery.sdk.extensions import expect
 from tunery.sdk.results import Result, TrialResult, number_or_text, result_of, trial_result
 from tunery.sdk.trial_callbacks import Callback, CallbackCalls
@@ -166,6 +167,12 @@ class Client:
             self._do(lambda client: steering.rerun_failed(client, failed))
         else:
             self._do(lambda client: steering.rerun(client, trials))
+
+    def confirm(self, name: str, *, top: int = 3, repeats: int = 5) -> Confirmation:
+        """Run the best trials again, each time with another TUNERY_SEED, and wait for their means."""
+        self._do(lambda client: steering.confirm(client, name, top, repeats))
+        experiment = self._do(lambda client: steering.wait_for_repeats(client, name))
+        return confirmation_of(experiment.status.confirmation)
 
     def kill(self, trial: str) -> None:
         """End one trial for good. The search goes on."""

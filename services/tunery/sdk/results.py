@@ -45,8 +45,10 @@ class TrialResult:
     files: str | None = field(default=None, compare=False)
     """Where its files are: on this machine, its folder."""
     excluded: bool = False
-    """It was excluded, or replaced by a rerun, so its result counts for nothing."""
+    """It is not ranked: it was excluded or replaced by a rerun, or it repeats a finalist."""
     replaced_by: str | None = None
+    repeat_of: str | None = None
+    """The finalist that it repeats."""
 
 
 @dataclass(frozen=True)
@@ -151,8 +153,9 @@ def trial_result(experiment: Experiment, trial: Trial, choices: Choices, files: 
         diverged=trial.diverged,
         partial=is_partial_in(experiment, trial),
         files=files(experiment, trial.name),
-        excluded=trial.status.is_discarded,
+        excluded=not trial.counts,
         replaced_by=trial.status.replaced_by,
+        repeat_of=trial.repeats,
     )
 
 

@@ -269,9 +269,13 @@ class ClientContract:
         assert await best() == winner.name
         assert [trial.status.excluded async for _, trial in tracker.changes()] == [None]
 
+        await steering.confirm(client, "demo", top=1, repeats=2)
+        [finalist] = (await steering.wait(client, "demo")).status.confirmation.finalists
+        assert (finalist.name, finalist.value.count, finalist.value.mean) == (winner.name, 2, 1)
+
         ended = await client.run(submission(folder, "fair", "fail", parallelTrialCount=2), Observer())
-        assert (ended.status.trials, ended.status.suggestion_count, ended.trial_budget) == (4, 2, 4)
-        assert [each.kind for each in ended.status.changes] == ["Wish"] * 4
+        assert (ended.status.trials, ended.status.suggestion_count, ended.trial_budget) == (6, 2, 6)
+        assert [each.kind for each in ended.status.changes] == ["Wish"] * 5
         assert len(ended.spec.wishes) == 1
 
     async def test_editors_lose_none_of_each_others_changes_and_each_is_recorded(self, client, folder, place):

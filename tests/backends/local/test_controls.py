@@ -102,3 +102,20 @@ def test_a_search_stopped_in_its_first_trial_goes_on_and_keeps_that_trials_files
     assert (state(stopped), stopped["status"]["attempt"], state(later)) == ("Succeeded", 1, "Succeeded")
     files = project.home / "experiments/demo/trials" / stopped["metadata"]["name"]
     assert "saved" in (files / "attempt-0/output.log").read_text()
+
+
+def test_kill_and_exclude_do_not_set_an_interrupted_experiment_going(project):
+    project.write(FIRST_ENDS, parallelTrialCount=1)
+    with project.running() as run:
+        [pid] = project.wait_for_lines("pids", 1)
+        run.kill()
+        ended, orphan = (trial["metadata"]["name"] for trial in project.trials())
+        assert f"{orphan} has ended" in project.tunery("kill", orphan).stdout
+        assert not is_alive(pid)
+        run.wait()
+
+    assert "no trial can be the best now" in project.tunery("exclude", ended).stdout
+    shown = project.tunery("show", "demo").stdout
+    assert "Interrupted" in shown
+    assert "2/3 done: 1 succeeded, 1 killed; 1 excluded" in shown
+    assert f"exclude {ended}" in shown

@@ -41,8 +41,11 @@ def test_each_operation_is_one_patch(cluster, release):
         patch("rerunFailed")
         patch("rerun", best)
         ended = namespace.finished("demo")
-        assert ended["status"]["currentOptimalTrial"]["bestTrialName"] != best
-        assert (ended["status"]["trials"], len(ended["status"]["changes"])) == (3, 6)
+        rerun = ended["status"]["currentOptimalTrial"]["bestTrialName"]
+        assert rerun != best
+        patch("confirm", rerun)
+        ended = namespace.finished("demo")["status"]
+        assert (ended["confirmation"]["winner"], ended["trials"], len(ended["changes"])) == (rerun, 5, 7)
 
         for wish in ({"excluded": best}, {"kill": best, "exclude": best}, {"enqueue": {"lr": 0.5}}):
             assert namespace.patch(
@@ -50,6 +53,6 @@ def test_each_operation_is_one_patch(cluster, release):
             ).returncode
         for limit in ("soon", "1h"):
             namespace.patch("experiment", "demo", {"spec": {"maxDuration": limit}})
-        namespace.wait(lambda: len(status()["changes"]) > 6, "the record of an edit")
-        assert [each["message"] for each in status()["changes"][6:]] == ["maxDuration: was not set, now 1h"]
+        namespace.wait(lambda: len(status()["changes"]) > 7, "the record of an edit")
+        assert [each["message"] for each in status()["changes"][7:]] == ["maxDuration: was not set, now 1h"]
         assert condition(namespace.get("experiment", "demo"), "Succeeded")

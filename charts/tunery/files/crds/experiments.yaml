@@ -788,6 +788,28 @@ spec:
                     rerunFailed:
                       description: Rerun every trial that has failed or given no result so far.
                       type: boolean
+                    confirm:
+                      description: Repeat these trials beside their results, with other seeds.
+                      type: object
+                      required:
+                      - trials
+                      - repeats
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        trials:
+                          description: The finalists.
+                          type: array
+                          minItems: 1
+                          maxItems: 20
+                          items:
+                            type: string
+                            minLength: 1
+                            maxLength: 255
+                        repeats:
+                          description: How often each runs.
+                          type: integer
+                          minimum: 2
+                          maximum: 100
                     kill:
                       description: End this trial for good.
                       type: string
@@ -805,8 +827,8 @@ spec:
                       maxLength: 255
                   maxProperties: 1
                   x-kubernetes-validations:
-                  - rule: has(self.enqueue) || has(self.rerun) || has(self.rerunFailed) || has(self.kill) || has(self.exclude) || has(self.include)
-                    message: give a wish one of enqueue, rerun, rerunFailed, kill, exclude, include
+                  - rule: has(self.enqueue) || has(self.rerun) || has(self.rerunFailed) || has(self.confirm) || has(self.kill) || has(self.exclude) || has(self.include)
+                    message: give a wish one of enqueue, rerun, rerunFailed, confirm, kill, exclude, include
                 maxProperties: 500
               resumePolicy:
                 description: On a cluster, `LongRunning` keeps the suggestion service after the experiment's end. Raising `maxTrialCount` continues an experiment under any policy.
@@ -979,6 +1001,54 @@ spec:
                                 type: string
                               value:
                                 type: string
+              confirmation:
+                description: What the repeats of the best trials say.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  finalists:
+                    description: The leader first.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        name:
+                          type: string
+                        value:
+                          description: Of the first objective, over its repeats.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            count:
+                              type: integer
+                            mean:
+                              type: number
+                            standardError:
+                              type: number
+                        behind:
+                          description: By how much it trails the leader, by seed.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            count:
+                              type: integer
+                            mean:
+                              type: number
+                            standardError:
+                              type: number
+                        unusable:
+                          description: Repeats that diverged or broke a constraint.
+                          type: integer
+                        failed:
+                          description: Repeats that gave no result.
+                          type: integer
+                  winner:
+                    description: If it is set, it is the best trial.
+                    type: string
+                  unfinished:
+                    description: How many repeats are under way or interrupted.
+                    type: integer
               trials:
                 description: How many there are, in any state.
                 type: integer

@@ -276,6 +276,15 @@ spec:
                   replaces:
                     description: The trial that this one reruns.
                     type: string
+                  repeats:
+                    description: The finalist that this one repeats.
+                    type: string
+                  seed:
+                    description: A repeat's `TUNERY_SEED`, from 1.
+                    type: integer
+                  position:
+                    description: A repeat's place among those of its wish.
+                    type: integer
               labels:
                 description: From the suggestion service, which gets them back with the trial.
                 type: object

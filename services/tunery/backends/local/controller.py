@@ -12,6 +12,7 @@ from tunery.backends.local.services.processes import LocalServices
 from tunery.backends.local.store.activity import beat, last_active
 from tunery.backends.local.store.documents import LocalDocuments
 from tunery.backends.local.store.home import ExperimentFolder
+from tunery.backends.local.store.locks import announce_release
 from tunery.backends.local.store.state import NoRoom, StateFile
 from tunery.backends.local.trials.attempts import interrupt_attempts
 from tunery.backends.local.trials.workloads import LocalWorkloads
@@ -130,6 +131,8 @@ class LocalController:
         try:
             try:
                 await self._follow(done)
+                if self._documents.current:
+                    announce_release(self._folder.lock)
             except asyncio.CancelledError:
                 await self._interrupt()
                 raise

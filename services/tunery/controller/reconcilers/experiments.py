@@ -169,8 +169,12 @@ class ExperimentReconciler:
             self._wake_trial(TrialKey(key, name))
 
     async def _with_trial_counts(self, experiment: Experiment, cache: ExperimentCache) -> ExperimentStatus:
-        rank = cache.ledger.best
-        best = rank and await self._documents.trial(TrialKey(ExperimentKey.of(experiment), rank.name))
+        rank, confirmation = cache.ledger.best, cache.ledger.confirmation(experiment.spec.objective.type)
+        name = (confirmation and confirmation.winner) or (rank and rank.name)
+        best = await self._documents.trial(TrialKey(ExperimentKey.of(experiment), name)) if name else None
+        experiment = experiment.with_status(
+            experiment.status.model_copy(update={"confirmation": confirmation})
+        )
         return experiment_rules.with_trial_counts(experiment, cache.ledger, best, self._clock.now())
 
     async def _save_waiting(

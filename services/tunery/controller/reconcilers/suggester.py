@@ -11,7 +11,7 @@ import grpc
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey, WaitReason, wait_reason_for
 from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
 from tunery.controller.remote import wire
-from tunery.controller.rules import experiment_rules, trial_rules
+from tunery.controller.rules import experiment_rules, trial_rules, wishes
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.controller.rules.room import room
 from tunery.controller.rules.wishes import WishedTrial
@@ -167,11 +167,11 @@ class Suggester:
         request: api.GetSuggestionsRequest,
     ) -> None:
         """A wish that makes no valid trial is refused, and does not fail the experiment."""
-        key, ledger = ExperimentKey.of(experiment), cache.ledger
+        key, ledger, old = ExperimentKey.of(experiment), cache.ledger, None
         try:
             if wished.stated:
                 values, labels = await _completed(experiment, cache, wished.stated, channel, request), None
-            elif old := await self._documents.trial(TrialKey(key, wished.replaces or "")):
+            elif old := await self._documents.trial(TrialKey(key, wished.replaces or wished.repeats or "")):
                 values, labels = old.parameters, old.spec.labels
             else:
                 return
@@ -179,7 +179,7 @@ class Suggester:
                 current = await self._growing(key, cache)
                 if current and room(current, ledger, self._clock.now()).wished == wished:
                     ordinal = experiment_rules.wished_count(current.status, ledger)
-                    origin = TrialOrigin(number=wished.number, ordinal=ordinal, replaces=wished.replaces)
+                    origin = wishes.origin(wished, old, ordinal, ledger)
                     index = experiment_rules.next_index(current.status, ledger)
                     await self._create(current, cache, index, values, labels or {}, origin=origin)
         except InvalidInput as error:
@@ -204,7 +204,7 @@ class Suggester:
         suggested_fields = {
             "labels": dict(suggested_labels) or None,
             "wish": origin,
-            "early_stopping_rules": cache.service_state.rules or None,
+            "early_stopping_rules": None if origin and origin.repeats else cache.service_state.rules or None,
         }
         labels = {EXPERIMENT_LABEL: experiment.metadata.name, INDEX_LABEL: str(index)}
         trial = Trial(

@@ -149,7 +149,7 @@ class TrialReconciler:
             only_reported = is_ambiguous or cache.ledger.has_reported_result
             if wants_curves(experiment.spec) and not is_incomplete:
                 cache.record_curve(trial, await collection.curve(trial, only_reported=only_reported))
-            if (rules := cache.service_state.rules) and not is_incomplete:
+            if (rules := cache.service_state.rules) and not is_incomplete and not trial.repeats:
                 cause = await collection.cause_to_stop(trial, rules, only_reported=only_reported)
         # Only after every call that can fail, or an outage would clear and set the condition by turns.
         trial = await self._save(

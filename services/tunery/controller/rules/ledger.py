@@ -10,8 +10,9 @@ from itertools import islice, takewhile
 from tunery.controller.backend import WaitReason
 from tunery.controller.rules.conclusion import AMBIGUOUS
 from tunery.controller.rules.conditions import WAITING
+from tunery.results.confirmation import Repeat, as_repeat, judged
 from tunery.results.scoring import broken_constraints, trial_rank
-from tunery.spec.model.status import OUTCOMES
+from tunery.spec.model.status import OUTCOMES, Confirmation
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.scoring.score import Rank
@@ -36,6 +37,8 @@ class _Entry:
     excluded: bool
     replaced: bool
     discarded: bool
+    """Or a repeat."""
+    repeat: Repeat | None
 
 
 class Ledger:
@@ -50,7 +53,8 @@ class Ledger:
         """As `_by_state`, without the discarded trials."""
         self._interrupted: list[tuple[int, str]] = []
         self._wait_reasons: dict[str, WaitReason] = {}
-        self._wishes: set[int] = set()
+        self._made: Counter[int] = Counter()
+        self._repeats: dict[str, dict[str, Repeat]] = defaultdict(dict)
         self._unmarked: dict[str, str] = {}
         self.infeasible = 0
         self.diverged = 0
@@ -87,10 +91,12 @@ class Ledger:
         for places in self._lists_of(entry):
             bisect.insort(places, place)
         self._tally(entry, 1)
+        if entry.repeat:
+            self._repeats[entry.repeat.finalist][name] = entry.repeat
         if entry.replaced:
             self._unmarked.pop(name, None)
         if wish := trial.spec.wish:
-            self._wishes.add(wish.number)
+            self._made[wish.number] = max(self._made[wish.number], (wish.position or 0) + 1)
             self.wished_count = max(self.wished_count, wish.ordinal + 1)
             if wish.replaces and not self.is_replaced(wish.replaces):
                 self._unmarked[wish.replaces] = name
@@ -128,7 +134,8 @@ class Ledger:
             interrupted=status.is_interrupted,
             excluded=bool(status.excluded),
             replaced=bool(status.replaced_by),
-            discarded=status.is_discarded,
+            discarded=not trial.counts,
+            repeat=as_repeat(trial),
         )
 
     def _lists_of(self, entry: _Entry) -> Iterator[list[tuple[int, str]]]:
@@ -156,6 +163,8 @@ class Ledger:
             for places in self._lists_of(entry):
                 del places[bisect.bisect_left(places, (entry.index, name))]
             self._tally(entry, -1)
+            if entry.repeat:
+                del self._repeats[entry.repeat.finalist][name]
             self._ambiguities.pop(name, None)
             self.front.remove(name)
             self._wait_reasons.pop(name, None)
@@ -195,8 +204,21 @@ class Ledger:
         """The trials whose status does not yet name their rerun, each with that rerun."""
         return {old: new for old, new in self._unmarked.items() if old in self._entries}
 
-    def made_for(self, wish_number: int) -> bool:
-        return wish_number in self._wishes
+    def made_for(self, wish_number: int) -> int:
+        """How far an enqueued point or a confirmation has come, in trials."""
+        return self._made[wish_number]
+
+    def next_seed(self, finalist: str) -> int:
+        return max((each.seed for each in self._repeats.get(finalist, {}).values()), default=0) + 1
+
+    def confirmation(self, direction: str) -> Confirmation | None:
+        """Of the finalists whose own result still counts."""
+        repeats = {
+            name: own.values()
+            for name, own in self._repeats.items()
+            if own and name in self._entries and self._entries[name].rank
+        }
+        return judged(repeats, self.best.name if repeats and self.best else None, direction)
 
     def finished_since_best(self) -> int:
         """How many trials newer than the best one, or than all of the front, ran to an end of their own."""

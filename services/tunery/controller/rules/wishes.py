@@ -13,7 +13,7 @@ from tunery.errors import InvalidInput, NotFound, Refused
 from tunery.hints import command
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus, WishStatus
-from tunery.spec.model.trial import Trial
+from tunery.spec.model.trial import Trial, TrialOrigin
 from tunery.spec.model.wishes import Wish
 from tunery.spec.search.enqueued import enqueued_point
 
@@ -25,6 +25,8 @@ class WishedTrial(NamedTuple):
     """Of its wish."""
     stated: Mapping[str, str] | None = None
     replaces: str | None = None
+    repeats: str | None = None
+    position: int | None = None
 
 
 def check(wish: Wish, experiment: Experiment, trials: Mapping[str, Trial]) -> None:
@@ -33,6 +35,8 @@ def check(wish: Wish, experiment: Experiment, trials: Mapping[str, Trial]) -> No
         raise InvalidInput("give a wish exactly one operation, such as enqueue or rerun, with its value")
     if wish.enqueue:
         enqueued_point(experiment, wish.enqueue)
+    if wish.confirm and experiment.checkpoint_dir:
+        raise Refused("under PBT a trial is one round of a model's training, so a repeat confirms nothing")
     for name in wish.trial_names:
         if (trial := trials.get(name)) is None:
             raise NotFound(f"{experiment.metadata.name} has no trial {name}")
@@ -41,6 +45,8 @@ def check(wish: Wish, experiment: Experiment, trials: Mapping[str, Trial]) -> No
             raise Refused(f"{name} has ended already; {command('exclude', name)} takes it out of the results")
         if wish.rerun and not (status.outcome or status.stop):
             raise Refused(f"{name} has not ended: wait for it, or end it with {command('kill', name)}")
+        if wish.confirm and not trial.competes:
+            raise Refused(f"{name} has no result that could win, so there is nothing to confirm")
         if status.replaced_by and not wish.exclude:
             raise Refused(f"{name} has been rerun, and {status.replaced_by} has its place: name that one")
 
@@ -99,9 +105,25 @@ def next_trial(experiment: Experiment, ledger: Ledger) -> WishedTrial | None:
     return None
 
 
+def origin(wished: WishedTrial, old: Trial | None, ordinal: int, ledger: Ledger) -> TrialOrigin:
+    """`old` is the trial whose point it runs. The rerun of a repeat is a repeat with the same seed."""
+    made = TrialOrigin(
+        number=wished.number, ordinal=ordinal, replaces=wished.replaces, position=wished.position
+    )
+    if wished.repeats:
+        return made.model_copy(update={"repeats": wished.repeats, "seed": ledger.next_seed(wished.repeats)})
+    return made.model_copy(update={"repeats": old.repeats, "seed": old.seed}) if old and old.repeats else made
+
+
 def _remaining(entry: WishStatus, wish: Wish, ledger: Ledger) -> Iterator[WishedTrial]:
     if wish.enqueue and not ledger.made_for(entry.number):
         yield WishedTrial(entry.number, stated=wish.enqueue)
+    if wish.confirm:
+        # In turns, so that a confirmation that is cut short is still fair.
+        names = wish.confirm.trials
+        for position in range(ledger.made_for(entry.number), len(names) * wish.confirm.repeats):
+            if (name := names[position % len(names)]) in ledger:
+                yield WishedTrial(entry.number, repeats=name, position=position)
     for name in wish.rerun or ledger.failures_before(entry.before_index or 0):
         if name in ledger and not ledger.is_replaced(name):
             yield WishedTrial(entry.number, replaces=name)
@@ -141,6 +163,15 @@ def _is_marked(wish: Wish, ledger: Ledger) -> bool:
 def need_trials(experiment: Experiment, ledger: Ledger) -> bool:
     """Whether a wished trial has yet to be created, or to come to an end of its own."""
     return bool(ledger.unfinished_wished or any(_pending(experiment, marks=False)))
+
+
+def is_confirming(experiment: Experiment) -> bool:
+    wishes = [
+        *(wish for _, wish in new(experiment)),
+        *(wish for *_, wish in _pending(experiment, marks=False)),
+    ]
+    confirmation = experiment.status.confirmation
+    return any(wish.confirm for wish in wishes) or bool(confirmation and confirmation.unfinished)
 
 
 def are_settled(experiment: Experiment) -> bool:

@@ -15,6 +15,8 @@ MAX_INITIAL_POINTS = 1_000
 MAX_EARLIER_SOURCES = 100
 MAX_WISHES = 500
 MAX_TRIALS_IN_A_WISH = 1_000
+MAX_FINALISTS = 20
+MAX_REPEATS = 100
 MAX_EARLIER_RESULTS = 500
 MAX_EARLIER_BYTES = 128 * 1024
 """Of a warm start's results as JSON: they are stored in the experiment, which is written often."""

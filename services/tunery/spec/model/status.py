@@ -205,6 +205,28 @@ class ParetoFront(Record):
     trials: list[FrontTrial] = Field(default_factory=list, description="By the first objective, best first.")
 
 
+class Estimate(Record):
+    count: int
+    mean: float
+    standard_error: float
+
+
+class Finalist(Record):
+    name: str
+    value: Estimate | None = Field(default=None, description="Of the first objective, over its repeats.")
+    behind: Estimate | None = Field(default=None, description="By how much it trails the leader, by seed.")
+    unusable: int | None = Field(default=None, description="Repeats that diverged or broke a constraint.")
+    failed: int | None = Field(default=None, description="Repeats that gave no result.")
+
+
+class Confirmation(Record):
+    """What the repeats of the best trials say."""
+
+    finalists: list[Finalist] = Field(description="The leader first.")
+    winner: str | None = Field(default=None, description="If it is set, it is the best trial.")
+    unfinished: int = Field(default=0, description="How many repeats are under way or interrupted.")
+
+
 class ServiceAddresses(Record):
     """Where its services listen, as HOST:PORT, while it runs."""
 
@@ -253,6 +275,7 @@ class ExperimentStatus(Status):
 
     current_optimal_trial: OptimalTrial | None = None
     pareto_front: ParetoFront | None = None
+    confirmation: Confirmation | None = None
     trials: int = Field(default=0, description="How many there are, in any state.")
     trials_pending: int = 0
     trials_running: int = 0

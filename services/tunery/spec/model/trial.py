@@ -34,6 +34,9 @@ class TrialOrigin(Document):
     number: int = Field(description="That of the wish.")
     ordinal: int = Field(description="The trial's place among its experiment's wished trials, from 0.")
     replaces: str | None = Field(default=None, description="The trial that this one reruns.")
+    repeats: str | None = Field(default=None, description="The finalist that this one repeats.")
+    seed: int | None = Field(default=None, description="A repeat's `TUNERY_SEED`, from 1.")
+    position: int | None = Field(default=None, description="A repeat's place among those of its wish.")
 
 
 class TrialSpec(Document):
@@ -115,9 +118,23 @@ class Trial(Document):
         return may_break or objective.strategy(name) != objective.default_strategy(name)
 
     @property
+    def seed(self) -> int:
+        return (self.spec.wish and self.spec.wish.seed) or 0
+
+    @property
+    def repeats(self) -> str | None:
+        """The finalist of which it is a repeat. It then counts towards that one's mean, and nothing else."""
+        return self.spec.wish.repeats if self.spec.wish else None
+
+    @property
+    def counts(self) -> bool:
+        """It is part of the search."""
+        return not self.status.is_discarded and not self.repeats
+
+    @property
     def competes(self) -> bool:
         """Its result is compared with the others."""
-        return self.has_result and not self.is_partial and not self.status.is_discarded
+        return self.has_result and not self.is_partial and self.counts
 
     @property
     def is_evidence(self) -> bool:

@@ -2,12 +2,18 @@
 
 import hashlib
 import json
+from typing import Annotated
 
 from pydantic import Field
 
 from tunery.spec.model.document import Section
-from tunery.spec.model.limits import MAX_PARAMETERS, MAX_TRIALS_IN_A_WISH
-from tunery.spec.model.scalars import Flag, Name, Scalar
+from tunery.spec.model.limits import MAX_FINALISTS, MAX_PARAMETERS, MAX_REPEATS, MAX_TRIALS_IN_A_WISH
+from tunery.spec.model.scalars import WHOLE, Flag, Name, Scalar
+
+
+class Confirm(Section):
+    trials: list[Name] = Field(min_length=1, max_length=MAX_FINALISTS, description="The finalists.")
+    repeats: Annotated[int, Field(ge=2, le=MAX_REPEATS), WHOLE] = Field(description="How often each runs.")
 
 
 class Wish(Section):
@@ -23,6 +29,9 @@ class Wish(Section):
     )
     rerun_failed: Flag | None = Field(
         default=None, description="Rerun every trial that has failed or given no result so far."
+    )
+    confirm: Confirm | None = Field(
+        default=None, description="Repeat these trials beside their results, with other seeds."
     )
     kill: Name | None = Field(default=None, description="End this trial for good.")
     exclude: Name | None = Field(
@@ -41,6 +50,8 @@ class Wish(Section):
 
     @property
     def trial_names(self) -> list[str]:
+        if self.confirm:
+            return self.confirm.trials
         return [self.marked_trial] if self.marked_trial else self.rerun or []
 
     def __str__(self) -> str:
@@ -48,6 +59,8 @@ class Wish(Section):
             return " ".join(["enqueue", *(f"{name}={value}" for name, value in self.enqueue.items())])
         if self.rerun_failed:
             return "rerun the failed trials"
+        if self.confirm:
+            return f"confirm {', '.join(self.confirm.trials)} with {self.confirm.repeats} repeats each"
         if self.include:
             return f"undo the exclusion of {self.include}"
         return " ".join([*self.to_dict(), *self.trial_names]) or "an empty wish"

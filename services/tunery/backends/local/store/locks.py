@@ -56,6 +56,12 @@ async def acquire(path: Path, *, briefly: bool = False) -> int | None:
     return None
 
 
+def announce_release(path: Path) -> None:
+    """For the holder, whose run is over: from now on it holds the lock only briefly."""
+    with suppress(OSError), path.open("a") as file:
+        file.write(f"\n{_BRIEFLY}")
+
+
 def holder(path: Path) -> str:
     """The id of the process that took the lock last."""
     return next(iter(_content(path)), "unknown")

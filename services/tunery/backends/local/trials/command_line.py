@@ -91,6 +91,7 @@ def _variables_in_use(experiment: Experiment, trial: Trial, text: str, folder: P
     ours = {
         "KATIB_TRIAL_NAME": folder.name,
         "TUNERY_PARAMS": parameters_json(experiment, trial.parameters),
+        "TUNERY_SEED": str(trial.seed),
         "TUNERY_TRIAL_DIR": str(folder),
     }
     template = experiment.spec.trial_template
