@@ -65,7 +65,7 @@ class Auto(Stopper[Settings]):
 
 
 def _bars(trials: Sequence[Progress]) -> dict[int, float]:
-    """By a mark's position: the loss from which a trial could still end best, if it gained as a leader did."""
+    """By a mark's position: the loss from which a trial could still end best, gaining as a leader did."""
     length = max(len(each.losses) for each in trials)
     ranked = sorted((end, each.losses) for end, each in zip(projected(trials), trials, strict=True))
     bars = {}
