@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from tunery_proto import api_pb2 as tunery__proto_dot_api__pb2
 
 
-DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1ftunery_proto/observations.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"=\n\x06Stream\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\r\x12\x0e\n\x06source\x18\x03 \x01(\t\"6\n\x11OpenStreamRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\"!\n\x0fOpenStreamReply\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xa1\x01\n\x13\x41ppendPointsRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x17\n\x0f\x65xpected_cursor\x18\x02 \x01(\t\x12\x13\n\x0bnext_cursor\x18\x03 \x01(\t\x12\'\n\x06points\x18\x04 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x10\n\x08replaces\x18\x05 \x01(\x08\"4\n\x11\x41ppendPointsReply\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"[\n\x11ReadPointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\x04\"d\n\x0fReadPointsReply\x12\'\n\x06points\x18\x01 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x16\n\x0ereported_names\x18\x02 \x03(\t\x12\x10\n\x08is_whole\x18\x03 \x01(\x08\",\n\x16SummarizePointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"A\n\x14SummarizePointsReply\x12)\n\x07metrics\x18\x01 \x03(\x0b\x32\x18.tunery.v1.MetricSummary\"V\n\rMetricSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12\x0b\n\x03min\x18\x03 \x01(\t\x12\x0b\n\x03max\x18\x04 \x01(\t\x12\x0e\n\x06latest\x18\x05 \x01(\t\"Q\n\x12SampleCurveRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x12\n\nmax_points\x18\x03 \x01(\r\"H\n\x10SampleCurveReply\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.tunery.v1.CurvePoint\"Z\n\nCurvePoint\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x12\n\ntime_stamp\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x11\n\x04step\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_step\")\n\x12PurgeTrialsRequest\x12\x13\n\x0btrial_names\x18\x01 \x03(\t\"\x12\n\x10PurgeTrialsReply2\xa6\x04\n\x0cObservations\x12\x46\n\nOpenStream\x12\x1c.tunery.v1.OpenStreamRequest\x1a\x1a.tunery.v1.OpenStreamReply\x12L\n\x0c\x41ppendPoints\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12H\n\nReadPoints\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply0\x01\x12I\n\rReadFirstPage\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply\x12U\n\x0fSummarizePoints\x12!.tunery.v1.SummarizePointsRequest\x1a\x1f.tunery.v1.SummarizePointsReply\x12I\n\x0bSampleCurve\x12\x1d.tunery.v1.SampleCurveRequest\x1a\x1b.tunery.v1.SampleCurveReply\x12I\n\x0bPurgeTrials\x12\x1d.tunery.v1.PurgeTrialsRequest\x1a\x1b.tunery.v1.PurgeTrialsReplyb\x06proto3')
+DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1ftunery_proto/observations.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"=\n\x06Stream\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\r\x12\x0e\n\x06source\x18\x03 \x01(\t\"W\n\x11OpenStreamRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x1f\n\x05\x63urve\x18\x02 \x01(\x0b\x32\x10.tunery.v1.Curve\"3\n\x05\x43urve\x12\x15\n\rfirst_attempt\x18\x01 \x01(\r\x12\x13\n\x0bkept_source\x18\x02 \x01(\t\"!\n\x0fOpenStreamReply\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xa1\x01\n\x13\x41ppendPointsRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x17\n\x0f\x65xpected_cursor\x18\x02 \x01(\t\x12\x13\n\x0bnext_cursor\x18\x03 \x01(\t\x12\'\n\x06points\x18\x04 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x10\n\x08replaces\x18\x05 \x01(\x08\"4\n\x11\x41ppendPointsReply\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"[\n\x11ReadPointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\x04\"d\n\x0fReadPointsReply\x12\'\n\x06points\x18\x01 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x16\n\x0ereported_names\x18\x02 \x03(\t\x12\x10\n\x08is_whole\x18\x03 \x01(\x08\",\n\x16SummarizePointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"A\n\x14SummarizePointsReply\x12)\n\x07metrics\x18\x01 \x03(\x0b\x32\x18.tunery.v1.MetricSummary\"V\n\rMetricSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12\x0b\n\x03min\x18\x03 \x01(\t\x12\x0b\n\x03max\x18\x04 \x01(\t\x12\x0e\n\x06latest\x18\x05 \x01(\t\"Q\n\x12SampleCurveRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x12\n\nmax_points\x18\x03 \x01(\r\"H\n\x10SampleCurveReply\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.tunery.v1.CurvePoint\"Z\n\nCurvePoint\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x12\n\ntime_stamp\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x11\n\x04step\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_step\")\n\x12PurgeTrialsRequest\x12\x13\n\x0btrial_names\x18\x01 \x03(\t\"\x12\n\x10PurgeTrialsReply2\xa6\x04\n\x0cObservations\x12\x46\n\nOpenStream\x12\x1c.tunery.v1.OpenStreamRequest\x1a\x1a.tunery.v1.OpenStreamReply\x12L\n\x0c\x41ppendPoints\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12H\n\nReadPoints\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply0\x01\x12I\n\rReadFirstPage\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply\x12U\n\x0fSummarizePoints\x12!.tunery.v1.SummarizePointsRequest\x1a\x1f.tunery.v1.SummarizePointsReply\x12I\n\x0bSampleCurve\x12\x1d.tunery.v1.SampleCurveRequest\x1a\x1b.tunery.v1.SampleCurveReply\x12I\n\x0bPurgeTrials\x12\x1d.tunery.v1.PurgeTrialsRequest\x1a\x1b.tunery.v1.PurgeTrialsReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,33 +25,35 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_STREAM']._serialized_start=70
   _globals['_STREAM']._serialized_end=131
   _globals['_OPENSTREAMREQUEST']._serialized_start=133
-  _globals['_OPENSTREAMREQUEST']._serialized_end=187
-  _globals['_OPENSTREAMREPLY']._serialized_start=189
-  _globals['_OPENSTREAMREPLY']._serialized_end=222
-  _globals['_APPENDPOINTSREQUEST']._serialized_start=225
-  _globals['_APPENDPOINTSREQUEST']._serialized_end=386
-  _globals['_APPENDPOINTSREPLY']._serialized_start=388
-  _globals['_APPENDPOINTSREPLY']._serialized_end=440
-  _globals['_READPOINTSREQUEST']._serialized_start=442
-  _globals['_READPOINTSREQUEST']._serialized_end=533
-  _globals['_READPOINTSREPLY']._serialized_start=535
-  _globals['_READPOINTSREPLY']._serialized_end=635
-  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_start=637
-  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_end=681
-  _globals['_SUMMARIZEPOINTSREPLY']._serialized_start=683
-  _globals['_SUMMARIZEPOINTSREPLY']._serialized_end=748
-  _globals['_METRICSUMMARY']._serialized_start=750
-  _globals['_METRICSUMMARY']._serialized_end=836
-  _globals['_SAMPLECURVEREQUEST']._serialized_start=838
-  _globals['_SAMPLECURVEREQUEST']._serialized_end=919
-  _globals['_SAMPLECURVEREPLY']._serialized_start=921
-  _globals['_SAMPLECURVEREPLY']._serialized_end=993
-  _globals['_CURVEPOINT']._serialized_start=995
-  _globals['_CURVEPOINT']._serialized_end=1085
-  _globals['_PURGETRIALSREQUEST']._serialized_start=1087
-  _globals['_PURGETRIALSREQUEST']._serialized_end=1128
-  _globals['_PURGETRIALSREPLY']._serialized_start=1130
-  _globals['_PURGETRIALSREPLY']._serialized_end=1148
-  _globals['_OBSERVATIONS']._serialized_start=1151
-  _globals['_OBSERVATIONS']._serialized_end=1701
+  _globals['_OPENSTREAMREQUEST']._serialized_end=220
+  _globals['_CURVE']._serialized_start=222
+  _globals['_CURVE']._serialized_end=273
+  _globals['_OPENSTREAMREPLY']._serialized_start=275
+  _globals['_OPENSTREAMREPLY']._serialized_end=308
+  _globals['_APPENDPOINTSREQUEST']._serialized_start=311
+  _globals['_APPENDPOINTSREQUEST']._serialized_end=472
+  _globals['_APPENDPOINTSREPLY']._serialized_start=474
+  _globals['_APPENDPOINTSREPLY']._serialized_end=526
+  _globals['_READPOINTSREQUEST']._serialized_start=528
+  _globals['_READPOINTSREQUEST']._serialized_end=619
+  _globals['_READPOINTSREPLY']._serialized_start=621
+  _globals['_READPOINTSREPLY']._serialized_end=721
+  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_start=723
+  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_end=767
+  _globals['_SUMMARIZEPOINTSREPLY']._serialized_start=769
+  _globals['_SUMMARIZEPOINTSREPLY']._serialized_end=834
+  _globals['_METRICSUMMARY']._serialized_start=836
+  _globals['_METRICSUMMARY']._serialized_end=922
+  _globals['_SAMPLECURVEREQUEST']._serialized_start=924
+  _globals['_SAMPLECURVEREQUEST']._serialized_end=1005
+  _globals['_SAMPLECURVEREPLY']._serialized_start=1007
+  _globals['_SAMPLECURVEREPLY']._serialized_end=1079
+  _globals['_CURVEPOINT']._serialized_start=1081
+  _globals['_CURVEPOINT']._serialized_end=1171
+  _globals['_PURGETRIALSREQUEST']._serialized_start=1173
+  _globals['_PURGETRIALSREQUEST']._serialized_end=1214
+  _globals['_PURGETRIALSREPLY']._serialized_start=1216
+  _globals['_PURGETRIALSREPLY']._serialized_end=1234
+  _globals['_OBSERVATIONS']._serialized_start=1237
+  _globals['_OBSERVATIONS']._serialized_end=1787
 # @@protoc_insertion_point(module_scope)

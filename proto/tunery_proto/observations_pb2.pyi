@@ -51,20 +51,54 @@ class OpenStreamRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     STREAM_FIELD_NUMBER: _builtins.int
+    CURVE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def stream(self) -> Global___Stream: ...
+    @_builtins.property
+    def curve(self) -> Global___Curve:
+        """For a trial that resumes from checkpoints. It counts only in the call that opens an attempt's first stream."""
+
     def __init__(
         self,
         *,
         stream: Global___Stream | None = ...,
+        curve: Global___Curve | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["stream", b"stream"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["curve", b"curve", "stream", b"stream"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["stream", b"stream"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["curve", b"curve", "stream", b"stream"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___OpenStreamRequest: _TypeAlias = OpenStreamRequest  # noqa: Y015
+
+@_typing.final
+class Curve(_message.Message):
+    """Attempts that make one curve: each keeps the points of the one before. Its first step of a metric deletes
+    that metric's last points from this step on. A later attempt belongs to the curve too, unless it is opened
+    with another curve, or with none under the source "start".
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIRST_ATTEMPT_FIELD_NUMBER: _builtins.int
+    KEPT_SOURCE_FIELD_NUMBER: _builtins.int
+    first_attempt: _builtins.int
+    kept_source: _builtins.str
+    """A source whose cursor passes from each attempt to the next, since its files do."""
+    def __init__(
+        self,
+        *,
+        first_attempt: _builtins.int = ...,
+        kept_source: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_attempt", b"first_attempt", "kept_source", b"kept_source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Curve: _TypeAlias = Curve  # noqa: Y015
 
 @_typing.final
 class OpenStreamReply(_message.Message):

@@ -10,7 +10,7 @@ class ObservationsStub(object):
 
     A trial may be attempted more than once. Its highest attempt with a stream is the current one, and that
     attempt's points are those stored since its first stream was opened, whichever RPC stored them.
-    Attempt 0 holds everything from the beginning. Reads cover the current attempt.
+    Attempt 0 holds everything from the beginning. Reads cover the current attempt, and those whose Curve it continues.
     """
 
     def __init__(self, channel):
@@ -61,7 +61,7 @@ class ObservationsServicer(object):
 
     A trial may be attempted more than once. Its highest attempt with a stream is the current one, and that
     attempt's points are those stored since its first stream was opened, whichever RPC stored them.
-    Attempt 0 holds everything from the beginning. Reads cover the current attempt.
+    Attempt 0 holds everything from the beginning. Reads cover the current attempt, and those whose Curve it continues.
     """
 
     def OpenStream(self, request, context):
@@ -165,7 +165,7 @@ class Observations(object):
 
     A trial may be attempted more than once. Its highest attempt with a stream is the current one, and that
     attempt's points are those stored since its first stream was opened, whichever RPC stored them.
-    Attempt 0 holds everything from the beginning. Reads cover the current attempt.
+    Attempt 0 holds everything from the beginning. Reads cover the current attempt, and those whose Curve it continues.
     """
 
     @staticmethod

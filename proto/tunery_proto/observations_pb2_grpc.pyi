@@ -31,7 +31,7 @@ class ObservationsStub:
 
     A trial may be attempted more than once. Its highest attempt with a stream is the current one, and that
     attempt's points are those stored since its first stream was opened, whichever RPC stored them.
-    Attempt 0 holds everything from the beginning. Reads cover the current attempt.
+    Attempt 0 holds everything from the beginning. Reads cover the current attempt, and those whose Curve it continues.
     """
 
     @_typing.overload
@@ -63,7 +63,7 @@ class ObservationsAsyncStub(ObservationsStub):
 
     A trial may be attempted more than once. Its highest attempt with a stream is the current one, and that
     attempt's points are those stored since its first stream was opened, whichever RPC stored them.
-    Attempt 0 holds everything from the beginning. Reads cover the current attempt.
+    Attempt 0 holds everything from the beginning. Reads cover the current attempt, and those whose Curve it continues.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -91,7 +91,7 @@ class ObservationsServicer(metaclass=_abc_1.ABCMeta):
 
     A trial may be attempted more than once. Its highest attempt with a stream is the current one, and that
     attempt's points are those stored since its first stream was opened, whichever RPC stored them.
-    Attempt 0 holds everything from the beginning. Reads cover the current attempt.
+    Attempt 0 holds everything from the beginning. Reads cover the current attempt, and those whose Curve it continues.
     """
 
     @_abc_1.abstractmethod

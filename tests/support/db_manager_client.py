@@ -66,20 +66,21 @@ class Client:
         return _points(reply.observation_log.metric_logs)
 
     async def values(self, trial, **filters):
-        return [value for _, _, value in await self.get(trial, **filters)]
+        return [value for _, _, value, *_ in await self.get(trial, **filters)]
 
     async def delete(self, trial):
         await self.katib.DeleteObservationLog(api.DeleteObservationLogRequest(trial_name=trial))
 
-    async def open(self, trial, attempt=0, source="stdout"):
+    async def open(self, trial, attempt=0, source="stdout", **curve):
         stream = own.Stream(trial_name=trial, attempt=attempt, source=source)
-        return (await self.own.OpenStream(own.OpenStreamRequest(stream=stream))).cursor
+        request = own.OpenStreamRequest(stream=stream, curve=own.Curve(**curve) if curve else None)
+        return (await self.own.OpenStream(request)).cursor
 
-    async def append(self, trial, expected, cursor, points, attempt=0, source="stdout"):
+    async def append(self, trial, expected, cursor, points, attempt=0, source="stdout", **fields):
         stream = own.Stream(trial_name=trial, attempt=attempt, source=source)
         reply = await self.own.AppendPoints(
             own.AppendPointsRequest(
-                stream=stream, expected_cursor=expected, next_cursor=cursor, points=_logs(points)
+                stream=stream, expected_cursor=expected, next_cursor=cursor, points=_logs(points), **fields
             )
         )
         return reply.applied, reply.cursor

@@ -3,6 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from tunery.suggestion.checkpoints import copy_checkpoint, make_checkpoint_folder
@@ -34,3 +35,14 @@ def prepare_on_volume(folder: Path, paths: Sequence[str], first_attempt: int, pa
         for path in map(PurePosixPath, paths):
             for inside in (*reversed(path.parents), path):
                 make_checkpoint_folder(folder / inside, for_any_user=True)
+
+
+def checkpoint_mark(folder: Path) -> str:
+    """Changes when a file in the folder does. Empty while there is none."""
+    changes = []
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                status = os.lstat(os.path.join(parent, name))
+                changes.append((status.st_mtime_ns, status.st_size))
+    return f"{len(changes)}-{max(changes)[0]}-{sum(size for _, size in changes)}" if changes else ""

@@ -117,6 +117,10 @@ class Workload:
     message: str = ""
     """Why it failed or was interrupted, in words."""
     exit_code: int | None = None
+    is_retry: bool = False
+    """It is INTERRUPTED only because it failed, and its own spec allows another attempt."""
+    checkpoint: str | None = None
+    """Of an interrupted `resumable` trial: changes with its checkpoint, and is empty if it has none."""
     has_lost_output: bool = False
     """It has ended, and its output could not be stored in full, so its points give it no result."""
     last_output: str = ""

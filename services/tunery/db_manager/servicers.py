@@ -17,6 +17,7 @@ from tunery.db_manager.points import (
     wire_time,
 )
 from tunery.db_manager.repeats import fingerprint
+from tunery.db_manager.resumed import Curve
 from tunery.db_manager.scan import Selection, page_characters
 from tunery.db_manager.store import BadPoint, Store
 from tunery.db_manager.writes import Outcome, StreamKey, Write
@@ -118,8 +119,12 @@ class DbManagerServicer(_Servicer):
 class ObservationsServicer(_Servicer):
     async def OpenStream(self, request: own.OpenStreamRequest, _: object) -> own.OpenStreamReply:
         stream = _stream_key(request.stream)
+        curve = None
+        if request.HasField("curve"):
+            kept = request.curve.kept_source and check_name("curve.kept_source", request.curve.kept_source)
+            curve = Curve(request.curve.first_attempt, kept)
         with self._admission.admit():
-            outcome = await self._store.write(Write(stream.trial, stream=stream))
+            outcome = await self._store.write(Write(stream.trial, stream=stream, curve=curve))
         return own.OpenStreamReply(cursor=outcome.cursor)
 
     async def AppendPoints(self, request: own.AppendPointsRequest, _: object) -> own.AppendPointsReply:

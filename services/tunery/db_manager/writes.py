@@ -13,7 +13,8 @@ from typing import NamedTuple
 from tunery.db_manager.databases.interface import Session, one_of
 from tunery.db_manager.points import REPORTED, Point
 from tunery.db_manager.repeats import Fingerprint, remember
-from tunery.db_manager.reported import forget_reported_names, name_row
+from tunery.db_manager.reported import forget_reported_names, name_row, reported_names
+from tunery.db_manager.resumed import CURVE, JOINED, Curve, first_steps, joined_source, remove_repeated
 from tunery.db_manager.scan import current_attempt
 from tunery.errors import Refused
 
@@ -38,6 +39,8 @@ class Write(NamedTuple):
     """Of a plain report that has no sender."""
     replaces: bool = False
     """The points that were appended earlier in this attempt go."""
+    curve: Curve | None = None
+    """That of the attempt which the stream opens."""
 
 
 class Outcome(NamedTuple):
@@ -112,7 +115,7 @@ class _Group:
         elif stream is None:
             outcome = self._count(write, *write.serial) if write.serial else Outcome(True)
         elif write.move is None:
-            outcome = await self._open(stream)
+            outcome = await self._open(stream, write.curve)
         else:
             if not write.move[0]:
                 await self._open(stream)
@@ -120,6 +123,7 @@ class _Group:
             if outcome.applied and write.replaces:
                 await self._discard_appended(stream)
         if outcome.applied:
+            await self._join_curve(write)
             self._rows += [(trial, *point) for point in write.points]
             for metric in {point[1] for point in write.points if point[4] == REPORTED}:
                 self._reported.add(name_row(trial, self._attempts.get(trial, 0), metric))
@@ -132,13 +136,31 @@ class _Group:
             await self._session.execute_many(self._session.SAVE_STREAM, saved)
         self._rows, self._moved, self._reported = [], set(), set()
 
-    async def _open(self, stream: StreamKey) -> Outcome:
+    async def _open(self, stream: StreamKey, curve: Curve | None = None) -> Outcome:
         if stream in self._cursors:
             return Outcome(False, self._cursors[stream])
         self._require_current(stream)
         if stream.attempt > self._attempts.get(stream.trial, 0):
-            await self._begin_attempt(stream.trial, stream.attempt)
-        return self._move(stream, "")
+            inherited = None if stream.source == "start" else self._curve(stream.trial)
+            await self._begin_attempt(stream.trial, stream.attempt, curve or inherited)
+        elif curve and not stream.attempt:
+            self._move(stream._replace(source=CURVE), curve.encode())
+        return self._move(stream, self._cursors.get(stream, ""))
+
+    def _curve(self, trial: str) -> Curve | None:
+        return Curve.decode(self._cursors.get(StreamKey(trial, self._attempts.get(trial, 0), CURVE)))
+
+    async def _join_curve(self, write: Write) -> None:
+        trial = write.trial
+        if not ((curve := self._curve(trial)) and curve.last_earlier_id):
+            return
+        for series, step in first_steps(write.points).items():
+            joined = StreamKey(trial, self._attempts[trial], joined_source(series))
+            if not self._cursors.get(joined):
+                _, after_id = await current_attempt(self._session, trial)
+                earlier = range(after_id + 1, curve.last_earlier_id + 1)
+                await remove_repeated(self._session, trial, earlier, series, step)
+                self._move(joined, repr(step))
 
     def _advance(self, stream: StreamKey, expected: str, cursor: str) -> Outcome:
         self._require_current(stream)
@@ -196,16 +218,37 @@ class _Group:
         await self.flush()
         session, trial = self._session, stream.trial
         _, after_id = await current_attempt(session, trial)
+        earlier = curve.last_earlier_id if (curve := self._curve(trial)) else 0
         named, values = session.named("trial_name", [trial])
         appended = f"{named} AND origin IS NOT NULL AND id + 0 > ?"
-        await session.execute(f"DELETE FROM observation_logs WHERE {appended}", *values, after_id)
-        await forget_reported_names(session, trial, stream.attempt)
+        await session.execute(
+            f"DELETE FROM observation_logs WHERE {appended}", *values, max(after_id, earlier)
+        )
+        if not earlier:
+            await forget_reported_names(session, trial, stream.attempt)
+        for each in [
+            each for each in self._cursors if each[:2] == stream[:2] and each.source.startswith(JOINED)
+        ]:
+            self._move(each, "")
 
-    async def _begin_attempt(self, trial: str, attempt: int) -> None:
+    async def _begin_attempt(self, trial: str, attempt: int, curve: Curve | None) -> None:
         await self.flush()
         where, values = self._session.named("trial_name", [trial])
         # With a bare MAX(id), a planner may walk the whole table backwards by its key.
         last = await self._session.fetch(f"SELECT MAX(id + 0) FROM observation_logs WHERE {where}", *values)
+        previous, after_id = await current_attempt(self._session, trial)
+        if curve and curve.first_attempt <= previous:
+            curve = curve._replace(last_earlier_id=last[0][0] or 0)
+            names = await reported_names(self._session, trial, previous)
+            self._reported.update(name_row(trial, attempt, name) for name in names)
+            if cursor := curve.kept_source and self._cursors.get(
+                StreamKey(trial, previous, curve.kept_source)
+            ):
+                self._move(StreamKey(trial, attempt, curve.kept_source), cursor)
+        else:
+            after_id = last[0][0] or 0
+        if curve:
+            self._move(StreamKey(trial, attempt, CURVE), curve.encode())
         begin = "UPDATE tunery_trials SET attempt = ?, after_id = ? WHERE trial_name = ?"
-        await self._session.execute(begin, attempt, last[0][0] or 0, trial)
+        await self._session.execute(begin, attempt, after_id, trial)
         self._attempts[trial] = attempt

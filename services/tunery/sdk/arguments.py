@@ -1,5 +1,6 @@
 """The arguments that `tune` and `Optimizer` share, as a Submission."""
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -96,3 +97,17 @@ def submission(
         raise InvalidDocument(
             Fault(space.named(each.path), each.message) for each in invalid.faults
         ) from None
+
+
+def trial_files(
+    outputs: Sequence[str | os.PathLike[str]], *, resumable: bool, in_default_image: bool
+) -> dict[str, Any]:
+    """Fields of the trial template."""
+    listed = outputs if isinstance(outputs, list | tuple) else [outputs]
+    paths = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in listed]
+    fields = {
+        "outputs": paths,
+        "resumable": resumable,
+        "workingDir": "/" if paths and in_default_image else None,
+    }
+    return {name: value for name, value in fields.items() if value}

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -53,6 +53,8 @@ def tune(
     goal: arguments.Goal = None,
     parallel: int | None = None,
     gpus: float = 0,
+    outputs: Sequence[str | os.PathLike[str]] = (),
+    resumable: bool = False,
     max_failed_trials: int | None = None,
     retries: int | None = None,
     max_duration: Duration | None = None,
@@ -93,6 +95,7 @@ def tune(
     )
     if gpus:
         template["resources"] = {"limits": {"nvidia.com/gpu": gpus}}
+    template |= arguments.trial_files(outputs, resumable=resumable, in_default_image=kube and not image)
     fields = {
         "objective": objective,
         **start,

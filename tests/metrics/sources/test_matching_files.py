@@ -68,3 +68,19 @@ async def test_more_files_than_a_cursor_holds_count_as_lost_points(reading):
 )
 def test_reports_stay_out_of_a_file_that_is_the_programs_own(path, pushes):
     assert collector("File", fileSystemPath=path).trial_may_push is pushes
+
+
+async def test_an_ended_attempts_files_are_not_read_again_when_the_next_writes_one_anew(reading):
+    reader, write = reading("*/m.csv")
+    write("version_0/m.csv", "loss\n1\n2\n")
+    cursor = ""
+    source = reader.source
+    while not (batch := await source.read(cursor, final=True)).caught_up:
+        cursor = batch.cursor
+    later = write("version_1/m.csv", "loss\n3\n")
+    batch = await source.read(batch.cursor, final=False)
+    later.write_text("acc,loss\n,3\n0.5,\n")
+
+    batch = await source.read(batch.cursor, final=True)
+    assert batch.replaces
+    assert [point.value for point in (await source.read(batch.cursor, final=True)).points] == ["3", "0.5"]

@@ -69,14 +69,14 @@ def test_each_objective_takes_its_own_best_point_and_a_constraint_the_latest():
 
 
 @pytest.mark.parametrize(
-    ("condition", "argument"),
-    [({}, "--rate=0.0001"), ({"otherwise": "none"}, "--rate=none"), ({"otherwise": ""}, "--rate=")],
+    ("condition", "arguments"),
+    [({}, []), ({"otherwise": "none"}, ["--rate=none"]), ({"otherwise": ""}, [])],
 )
-def test_an_inactive_parameter_has_a_default_only_in_its_placeholder(condition, argument):
+def test_an_inactive_parameter_is_passed_only_if_its_condition_states_a_value(condition, arguments):
     trial = render_trial_spec(
         experiment(manifest(parameterConditions=[IF_A | condition])), "trial", {"kind": "true"}
     )
-    assert f'"true", "{argument}"]' in json.dumps(trial.run_spec)
+    assert json.dumps(["echo", "true", *arguments]) in json.dumps(trial.run_spec)
     assert [each.name for each in trial.parameter_assignments] == ["kind"]
 
 

@@ -565,6 +565,9 @@ spec:
                     description: The text of `config`. `tunery run` reads it from the file; with kubectl, write it here.
                     type: string
                     maxLength: 262144
+                  resumable:
+                    description: The program goes on from what it finds in `TUNERY_CHECKPOINT_DIR`. That folder then outlives an interruption, and the next attempt continues the trial's curve.
+                    type: boolean
                   trialParameters:
                     description: More names for placeholders. Each parameter also goes by its own name.
                     type: array

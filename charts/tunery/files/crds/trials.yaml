@@ -374,7 +374,7 @@ spec:
                     description: Why early stopping could not have acted on this trial.
                     type: string
               attempt:
-                description: Counts from 0. Only the last attempt is scored.
+                description: Counts from 0. Only the last attempt is scored, unless it resumes others.
                 type: integer
               launched:
                 description: The current attempt's workload has been started.
@@ -385,6 +385,26 @@ spec:
               queuedSeconds:
                 description: Time spent queued again, which `maxTrialDuration` does not count.
                 type: integer
+              progress:
+                description: Of a `resumable` trial, as it stood at its last interruption.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  firstAttempt:
+                    description: The attempt with which its curve and checkpoint began.
+                    type: integer
+                  steps:
+                    description: The most points with a step that its curve has had.
+                    type: integer
+                  lastStepTime:
+                    description: The time of the last such point.
+                    type: string
+                  checkpoint:
+                    description: Changes with the files of its checkpoint.
+                    type: string
+                  stalls:
+                    description: How many interruptions in a row found it no further.
+                    type: integer
               stop:
                 description: A decision to stop a trial, recorded before its workload is touched.
                 type: object

@@ -16,7 +16,7 @@ from tunery.controller.backend import (
 from tunery.controller.cache import ExperimentCache, ExperimentCaches
 from tunery.controller.remote.collection import Collection
 from tunery.controller.remote.points import PointStore
-from tunery.controller.rules import conclusion, conditions, experiment_rules, trial_rules, wishes
+from tunery.controller.rules import conclusion, conditions, experiment_rules, resumption, trial_rules, wishes
 from tunery.controller.rules.room import room
 from tunery.controller.rules.trial_rules import Step
 from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
@@ -117,7 +117,7 @@ class TrialReconciler:
         ):
             trial = await self._decide_to_stop(trial, stop)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.RUN_AGAIN:
-            trial = await self._save(trial, trial_rules.run_again(trial.status, workload, self._clock.now()))
+            trial = await self._run_again(trial, workload, collection)
             workload = await self._workloads.inspect(trial)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.START:
             trial = await self._start(experiment, trial, collection)
@@ -133,7 +133,7 @@ class TrialReconciler:
         step = trial_rules.next_step(experiment, trial.status, workload)
         if step is Step.STOP:
             await self._stop(trial)
-        issues = await collection.ship(workload, trial.status.attempt)
+        issues = await collection.ship(workload, trial)
         status = trial_rules.with_collection_issues(trial.status, issues, self._clock.now())
         if step is Step.CONCLUDE:
             return await self._conclude(experiment, trial, status, workload, issues)
@@ -166,8 +166,23 @@ class TrialReconciler:
         is_request = trial.status.stop and trial.status.stop.is_request
         await (self._workloads.ask_to_stop if is_request else self._workloads.stop)(trial)
 
+    async def _run_again(self, trial: Trial, workload: Workload, collection: Collection) -> Trial:
+        status = resumption.without_lost_work(trial.status, workload)
+        if status.progress:
+            # Once the next attempt has begun, this one's last points would be refused.
+            await collection.ship(workload, trial)
+            reach = await self._points.reach(trial.name)
+            progress = resumption.after_interruption(
+                status.progress, status.attempt, reach, workload.checkpoint
+            )
+            if stop := resumption.reason_to_give_up(progress, workload):
+                return await self._decide_to_stop(trial, stop)
+            status = status.model_copy(update={"progress": progress})
+        return await self._save(trial, trial_rules.run_again(status, workload, self._clock.now()))
+
     async def _start(self, experiment: Experiment, trial: Trial, collection: Collection) -> Trial:
-        await collection.start(trial.status.attempt)
+        trial = await self._save(trial, resumption.begun(experiment, trial.status))
+        await collection.start(trial)
         try:
             await self._workloads.start(experiment, trial)
         except PermanentError as error:
@@ -199,12 +214,21 @@ class TrialReconciler:
             curve = await collection.curve(trial, only_reported=False) if has_curve else ()
             late = collection.points_arrived_late
             measured = conclusion.Measured(scored, issues, reported, list(dict.fromkeys(names)), late, curve)
-        ended = trial.model_copy(update={"status": status})
+        ended = trial.model_copy(update={"status": await self._left_to_resume(trial, status, workload)})
         trial = await self._save(
             trial, conclusion.concluded(experiment, ended, workload, measured, self._clock.now())
         )
         log.info("trial ended", extra={"trial": trial.name, "outcome": trial.status.outcome})
         return trial
+
+    async def _left_to_resume(self, trial: Trial, status: TrialStatus, workload: Workload) -> TrialStatus:
+        """A trial that is killed may be resumed later. That is the user's doing, and so it is no stall."""
+        status = resumption.without_lost_work(status, workload)
+        if not (status.progress and status.stop and status.stop.outcome == "Killed"):
+            return status
+        reach = await self._points.reach(trial.name)
+        progress = resumption.after_interruption(status.progress, status.attempt, reach, workload.checkpoint)
+        return status.model_copy(update={"progress": progress.model_copy(update={"stalls": 0})})
 
     async def _delete(self, trial: Trial) -> float | None:
         if not trial.status.outcome:

@@ -23,33 +23,36 @@ class Collection:
         self._clock = clock
         self._trial_name = trial_name
         self._shippers: dict[tuple[int, str], Shipper] = {}
-        self._attempt = 0
+        self._attempt = -1
+        self._continues = False
         self._started_here: int | None = None
         self._curves: dict[str, Values] = {}
         self._first_look: float | None = None
         self._has_live_points = False
         self._reached_at = self._clock.monotonic()
 
-    async def begin(self, attempt: int) -> None:
-        """Set the points of earlier attempts aside."""
-        if attempt > self._attempt:
-            await self._store.begin_attempt(self._trial_name, attempt)
+    async def _begin(self, trial: Trial) -> None:
+        """Set the points of earlier attempts aside, unless this one continues their curve."""
+        if (attempt := trial.status.attempt) > self._attempt:
+            if attempt or trial.status.progress:
+                await self._store.begin_attempt(trial)
             self._attempt, self._curves = attempt, {}
+            self._continues = trial.status.first_attempt < attempt
             self._first_look, self._has_live_points = None, False
 
-    async def start(self, attempt: int) -> None:
+    async def start(self, trial: Trial) -> None:
         """The attempt's workload is about to start, so none of its sources has a stream yet."""
-        await self.begin(attempt)
-        self._started_here = attempt
+        await self._begin(trial)
+        self._started_here = None if self._continues else trial.status.attempt
 
-    async def ship(self, workload: Workload, attempt: int) -> CollectionIssues:
+    async def ship(self, workload: Workload, trial: Trial) -> CollectionIssues:
         """Store what is new. The issues are those of the current attempt."""
         found = [workload.issues]
         for attempt_source in workload.sources:
             issues = await self._ship(attempt_source)
-            if attempt_source.attempt >= attempt:
+            if attempt_source.attempt >= trial.status.attempt:
                 found.append(issues)
-        await self.begin(attempt)
+        await self._begin(trial)
         return CollectionIssues.together(found)
 
     async def _ship(self, attempt_source: AttemptSource) -> CollectionIssues:
@@ -97,6 +100,8 @@ class Collection:
 
     async def _curve(self, name: str, length: int) -> Values:
         """The metric's first values: at least so many if there are, and with a length of 0 all."""
+        if self._continues and await self._was_cut(name):
+            del self._curves[name]
         known = self._curves.get(name, Values([], are_reported=False))
         if length and len(known.numbers) >= length and known.are_reported:
             return known
@@ -107,10 +112,18 @@ class Collection:
             # Its first report has replaced the values that were read from its output.
             del self._curves[name]
             return await self._curve(name, length)
-        if not length or offset < length:
+        if new.numbers and (not length or offset < length):
             known.numbers.extend(new.numbers)
-        self._curves[name] = Values(known.numbers, new.are_reported or known.are_reported)
+            known = known._replace(last_time=new.last_time)
+        self._curves[name] = known._replace(are_reported=new.are_reported or known.are_reported)
         return self._curves[name]
+
+    async def _was_cut(self, name: str) -> bool:
+        """Whether steps that the attempt repeats have replaced values that are known here."""
+        if not ((known := self._curves.get(name)) and known.numbers):
+            return False
+        last = await self._store.values(self._trial_name, name, offset=len(known.numbers) - 1, limit=1)
+        return (last.last_time, str(last.numbers)) != (known.last_time, str(known.numbers[-1:]))
 
     async def stops_itself(self) -> bool:
         """Whether the trial has said that it ends its training when it is asked to."""

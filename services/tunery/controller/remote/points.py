@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tunery.controller.backend import Backend
 from tunery.controller.remote.channels import Channels
+from tunery.controller.rules.resumption import Reach
 from tunery.errors import TemporaryError, Unsupported
 from tunery.metrics.shipper import calling_db_manager
 from tunery.results.curves import Point
 from tunery.results.trial_result import Scored, score_trial
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.spec.model.trial import Trial
+from tunery.spec.template.outputs import collected_path
 from tunery_algorithms.text import number_or_nan
 from tunery_proto import observations_pb2 as pb
 from tunery_proto.observations_pb2_grpc import ObservationsStub
@@ -27,6 +29,7 @@ class Values(NamedTuple):
     numbers: list[float]
     """With nan for what is not a number."""
     are_reported: bool
+    last_time: str = ""
 
 
 class PointStore:
@@ -46,12 +49,16 @@ class PointStore:
             self._stub = address, ObservationsStub(await self._channels.to("db", address))
         return self._stub[1]
 
-    async def begin_attempt(self, trial_name: str, attempt: int) -> None:
-        """From here on, points belong to this attempt: also those that the trial pushes by itself."""
-        stream = pb.Stream(trial_name=trial_name, attempt=attempt, source="start")
+    async def begin_attempt(self, trial: Trial) -> None:
+        """From here on, points belong to its attempt: also those that the trial pushes by itself."""
+        stream, curve = pb.Stream(trial_name=trial.name, attempt=trial.status.attempt, source="start"), None
+        if progress := trial.status.progress:
+            collector = trial.spec.metrics_collector
+            kept = collector.kind if collected_path(collector) else ""
+            curve = pb.Curve(first_attempt=progress.first_attempt, kept_source=kept)
         stub = await self.stub()
         with calling_db_manager():
-            await stub.OpenStream(pb.OpenStreamRequest(stream=stream), timeout=CALL_TIMEOUT)
+            await stub.OpenStream(pb.OpenStreamRequest(stream=stream, curve=curve), timeout=CALL_TIMEOUT)
 
     async def scored(self, trial: Trial) -> tuple[Scored, set[str]]:
         """The trial's result, and the names of the metrics that it reported rather than printed."""
@@ -75,7 +82,16 @@ class PointStore:
         )
         pages = [page async for page in self._pages(request)]
         numbers = [number_or_nan(point.metric.value) for page in pages for point in page.points]
-        return Values(numbers, any(metric_name in page.reported_names for page in pages))
+        last_time = next((page.points[-1].time_stamp for page in reversed(pages) if page.points), "")
+        return Values(numbers, any(metric_name in page.reported_names for page in pages), last_time)
+
+    async def reach(self, trial_name: str) -> Reach:
+        steps, last_time = 0, ""
+        async for page in self._pages(pb.ReadPointsRequest(trial_name=trial_name)):
+            for point in page.points:
+                if point.HasField("step"):
+                    steps, last_time = steps + 1, point.time_stamp
+        return Reach(steps, last_time)
 
     async def _pages(self, request: pb.ReadPointsRequest) -> AsyncIterator[pb.ReadPointsReply]:
         """Only each page has a time limit, since a trial may have any number of points."""

@@ -112,7 +112,7 @@ def observed(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
 
 
 def run_again(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
-    """Back to Created, for a new attempt. Nothing that the last one did counts."""
+    """Back to Created, for a new attempt. Only its `progress` lets anything of the last one count."""
     failed = workload.phase is Phase.FAILED
     retries = (status.retries or 0) + 1 if failed else status.retries
     reason = "TrialRetried" if failed else "TrialInterrupted"
@@ -127,6 +127,7 @@ def _next_attempt(status: TrialStatus, reason: str, cause: str, now: str) -> Tri
     fresh = TrialStatus(
         attempt=status.attempt + 1,
         retries=status.retries,
+        progress=status.progress,
         excluded=status.excluded,
         replaced_by=status.replaced_by,
     )

@@ -25,6 +25,8 @@ class _Cursor:
     holders: dict[str, list[str]] = field(default_factory=dict)
     """By a metric's number, up to two files that hold it and are not numbered runs of one series."""
     is_full: bool = False
+    settled: list[str] = field(default_factory=list)
+    """The files of an interrupted attempt, whose points stay when the next one writes a file anew."""
 
     @classmethod
     def decode(cls, text: str) -> "_Cursor":
@@ -60,12 +62,18 @@ class MatchingFiles:
                 break
             batch = await self._source(file).read(at.files.get(file, ""), final=final, succeeded=succeeded)
             if batch.replaces:
-                return Batch([], _Cursor(at.rewrites + 1).encode(), caught_up=False, replaces=True)
+                kept = {each: at.files[each] for each in at.settled if each != file}
+                anew = _Cursor(at.rewrites + 1, kept, settled=list(kept))
+                return Batch([], anew.encode(), caught_up=False, replaces=True)
+            if batch.points and file in at.settled:
+                at.settled.remove(file)
             if batch.cursor:
                 at.files[file] = batch.cursor
             self._note_holder(at, file, batch.points)
             if batch.points or not batch.caught_up:
                 return Batch(batch.points, at.encode(), caught_up=False)
+        if final:
+            at.settled = list(at.files)
         return Batch([], at.encode(), caught_up=True)
 
     def issues(self, cursor: str) -> CollectionIssues:

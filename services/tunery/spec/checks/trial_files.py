@@ -47,7 +47,9 @@ def cluster_file_faults(experiment: Experiment) -> Iterator[Fault]:
     if not needs_trial_folder(spec) or not (template.command or template.trial_spec):
         return
     workload = named_workload(experiment, experiment.metadata.name)
-    field = f"{PATH}.outputs" if template.outputs else _COLLECTED
+    field = (
+        f"{PATH}.outputs" if template.outputs else f"{PATH}.resumable" if template.resumable else _COLLECTED
+    )
     pods = workload_kinds.primary_pod_templates(workload, template.primary_pod_labels)
     if not pods:
         yield Fault(

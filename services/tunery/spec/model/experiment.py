@@ -204,6 +204,11 @@ class TrialTemplate(Section):
         max_length=MAX_CONFIG_BYTES,
         description="The text of `config`. `tunery run` reads it from the file; with kubectl, write it here.",
     )
+    resumable: Flag | None = Field(
+        default=None,
+        description="The program goes on from what it finds in `TUNERY_CHECKPOINT_DIR`. That folder then "
+        "outlives an interruption, and the next attempt continues the trial's curve.",
+    )
     trial_parameters: list[TrialParameter] | None = Field(
         default=None,
         max_length=2 * MAX_PARAMETERS,
@@ -253,6 +258,7 @@ class TrialTemplate(Section):
         self._set_derived(
             env=self.env or None,
             outputs=self.outputs or None,
+            resumable=self.resumable or None,
             verbatim=self.verbatim or None,
             reads_params=self.reads_params or None,
             resources=self.resources or None,

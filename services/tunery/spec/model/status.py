@@ -150,15 +150,30 @@ INTERRUPTION = Stop(
 )
 
 
+class Progress(Record):
+    """Of a `resumable` trial, as it stood at its last interruption."""
+
+    first_attempt: int = Field(
+        default=0, description="The attempt with which its curve and checkpoint began."
+    )
+    steps: int = Field(default=0, description="The most points with a step that its curve has had.")
+    last_step_time: str = Field(default="", description="The time of the last such point.")
+    checkpoint: str = Field(default="", description="Changes with the files of its checkpoint.")
+    stalls: int = Field(default=0, description="How many interruptions in a row found it no further.")
+
+
 class TrialStatus(Status):
     observation: Observation | None = None
     result: Result | None = None
-    attempt: int = Field(default=0, description="Counts from 0. Only the last attempt is scored.")
+    attempt: int = Field(
+        default=0, description="Counts from 0. Only the last attempt is scored, unless it resumes others."
+    )
     launched: bool = Field(default=False, description="The current attempt's workload has been started.")
     retries: int | None = Field(default=None, description="How often it was run again after a failure.")
     queued_seconds: int | None = Field(
         default=None, description="Time spent queued again, which `maxTrialDuration` does not count."
     )
+    progress: Progress | None = None
     stop: Stop | None = None
     exit_code: int | None = Field(default=None, description="Of the primary container.")
     skipped_lines: int | None = Field(default=None, description="Lines of metrics that could not be read.")
@@ -176,6 +191,11 @@ class TrialStatus(Status):
         """The experiment's end cut it short. It uses no budget, and runs again if the experiment goes on."""
         is_cut_short = self.stop is not None and self.stop.reason == INTERRUPTION.reason
         return is_cut_short and self.outcome == "Killed" and not self.is_discarded
+
+    @property
+    def first_attempt(self) -> int:
+        """The first whose points and files count."""
+        return self.progress.first_attempt if self.progress else self.attempt
 
     def full_message(self, condition: Condition) -> str:
         if condition.type == "Failed" and self.last_output:

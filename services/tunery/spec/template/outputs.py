@@ -46,7 +46,7 @@ def kept_at(path: PurePosixPath) -> PurePosixPath:
 
 def needs_trial_folder(spec: ExperimentSpec) -> bool:
     """Whether a trial's files must outlive its pod."""
-    return bool(outputs(spec))
+    return bool(spec.trial_template.resumable or outputs(spec))
 
 
 def needs_volume(experiment: Experiment) -> bool:

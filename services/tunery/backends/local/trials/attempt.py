@@ -58,6 +58,8 @@ class Record:
     exit_status: int | None = None
     kill_at: float | None = None
     interrupted: bool = False
+    signalled: bool = False
+    """Someone else has had it stopped, as a shutdown or a batch system does."""
     running: bool = False
     written_at: float = 0.0
     limits: Limits = Limits()
@@ -202,7 +204,7 @@ class Attempt:
                     )
                 case ["signal", value] if record.kill_at is None:
                     # A program that answers a batch system by exiting with 0 has not finished.
-                    cut_short = 128 + int(value)
+                    cut_short, record = 128 + int(value), replace(record, signalled=True)
                 case ["exit", value] if record.exit_status is None:
                     record = replace(record, exit_status=int(value) or cut_short)
                 case ["stop" | "interrupt" as word, value]:

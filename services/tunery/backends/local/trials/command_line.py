@@ -56,7 +56,7 @@ def command_line(experiment: Experiment, trial: Trial) -> str:
     steps = [
         # A folder that only the image has is stood for by the manifest's, as in a local run.
         ["cd", "--", workdir] if workdir and (not os.path.isabs(workdir) or os.path.isdir(workdir)) else [],
-        ["mkdir", "-p", str(folder)] if needs_folder else [],
+        ["mkdir", "-p", places.get("TUNERY_CHECKPOINT_DIR", str(folder))] if needs_folder else [],
         ["env", *settings, *words] if settings else words,
     ]
     *before, program = (shlex.join(map(unmasked, step)) for step in steps)
@@ -83,6 +83,8 @@ def _moves(
     if stated := experiment.checkpoint_dir:
         moves[stated] = folder
         places["TUNERY_CHECKPOINT_DIR"] = str(folder)
+    elif experiment.spec.trial_template.resumable:
+        places["TUNERY_CHECKPOINT_DIR"] = str(folder / "checkpoint")
     return moves, places
 
 

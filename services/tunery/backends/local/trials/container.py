@@ -187,7 +187,8 @@ def _moves(
             moves[stated] = folder.metrics(trial.name)
     if stated := experiment.checkpoint_dir:
         moves[stated] = folder.checkpoint(trial.name)
-        variables["TUNERY_CHECKPOINT_DIR"] = str(moves[stated])
+    if experiment.checkpoint_dir or experiment.spec.trial_template.resumable:
+        variables["TUNERY_CHECKPOINT_DIR"] = str(folder.checkpoint(trial.name))
     if experiment.spec.trial_template.config:
         moves[CONFIG_FOLDER] = folder.config(trial.name)
     return moves, variables

@@ -25,7 +25,7 @@ class TrialFiles:
         self._experiment: Experiment | None = None
 
     async def prepare(self, experiment: Experiment, trial: Trial) -> None:
-        """The trial's folder, with what its earlier attempt left set aside."""
+        """The trial's folder, with what it does not go on from set aside."""
         folder, name, attempt = self._folder, trial.name, trial.status.attempt
         own = folder.trial(name)
         folder.attempt_record(name, attempt).parent.mkdir(exist_ok=True)
@@ -38,14 +38,16 @@ class TrialFiles:
                 WORK,
                 *(kept_at(each.path) for each in outputs(experiment.spec)),
             ]
-            set_aside(own, attempt - 1, [*of_one_attempt, *map(str, saved)])
+            if first := trial.status.first_attempt:
+                set_aside(own, first - 1, [*of_one_attempt, *map(str, saved)])
+            set_aside(own, attempt - 1, of_one_attempt)
         if container.stated_metrics_path(trial.spec.metrics_collector):
             folder.metrics(name).mkdir(exist_ok=True)
         if (template := experiment.spec.trial_template).config:
             text = await asyncio.to_thread(trial_config, experiment.spec, trial.parameters)
             folder.config(name).mkdir(exist_ok=True)
             (folder.config(name) / config_name(template)).write_text(text, encoding="utf-8")
-        if experiment.checkpoint_dir:
+        if experiment.checkpoint_dir or template.resumable:
             if parent := (trial.spec.labels or {}).get(PARENT_LABEL):
                 await asyncio.to_thread(copy_checkpoint, folder.checkpoint(parent), folder.checkpoint(name))
             folder.checkpoint(name).mkdir(exist_ok=True)

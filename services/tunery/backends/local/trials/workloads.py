@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import signal
 import socket
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,7 @@ from tunery.backends.local.trials.launchers import Launchers
 from tunery.backends.local.trials.sharing import free_port, sharing_environment
 from tunery.backends.local.trials.supervisor.launcher import Launcher
 from tunery.backends.local.trials.supervisor.room import NO_ROOM, check_room
+from tunery.backends.trial_folder import checkpoint_mark
 from tunery.controller.backend import AttemptSource, Phase, TrialKey, WaitReason, Workload
 from tunery.errors import InvalidInput, TemporaryError
 from tunery.excerpt import describe_exit, last_lines
@@ -36,6 +38,12 @@ from tunery.trial.stop_request import STOP_FILE
 _NO_FREE_GPU = WaitReason("NoFreeGPU", "the GPUs that it needs are in use by other trials")
 _ROOM_TO_RUN_AGAIN_BYTES = 512 * 1024
 _MOST_LOSSES_IN_A_ROW = 10
+
+
+def _was_preempted(record: Record) -> bool:
+    """The command may get a shutdown's signal before its supervisor does."""
+    got_signal = record.signalled or record.exit_status == 128 + signal.SIGTERM
+    return got_signal and record.kill_at is None and not record.expired
 
 
 class LocalWorkloads:
@@ -170,12 +178,17 @@ class LocalWorkloads:
                 await self._services.take_reports_at(record.db_manager)
             return Workload(Phase.RUNNING, attempt, sources)
         phase, message = self._ending(trial, record)
+        checkpoint = None
+        if trial.status.progress and not succeeded:
+            checkpoint = await asyncio.to_thread(checkpoint_mark, self._folder.checkpoint(trial.name))
         return Workload(
             phase,
             attempt,
             sources,
             message=message,
             exit_code=record.exit_status,
+            is_retry=is_retried(record) and not (record.interrupted or _was_preempted(record)),
+            checkpoint=checkpoint,
             has_lost_output=bool(record.write_error),
             last_output=last_lines(self._folder.output(trial.name)) if phase is Phase.FAILED else "",
             ended_at=format_time(datetime.fromtimestamp(int(record.written_at), UTC)),
@@ -190,6 +203,8 @@ class LocalWorkloads:
             if all(self._previous(trial, back).write_error for back in range(1, _MOST_LOSSES_IN_A_ROW)):
                 return Phase.FAILED, f"{cause}, in {_MOST_LOSSES_IN_A_ROW} attempts in a row"
             return Phase.INTERRUPTED, cause
+        if trial.status.progress and _was_preempted(record):
+            return Phase.INTERRUPTED, "it was sent SIGTERM"
         if record.expired or record.exit_status is not None:
             status = record.exit_status or 0
             cause = "it ran past activeDeadlineSeconds" if record.expired else describe_exit(status)
@@ -197,8 +212,9 @@ class LocalWorkloads:
                 return Phase.INTERRUPTED, f"{cause}, and backoffLimit allows another attempt"
             return Phase.FAILED if record.expired or status else Phase.SUCCEEDED, cause
         # A trial that vanishes before our eyes may do so again, and must not be run for ever.
+        # For one that is resumable, its progress sets that limit.
         if self._watched.get(trial.name) == trial.status.attempt:
-            return Phase.FAILED, "its supervisor was killed"
+            return Phase.INTERRUPTED if trial.status.progress else Phase.FAILED, "its supervisor was killed"
         return Phase.INTERRUPTED, "its processes vanished while nothing drove the experiment, as in a reboot"
 
     def _source(self, trial: Trial, record: Record) -> PointSource | None:

@@ -16,7 +16,7 @@ from tunery.controller.backend import Phase, Workload
 from tunery.metrics.shipper import SuccessfulEnd
 from tunery.metrics.sidecar.receipt import Receipt
 from tunery.metrics.source import CollectionIssues, Point
-from tunery.spec.model.status import TrialStatus
+from tunery.spec.model.status import Progress, TrialStatus
 
 LATER = {"creationTimestamp": "2030-01-01T00:00:09Z"}
 DELETED = {"deletionTimestamp": TIME}
@@ -215,3 +215,24 @@ async def test_a_sidecars_last_points_count_only_if_the_trial_succeeded(code, po
 async def test_a_trial_that_katib_started_waits_for_katibs_collector():
     collecting = snapshot(pod(states={"main": exited(0), "metrics-logger-and-collector": RUNNING}))
     assert (await PodCollectors().await_points(collecting, Workload(Phase.SUCCEEDED))).phase is Phase.RUNNING
+
+
+EVICTED = {"conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}]}
+
+
+@pytest.mark.parametrize(
+    ("primary", "condition", "phase"),
+    [
+        (pod(states={"main": exited(0)}, **EVICTED), {"type": "Complete"}, Phase.INTERRUPTED),
+        (pod(states={"main": exited(143)}, **EVICTED), {"type": "Failed"}, Phase.INTERRUPTED),
+        (pod(states={"main": exited(0)}, metadata=DELETED), {"type": "Complete"}, Phase.INTERRUPTED),
+        (pod(reason="NodeLost"), {"type": "Failed"}, Phase.INTERRUPTED),
+        (pod(metadata=DELETED), {"type": "Failed", "reason": "DeadlineExceeded"}, Phase.FAILED),
+        (pod(states={"main": exited(1)}), {"type": "Failed"}, Phase.FAILED),
+        (pod(states={"main": exited(0)}), {"type": "Complete"}, Phase.SUCCEEDED),
+    ],
+)
+def test_a_resumable_trial_goes_on_however_often_and_however_cleanly_it_is_ended(primary, condition, phase):
+    seen = snapshot(primary, condition)
+    trial = seen.trial.model_copy(update={"status": TrialStatus(attempt=20, progress=Progress())})
+    assert ending(replace(seen, trial=trial, workload=seen.workload | {"metadata": {}})).phase is phase

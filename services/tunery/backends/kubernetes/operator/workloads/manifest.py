@@ -11,9 +11,9 @@ from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, literal, restricted
 from tunery.backends.kubernetes.operator.workloads.pod_additions import PrimaryPod
 from tunery.backends.kubernetes.operator.workloads.trial_files import (
-    TRIAL_DIR,
     add_config,
     add_volume,
+    folder_variables,
     leave_retries_to_the_controller,
 )
 from tunery.spec.model.experiment import Experiment
@@ -68,10 +68,15 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
             additions.add_collector()
             if experiment.spec.early_stopping:
                 additions.add_stop_file()
+    # Every rank loads the checkpoint.
+    for pod in pod_templates(workload) if needs_trial_folder(experiment.spec) else ():
+        if pod.containers and not any(pod.path == each.path for each in primary_pods):
+            named = (each for each in pod.containers if each.get("name") == trial.spec.primary_container_name)
+            add_volume(PrimaryPod(config, trial, pod, next(named, pod.containers[0])), experiment, trial)
     variables = trial_environment(experiment, trial, config.db_manager)
     if needs_trial_folder(experiment.spec):
         leave_retries_to_the_controller(workload)
-        variables["TUNERY_TRIAL_DIR"] = TRIAL_DIR
+        variables |= folder_variables(experiment)
     _add_variables(workload, variables)
     return workload
 

@@ -14,6 +14,7 @@ from tunery.spec.template.config import CONFIG_FOLDER, config_name, trial_config
 from tunery.spec.template.outputs import kept_at, needs_trial_folder, outputs
 
 TRIAL_DIR = "/var/lib/tunery/trial"
+PREPARER = "tunery-checkpoint"
 _CONFIG_ANNOTATION = "tunery/config"
 
 
@@ -25,12 +26,13 @@ def add_volume(pod: PrimaryPod, experiment: Experiment, trial: Trial) -> None:
     )
     mounts: dict[str, PurePosixPath] = {}
     if needs_trial_folder(experiment.spec):
-        workdir = PurePosixPath(pod.primary.get("workingDir") or "/")
-        mounts = {str(workdir / each.path): kept_at(each.path) for each in outputs(experiment.spec)}
+        if (workdir := PurePosixPath(pod.primary.get("workingDir") or "")).is_absolute():
+            mounts = {str(workdir / each.path): kept_at(each.path) for each in outputs(experiment.spec)}
         if experiment.checkpoint_dir:
             mounts[experiment.checkpoint_dir] = PurePosixPath("checkpoint")
-        options = [f"--first-attempt={trial.status.attempt}", f"--parent={parent}"]
-        command = ["prepare-trial-folder", *options, "--", root, trial.name, *map(str, mounts.values())]
+        options = [f"--first-attempt={trial.status.first_attempt}", f"--parent={parent}"]
+        paths = dict.fromkeys(["checkpoint", *map(str, mounts.values())])
+        command = ["prepare-trial-folder", *options, "--", root, trial.name, *paths]
         mounts[TRIAL_DIR] = PurePosixPath()
     elif experiment.checkpoint_dir:
         mounts[experiment.checkpoint_dir] = PurePosixPath()
@@ -46,12 +48,19 @@ def add_volume(pod: PrimaryPod, experiment: Experiment, trial: Trial) -> None:
         group = {"fsGroup": NON_ROOT_ID, "fsGroupChangePolicy": "OnRootMismatch"}
         pod.spec["securityContext"] = overlay(group, pod.spec.get("securityContext"))
     preparer = pod.helper(
-        "tunery-checkpoint",
+        PREPARER,
         ["tunery", *map(literal, command)],
         volumeMounts=[{"name": volume["name"], "mountPath": VOLUME_ROOT}],
         terminationMessagePolicy="FallbackToLogsOnError",
     )
     pod.spec["initContainers"] = [preparer, *(pod.spec.get("initContainers") or ())]
+
+
+def folder_variables(experiment: Experiment) -> dict[str, str]:
+    variables = {"TUNERY_TRIAL_DIR": TRIAL_DIR}
+    if experiment.spec.trial_template.resumable and not experiment.checkpoint_dir:
+        variables["TUNERY_CHECKPOINT_DIR"] = f"{TRIAL_DIR}/checkpoint"
+    return variables
 
 
 def add_config(workload: Object, experiment: Experiment, trial: Trial) -> None:
@@ -77,5 +86,7 @@ def leave_retries_to_the_controller(workload: Object) -> None:
     """Only an attempt that it starts is known to follow a failure, and so gets a clean folder."""
     if is_job(workload):
         workload["spec"]["backoffLimit"] = 0
+        # A pod that is saving its checkpoint has not failed yet.
+        workload["spec"].setdefault("podReplacementPolicy", "Failed")
     for replica in mapping_at(workload, "spec", replica_field(workload) or "").values():
         replica["restartPolicy"] = "Never"

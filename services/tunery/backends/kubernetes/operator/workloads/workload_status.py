@@ -7,6 +7,7 @@ from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, Object
 from tunery.backends.kubernetes.objects.pods import Pod, condition
 from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, primary_container
 from tunery.backends.kubernetes.operator.events import StartupWarnings, refused_pod
+from tunery.backends.kubernetes.operator.workloads.trial_files import PREPARER
 from tunery.controller.backend import Phase, WaitReason, Workload
 from tunery.spec.model.trial import Trial
 from tunery.spec.model.workload_kinds import is_job, mapping_at
@@ -79,7 +80,7 @@ def ending(snapshot: WorkloadSnapshot) -> Workload | None:
         job_failed or _holds(spec.failure_condition, snapshot) or (last_try and snapshot.failed_in_a_live_pod)
     ):
         phase = Phase.INTERRUPTED if _was_evicted(snapshot) else Phase.FAILED
-        if phase is Phase.FAILED and (loss := _lost_node(snapshot)):
+        if phase is Phase.FAILED and not snapshot.trial.status.progress and (loss := _lost_node(snapshot)):
             # It may itself be what brings nodes down, so in the end it counts as killed.
             runs_again = snapshot.trial.status.attempt < _MAX_LOST_NODES
             return Workload(Phase.INTERRUPTED if runs_again else Phase.ABSENT, message=loss)
@@ -88,12 +89,34 @@ def ending(snapshot: WorkloadSnapshot) -> Workload | None:
         phase = Phase.INTERRUPTED if snapshot.is_one_pod_job and _was_evicted(snapshot) else Phase.SUCCEEDED
     else:
         return None
+    if snapshot.trial.status.progress and (cause := _interruption(snapshot, phase)):
+        return Workload(Phase.INTERRUPTED, message=cause, checkpoint=_checkpoint(snapshot))
     return Workload(
         phase,
         message="" if phase is Phase.SUCCEEDED else _why_failed(snapshot),
         exit_code=ended.get("exitCode"),
         ended_at=ended.get("finishedAt") if snapshot.is_one_pod_job and undisturbed else None,
     )
+
+
+def _interruption(snapshot: WorkloadSnapshot, phase: Phase) -> str:
+    """Of a resumable trial, which may save and exit with 0, and whose progress limits how often it runs."""
+    pod = snapshot.primary
+    is_overdue = (condition(snapshot.workload, "Failed") or {}).get("reason") == "DeadlineExceeded"
+    is_cut_short = phase is not Phase.SUCCEEDED or (pod is not None and pod.is_disrupted)
+    if is_overdue or not is_cut_short:
+        return ""
+    if _was_evicted(snapshot):
+        return "its pod was evicted or pre-empted"
+    if snapshot.is_one_pod_job and pod and pod.is_deleted and not (pod.is_halted or snapshot.is_deleted):
+        return f"pod {pod.name} was deleted"
+    return _lost_node(snapshot)
+
+
+def _checkpoint(snapshot: WorkloadSnapshot) -> str | None:
+    """As the pod found it at its start, so progress is seen one attempt late."""
+    prepared = snapshot.primary.state(PREPARER, "terminated") if snapshot.primary else None
+    return (prepared and not prepared["exitCode"] and prepared.get("message")) or None
 
 
 def _was_evicted(snapshot: WorkloadSnapshot) -> bool:
@@ -104,7 +127,7 @@ def _was_evicted(snapshot: WorkloadSnapshot) -> bool:
         else [*filter(None, [snapshot.primary]), *snapshot.pods]
     )
     reasons = {found.get("reason") for pod in pods if (found := condition(pod.raw, "DisruptionTarget"))}
-    if snapshot.trial.status.attempt >= _MAX_PRESSURE_EVICTIONS:
+    if snapshot.trial.status.attempt >= _MAX_PRESSURE_EVICTIONS and not snapshot.trial.status.progress:
         # It may itself be what fills the node, and would then be run for ever.
         reasons.discard("TerminationByKubelet")
     return bool(reasons)
