@@ -7,6 +7,7 @@ import os
 import sys
 import textwrap
 import types
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from tunery.backends.local.store.home import Home
 from tunery.backends.local.trials import function
 from tunery.backends.local.trials.attempt import Attempt, Command
 from tunery.backends.local.trials.launchers import Launchers
+from tunery.errors import TemporaryError
 from tunery.sdk.function.pack_pickle import pack
 from tunery.trial import function_file
 from tunery.trial.reporting import MARKER
@@ -57,7 +59,10 @@ class ForkedTrials:
         own = {"TUNERY_PARAMS": json.dumps(params), "KATIB_TRIAL_NAME": f"trial-{number}"}
         argv = function.resolved([function_file.COMMAND, "0"], self._folder)
         command = Command(argv, self._env | own | (env or {}), self.path, grace_seconds=30)
-        launcher = await self.launchers.of(command, gpus or {})
+        launcher = None
+        while launcher is None:
+            with suppress(TemporaryError):
+                launcher = await self.launchers.of(command, gpus or {})
         trial = Trial(self.path / f"record.{number}", self.path / f"output.{number}")
         command = replace(command, env=command.env | (gpus or {}))
         trial.ended = trial.attempt.start(command, launcher, db_manager="none", port=None, lifeline=None)

@@ -14,7 +14,7 @@ __all__ = ["trials"]
 SCRIPT = """
 import decimal, json, logging, pickle, sys, warnings
 import numpy, pandas, sklearn
-import options, loader
+import options, loader, plugin, download
 from tunery.sdk.function.pack_pickle import pack
 
 sklearn.set_config(transform_output="pandas")
@@ -27,7 +27,7 @@ warnings.filterwarnings("error", "mine", UserWarning)
 logging.basicConfig(level="INFO", format="%(levelname)s! %(message)s", stream=sys.stdout)
 options.RATE, options.TABLE = 0.5, numpy.eye(2)
 options.NESTED["depth"] = 9
-loader.load(7)
+loader.load(download.COUNT)
 
 def train():
     try:
@@ -37,6 +37,7 @@ def train():
     print(sklearn.get_config()["transform_output"], pandas.Series([1 / 3]).to_string(), numpy.geterr())
     print(numpy.array([1 / 3]), decimal.Decimal(1) / 3, sys.getrecursionlimit())
     print(options.RATE, options.TABLE.sum(), options.NESTED, options.is_unset(), loader.ROWS)
+    print("plugin" in sys.modules)
 
 open("function", "wb").write(pack(train, {}, "loss", "0", {}).content)
 train()
@@ -49,6 +50,8 @@ def test_a_function_prints_in_a_trial_what_it_prints_when_called(tmp_path, monke
         "def is_unset(value=UNSET): return value is UNSET"
     )
     (tmp_path / "loader.py").write_text("def load(count):\n    global ROWS\n    ROWS = range(count)")
+    (tmp_path / "plugin.py").touch()
+    (tmp_path / "download.py").write_text("COUNT = 7\nprint('once', file=open('downloads', 'a'))")
     (tmp_path / "script.py").write_text(SCRIPT)
     monkeypatch.setenv("TUNERY_PARAMS", "{}")
 
@@ -59,7 +62,8 @@ def test_a_function_prints_in_a_trial_what_it_prints_when_called(tmp_path, monke
 
     assert tried == called
     assert called.startswith("INFO! raised\npandas 0    0.33 {'divide': 'raise'")
-    assert called.endswith("[0.3] 0.333 4321\n0.5 2.0 {'depth': 9} True range(0, 7)\n")
+    assert called.endswith("[0.3] 0.333 4321\n0.5 2.0 {'depth': 9} True range(0, 7)\nTrue\n")
+    assert (tmp_path / "downloads").read_text() == "once\n"
 
 
 @pytest.mark.parametrize("is_imported_late", [False, True])

@@ -10,35 +10,36 @@ from types import ModuleType
 from typing import Any
 
 
+_waiting: dict[str, list[Callable[[Any], object]]] = {}
+
+
 def when_imported(name: str, action: Callable[[Any], object]) -> None:
     """Call `action` with the module: now if it is loaded, or else as its import ends."""
     if module := sys.modules.get(name):
         action(module)
-    else:
-        sys.meta_path.insert(0, _Finder(name, action))
+        return
+    _waiting.setdefault(name, []).append(action)
+    if _FINDER not in sys.meta_path:
+        sys.meta_path.insert(0, _FINDER)
 
 
 class _Finder:
-    def __init__(self, name: str, action: Callable[[Any], object]) -> None:
-        self._name, self._action = name, action
-        self._is_finding = False
-
     def find_spec(self, name: str, *_: Any, **__: Any) -> ModuleSpec | None:
-        if name != self._name or self._is_finding:
+        if (actions := _waiting.pop(name, None)) is None:
             return None
-        self._is_finding = True
         try:
             spec = importlib.util.find_spec(name)
         finally:
-            self._is_finding = False
+            # The caller may only want to know whether it is installed.
+            _waiting[name] = actions
         if spec and spec.loader:
-            spec.loader = _Loader(spec.loader, self._action)  # type: ignore[assignment]
+            spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
         return spec
 
 
 class _Loader:
-    def __init__(self, loader: Any, action: Callable[[Any], object]) -> None:
-        self._loader, self._action = loader, action
+    def __init__(self, loader: Any) -> None:
+        self._loader = loader
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -47,4 +48,8 @@ class _Loader:
         assert module.__spec__
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        self._action(module)
+        for action in _waiting.pop(module.__spec__.name, ()):
+            action(module)
+
+
+_FINDER = _Finder()

@@ -23,14 +23,15 @@ _BINDING = ("LOAD_CONST", "LOAD_SMALL_INT", "STORE_FAST", "STORE_DEREF")
 def needed_imports(functions: Iterable[types.FunctionType]) -> list[str]:
     """For the functions that are packed, of which the first is the tuned one.
 
-    These are the modules that their script has imported by name, maybe for the effect alone, and those that
-    they import themselves. One that the script has not loaded counts only in the first lines, since other
-    code may come before it to set a variable for it, or may never reach it.
+    These are the modules that their script imports and never names again, so for the effect alone, and those
+    that they import themselves. One that the script has not loaded counts only in the first lines, since
+    other code may come before it to set a variable for it, or may never reach it.
     """
+    named = _operands(itertools.chain(*map(nested_code, _calling_code())), "LOAD_NAME", "LOAD_GLOBAL")
     names: list[str] = []
     for number, function in enumerate(functions):
-        scope = function.__globals__
-        names += [each.__name__ for name, each in scope.items() if inspect.ismodule(each) and name[0] != "_"]
+        unnamed = (each for name, each in function.__globals__.items() if name not in named and name[0] != "_")
+        names += [each.__name__ for each in unnamed if type(each) is types.ModuleType]
         for code in nested_code(function.__code__):
             names += [each for each in _imported(dis.get_instructions(code)) if each in sys.modules]
         if number == 0:
@@ -70,11 +71,11 @@ def own_variables(roots: Iterable[object]) -> Iterator[tuple[str, dict[str, obje
 
     Importing it again would lose a change to either kind.
     """
-    assigned_by_script = _stored(_calling_code(), "STORE_ATTR")
+    assigned_by_script = _operands(_calling_code(), "STORE_ATTR")
     for module in _own_modules(roots):
         variables = {name: each for name, each in vars(module).items() if not name.startswith("__")}
         code = [each.__code__ for each in _functions(module)]
-        assigned = assigned_by_script | _stored(itertools.chain(*map(nested_code, code)), "STORE_GLOBAL")
+        assigned = assigned_by_script | _operands(itertools.chain(*map(nested_code, code)), "STORE_GLOBAL")
         yield (
             module.__name__,
             {name: each for name, each in variables.items() if name not in assigned and _is_setting(each)},
@@ -115,9 +116,9 @@ def _calling_code() -> Iterator[types.CodeType]:
             yield compile(cell, "cell", "exec")
 
 
-def _stored(code: Iterable[types.CodeType], operation: str) -> set[str]:
+def _operands(code: Iterable[types.CodeType], *operations: str) -> set[str]:
     instructions = itertools.chain.from_iterable(map(dis.get_instructions, code))
-    return {each.argval for each in instructions if each.opname == operation}
+    return {each.argval for each in instructions if each.opname in operations}
 
 
 def _is_setting(value: object) -> bool:

@@ -50,7 +50,9 @@ class _WarmParent(Launcher):
 
     @property
     def has_gone(self) -> bool:
-        return self.obstacle.done() and (self._socket.fileno() < 0 or self._process.poll() is not None)
+        """It has served, and no longer does."""
+        has_served = self.obstacle.done() and not self.obstacle.result()
+        return has_served and (self._socket.fileno() < 0 or self._process.poll() is not None)
 
     def _connection(self) -> socket.socket:
         return self._socket
@@ -91,27 +93,23 @@ class Launchers:
         """By the GPUs that it sees, since a library may look at those as it is imported."""
         self._replaced: list[_WarmParent] = []
         self._unforkable: set[str] = set()
-        self._choosing = asyncio.Lock()
 
     async def of(self, command: Command, gpus: Mapping[str, str]) -> Launcher:
         """`gpus` are the variables that name the trial's. Raises TemporaryError while the function loads."""
-        if (file := function.called_file(command.argv)) is None:
+        file = function.called_file(command.argv)
+        if file is None or file in self._unforkable:
             return self._plain
-        try:
-            async with asyncio.timeout(_USUAL_LOAD_SECONDS), self._choosing:
-                if file in self._unforkable:
-                    return self._plain
-                if not CAN_FIND:
-                    return self._give_up(file, "only Linux can tell whether a fork is safe")
-                shared = {name: value for name, value in command.env.items() if not is_own_variable(name)}
-                parent = self._parent(str(gpus), file, {**shared, **gpus})
-                if obstacle := await asyncio.shield(parent.obstacle):
-                    parent.close()
-                    return self._give_up(file, f"loading the function and its modules {obstacle}")
-                return parent
-        except TimeoutError:
+        if not CAN_FIND:
+            return self._give_up(file, "only Linux can tell whether a fork is safe")
+        shared = {name: value for name, value in command.env.items() if not is_own_variable(name)}
+        parent = self._parent(str(gpus), file, {**shared, **gpus})
+        await asyncio.wait([parent.obstacle], timeout=_USUAL_LOAD_SECONDS)
+        if not parent.obstacle.done():
             message = f"the function and its modules are still being loaded; their output is in {self._log}"
-            raise TemporaryError(message, reason="ServiceStarting") from None
+            raise TemporaryError(message, reason="ServiceStarting")
+        if obstacle := parent.obstacle.result():
+            return self._give_up(file, f"loading the function and its modules {obstacle}")
+        return parent
 
     def _parent(self, key: str, file: str, env: Mapping[str, str]) -> _WarmParent:
         if (old := self._parents.get(key)) and (old.serves != (file, env) or old.has_gone):
@@ -122,8 +120,9 @@ class Launchers:
         return self._parents[key]
 
     def _give_up(self, file: str, why: str) -> Launcher:
-        self._unforkable.add(file)
-        self._notice(f"each trial starts a fresh process, which takes longer than a fork, since {why}")
+        if file not in self._unforkable:
+            self._unforkable.add(file)
+            self._notice(f"each trial starts a fresh process, which takes longer than a fork, since {why}")
         return self._plain
 
     def close(self) -> None:

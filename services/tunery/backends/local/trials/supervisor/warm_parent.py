@@ -57,4 +57,5 @@ if __name__ == "__main__":
     try:
         _main(take_connection(), *sys.argv[1:])
     finally:
-        os._exit(0)
+        # With whatever a module has started. Supervisors have sessions of their own.
+        os.killpg(0, signal.SIGKILL)
