@@ -34,6 +34,30 @@ def test_a_function_runs_in_an_image_without_tunery_and_reports_its_curve(namesp
     assert [point["value"] for point in points] == [x + 2, x + 1, x]
 
 
+def waits_for_its_stop(config):
+    import time
+
+    try:
+        tunery.report(loss=config["net"]["depth"] + config["offset"])
+        time.sleep(600 * (config["net"]["depth"] == 2))
+        return {"folds": [1, 0.5]}
+    finally:
+        print("cleaned up")
+
+
+def test_a_function_gets_a_nested_config_and_cleans_up_when_it_is_stopped(namespace):
+    where = {"kube": True, "namespace": namespace.name}
+    space, seen = {"net": {"depth": [1, 2]}, "offset": 10}, []
+    options = {"algorithm": "grid", "seed": 1, "max_trial_duration": 10, "callbacks": [seen.append]}
+
+    result = tunery.tune(waits_for_its_stop, space, minimize="loss", image=PYTHON_IMAGE, **where, **options)
+
+    first, stopped = sorted(seen, key=lambda trial: trial.params["net"]["depth"])
+    assert first == result.best
+    assert (first.metrics["loss"], first.metrics["folds"]) == (11, [1, 0.5])
+    assert "cleaned up" in tunery.Client(**where).logs(stopped.name)
+
+
 def boost(x):
     """The image has no framework, so this plays LightGBM. The worse trial ends only if it is asked to."""
     import sys

@@ -9,7 +9,6 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-
 _waiting: dict[str, list[Callable[[Any], object]]] = {}
 
 

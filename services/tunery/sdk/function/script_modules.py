@@ -30,7 +30,9 @@ def needed_imports(functions: Iterable[types.FunctionType]) -> list[str]:
     named = _operands(itertools.chain(*map(nested_code, _calling_code())), "LOAD_NAME", "LOAD_GLOBAL")
     names: list[str] = []
     for number, function in enumerate(functions):
-        unnamed = (each for name, each in function.__globals__.items() if name not in named and name[0] != "_")
+        unnamed = (
+            each for name, each in function.__globals__.items() if name not in named and name[0] != "_"
+        )
         names += [each.__name__ for each in unnamed if type(each) is types.ModuleType]
         for code in nested_code(function.__code__):
             names += [each for each in _imported(dis.get_instructions(code)) if each in sys.modules]
