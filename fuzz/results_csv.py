@@ -1,7 +1,7 @@
 """Fuzzes the reading of a warm start's file: python fuzz/results_csv.py -max_total_time=300 CORPUS_FOLDER
 
-Seed the folder with tables of lr, units, kind and loss. Any bytes must give results that can be stored and
-learnt from, or a refusal.
+Seed the folder with tables of lr, units, kind and loss, also in the forms of Optuna, Ray Tune and Weights &
+Biases. Any bytes must give results that can be stored and learnt from, or a refusal.
 """
 
 import json

@@ -120,6 +120,25 @@ def test_a_report_has_the_same_views_and_asks_for_nothing(page, runs, tmp_path):
     assert "exec sleep" not in file.read_text(), "a template may hold secrets"
 
 
+def test_a_report_of_several_compares_them_and_leads_to_each(page, tmp_path):
+    project = Project(tmp_path)
+    for name in ("first", "second"):
+        template = command(f"echo loss=$1 # secret of {name}", "x", "kind")
+        kind = {"name": "kind", "parameterType": "categorical", "feasibleSpace": {"list": [name + MARKUP]}}
+        project.write(name=name, template=template, parameters=[X, kind], maxTrialCount=1).run()
+    file = tunery.Client(home=project.home).report(["first", "second"], tmp_path / "both.html")
+    assert "secret of" not in file.read_text()
+
+    page.goto(file.as_uri())
+    expect(page.get_by_label(re.compile("^By trials: first reaches .*, second reaches"))).to_be_visible()
+    expect(page.get_by_role("cell", name="second" + MARKUP)).to_be_visible()
+    expect(page.get_by_text("the trial template differs")).to_be_visible()
+    page.get_by_role("link", name="second", exact=True).click()
+    expect(page.get_by_role("heading", name="second", exact=True)).to_be_visible()
+    page.get_by_role("link", name="Tunery").click()
+    expect(page.get_by_role("heading", name="2 experiments")).to_be_visible()
+
+
 def test_dragging_along_axes_filters_the_table_and_the_curves(demo):
     track = demo.locator(".track").first.bounding_box()
     demo.mouse.move(track["x"] + 10, track["y"] + track["height"] * 0.85)

@@ -114,7 +114,7 @@ def test_with_no_token_given_it_makes_one_for_its_link(runs):
 async def test_a_report_holds_logs_and_paths_only_on_request(runs, tmp_path):
     client, file = open_client(home=runs.home), tmp_path / "report.html"
     for logs in (False, True):
-        await write_report(client, "demo", file, logs=logs)
+        await write_report(client, ["demo"], file, logs=logs)
         assert [words in file.read_text() for words in ("private-words", str(runs.folder))] == [logs] * 2
     await client.close()
 

@@ -18,7 +18,7 @@ from tunery.display.progress import Progress
 from tunery.display.trials import trial_table
 from tunery.errors import NotFound
 from tunery.results.scoring import pareto_front, trial_rank
-from tunery.results.status import recorded_front
+from tunery.results.status import recorded_front, whole_front
 from tunery.sdk import arguments
 from tunery.sdk.results import result_of
 from tunery.spec.model.objective import Objective
@@ -117,7 +117,8 @@ def test_all_parts_agree_on_the_best_and_the_front(results, objectives, constrai
     assert recorded_front(experiment).names == front
 
     assert _names(pareto_front(finished)) == front
-    rows = [line.replace(";", "").split() for line in trial_table(experiment, finished).splitlines()]
+    table = trial_table(experiment, finished, whole_front(experiment, finished))
+    rows = [line.replace(";", "").split() for line in table.splitlines()]
     assert [row[0] for row in rows if "best" in row] == best
     assert {row[0] for row in rows if "front" in row} == set(shown_front)
     assert _marks(search.fresh, finished) == [

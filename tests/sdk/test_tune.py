@@ -66,7 +66,8 @@ def test_a_closure_gets_typed_values_inside_a_running_event_loop(tune):
     assert best.metrics == {"loss": 10 + best.params["lr"] / 2, "size": best.params["depth"], "step": 2}
     assert (
         " ".join(result.to_dataframe().columns)
-        == "state loss size step best_step diverged excluded partial lr depth act"
+        == "state loss size step best_step diverged excluded partial lr depth act number revision start_time "
+        "completion_time duration rerun_of replaced_by repeat_of message"
     )
 
 

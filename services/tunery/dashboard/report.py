@@ -1,4 +1,4 @@
-"""The dashboard's views of one experiment as one file: the same pages, with the answers that they need."""
+"""The dashboard's views of experiments as one file: the same pages, with the answers that they need."""
 
 import base64
 import html
@@ -6,6 +6,7 @@ import json
 import posixpath
 import re
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from tunery.backends.client import ExperimentReader
 from tunery.dashboard.assets import BASE_POLICY, WEB, read_assets
 from tunery.dashboard.queries import DashboardQueries, TrialUpdatesCache
 from tunery.dashboard.views import View
+from tunery.display.comparison import comparison
 from tunery.errors import InvalidInput, NotFound
 
 MAX_DETAILED_TRIALS = 200
@@ -40,20 +42,37 @@ _PAGE = """<!doctype html>
 """
 
 
-async def write_report(client: ExperimentReader, name: str, path: Path, *, logs: bool = False) -> list[str]:
+def default_path(names: Sequence[str]) -> Path:
+    return Path(f"{names[0]}.html" if len(set(names)) == 1 else "comparison.html")
+
+
+async def write_report(
+    client: ExperimentReader, names: Sequence[str], path: Path, *, logs: bool = False
+) -> list[str]:
     """Returns what the user should know of what it lacks."""
     if path.is_dir() or not path.parent.is_dir():
         fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
         raise InvalidInput(f"cannot write {path}: {fault}")
-    answers = await _answers(DashboardQueries(client, TrialUpdatesCache()), name)
-    details, total = [detail for _, detail in answers["trials"]], len(answers["experiment"]["rows"])
-    notices = [f"curves are missing: {each['curvesError']}" for each in details if each["curvesError"]][:1]
-    if not logs:
-        _leave_out_logs_and_paths(answers)
+    names = list(dict.fromkeys(names))
+    compared = None if len(names) == 1 else await comparison(client, names, templates=False)
+    reports, notices = [], list[str]()
+    for name in names:
+        answers = await _answers(DashboardQueries(client, TrialUpdatesCache()), name)
+        notices += (f"{name}: {each}" if compared else each for each in _lacking(answers, logs=logs))
+        if not logs:
+            _leave_out_logs_and_paths(answers)
+        reports.append(answers)
     try:
-        path.write_text(_page(name, answers), encoding="utf-8")
+        content = {"comparison": compared, "reports": reports} if compared else reports[0]
+        path.write_text(_page(", ".join(names), content), encoding="utf-8")
     except OSError as error:
         raise InvalidInput(f"cannot write {path}: {(error.strerror or '').lower()}") from None
+    return notices
+
+
+def _lacking(answers: View, *, logs: bool) -> list[str]:
+    details, total = [detail for _, detail in answers["trials"]], len(answers["experiment"]["rows"])
+    notices = [f"curves are missing: {each['curvesError']}" for each in details if each["curvesError"]][:1]
     if len(details) < total:
         parts = "curves and logs" if logs else "curves"
         notices.append(f"it has all {total} trials, and the {parts} of {len(details)} of them")

@@ -1,9 +1,10 @@
-"""A Pareto front and parameter importances as text."""
+"""A Pareto front, parameter importances and a crowded range as text."""
 
 import textwrap
 from typing import TYPE_CHECKING
 
 from tunery.display.text import brief, table
+from tunery.results.crowding import Crowding
 from tunery.spec.model.experiment import Experiment
 
 if TYPE_CHECKING:
@@ -24,6 +25,20 @@ def front_table(experiment: Experiment) -> str:
     command = f"tunery trials {experiment.metadata.name} --front"
     heading = f"Pareto front ({part}{front.size}; `{command}` lists all, with their parameters):"
     return f"{heading}\n{textwrap.indent(table(rows), '  ')}"
+
+
+def crowding_advice(experiment: Experiment, found: Crowding) -> str:
+    is_list = any(
+        each.name == found.parameter and each.feasible_space.values for each in experiment.spec.parameters
+    )
+    change = (
+        f"add {found.suggestion} to its list" if is_list else f"set its {found.end} to {found.suggestion}"
+    )
+    return (
+        f"{found.crowded} of the {found.among} best trials have {found.parameter} at or near its {found.end}, "
+        f"{found.bound}, so better ones may lie beyond: {change}, and go on with "
+        "`tunery run FILE --revise` or `tune(..., revise=True)`"
+    )
 
 
 def importance_table(found: "Importance", metric: str) -> str:

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from tunery.backends.client import ExperimentReader
-from tunery.display.analysis import front_table
+from tunery.display.analysis import crowding_advice, front_table
 from tunery.display.confirmation import confirmation_text
 from tunery.display.experiments import best_has_diverged, done, inactive_stopping, state, terms, warm_start
 from tunery.display.text import elapsed, printable, table
 from tunery.display.trials import short_status_note
 from tunery.errors import NotFound
-from tunery.results.status import best_metrics
+from tunery.results.crowding import crowding, may_crowd
+from tunery.results.status import best_metrics, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus, OptimalTrial
 from tunery.spec.template.outputs import kept_at, outputs
 
 _TRIALS_ASKED_WHY = 10
+_MOST_TRIALS_READ = 2000
+"""Beyond it, a summary takes the same time whatever the number of trials."""
 _CHANGES_SHOWN = 10
 _ALL_DIVERGED = "the best trial ended in nan or infinity, as did every other one that could win"
 
@@ -63,6 +66,7 @@ async def summary(client: ExperimentReader, experiment: Experiment) -> str:
         ("Last failure", failed[-1] if failed else ""),
         ("Diverged", _ALL_DIVERGED * best_has_diverged(experiment)),
         ("Note", inactive_stopping(experiment)),
+        *(("Range", advice) for advice in await _crowded_ranges(client, experiment)),
         ("Time", elapsed(status)),
         ("Suggestion", services.get("suggestion", "")),
         ("Early stopping", services.get("earlyStopping", "")),
@@ -84,6 +88,14 @@ def _changes(status: ExperimentStatus) -> str:
     total = shown[-1].number
     heading = "Changes:" if total == len(shown) else f"The last {len(shown)} of {total} changes:"
     return f"{heading}\n{_indented([(each.time, each.message) for each in shown])}"
+
+
+async def _crowded_ranges(client: ExperimentReader, experiment: Experiment) -> list[str]:
+    if experiment.status.trials > _MOST_TRIALS_READ or not may_crowd(experiment):
+        return []
+    trials = await client.each_trial(experiment.metadata.name)
+    found = crowding(experiment, (summary_in(experiment, each) for each in trials))
+    return [crowding_advice(experiment, each) for each in found]
 
 
 async def _why_no_result(client: ExperimentReader, status: ExperimentStatus) -> list[str]:

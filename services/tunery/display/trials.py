@@ -7,7 +7,7 @@ from typing import NamedTuple, TextIO
 
 from tunery.display.text import brief, elapsed, printable, table
 from tunery.results.scoring import broken_constraints, missing_objectives
-from tunery.results.status import is_partial_in, lacks_final_value, whole_front
+from tunery.results.status import is_partial_in, lacks_final_value
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Condition
 from tunery.spec.model.trial import Trial
@@ -99,11 +99,11 @@ def short_status_note(trial: Trial) -> str:
     return f"{first.removesuffix(':')}: {last}" if last else first
 
 
-def trial_table(experiment: Experiment, trials: Iterable[Trial]) -> str:
+def trial_table(experiment: Experiment, trials: Iterable[Trial], members: Iterable[Trial] = ()) -> str:
+    """`members` are the experiment's whole front, of which `trials` may hold only some."""
     best, front = experiment.status.current_optimal_trial, set()
     if experiment.spec.objective.additional_objectives:
-        trials = list(trials)
-        front = {each.name for each in whole_front(experiment, trials)}
+        front = {each.name for each in members}
     sheet = _Sheet(experiment)
     for trial in trials:
         notes = [

@@ -12,9 +12,13 @@ from tunery.backends import steering
 from tunery.backends.client import ExperimentClient, Observer, numbered_points
 from tunery.backends.factory import open_client
 from tunery.backends.local.trials.command_line import command_line
+from tunery.display.comparison import comparison
 from tunery.display.experiments import listed_documents
 from tunery.display.progress import Progress
 from tunery.errors import InvalidInput
+from tunery.results.crowding import crowding
+from tunery.results.query import Query
+from tunery.results.status import summary_in
 from tunery.results.winner import best_of
 from tunery.sdk.background import Errands, wait_for
 from tunery.sdk.confirmation import Confirmation, confirmation_of
@@ -35,6 +39,10 @@ def _manifest(source: ManifestSource, *, may_resume: bool = False) -> Manifest:
     if isinstance(source, Mapping):
         return parse_manifest(json.dumps(source, indent=1).encode(), "manifest", may_resume=may_resume)
     return load_manifest(Path(source), may_resume=may_resume)
+
+
+def _several(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given or ()))
 
 
 class Client:
@@ -106,8 +114,38 @@ class Client:
     def experiment(self, name: str) -> dict[str, Any]:
         return self._do(lambda client: client.experiment(name)).to_dict()
 
-    def trials(self, name: str) -> list[dict[str, Any]]:
-        return [each.to_dict() for each in self._do(lambda client: client.trials(name))]
+    def trials(
+        self,
+        name: str,
+        *,
+        state: str | Sequence[str] = (),
+        filter: str | Sequence[str] = (),
+        sort: str | None = None,
+        reverse: bool = False,
+        top: int | None = None,
+    ) -> list[dict[str, Any]]:
+        """Oldest first, unless the options of `tunery trials` say otherwise, as in `filter="lr<0.001"`."""
+        query = Query(_several(filter), _several(state), sort, reverse, top)
+
+        async def read(client: ExperimentClient) -> list[dict[str, Any]]:
+            experiment = await client.experiment(name)
+            return [each.to_dict() for each in query.apply(experiment, await client.each_trial(name))]
+
+        return self._do(read)
+
+    def compare(self, *names: str) -> dict[str, Any]:
+        """Each experiment's best trial, its best so far, and how its manifest differs from the first's."""
+        return self._do(lambda client: comparison(client, names))
+
+    def crowding(self, name: str) -> list[dict[str, Any]]:
+        """The ranges at whose end the best trials crowd, each with the bound to try, as `show` tells them."""
+
+        async def read(client: ExperimentClient) -> list[dict[str, Any]]:
+            experiment = await client.experiment(name)
+            trials = (summary_in(experiment, each) for each in await client.each_trial(name))
+            return [each._asdict() for each in crowding(experiment, trials)]
+
+        return self._do(read)
 
     def logs(self, trial: str) -> str:
         async def read(client: ExperimentClient) -> bytes:
@@ -130,15 +168,18 @@ class Client:
         """Where the trial's files are: on this machine, its folder."""
         return self._do(lambda client: client.files(trial))
 
-    def report(self, name: str, path: str | os.PathLike[str] | None = None, *, logs: bool = False) -> Path:
+    def report(
+        self, name: str | Sequence[str], path: str | os.PathLike[str] | None = None, *, logs: bool = False
+    ) -> Path:
         """Write the dashboard's views to one self-contained HTML file, by default `NAME.html`.
 
+        With several names, it begins with their comparison, and is by default `comparison.html`.
         `logs` includes trials' logs, messages and paths, which may hold secrets.
         """
-        from tunery.dashboard.report import write_report
+        from tunery.dashboard.report import default_path, write_report
 
-        file = Path(path or f"{name}.html")
-        self._do(lambda client: write_report(client, name, file, logs=logs))
+        file = Path(path or default_path(_several(name)))
+        self._do(lambda client: write_report(client, _several(name), file, logs=logs))
         return file
 
     def pause(self, name: str) -> None:

@@ -240,8 +240,9 @@ class Optimizer:
                 self._reports.cause_to_stop(each.name) if each.state is State.EARLY_STOPPED else "",
                 self._reports.best_step(each),
                 diverged=self._has_diverged(each),
+                number=number,
             )
-            for each in trials
+            for number, each in enumerate(trials, 1)
         ]
         best, passed_on = next(iter(front), None), inheritance(self._experiment)
         return Result(

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.values import Choices, python_values, stored_choices, stored_paths
 from tunery.spec.search.warm_start import Inheritance, inheritance
+from tunery.timestamps import parse_time
 from tunery.trial.nesting import Paths, flattened, nested
 from tunery_algorithms.scoring.front import Front
 from tunery_algorithms.text import any_number
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
     from tunery.spec.model.status import Status
     from tunery_algorithms.importance import Importance
+
+_WITHOUT_RESULT = ("Failed", "MetricsUnavailable", "Killed")
 
 FilesIn = Callable[[Experiment, str], str | None]
 
@@ -49,6 +53,12 @@ class TrialResult:
     replaced_by: str | None = None
     repeat_of: str | None = None
     """The finalist that it repeats."""
+    rerun_of: str | None = None
+    number: int | None = None
+    """Its place among its experiment's trials, from 1."""
+    revision: int = 1
+    start_time: datetime | None = None
+    completion_time: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,7 @@ class Result:
         return self._importance(metric).shares
 
     def to_dataframe(self) -> "pandas.DataFrame":
-        """A row for each trial: its state, its result and its parameters."""
+        """A row for each trial: its state, its result, its parameters, and then when and how it ran."""
         try:
             import pandas
         except ImportError:
@@ -108,7 +118,25 @@ class Result:
             return {"state": trial.state, **metrics, **about, **params}
 
         names = pandas.Index([trial.name for trial in self.trials], name="trial")
-        return pandas.DataFrame([row(trial) for trial in self.trials], index=names)
+        frame = pandas.DataFrame([row(trial) for trial in self.trials], index=names)
+
+        def each(attribute: str) -> "pandas.Series[Any]":
+            return pandas.Series([getattr(trial, attribute) for trial in self.trials], index=names)
+
+        start, end = (pandas.to_datetime(each(name), utc=True) for name in ("start_time", "completion_time"))
+        about_the_run = {
+            "number": each("number"),
+            "revision": each("revision"),
+            "start_time": start,
+            "completion_time": end,
+            "duration": (end - start).dt.total_seconds(),
+            "rerun_of": each("rerun_of"),
+            "replaced_by": each("replaced_by"),
+            "repeat_of": each("repeat_of"),
+            "message": [trial.message * (trial.state in _WITHOUT_RESULT) for trial in self.trials],
+        }
+        taken = set(frame.columns)
+        return frame.assign(**{_column("trial", name, taken): cells for name, cells in about_the_run.items()})
 
 
 def _column(kind: str, name: str, taken: set[str]) -> str:
@@ -142,6 +170,10 @@ def _message(status: "Status") -> str:
     return status.full_message(status.conditions[-1]) if status.conditions else ""
 
 
+def _time(text: str | None) -> datetime | None:
+    return parse_time(text) if text else None
+
+
 def trial_result(experiment: Experiment, trial: Trial, choices: Choices, files: FilesIn) -> TrialResult:
     return TrialResult(
         trial.name,
@@ -156,6 +188,11 @@ def trial_result(experiment: Experiment, trial: Trial, choices: Choices, files: 
         excluded=not trial.counts,
         replaced_by=trial.status.replaced_by,
         repeat_of=trial.repeats,
+        rerun_of=trial.spec.wish.replaces if trial.spec.wish else None,
+        number=trial.index + 1 or None,
+        revision=trial.revision,
+        start_time=_time(trial.status.start_time),
+        completion_time=_time(trial.status.completion_time),
     )
 
 

@@ -62,5 +62,10 @@ def test_a_front_is_found_and_warm_starts_take_it_from_the_experiment_or_from_a_
     copied = namespace.finished("copied")
     assert sorted(each["metrics"]["gain"] for each in copied["status"]["warmStartResults"]) == ["1", "2"]
     assert "1 with x outside the search space" in condition(copied, "WarmStartIncomplete")["message"]
+    namespace.apply(search("chained", maxTrialCount=1, warmStart={"experiment": ["from-file", "copied"]}))
+    sources = [each["source"] for each in namespace.finished("chained")["status"]["warmStartResults"]]
+    assert "first.csv" in sources
+    assert len(sources) <= 5, "a result that came by two ways is taken once"
+    assert "x: was 1 to 3, now 1 to 2" in kube("compare", "first", "copied").stdout
     for name, cause in (("orphan", "there is no experiment absent"), ("unread", "cannot read first.csv")):
         assert cause in condition(namespace.finished(name, "Failed"), "Failed")["message"]

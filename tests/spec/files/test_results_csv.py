@@ -62,9 +62,20 @@ def values(results):
         "EarlyStopped,2,0.001,64,true",
         ",number,value_loss,params_kind,params_lr,params_units,state\n"
         "0,0,-1.5,sgd,0.25,1024,COMPLETE\n1,1,2.0,True,0.001,64,COMPLETE\n",
+        "NUMBER,VALUE,PARAMS_KIND,PARAMS_LR,PARAMS_UNITS\n0,-1.5,sgd,0.25,1024\n1,2.0,True,0.001,64\n",
         PLAIN + PLAIN.partition("\n")[0],
     ],
-    ids=["plain", "cr", "utf-16", "german-excel", "reordered", "exported", "optuna", "header-again"],
+    ids=[
+        "plain",
+        "cr",
+        "utf-16",
+        "german-excel",
+        "reordered",
+        "exported",
+        "optuna",
+        "capitals",
+        "header-again",
+    ],
 )
 def test_each_spelling_gives_the_same_results(read, content):
     results, note = read(content)

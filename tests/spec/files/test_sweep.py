@@ -152,6 +152,7 @@ def test_the_method_the_budget_and_the_stopping_are_carried_over_and_the_rest_is
     ("text", "message"),
     [
         ("kind: Experiment", "is not a sweep"),
+        (START + "parameters:", "parameters: expected a mapping"),
         ("parameters: {x: {min: 1, max: 2}}", "program: is missing"),
         (START + "parameters: {x: {value: 1}}", "nothing to search"),
         (START + "parameters: {x: {min: 1}}", "parameters.x.max: expected a number, got nothing"),

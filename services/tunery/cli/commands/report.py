@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tunery.cli.client_options import ExperimentName, client_command
+from tunery.cli.client_options import client_command
 
 if TYPE_CHECKING:
     from tunery.backends.client import ExperimentClient
@@ -14,17 +14,20 @@ if TYPE_CHECKING:
 @client_command
 async def command(
     client: "ExperimentClient",
-    name: ExperimentName,
+    names: Annotated[
+        list[str], typer.Argument(metavar="NAME...", help="One experiment, or several to compare.")
+    ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default NAME.html.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="By default NAME.html, or comparison.html."),
     ] = None,
     logs: Annotated[
         bool, typer.Option("--logs", help="Include trials' logs, messages and paths, which may hold secrets.")
     ] = False,
 ) -> None:
-    """Write the dashboard's views of an experiment to one self-contained HTML file."""
-    from tunery.dashboard.report import write_report
+    """Write the dashboard's views of experiments to one self-contained HTML file."""
+    from tunery.dashboard.report import default_path, write_report
     from tunery.display.text import tell
 
-    path = output or Path(f"{name}.html")
-    tell("; ".join([f"wrote {path}", *await write_report(client, name, path, logs=logs)]))
+    path = output or default_path(names)
+    tell("; ".join([f"wrote {path}", *await write_report(client, names, path, logs=logs)]))

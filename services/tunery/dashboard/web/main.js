@@ -1,6 +1,7 @@
 // Shows the page that the address names.
 
 import { h, notice } from "./dom.js";
+import { comparisonPage } from "./pages/comparison.js";
 import { experimentPage } from "./pages/experiment.js";
 import { experimentsPage } from "./pages/experiments.js";
 import { signInPage } from "./pages/sign-in.js";
@@ -17,14 +18,15 @@ const shell = new Shell();
 let visit = null;
 
 function route() {
-  return source.live ? currentRoute() : { ...currentRoute(), name: source.snapshot.experiment.name };
+  return source.live ? currentRoute() : { ...currentRoute(), name: source.nameAt(currentRoute()) };
 }
 
 /** A page has an `element`, a `refresh` that returns the server's time, and perhaps a `navigated`. */
 function enter() {
   visit?.leaving.abort();
   const [place, leaving] = [route(), new AbortController()];
-  const page = (place.name ? experimentPage : experimentsPage)(place, leaving.signal);
+  const firstPage = source.live ? experimentsPage : comparisonPage;
+  const page = (place.name ? experimentPage : firstPage)(place, leaving.signal);
   visit = { address: link(place), leaving, page };
   shell.enter(place);
 

@@ -20,7 +20,7 @@ export class Shell {
     const label = "Switch between the light and the dark theme";
     document.body.replaceChildren(
       h("header.bar", {},
-        source.live ? h("a.brand", { href: "#/" }, brand) : h("span.brand", {}, brand),
+        source.live || source.comparison ? h("a.brand", { href: "#/" }, brand) : h("span.brand", {}, brand),
         this.#trail,
         this.#pulse,
         this.#signOut,

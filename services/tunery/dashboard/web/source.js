@@ -70,18 +70,28 @@ class Report {
   live = false;
   token = "";
 
-  constructor({ experiment, importance, trials }) {
-    this.snapshot = experiment;
-    this.shares = new Map(importance);
-    this.details = new Map(trials);
+  constructor(content) {
+    const reports = content.reports ?? [content];
+    /** Of a report of several experiments. */
+    this.comparison = content.comparison;
+    this.reports = new Map(reports.map((each) => [each.experiment.experiment.name, each]));
+    this.details = new Map(reports.flatMap((each) => each.trials));
+    this.now = reports[0].experiment.now;
   }
 
-  async experiment() {
-    return this.snapshot;
+  /** The experiment that an address leads to; empty for the comparison. */
+  nameAt({ name }) {
+    if (this.reports.has(name)) return name;
+    return this.comparison ? "" : this.reports.keys().next().value;
   }
 
-  async importance(_, metric) {
-    return this.shares.get(metric) ?? { error: "a report has importances for the objectives only" };
+  async experiment({ name }) {
+    return this.reports.get(name).experiment;
+  }
+
+  async importance({ name }, metric) {
+    const shares = new Map(this.reports.get(name).importance);
+    return shares.get(metric) ?? { error: "a report has importances for the objectives only" };
   }
 
   async trial(_, trial) {

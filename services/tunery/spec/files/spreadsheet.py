@@ -11,7 +11,7 @@ from itertools import chain, islice
 from tunery.errors import InvalidInput
 from tunery.spec.model.scalars import as_decimal, shown
 
-Block = tuple[list[int], list[list[str]]]
+Block = tuple[Sequence[int], list[list[str]]]
 """Some rows: the number of each one's line, and their cells by column."""
 
 _DELIMITERS = ",;\t|"
@@ -20,6 +20,7 @@ _MOST_COLUMNS = 5000
 _LONGEST_LINE = 1 << 20
 _BLOCK_CHARACTERS = 1 << 17
 _BLOCK_CELLS = 1 << 15
+_SPACES = " \t\v\f\x1c\x1d\x1e\x1f"
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\x1a"
 _NO_NUMBER = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|unavailable|#.*|[-\u2013\u2014?]*", re.I)
 _SPACED = re.compile(r"[-+]?\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?")
@@ -63,13 +64,16 @@ class Sheet:
         # Without quotes each line is a row, and lines of the right width are split several times sooner.
         width, before = len(self.header), 0
         for text in self._texts():
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
+            if "\r" in text:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
             count = text.count("\n")
             cells = text.replace("\n", f"{self.delimiter}\n{self.delimiter}").split(self.delimiter)
             is_even = text.endswith("\n") and cells[width :: width + 1] == ["\n"] * count
             if is_even and before >= self.header_line:
-                del cells[-1], cells[width :: width + 1]
-                yield list(range(before + 1, before + count + 1)), _columns(cells, width)
+                columns = [cells[at : -1 : width + 1] for at in range(width)]
+                if not text.isascii() or any(each in text for each in _SPACES if each != self.delimiter):
+                    columns = [list(map(str.strip, column)) for column in columns]
+                yield range(before + 1, before + count + 1), columns
             else:
                 yield from self._gathered(_rows([text], self.delimiter, before))
             before += count

@@ -64,21 +64,24 @@ class Selector:
             reasons = list(map(self.why_not, batch))
             self.left_out.update(filter(None, reasons))
             if fitting := [each for each, reason in zip(batch, reasons, strict=True) if not reason]:
-                self.take(_columns([each[0] for each in fitting]), _columns([each[1] for each in fitting]))
+                parameters, metrics = map(_columns, zip(*fitting, strict=True))
+                self.take(parameters, metrics, range(len(fitting)))
         return self
 
-    def take(self, parameters: Mapping[str, Column], metrics: Mapping[str, Column]) -> None:
-        """Results that fit, as columns of one length."""
+    def take(
+        self, parameters: Mapping[str, Column], metrics: Mapping[str, Column], rows: Sequence[int]
+    ) -> None:
+        """Results as columns of one length, of which these rows fit."""
         for name in parameters.keys() - self._known:
-            for text in dict.fromkeys(parameters[name]):
+            for text in dict.fromkeys(map(parameters[name].__getitem__, rows)):
                 if len(self.dropped[name]) > VALUES_NAMED:
                     break
                 if text is not None:
                     self.dropped[name].setdefault(setting(text), text)
         texts = {name: cast(Sequence[str], metrics[name]) for name in self._metric_names}
         self._shortlist.extend(
-            {name: list(map(float, column)) for name, column in texts.items()},
-            lambda at: (row_of(parameters, at), row_of(texts, at)),
+            {name: [float(column[at]) for at in rows] for name, column in texts.items()},
+            lambda at: (row_of(parameters, rows[at]), row_of(texts, rows[at])),
         )
 
     def shortlisted(self) -> list[Candidate]:

@@ -31,16 +31,23 @@ class Shortlist(Generic[T]):
         """`metrics` has a column of finite numbers for each name. Few of the results are asked for."""
         start, size = self.count, len(next(iter(metrics.values())))
         self.count += size
+        places: Sequence[int] = range(size)
         while self.count > self._stride * _MOST_SAMPLED:
             self._stride *= 2
             self._sample = {place: each for place, each in self._sample.items() if not place % self._stride}
         for at in range(-start % self._stride, size, self._stride):
             self._sample[start + at] = result_at(at)
 
+        if self.count - size > _MOST_SAMPLED and len(metrics) == 1 and not self._constraints:
+            # The usual case, in which nearly all can be told at a glance not to be among the best.
+            [(name, column)], sign = metrics.items(), as_loss(1, self._terms[0].type)
+            bar = max(sign * each for each in self._best_metrics[name])
+            places = [at for at, value in enumerate(column) if sign * value < bar]
+            metrics = {name: [column[at] for at in places]}
         columns = {name: [*self._best_metrics.get(name, ()), *column] for name, column in metrics.items()}
         earlier, chosen = list(self._best.items()), sorted(set(self._best_positions(columns)))
         self._best = dict(
-            earlier[at] if at < len(earlier) else (start + at - len(earlier), result_at(at - len(earlier)))
+            earlier[at] if at < len(earlier) else (start + (new := places[at - len(earlier)]), result_at(new))
             for at in chosen
         )
         self._best_metrics = {name: [column[at] for at in chosen] for name, column in columns.items()}

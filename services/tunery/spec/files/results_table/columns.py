@@ -16,7 +16,7 @@ _PREFIXES = {
     "parameter": ("parameter:", "", "params_", "param_", "config/", "config."),
     "metric": ("metric:", "", "values_", "value_", "user_attrs_", "summary."),
 }
-PARAMETER_PREFIX = re.compile(rf"^({'|'.join(map(re.escape, filter(None, _PREFIXES['parameter'])))})")
+PARAMETER_PREFIX = re.compile(rf"^({'|'.join(map(re.escape, filter(None, _PREFIXES['parameter'])))})", re.I)
 
 
 class Header:
@@ -64,8 +64,9 @@ def _wanted(experiment: Experiment) -> list[tuple[str, str]]:
 
 
 def is_optunas(header: Sequence[str]) -> bool:
-    return any(each.startswith("params_") for each in header) and any(
-        each in header for each in ("number", "value", "values_0")
+    titles = set(map(str.casefold, header))
+    return any(each.startswith("params_") for each in titles) and bool(
+        titles & {"number", "value", "values_0"}
     )
 
 
@@ -104,7 +105,7 @@ class Columns:
 
     def _find_unnamed(self, objectives: Sequence[str], header: Header, *, has_order: bool) -> None:
         """Unless a study was given its metrics' names, they are `value`, or `values_0` and so on."""
-        titles = [each for each in self._sheet.header if re.fullmatch(r"value|values_\d+", each)]
+        titles = [each for each in self._sheet.header if re.fullmatch(r"(?i)value|values_\d+", each)]
         if not titles or any(header.columns("metric", name) for name in objectives):
             return
         if len(titles) != len(objectives) or (len(titles) > 1 and not has_order):

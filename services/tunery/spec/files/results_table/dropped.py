@@ -13,8 +13,8 @@ MOST_VALUES_COUNTED = 100_000
 _OWN_HEADER = ["trial", "state"]
 _ABOUT_THE_RUN = re.compile(
     r"(?i)|trial|state|status|number|id|name|notes?|comments?|user|tags|created|updated|runtime|duration"
-    r"|sweep|group|hostname|best_step|diverged|partial|excluded|replaced|rerun_of|revision|message"
-    r"|\w*(date|time)\w*|(metric:|values?_|_).*"
+    r"|sweep|group|hostname|best_step|diverged|partial|excluded|replaced_by|rerun_of|repeat_of|revision|message"
+    r"|\w*(date|time)\w*|(metric:|trial:|values?_|_).*"
 )
 
 

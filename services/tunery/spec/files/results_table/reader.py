@@ -41,12 +41,20 @@ def read_table(experiment: Experiment, content: bytes, source: str, *, has_order
 
 
 def _within(column: Column, low: float, high: float) -> Sequence[object]:
+    """Nothing if all are."""
+    if not all(column):
+        return [text and low <= float(text) <= high for text in column]
+    within = [low <= number <= high for number in map(float, cast(Sequence[str], column))]
+    return () if all(within) else within
+
+
+def _finite(column: Column) -> Sequence[object]:
+    """Nothing if all are. Only a number with an exponent, or with hundreds of digits, can overflow."""
     if all(column):
-        numbers = list(map(float, cast(Sequence[str], column)))
-        if low <= min(numbers) and max(numbers) <= high:
+        text = "".join(cast(Sequence[str], column))
+        if "e" not in text and "E" not in text and max(map(len, cast(Sequence[str], column))) < 300:
             return ()
-        return [low <= number <= high for number in numbers]
-    return [text and low <= float(text) <= high for text in column]
+    return _within(column, -_LARGEST, _LARGEST)
 
 
 class _Table:
@@ -131,7 +139,7 @@ class _Table:
     ) -> None:
         """Rows that are alike in all that decides whether they fit are judged once."""
         deciding = [self._deciding(name, column) for name, column in parameters.items()]
-        deciding += [_within(column, -_LARGEST, _LARGEST) for column in metrics.values()]
+        deciding += map(_finite, metrics.values())
         varying = list(filter(None, deciding)) or [[True] * size]
         kinds = varying[0] if len(varying) == 1 else list(zip(*varying, strict=True))
         counts, fitting, at = Counter(kinds), set(), 0
@@ -141,12 +149,10 @@ class _Table:
                 selector.left_out[reason] += count
             else:
                 fitting.add(kind)
-        if len(fitting) < len(counts):
-            fits = list(map(fitting.__contains__, kinds))
-            parameters = {name: list(compress(column, fits)) for name, column in parameters.items()}
-            metrics = {name: list(compress(column, fits)) for name, column in metrics.items()}
-        if fitting:
-            selector.take(parameters, metrics)
+        if len(fitting) == len(counts):
+            selector.take(parameters, metrics, range(size))
+        elif fitting:
+            selector.take(parameters, metrics, list(compress(range(size), map(fitting.__contains__, kinds))))
 
     def _deciding(self, name: str, column: Column) -> Sequence[object]:
         """For each value, as much of it as bears on whether its row fits; nothing if all are alike."""

@@ -23,8 +23,7 @@ _STATES = {
 MARKS = {
     "diverged": _STATES["diverged"],
     "partial": _PARTIAL,
-    "excluded": "that got excluded",
-    "replaced": "that got run again",
+    "excluded": "marked as excluded",
 }
 """By the column that marks such a row."""
 
@@ -92,7 +91,8 @@ class Rows:
     def _not_rows(self, columns: list[list[str]]) -> Iterator[int]:
         """The places of comments, repeated headers, and rows of one cell or none."""
         first, header = columns[0], self._sheet.header
-        if header[0] in first or "#" in "".join(first):
+        text = "".join(first)
+        if "#" in text or (header[0] in text and header[0] in first):
             for at, cell in enumerate(first):
                 if cell.startswith("# ") or (cell == header[0] and [each[at] for each in columns] == header):
                     yield at

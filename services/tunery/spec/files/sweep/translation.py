@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePath
@@ -97,7 +98,7 @@ def _typed(node: Any) -> Any:
 
 
 def _manifest(sweep: dict[str, Any], file_name: str, notes: list[str]) -> dict[str, Any]:
-    method = str(sweep.get("method"))
+    method = str(sweep.get("method")).lower()
     spec: dict[str, Any] = {"objective": _objective(sweep, notes)}
     if method in _METHODS:
         spec["algorithm"] = {"algorithmName": _METHODS[method]}
@@ -112,7 +113,7 @@ def _manifest(sweep: dict[str, Any], file_name: str, notes: list[str]) -> dict[s
         "the number of agents is not in a sweep's file: raise parallelTrialCount to run several trials"
     )
 
-    tree = read_parameters(sweep["parameters"], notes, is_grid=method == "grid")
+    tree = read_parameters(sweep.get("parameters"), notes, is_grid=method == "grid")
     command = Command(sweep, tree, notes)
     spec["parameters"] = [_parameter(each, command) for _, each in _searched(tree, ())]
     if not spec["parameters"]:
@@ -121,7 +122,8 @@ def _manifest(sweep: dict[str, Any], file_name: str, notes: list[str]) -> dict[s
     notes += (f"{key} has no counterpart here" for key in sweep if key not in _CARRIED)
 
     title = sweep.get("name") or sweep.get("project") or PurePath(file_name).stem
-    name = re.sub(r"^[^a-z]+", "", re.sub(r"[^a-z0-9]+", "-", str(title).lower()))[:40].strip("-")
+    plain = unicodedata.normalize("NFKD", str(title)).encode("ascii", "ignore").decode()
+    name = re.sub(r"^[^a-z]+", "", re.sub(r"[^a-z0-9]+", "-", plain.lower()))[:40].strip("-")
     metadata: dict[str, Any] = {"name": name or "sweep"}
     if "description" in sweep:
         metadata["annotations"] = {"description": str(sweep["description"])}
