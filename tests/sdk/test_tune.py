@@ -271,3 +271,24 @@ def test_an_argument_of_the_wrong_kind_is_a_tunery_error(tune, project, argument
     with pytest.raises(tunery.TuneryError):
         tune(lambda x: x, **{argument: object()})
     assert not project.home.exists()
+
+
+def test_a_function_has_its_outputs_and_goes_on_from_its_checkpoint(tune, project):
+    def train(kind):
+        saved = tunery.checkpoint_dir() / "step"
+        with open("steps.txt", "a") as steps:
+            for step in range(int(saved.read_text()) if saved.exists() else 1, 4):
+                is_first = step == 2 and saved.read_text() == "1"
+                saved.write_text(str(step))
+                print(step, file=steps, flush=True)
+                tunery.report(loss=9 if is_first else 1 / step, step=step)
+                if is_first:
+                    signal.raise_signal(signal.SIGTERM)
+
+    result = tune(train, {"kind": ["null"]}, max_trials=1, outputs="steps.txt", resumable=True)
+
+    assert result.best.params == {"kind": "null"}
+    points = project.json("metrics", result.best.name)
+    assert [float(each["value"]) for each in points if each["name"] == "loss"] == [1, 1 / 2, 1 / 3]
+    assert Path(result.best.files, "steps.txt").read_text().split() == ["1", "2", "2", "3"]
+    assert not (project.folder / "steps.txt").exists()

@@ -140,3 +140,10 @@ def test_a_file_that_the_user_adds_meanwhile_is_found(folder, users):
     workdirs.refresh("one")
 
     assert sorted(path.name for path in cwd.iterdir()) == [".tunery", "late", "runs"]
+
+
+def test_a_folder_that_the_user_has_removed_can_be_made_again(folder, users):
+    opened(folder, users, "out")
+    shutil.rmtree(users.parent / "beside")
+
+    assert sh("mkdir ../beside; ls ..", opened(folder, users, "out", trial="two")) == "beside\nproject\n"

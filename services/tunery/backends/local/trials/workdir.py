@@ -145,6 +145,9 @@ def _link_entries(stand_in: Path, users: Path, skipped: Collection[str]) -> set[
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         names = set()
     present = set(os.listdir(stand_in))
+    for name in present - names:
+        if (stand_in / name).is_symlink() and (stand_in / name).readlink() == users / name:
+            (stand_in / name).unlink()
     for name in names.difference(present, skipped):
         with suppress(FileExistsError):
             (stand_in / name).symlink_to(users / name)
