@@ -65,7 +65,7 @@ def test_a_front_is_found_and_warm_starts_take_it_from_the_experiment_or_from_a_
     namespace.apply(search("chained", maxTrialCount=1, warmStart={"experiment": ["from-file", "copied"]}))
     sources = [each["source"] for each in namespace.finished("chained")["status"]["warmStartResults"]]
     assert "first.csv" in sources
-    assert len(sources) <= 5, "a result that came by two ways is taken once"
-    assert "x: was 1 to 3, now 1 to 2" in kube("compare", "first", "copied").stdout
+    assert len(sources) == 3, "a result that came by two ways is taken once"
+    assert "maxTrialCount: was 5, now 1" in kube("compare", "first", "copied").stdout
     for name, cause in (("orphan", "there is no experiment absent"), ("unread", "cannot read first.csv")):
         assert cause in condition(namespace.finished(name, "Failed"), "Failed")["message"]
