@@ -1,6 +1,6 @@
 """Options and commands in a message, spelt as its reader would type them: in Python, or in a shell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 _on_command_line = False
@@ -21,7 +21,14 @@ def option(name: str, value: str | bool | None = None) -> str:
     """`--kube` or `kube=True`; `--home` or `home=`; `--namespace a` or `namespace='a'`."""
     if _on_command_line:
         return f"--{name} {value}" if isinstance(value, str) else f"--{name}"
-    return f"{name}={'' if value is None else repr(value)}"
+    return f"{name.replace('-', '_')}={'' if value is None else repr(value)}"
+
+
+def pairs_option(name: str, keys: Iterable[str]) -> str:
+    """`--ran-with a=VALUE`, or `ran_with={'a': VALUE}`."""
+    if _on_command_line:
+        return " ".join(f"--{name} {key}=VALUE" for key in keys)
+    return f"{option(name)}{{{', '.join(f'{key!r}: VALUE' for key in keys)}}}"
 
 
 def command(verb: str, subject: str, **where: str | bool) -> str:

@@ -55,7 +55,7 @@ def test_another_search_is_refused_with_its_differences(before):
     with pytest.raises(SpecChanged) as refusal:
         decide(before, submission(OTHER))
     assert ("spec.trialTemplate.command[0]", "train", "fixed") in refusal.value.differences
-    assert refusal.value.can_warm_start == before.status.has_results
+    assert "the command: was `train`, now `fixed`" in str(refusal.value)
 
 
 def test_an_experiment_that_is_being_deleted_takes_nothing():

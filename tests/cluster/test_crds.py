@@ -97,11 +97,20 @@ def test_the_search_is_fixed_once_there_are_trials_but_the_budget_is_not(namespa
     namespace.set_status("experiment", "edited", {"trials": 1})
 
     assert "spec.objective.type" in namespace.refusal(experiment("edited", objective=maximize))
-    assert "a new name" in namespace.refusal(experiment("edited", algorithm={"algorithmName": "tpe"}))
+    assert "raise spec.revision" in namespace.refusal(
+        experiment("edited", algorithm={"algorithmName": "tpe"})
+    )
     assert "spec.parameters" in namespace.refusal(
         experiment("edited", parameters=[RANGE, RANGE | {"name": "y"}])
     )
     namespace.apply(experiment("edited", maxTrialCount=9))
+
+    namespace.apply(experiment("edited", objective=maximize, revision=2))
+    namespace.apply(experiment("edited"))
+    namespace.apply(experiment("edited", objective=maximize, revision=2))
+    namespace.set_status("experiment", "edited", {"trials": 1, "revision": 2})
+    assert "raise spec.revision" in namespace.refusal(experiment("edited", revision=2))
+    assert "cannot fall below" in namespace.refusal(experiment("edited", objective=maximize))
 
 
 @pytest.mark.parametrize("kind", ["Experiment", "Trial"])

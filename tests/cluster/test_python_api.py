@@ -108,6 +108,23 @@ def test_the_choices_keep_their_types_in_the_trial_and_for_another_client(namesp
     assert (best.params, best.metrics) == ({"clip": float("inf"), "layers": (64, None)}, {"loss": 2})
 
 
+def test_a_function_goes_on_with_a_new_choice(namespace):
+    options = {
+        "kube": True,
+        "namespace": namespace.name,
+        "image": PYTHON_IMAGE,
+        "name": "count",
+        "quiet": True,
+    }
+    for layers in ([(1, 2)], [(1, 2), (1,)]):
+        space = {"clip": [9], "layers": layers}
+        result = tunery.tune(count, space, minimize="loss", algorithm="grid", revise=True, **options)
+    assert [(each.params["layers"], each.metrics["loss"]) for each in result.trials] == [
+        ((1, 2), 2),
+        ((1,), 1),
+    ]
+
+
 def test_a_functions_traceback_reaches_the_caller(namespace):
     with pytest.raises(tunery.TuningFailed, match=r"(?s)in diverge.*ArithmeticError: the loss has diverged"):
         tune(diverge, namespace, max_trials=1)

@@ -139,5 +139,5 @@ def test_a_changed_function_is_refused_and_the_results_stay(project, before):
     script = project.folder / "search.py"
     script.write_text(script.read_text().replace("2 * x", "3 * x"))
 
-    assert "Refused" in search(project).stderr
+    assert "the function has changed" in search(project).stderr
     assert names(project.trials("halfway")) == names(before)

@@ -101,9 +101,9 @@ def test_the_same_call_resumes_and_other_code_under_that_name_is_refused(tune, p
     files = sorted(project.home.glob("experiments/*/[dt]*"))
 
     assert (len(more.trials), more.trials[:2]) == (3, first.trials)
-    with pytest.raises(tunery.TuneryError, match="results of other code"):
+    with pytest.raises(tunery.TuneryError, match="the value of factor has changed"):
         tune(scaled(3))
-    with pytest.raises(tunery.Refused, match=r"x.max: was 1, now 2\n.*pass warm_start='demo'"):
+    with pytest.raises(tunery.Refused, match=r"x: was 0 to 1, now 0 to 2\n.*add revise=True"):
         tune(scaled(2), {"x": tunery.uniform(0, 2)})
     with pytest.raises(tunery.Refused):
         tune(scaled(numpy.ones(200_000)))

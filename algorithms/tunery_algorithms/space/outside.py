@@ -9,6 +9,8 @@ from tunery_algorithms.space.dimensions import Coordinate, Dimension, Listed, Ra
 from tunery_algorithms.text import finite_number, listed_number
 
 _FARTHEST = 100.0
+_OFF = -0.1
+"""Where 0 lies on a logarithmic axis: no weight decay acts much like very little."""
 
 
 def placed_outside(space: Space, assignments: Mapping[str, str]) -> tuple[Point, tuple[float, ...]] | None:
@@ -47,7 +49,7 @@ def _in_range(dimension: Range, number: float) -> tuple[Coordinate, float] | Non
         return nearest, dimension.to_unit(nearest)
     if dimension.logarithmic:
         if number <= 0:
-            return None
+            return nearest, _OFF
         low, high, number = map(math.log, (low, high, number))
     if low == high:
         return None

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tunery.metrics.source import Point
     from tunery.spec.model.experiment import Experiment
     from tunery.spec.model.trial import Trial
-    from tunery.spec.submission import Submission
+    from tunery.spec.submission import Revise, Submission
 
 DesiredState = Literal["Running", "Paused", "Stopped"]
 Edit = Callable[["Experiment"], "Experiment"]
@@ -105,6 +105,9 @@ class ExperimentCommands(Protocol):
 
         No edit undoes another: if one comes in between, `change` is called again, with the newer experiment.
         """
+
+    async def check_files(self, name: str, revise: "Revise | None" = None) -> None:
+        """Raises Refused if a file that its results depend on has changed; with `revise`, revises it then."""
 
     async def take_up_wishes(self, name: str, *, run_trials: bool) -> None:
         """See to it that a controller looks at the experiment's wishes. Only `run_trials` sets it going."""

@@ -4,17 +4,27 @@ from enum import Enum, auto
 
 from pydantic.alias_generators import to_snake
 
+from tunery.backends.client import with_spec
+from tunery.backends.revisions import (
+    Changes,
+    changes_between,
+    has_nothing_to_mix,
+    listed,
+    needs_an_answer,
+    revised,
+)
 from tunery.errors import Refused
-from tunery.hints import command
-from tunery.spec.checks.edits import EDITABLE_FIELDS, Difference, frozen_differences
+from tunery.hints import command, option
+from tunery.inputs import digests
+from tunery.spec.checks.edits import EDITABLE_FIELDS, frozen_differences
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.submission import Submission
+from tunery.spec.submission import Revise, Submission
 
 
 class Action(Enum):
     CREATE = auto()
     EDIT = auto()
-    """The stored experiment goes on, with the submission's editable fields."""
+    """The stored experiment goes on, with the submission's editable fields or as its next revision."""
     RESTART = auto()
     """The stored one was refused before its first trial. It takes the whole new spec, and begins again."""
     SET_ASIDE = auto()
@@ -22,33 +32,23 @@ class Action(Enum):
 
 
 class SpecChanged(Refused):
-    """The submission differs from the stored experiment in fields that may not be edited."""
+    """The submission differs from the stored experiment in what only a revision may change."""
 
     reason = "SpecChanged"
 
-    def __init__(self, stored: Experiment, differences: list[Difference]) -> None:
+    def __init__(self, stored: Experiment, new: Experiment, changes: Changes) -> None:
         name = stored.metadata.name
-        self.differences = differences
-        self.can_warm_start = stored.status.has_results and not self.is_only_in("spec.warmStart")
-        """Whether a new experiment could learn from the stored one's results."""
-        listed = "".join(f"\n  {difference}" for difference in differences)
-        message = (
-            f"{name} exists already, and this manifest differs in more than its budgets:{listed}\n"
-            f"Give it another name, or remove the old one with {command('delete', name)}."
+        self.differences = changes.differences
+        way_out = f"To go on with one history, add {option('revise', True)}"
+        if _is_only_in_warm_start(changes):
+            way_out = "A warm start is fixed when the experiment begins. To go on as it began, leave it out"
+        elif needs_an_answer(stored, new, changes):
+            compete, exclude = (option("earlier-results", each) for each in ("compete", "exclude"))
+            way_out += f", and say whether the earlier results still compete: {compete} or {exclude}"
+        super().__init__(
+            f"{name} exists already, and this differs in more than its budgets:{listed(changes.lines)}\n"
+            f"{way_out}.\nOr give it another name, or remove the old one with {command('delete', name)}."
         )
-        if self.is_only_in("spec.warmStart"):
-            message += (
-                "\nA warm start is fixed when the experiment begins. To go on as it began, remove warmStart."
-            )
-        elif self.can_warm_start:
-            message += (
-                "\nUnder another name, it can learn from the old one's results: add "
-                f"`warmStart: {{experiment: {name}}}` to its spec."
-            )
-        super().__init__(message)
-
-    def is_only_in(self, path: str) -> bool:
-        return all(each.path.startswith(path) for each in self.differences)
 
 
 def decide(stored: Experiment | None, submission: Submission, *, has_volume: bool = False) -> Action:
@@ -71,23 +71,50 @@ def _action(stored: Experiment | None, submission: Submission, has_volume: bool)
         raise Refused(f"{name} is being deleted; {command('delete', name)} finishes that")
     if stored.status.was_refused:
         return Action.RESTART
-    differences = frozen_differences(stored, _comparable(stored, submission))
-    if (
-        not has_volume
-        and _can_be_set_aside(stored)
-        and (differences or not _asks_to_continue(stored, edited(stored, submission)))
-    ):
-        return Action.SET_ASIDE
-    if differences:
-        raise SpecChanged(stored, differences)
+    if not has_volume and _can_be_set_aside(stored) and not _asks_to_revise(stored, submission):
+        differences = frozen_differences(stored, _comparable(stored, submission))
+        if differences or not _asks_to_continue(stored, _with_editable_fields(stored, submission)):
+            return Action.SET_ASIDE
+    edited(stored, submission)
     return Action.EDIT
 
 
 def edited(stored: Experiment, submission: Submission) -> Experiment:
-    """What EDIT stores: the stored experiment with the submission's editable fields."""
+    """What EDIT stores. Raises Refused if that takes a revision which the user has not asked for in full."""
+    new = _comparable(stored, submission)
+    changes = changes_between(stored, new, submission.unsettled)
+    # A program that has given no result yet is simply fixed.
+    is_fixed = changes.inputs and not changes.differences and has_nothing_to_mix(stored)
+    is_wanted = is_fixed or _asks_to_revise(stored, submission)
+    if changes.lines and (not is_wanted or _is_only_in_warm_start(changes)):
+        raise SpecChanged(stored, new, changes)
+    if is_wanted:
+        if changes.differences:
+            submission.check_may_begin()
+        changes = changes_between(
+            stored, with_spec(new, warm_start=stored.spec.warm_start), submission.unsettled
+        )
+        new = with_spec(new, wishes=stored.spec.wishes)
+        stored = revised(stored, new, changes, submission.revise or Revise()) or stored
+    if (now := digests.recorded(new)) is not None:
+        stored = digests.with_digests(
+            stored, {key: text for key, text in now.items() if text != digests.MISSING}
+        )
+    return _with_editable_fields(stored, submission)
+
+
+def _with_editable_fields(stored: Experiment, submission: Submission) -> Experiment:
     update = {name: getattr(submission.experiment.spec, name) for name in map(to_snake, EDITABLE_FIELDS)}
     update["wishes"] = (stored.spec.wishes or {}) | (update["wishes"] or {}) or None
-    return stored.model_copy(update={"spec": stored.spec.model_copy(update=update)})
+    return with_spec(stored, **update)
+
+
+def _asks_to_revise(stored: Experiment, submission: Submission) -> bool:
+    return submission.revise is not None or submission.experiment.revision > stored.revision
+
+
+def _is_only_in_warm_start(changes: Changes) -> bool:
+    return not changes.inputs and all(each.is_in("spec.warmStart") for each in changes.differences)
 
 
 def aside_name(name: str, stored: Experiment) -> str:
@@ -100,7 +127,7 @@ def aside_notice(name: str, stored: Experiment) -> str:
 
 
 def _comparable(stored: Experiment, submission: Submission) -> Experiment:
-    """The stored experiment with the submission's spec, less what only says the same in another way.
+    """The submission with the stored status, less what only says the same in another way.
 
     `warmStart` may be left out, since its file may be gone. kubectl stores a template's ConfigMap by name.
     """
@@ -108,7 +135,9 @@ def _comparable(stored: Experiment, submission: Submission) -> Experiment:
     update: dict[str, object] = {"warm_start": spec.warm_start or stored.spec.warm_start}
     if submission.written_template and stored.spec.trial_template.config_map:
         update["trial_template"] = submission.written_template
-    return stored.model_copy(update={"spec": spec.model_copy(update=update)})
+    return submission.experiment.model_copy(
+        update={"spec": spec.model_copy(update=update), "status": stored.status}
+    )
 
 
 def _can_be_set_aside(stored: Experiment) -> bool:

@@ -9,17 +9,19 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tunery.backends.client import ExperimentClient, with_spec
+from tunery.backends.revisions import InputsChanged
 from tunery.controller.rules import wishes
 from tunery.controller.rules.experiment_rules import is_finished
 from tunery.controller.rules.ledger import FAILED_STATES
 from tunery.errors import InvalidInput, Refused, TuneryError
-from tunery.hints import command
+from tunery.hints import command, option
 from tunery.results.confirmation import finalists
 from tunery.results.winner import best_of
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.limits import MAX_FINALISTS, MAX_REPEATS, MAX_TRIALS_IN_A_WISH, MAX_WISHES
 from tunery.spec.model.trial import Trial
 from tunery.spec.model.wishes import Confirm, Wish
+from tunery.spec.submission import Revise
 
 _OWN_NAME = re.compile(r"tunery-([0-9]{1,18})")
 _PATIENCE_SECONDS = 10.0
@@ -43,7 +45,9 @@ async def enqueue(client: ExperimentClient, name: str, values: Mapping[str, str]
     return await _wish(client, name, Wish.model_construct(enqueue=dict(values)))
 
 
-async def rerun(client: ExperimentClient, trial_names: Sequence[str]) -> list[Steered]:
+async def rerun(
+    client: ExperimentClient, trial_names: Sequence[str], earlier_results: str | None = None
+) -> list[Steered]:
     """One for each experiment. If one trial cannot be rerun, none is."""
     if len(trial_names) > MAX_TRIALS_IN_A_WISH:
         raise InvalidInput(f"name at most {MAX_TRIALS_IN_A_WISH} trials at once, not {len(trial_names)}")
@@ -54,16 +58,19 @@ async def rerun(client: ExperimentClient, trial_names: Sequence[str]) -> list[St
     wanted = {name: Wish(rerun=[each.name for each in trials]) for name, trials in groups.items()}
     for name, wish in wanted.items():
         wishes.check(wish, await client.experiment(name), {each.name: each for each in groups[name]})
+    for name in wanted:
+        await _accept_fix(client, name, earlier_results)
     return [await _wish(client, name, wish, groups[name]) for name, wish in wanted.items()]
 
 
-async def rerun_failed(client: ExperimentClient, name: str) -> Steered:
+async def rerun_failed(client: ExperimentClient, name: str, earlier_results: str | None = None) -> Steered:
     count = sum(
         each.status.outcome in FAILED_STATES and each.counts for each in await client.each_trial(name)
     )
     wish = Wish(rerun_failed=True)
     if not count:
         return Steered(await client.experiment(name), wish, 0)
+    await _accept_fix(client, name, earlier_results)
     return (await _wish(client, name, wish))._replace(trials=count)
 
 
@@ -78,6 +85,23 @@ async def confirm(client: ExperimentClient, name: str, top: int, repeats: int) -
     wish = Wish(confirm=Confirm(trials=names, repeats=repeats))
     steered = await _wish(client, name, wish, [await client.trial(each) for each in names])
     return steered._replace(trials=len(names) * repeats)
+
+
+async def _accept_fix(client: ExperimentClient, name: str, earlier_results: str | None) -> None:
+    """A rerun mostly follows a fix of the program, and needs no manifest to make that a revision."""
+    compete, exclude = (option("earlier-results", each) for each in ("compete", "exclude"))
+    otherwise = f"run the experiment with {option('revise', True)} and {exclude}, and it begins afresh"
+    if earlier_results not in (None, "compete"):
+        raise InvalidInput(
+            f"a rerun takes only {compete}, got {earlier_results!r}. If they do not, {otherwise}"
+        )
+    try:
+        await client.check_files(name, Revise("Compete") if earlier_results else None)
+    except InputsChanged as changed:
+        raise Refused(
+            f"{changed.what} changed after the results of {name}. If they still compete with those of the "
+            f"reruns, add {compete}. If not, {otherwise}"
+        ) from None
 
 
 async def kill(client: ExperimentClient, trial_name: str) -> Steered:
@@ -121,6 +145,8 @@ async def _wish(client: ExperimentClient, name: str, wish: Wish, trials: Iterabl
         wishes.check(wish, stored, named)
         return with_wish(stored, wish)
 
+    if wish.enqueue or wish.confirm:
+        await client.check_files(name)
     recorded = await client.edit(name, add)
     key = f"tunery-{_last_number(recorded)}"
     try:

@@ -61,6 +61,9 @@ class Documents(Protocol):
 
     async def save_trial_status(self, trial: Trial) -> Trial: ...
 
+    async def save_trial_spec(self, trial: Trial) -> Trial:
+        """Only for a trial whose present attempt has not started."""
+
     async def delete_trial(self, trial: Trial) -> None:
         """Set `metadata.deletionTimestamp`. The trial stays until `forget_trial`."""
 
@@ -129,6 +132,8 @@ class Workload:
     """Those of a collector that the controller does not read itself, such as a sidecar."""
     names_seen: Sequence[str] = ()
     """Names that look like metrics, from a collector that the controller does not read itself."""
+    changed_inputs: Sequence[str] = ()
+    """Of one that has ended: the files that it depends on and that changed while it ran."""
     ended_at: str | None = None
     """RFC 3339, if known."""
 

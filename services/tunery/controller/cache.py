@@ -7,6 +7,7 @@ from tunery.controller.backend import Backend, ExperimentKey, WaitReason
 from tunery.controller.remote import wire
 from tunery.controller.remote.channels import Channels
 from tunery.controller.remote.transport import HistoryTransport
+from tunery.controller.rules import revisions
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.controller.rules.ledger import Ledger
 from tunery.spec.model.experiment import Experiment, TrialTemplate
@@ -33,6 +34,7 @@ class ServiceState:
 class ExperimentCache:
     def __init__(self, experiment: Experiment, channels: Channels) -> None:
         self.uid = experiment.metadata.uid
+        self.revision = experiment.revision
         self.channels = channels
         self.lock = asyncio.Lock()
         """Held while trials are counted or created, so that neither sees the other half done."""
@@ -40,7 +42,10 @@ class ExperimentCache:
         self.trials_woken = False
         """Whether the trials that an earlier process left unfinished have been woken."""
         self.outage_recorded = False
-        self.ledger = Ledger(resource_name=experiment.resource_name)
+        self.ledger = Ledger(resource_name=experiment.resource_name, revision=self.revision)
+        self.unmarked: set[str] = set()
+        """The trials whose status does not yet say what the present revision means for them."""
+        self.unmarked_woken = False
         self.service_state = ServiceState()
         self.template: TrialTemplate | None = None
         """Set once the experiment has been admitted."""
@@ -72,6 +77,9 @@ class ExperimentCache:
             self._history[trial.name] = self._compared[trial.name] = _encoded(trial)
             if trial.status.is_discarded:
                 del self._compared[trial.name]
+            # Its point has not been tried with the present program.
+            if trial.status.superseded:
+                del self._history[trial.name]
             if trial.spec.wish:
                 self._wished.add(trial.name)
             self._note(trial.name)
@@ -90,6 +98,7 @@ class ExperimentCache:
         self._history.pop(trial_name, None)
         self._compared.pop(trial_name, None)
         self._wished.discard(trial_name)
+        self.unmarked.discard(trial_name)
         self._note(trial_name)
         self.deleting.discard(trial_name)
 
@@ -116,6 +125,13 @@ class ExperimentCaches:
         key, uid = ExperimentKey.of(experiment), experiment.metadata.uid
         if key in self._by_key and self._by_key[key].uid != uid:
             await self.drop(key)
+        if key in self._by_key and self._by_key[key].revision != experiment.revision:
+            # The caller's copy may be the older one.
+            experiment = await self._backend.documents.experiment(key) or experiment
+        if (old := self._by_key.get(key)) and old.revision != experiment.revision:
+            old.addresses = None
+            self._by_key[key] = ExperimentCache(experiment, old.channels)
+            self._by_key[key].outage_recorded = old.outage_recorded
         if key not in self._by_key:
             self._by_key[key] = ExperimentCache(experiment, Channels(self._backend.open_channel))
         cache = self._by_key[key]
@@ -124,6 +140,8 @@ class ExperimentCaches:
                 if not cache.loaded:
                     async for trial in self._backend.documents.trials(experiment):
                         cache.record(trial)
+                        if revisions.marked(experiment, trial) != trial.status:
+                            cache.unmarked.add(trial.name)
                     cache.loaded = True
         return cache
 

@@ -34,7 +34,7 @@ class TrialUpdatesCache:
         self, viewer: str, client: ExperimentReader, namespace: str, experiment: Experiment
     ) -> TrialUpdates:
         name, now = experiment.metadata.name, time.monotonic()
-        key = (viewer, namespace, name, experiment.metadata.uid or "")
+        key = (viewer, namespace, name, experiment.metadata.uid or "", str(experiment.status.revision))
         tracker = await client.track_trials(name)
         updates = self._kept.pop(key)[1] if key in self._kept else TrialUpdates(experiment, tracker)
         updates.experiment = experiment

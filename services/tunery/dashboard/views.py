@@ -121,7 +121,11 @@ class Columns:
 def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns) -> View:
     """Only a trial that may be the best has a `tier` and a `rank`. No later trial changes them."""
     shown, rank = layer_choices(trial) or summary.parameters, summary.rank
-    marks = {"Excluded": trial.status.excluded, "Replaced": trial.status.replaced_by, "Repeat": trial.repeats}
+    marks = {
+        "Excluded": trial.status.excluded or trial.status.superseded,
+        "Replaced": trial.status.replaced_by,
+        "Repeat": trial.repeats,
+    }
     has_result = trial.has_result and trial.counts
     row = {
         "name": trial.name,

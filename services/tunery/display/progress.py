@@ -43,6 +43,8 @@ class Progress(Observer):
         self._print(text, "yellow")
 
     def experiment_changed(self, experiment: Experiment) -> None:
+        if experiment.status.revision != self._experiment.status.revision:
+            self._front = recorded_front(experiment)
         self._experiment = experiment
         status, name = experiment.status, experiment.metadata.name
         if (left_out := status.true_condition(INCOMPLETE)) and not self._left_out:

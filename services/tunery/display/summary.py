@@ -40,6 +40,7 @@ def _counts(status: ExperimentStatus) -> str:
         "infeasible": status.trials_infeasible,
         "diverged": status.trials_diverged,
         "excluded": status.trials_excluded,
+        "superseded": status.trials_superseded,
         "replaced by a rerun": status.trials_replaced,
     }
     return "; ".join([states, *(f"{count} {word}" for word, count in among_them.items() if count)])

@@ -9,7 +9,7 @@ from tunery.display.text import brief, elapsed, printable, table
 from tunery.results.scoring import broken_constraints, missing_objectives
 from tunery.results.status import is_partial_in, lacks_final_value
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.model.status import Condition
+from tunery.spec.model.status import INPUTS_CHANGED, Condition
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.text import finite_number
 
@@ -68,7 +68,10 @@ def _status_note(trial: Trial, message_of: Callable[[Condition], str]) -> str:
 
 def _steering(trial: Trial) -> Iterator[str]:
     if trial.status.excluded:
-        yield "excluded"
+        changed = trial.status.true_condition(INPUTS_CHANGED)
+        yield f"excluded: {changed.message}" if changed else "excluded"
+    if trial.status.superseded:
+        yield "superseded by a revision"
     if trial.status.replaced_by:
         yield f"replaced by {trial.status.replaced_by}"
     if wish := trial.spec.wish:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tunery.errors import InvalidInput
 from tunery.results.scoring import TrialSummary
 from tunery.spec.model.experiment import Experiment
-from tunery.spec.search.definition import search_space
+from tunery.spec.search.covering import covering_space
 from tunery_algorithms.scoring.score import loss_of
 from tunery_algorithms.text import did_you_mean
 
@@ -28,13 +28,14 @@ def parameter_importance(
     metric = metric or objective.objective_metric_name
     if experiment.spec.nas_config:
         raise InvalidInput(f"{name} searches for an architecture, and importance is only for parameters")
-    space = search_space(experiment)
+    evidence = sorted((each for each in trials if each.is_evidence), key=attrgetter("number", "name"))
+    space = covering_space(experiment, [each.parameters for each in evidence])
     if not space.free:
         raise InvalidInput(f"{name} has no parameter that varies, so none can be important")
     term = next((each for each in objective.terms if each.metric_name == metric), None)
     direction = term.type if term else "maximize" if objective.strategy(metric) == "max" else "minimize"
     units, losses, reported = [], [], set(objective.metric_names)
-    for trial in sorted((each for each in trials if each.is_evidence), key=attrgetter("number", "name")):
+    for trial in evidence:
         reported.update(trial.metrics)
         point, loss = space.parse(trial.parameters), loss_of(trial.metrics.get(metric, ""), direction)
         if point is not None and loss is not None:

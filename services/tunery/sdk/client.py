@@ -5,8 +5,9 @@ import json
 import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from tunery.backends import steering
 from tunery.backends.client import ExperimentClient, Observer, numbered_points
@@ -27,7 +28,7 @@ from tunery.sdk.results import Result, TrialResult, number_or_text, result_of, t
 from tunery.sdk.trial_callbacks import Callback, CallbackCalls
 from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
 from tunery.spec.search.values import Choices, stored_choices, value_texts
-from tunery.spec.submission import Submission
+from tunery.spec.submission import Submission, wish_to_revise
 
 T = TypeVar("T")
 
@@ -72,11 +73,22 @@ class Client:
         return _manifest(manifest).warnings
 
     def run(
-        self, manifest: ManifestSource, *, name: str | None = None, detach: bool = False, quiet: bool = False
+        self,
+        manifest: ManifestSource,
+        *,
+        name: str | None = None,
+        detach: bool = False,
+        quiet: bool = False,
+        revise: bool = False,
+        earlier_results: Literal["compete", "exclude"] | None = None,
+        ran_with: Mapping[str, object] | None = None,
     ) -> Result:
         """Run an experiment to its end, or resume it. One that fails is returned too: see its `state`."""
         loaded = _manifest(manifest, may_resume=True)
+        expect(isinstance(ran_with, Mapping | None), "ran_with", '{"momentum": 0.9}', ran_with)
         submission = loaded.choose(name)
+        texts = value_texts(submission.experiment, ran_with or {})
+        submission = replace(submission, revise=wish_to_revise(revise, earlier_results, texts))
         self._submit(submission, loaded.warnings, detach=detach, quiet=quiet)
         return self.result(submission.experiment.metadata.name)
 
@@ -200,14 +212,16 @@ class Client:
 
         self._do(work)
 
-    def rerun(self, *trials: str, failed: str | None = None) -> None:
+    def rerun(
+        self, *trials: str, failed: str | None = None, earlier_results: Literal["compete"] | None = None
+    ) -> None:
         """Run the points of these trials again, or those that gave no result in the experiment `failed`."""
         if bool(trials) == bool(failed) or not all(isinstance(each, str) for each in trials):
             raise InvalidInput("give either trials' names, as in rerun(a, b), or failed=NAME")
         if failed:
-            self._do(lambda client: steering.rerun_failed(client, failed))
+            self._do(lambda client: steering.rerun_failed(client, failed, earlier_results))
         else:
-            self._do(lambda client: steering.rerun(client, trials))
+            self._do(lambda client: steering.rerun(client, trials, earlier_results))
 
     def confirm(self, name: str, *, top: int = 3, repeats: int = 5) -> Confirmation:
         """Run the best trials again, each time with another TUNERY_SEED, and wait for their means."""

@@ -13,7 +13,7 @@ from tunery.results.importance import parameter_importance
 from tunery.results.status import is_partial_in, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
-from tunery.spec.search.values import Choices, python_values, stored_choices, stored_paths
+from tunery.spec.search.values import Choices, merged_choices, python_values, stored_choices, stored_paths
 from tunery.spec.search.warm_start import Inheritance, inheritance
 from tunery.timestamps import parse_time
 from tunery.trial.nesting import Paths, flattened, nested
@@ -197,8 +197,8 @@ def trial_result(experiment: Experiment, trial: Trial, choices: Choices, files: 
 
 
 def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices, files: FilesIn) -> Result:
-    """`choices` are the caller's own objects, if it has them. Otherwise the stored ones are used."""
-    choices = choices or stored_choices(experiment)
+    """`choices` are the caller's own objects, if it has them. The stored ones stand in for the rest."""
+    choices = merged_choices(stored_choices(experiment), choices)
     status, best = experiment.status, experiment.status.current_optimal_trial
     results = [trial_result(experiment, trial, choices, files) for trial in trials]
     best_name = best.best_trial_name if best else None

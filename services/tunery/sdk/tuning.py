@@ -1,5 +1,6 @@
 """`tune`: a search over a Python function."""
 
+import inspect
 import os
 import re
 import secrets
@@ -8,11 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
-from tunery.backends.resubmission import SpecChanged
-from tunery.errors import Refused, TuneryError
-from tunery.hints import command
+from tunery.errors import InvalidInput, TuneryError
+from tunery.inputs.digests import with_digests
 from tunery.sdk import arguments
 from tunery.sdk.client import Client
 from tunery.sdk.declared_space import DeclaredSpace, Space
@@ -25,6 +25,9 @@ from tunery.sdk.trial_callbacks import Callback, checked_callbacks
 from tunery.sdk.warm_start import WarmStart
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.search.grid import grid_size
+from tunery.spec.search.values import is_plain
+from tunery.spec.submission import Revise, wish_to_revise
+from tunery.trial.nesting import flattened
 from tunery.trial.seeding import seeds_of_search
 from tunery.trial.worker import Options
 
@@ -60,6 +63,9 @@ def tune(
     max_duration: Duration | None = None,
     max_trial_duration: Duration | None = None,
     max_trials_without_improvement: int | None = None,
+    revise: bool = False,
+    earlier_results: Literal["compete", "exclude"] | None = None,
+    ran_with: Params | None = None,
     spec: Mapping[str, Any] | None = None,
     callbacks: Iterable[Callback] | None = None,
     quiet: bool = False,
@@ -73,7 +79,8 @@ def tune(
     """Call `function(**params)`, or `function(config)`, in trials of their own, and return what was found.
 
     The function calls `tunery.report`, or returns the objective's value or a dict of metrics. Calling `tune`
-    again under the same `name` resumes the search. `spec` holds further fields of the manifest's `spec`.
+    again under the same `name` resumes the search, and with `revise` goes on after a change to the space, the
+    function or its data. `spec` holds further fields of the manifest's `spec`.
     Raises TuningFailed, with the function's traceback, if the experiment fails: by default once a third of
     the trials have, and at least three.
     """
@@ -87,11 +94,23 @@ def tune(
     expect(isinstance(name, str | None), "name", '"demo"', name)
     expect(isinstance(max_trials, Real | None), "max_trials", "30", max_trials)
     expect(isinstance(spec, Mapping | None), "spec", '{"maxTrialRetries": 2}', spec)
+    if revise and not name:
+        raise InvalidInput("revise=True goes on with an experiment that exists: give its name too")
     name = name or _fresh_name(function)
     client = Client(home=home, db=db, kube=kube, namespace=namespace, context=context)
     metric = objective["objectiveMetricName"]
-    template, files = function_template(
-        function, parsed.choices, metric, options, name=name, client=client, home=home, kube=kube, image=image
+    wish = _revision(function, parsed, revise, earlier_results, ran_with)
+    template, files, (digests, modules) = function_template(
+        function,
+        parsed.choices,
+        metric,
+        options,
+        name=name,
+        client=client,
+        home=home,
+        kube=kube,
+        image=image,
+        revise=revise,
     )
     if gpus:
         template["resources"] = {"limits": {"nvidia.com/gpu": gpus}}
@@ -113,20 +132,14 @@ def tune(
         "maxTrialsWithoutImprovement": max_trials_without_improvement,
     }
     submission = arguments.submission(name, parsed, _merged(fields, spec or {}), warm_start)
-    submission = replace(submission, files=files)
+    experiment = with_digests(submission.experiment, digests)
+    submission = replace(submission, experiment=experiment, files=files, modules=modules, revise=wish)
     if not kube:
         submission = with_default_parallelism(submission, is_seeded=seed is not None)
-    try:
-        client._submit(
-            submission,
-            [*submission.warnings, *_grid_warning(submission.experiment)],
-            detach=False,
-            quiet=quiet,
-            callbacks=callbacks,
-            choices=parsed.choices,
-        )
-    except SpecChanged as changed:
-        raise _refusal(name, parsed, changed) from None
+    warnings = [*submission.warnings, *_grid_warning(submission.experiment)]
+    client._submit(
+        submission, warnings, detach=False, quiet=quiet, callbacks=callbacks, choices=parsed.choices
+    )
     result = client._result(name, parsed.choices)
     if result.state == "Failed":
         raise TuningFailed(f"{name} failed: {result.message}{_first_failure(client, result)}", result)
@@ -156,20 +169,22 @@ def _merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]
     return merged
 
 
-def _refusal(name: str, space: DeclaredSpace, changed: SpecChanged) -> Refused:
-    """In the terms of `tune`, whose caller has written no manifest."""
-    if any(each.path.startswith("spec.trialTemplate") for each in changed.differences):
-        what = "with the results of other code, settings or resources. "
-    else:
-        listed = "".join(f"\n  {each._replace(path=space.named(each.path))}" for each in changed.differences)
-        what = f"and this call differs in more than its budgets:{listed}\n"
-    way_out = "Give this one another name"
-    if changed.can_warm_start:
-        way_out += f" (pass warm_start={name!r} to learn from the old results)"
-    elif changed.is_only_in("spec.warmStart"):
-        way_out = "Leave warm_start out to go on as it began, give this one another name"
-    removal = f"remove the old one with {command('delete', name)}"
-    return Refused(f"an experiment named {name} exists, {what}{way_out}, or {removal}")
+def _revision(
+    function: Callable[..., object],
+    space: DeclaredSpace,
+    revise: bool,
+    earlier_results: str | None,
+    ran_with: Params | None,
+) -> Revise | None:
+    expect(isinstance(ran_with, Mapping | None), "ran_with", '{"momentum": 0.9}', ran_with)
+    texts = {name: space.text(name, value) for name, value in flattened(ran_with or {}, space.paths).items()}
+    wish, defaults = wish_to_revise(revise, earlier_results, texts), {}
+    with suppress(ValueError):
+        for name, parameter in inspect.signature(function).parameters.items() if wish else ():
+            is_choice = name in space.choices and is_plain(parameter.default)
+            if is_choice or isinstance(parameter.default, int | float):
+                defaults[name] = space.text(name, parameter.default)
+    return wish and replace(wish, defaults=defaults)
 
 
 def _first_failure(client: Client, result: Result) -> str:

@@ -1,10 +1,11 @@
 """What loading an experiment ends in, be it from a file, from `tune` or from a cluster's object."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tunery.errors import InvalidInput
+from tunery.hints import option
 from tunery.spec.checks.new_search import new_search_faults
 from tunery.spec.checks.validation import check_experiment
 from tunery.spec.checks.warnings import experiment_warnings
@@ -12,7 +13,31 @@ from tunery.spec.files.config_file import with_config_text
 from tunery.spec.files.results_csv import with_csv_results
 from tunery.spec.model.experiment import Experiment, TrialTemplate
 from tunery.spec.model.problems import InvalidDocument
+from tunery.spec.model.revisions import EarlierResults
 from tunery_algorithms.faults import Fault
+
+
+@dataclass(frozen=True, slots=True)
+class Revise:
+    """The user's wish to go on with a changed experiment, and what it means for the earlier trials."""
+
+    earlier_results: EarlierResults | None = None
+    ran_with: Mapping[str, str] = field(default_factory=dict)
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    """What the program takes for a parameter that it is not given, as far as that is known."""
+
+
+def wish_to_revise(revise: bool, earlier_results: str | None, ran_with: Mapping[str, str]) -> Revise | None:
+    """From the options of that name. Raises InvalidInput."""
+    fates: dict[str | None, EarlierResults | None] = {None: None, "compete": "Compete", "exclude": "Exclude"}
+    if earlier_results not in list(fates):
+        raise InvalidInput(f"{option('earlier-results')} takes compete or exclude, got {earlier_results!r}")
+    if not isinstance(revise, bool):
+        raise InvalidInput(f"{option('revise')} takes True or False, got {revise!r}")
+    if not revise and (earlier_results or ran_with):
+        given = option("earlier-results" if earlier_results else "ran-with")
+        raise InvalidInput(f"{given} is about a revision: add {option('revise', True)}")
+    return Revise(fates[earlier_results], ran_with) if revise else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +53,11 @@ class Submission:
     """The template as it was written, if that named the ConfigMap."""
     refusal: InvalidInput | None = None
     """Why it may not begin a new experiment. It may still resume one that an earlier release accepted."""
+    revise: Revise | None = None
+    modules: Collection[Path] = ()
+    """The user's files that its function imports."""
+    unsettled: Collection[str] = ()
+    """The files, among the digests, that its trials may be writing themselves."""
 
     def check_may_begin(self) -> None:
         if self.refusal:

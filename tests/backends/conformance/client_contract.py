@@ -6,7 +6,7 @@ arguments of `open_client` for a home or a namespace that holds no experiment ye
 
 import asyncio
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pytest
 
@@ -16,8 +16,10 @@ from tunery.backends import steering
 from tunery.backends.client import Observer, with_spec
 from tunery.backends.factory import open_client
 from tunery.backends.resubmission import SpecChanged
+from tunery.backends.revisions import RevisionRefused
 from tunery.controller.rules.experiment_rules import is_finished
 from tunery.errors import InvalidInput, NotFound, Refused
+from tunery.spec.submission import Revise
 from tunery.timestamps import parse_time
 
 BY_EXPERIMENT = {
@@ -174,7 +176,7 @@ class ClientContract:
         ).status == first.status
 
         objective = {"type": "maximize", "objectiveMetricName": "loss"}
-        with pytest.raises(SpecChanged, match=r"spec\.objective\.type") as refusal:
+        with pytest.raises(SpecChanged, match="direction: was minimize, now maximize") as refusal:
             await client.start(submission(folder, "fair", "good", objective=objective), record)
         assert "maxTrialCount" not in str(refusal.value)
         assert (await client.experiment("demo")).spec == first.spec
@@ -182,6 +184,42 @@ class ClientContract:
         second = await client.run(submission(folder, "fair", "good"), record)
         assert (second.metadata.uid, second.status.trials_succeeded) == (first.metadata.uid, 2)
         assert await client.trials("demo") == [kept, *record.trials]
+
+    async def test_a_revision_goes_on_with_one_history(self, client, folder):
+        async def run(*choices, wish=None, **spec):
+            x = {"name": "x", "parameterType": "categorical", "feasibleSpace": {"list": choices}}
+            spec["parameters"] = [x, *spec.get("parameters", ())]
+            new = submission(folder, maxTrialCount=9, initialPoints=None, **spec)
+            return await client.run(replace(new, revise=wish), record)
+
+        record, grid = Record(), {"algorithmName": "grid"}
+        await run("fair")
+        tracker = await client.track_trials("demo")
+        assert len([change async for change in tracker.changes()]) == 1
+
+        y = {"name": "y", "parameterType": "int", "feasibleSpace": {"min": 1, "max": 1}}
+        added = {"parameters": [y], "algorithm": grid, "env": {"Y": "${trialParameters.y}"}}
+        with pytest.raises(RevisionRefused, match="value that the earlier trials ran with"):
+            await run("fair", "good", wish=Revise("Compete"), **added)
+        assert (await client.experiment("demo")).revision == 1
+
+        second = await run("fair", "good", wish=Revise(ran_with={"y": "1"}), **added)
+        old, new = await client.trials("demo")
+        assert [(each.revision, each.parameters) for each in (old, new)] == [
+            (1, {"x": "fair", "y": "1"}),
+            (2, {"x": "good", "y": "1"}),
+        ]
+        assert dict([change async for change in tracker.changes()])[old.name] == old
+        assert any("x: gains good" in each for each in record.notices)
+        assert any("x: gains good" in each.message for each in second.status.changes)
+
+        added["env"]["FIXED"] = "1"
+        with pytest.raises(RevisionRefused, match="whether the earlier results still compete"):
+            await run("fair", wish=Revise(), **added)
+        third = await run("fair", wish=Revise("Exclude"), **added)
+        *earlier, last = await client.trials("demo")
+        assert [each.competes for each in earlier] == [False, False]
+        assert (third.status.current_optimal_trial.best_trial_name, last.revision) == (last.name, 3)
 
     async def test_one_that_failed_without_a_result_is_kept_under_another_name(self, client, folder):
         assert (await client.run(submission(folder, "fail"), Observer())).status.outcome == "Failed"

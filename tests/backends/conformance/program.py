@@ -20,7 +20,7 @@ esac
 LOSSES = {"good": ["9", "1"], "fair": ["9", "2"], "fail": ["9"], "wait": ["9"]}
 
 
-def submission(folder, *acts, name="demo", retain=False, **spec):
+def submission(folder, *acts, name="demo", retain=False, env=None, **spec):
     """Its trials do these things, one after another. Keywords replace fields of the spec."""
     command = ["sh", "-c", SCRIPT, "sh", "${trialParameters.x}"]
     defaults = {
@@ -30,7 +30,7 @@ def submission(folder, *acts, name="demo", retain=False, **spec):
         "maxTrialCount": len(acts),
         "parallelTrialCount": 1,
     }
-    template = {"image": BUSYBOX_IMAGE, "command": command, "retain": retain}
+    template = {"image": BUSYBOX_IMAGE, "command": command, "retain": retain, "env": env}
     document = json.loads(manifests.with_template(template, **defaults | spec))
     document["metadata"]["name"] = name
     return resolve(manifests.experiment(json.dumps(document)), folder)

@@ -34,7 +34,9 @@ class LocalHost:
         """The services run on through a restart, since each takes a second to start."""
         with closing(StateFile(self._folder.state)) as state:
             documents = LocalDocuments(self._folder, state, Observer(), lambda: None)
-            workloads = LocalWorkloads(self._folder, state, self._services, lambda key: None, print)
+            workloads = LocalWorkloads(
+                self._folder, state, self._services, lambda key: None, print, lambda: documents.current
+            )
             with closing(workloads):
                 yield Backend(documents, workloads, self._services)
 

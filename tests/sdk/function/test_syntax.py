@@ -7,7 +7,8 @@ import types
 
 import pytest
 
-from tunery.sdk.function.fingerprint import fingerprint
+from tunery.inputs.digests import digest_of
+from tunery.sdk.function.fingerprint import fingerprint as parts_of
 
 SCRIPT = """
 import collections, dataclasses, enum, functools, math, typing
@@ -46,6 +47,10 @@ def f(x):
 """
 
 
+def fingerprint(function):
+    return digest_of(parts_of(function, {}).digests)
+
+
 @pytest.fixture
 def load(tmp_path, monkeypatch):
     numbers = itertools.count()
@@ -65,7 +70,7 @@ def load(tmp_path, monkeypatch):
 @pytest.mark.parametrize("by_statement", [False, True], ids=["script", "notebook"])
 def test_it_is_the_same_under_every_python_and_every_release(load, by_statement):
     """Users' experiments hold such values: another one here needs a migration."""
-    assert fingerprint(load(SCRIPT, by_statement=by_statement).f) == "8a35c3acdd87a23d"
+    assert fingerprint(load(SCRIPT, by_statement=by_statement).f) == "557d3b6cd0585b59"
 
 
 @pytest.mark.parametrize(

@@ -15,4 +15,4 @@ def test_the_schema_says_of_just_the_editable_fields_that_they_are():
 
 def test_the_budget_that_an_experiment_ended_under_records_every_limit():
     limits = {name for name, mark in editable_fields(ExperimentSpec).items() if mark is Editable.LIMIT}
-    assert set(field_names(Budget)) == limits | {"stopped", "wishesOnly"}
+    assert set(field_names(Budget)) == limits | {"stopped", "wishesOnly", "revision"}

@@ -58,6 +58,10 @@ class MemoryDocuments:
     async def save_trial_status(self, trial):
         return self._save_status(TrialKey.of(trial), trial)
 
+    async def save_trial_spec(self, trial):
+        key = TrialKey.of(trial)
+        return self._put(key, self._current(key, trial).model_copy(update={"spec": trial.spec}))
+
     async def delete_trial(self, trial):
         self.delete(TrialKey.of(trial), by_user=False)
 

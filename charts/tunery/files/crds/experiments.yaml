@@ -725,10 +725,57 @@ spec:
                             items:
                               type: string
               revision:
-                description: The version of this spec, from 1. Each trial records the one that it ran under.
+                description: The version of this spec, from 1. Raise it to go on with a changed search or program. Each trial records the one that it ran under.
                 type: integer
                 minimum: 1
                 maximum: 2147483647
+              revisions:
+                description: What each revision says about the trials before it.
+                type: array
+                maxItems: 1000
+                items:
+                  type: object
+                  required:
+                  - revision
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    revision:
+                      description: The revision that this is about.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                    earlierResults:
+                      description: Whether the results from before it still compete. It is required when the program changes. `Exclude` is stored as `Incomparable` if the objective changed.
+                      type: string
+                      enum:
+                      - Compete
+                      - Exclude
+                      - Incomparable
+                    ranWith:
+                      description: 'For each parameter that it adds: the value that the earlier trials ran with.'
+                      type: object
+                      additionalProperties:
+                        type: string
+                    summary:
+                      description: What it changed. Tunery fills this in.
+                      type: string
+              inputs:
+                description: 'On this machine: corrections to the files that are watched for changes. It may be edited later.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                properties:
+                  include:
+                    description: Files, folders or patterns that trials read, beside what their command names.
+                    type: array
+                    maxItems: 100
+                    items:
+                      type: string
+                  ignore:
+                    description: Files, folders or patterns whose changes do not count.
+                    type: array
+                    maxItems: 100
+                    items:
+                      type: string
               parallelTrialCount:
                 description: How many trials run at once. It may be edited later.
                 type: integer
@@ -1081,6 +1128,12 @@ spec:
               trialsExcluded:
                 description: How many the user has excluded.
                 type: integer
+              trialsSuperseded:
+                description: How many a revision has taken out.
+                type: integer
+              budgetRefunded:
+                description: How many of those had used the budget.
+                type: integer
               trialsReplaced:
                 description: How many have been rerun.
                 type: integer
@@ -1207,8 +1260,13 @@ spec:
                     type: string
                   stopped:
                     type: boolean
+                  revision:
+                    type: integer
                   wishesOnly:
                     type: boolean
+              revision:
+                description: The one that is in effect. Unset for 1.
+                type: integer
               changes:
                 description: The latest changes, oldest first.
                 type: array
@@ -1235,15 +1293,18 @@ spec:
         - rule: oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')
           message: metadata.name must begin with a letter, and hold at most 54 lower-case letters, digits and hyphens
           optionalOldSelf: true
-        - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.type == oldSelf.spec.objective.type
-          message: 'cannot change once there are trials: give the new experiment a new name, and spec.warmStart.experiment to learn from this one''s results'
+        - rule: self.spec.?revision.orValue(1) >= oldSelf.?status.?revision.orValue(1)
+          message: cannot fall below the revision that is in effect, which is in status.revision
+          fieldPath: .spec.revision
+        - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.type == oldSelf.spec.objective.type || self.spec.?revision.orValue(1) > oldSelf.?status.?revision.orValue(1) || oldSelf.spec.?revision.orValue(1) > oldSelf.?status.?revision.orValue(1)
+          message: cannot change once there are trials, unless you raise spec.revision too
           fieldPath: .spec.objective.type
-        - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.objectiveMetricName == oldSelf.spec.objective.objectiveMetricName
-          message: 'cannot change once there are trials: give the new experiment a new name, and spec.warmStart.experiment to learn from this one''s results'
+        - rule: oldSelf.?status.?trials.orValue(0) == 0 || self.spec.objective.objectiveMetricName == oldSelf.spec.objective.objectiveMetricName || self.spec.?revision.orValue(1) > oldSelf.?status.?revision.orValue(1) || oldSelf.spec.?revision.orValue(1) > oldSelf.?status.?revision.orValue(1)
+          message: cannot change once there are trials, unless you raise spec.revision too
           fieldPath: .spec.objective.objectiveMetricName
-        - rule: 'oldSelf.?status.?trials.orValue(0) == 0 || (has(self.spec.algorithm) ? self.spec.algorithm.algorithmName : ''bayesianoptimization'') == (has(oldSelf.spec.algorithm) ? oldSelf.spec.algorithm.algorithmName : ''bayesianoptimization'')'
-          message: 'cannot change once there are trials: give the new experiment a new name, and spec.warmStart.experiment to learn from this one''s results'
+        - rule: 'oldSelf.?status.?trials.orValue(0) == 0 || (has(self.spec.algorithm) ? self.spec.algorithm.algorithmName : ''bayesianoptimization'') == (has(oldSelf.spec.algorithm) ? oldSelf.spec.algorithm.algorithmName : ''bayesianoptimization'') || self.spec.?revision.orValue(1) > oldSelf.?status.?revision.orValue(1) || oldSelf.spec.?revision.orValue(1) > oldSelf.?status.?revision.orValue(1)'
+          message: cannot change once there are trials, unless you raise spec.revision too
           fieldPath: .spec.algorithm.algorithmName
-        - rule: oldSelf.?status.?trials.orValue(0) == 0 || size(self.spec.?parameters.orValue([])) == size(oldSelf.spec.?parameters.orValue([]))
-          message: 'cannot change once there are trials: give the new experiment a new name, and spec.warmStart.experiment to learn from this one''s results'
+        - rule: oldSelf.?status.?trials.orValue(0) == 0 || size(self.spec.?parameters.orValue([])) == size(oldSelf.spec.?parameters.orValue([])) || self.spec.?revision.orValue(1) > oldSelf.?status.?revision.orValue(1) || oldSelf.spec.?revision.orValue(1) > oldSelf.?status.?revision.orValue(1)
+          message: cannot change once there are trials, unless you raise spec.revision too
           fieldPath: .spec.parameters

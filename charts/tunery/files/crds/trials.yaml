@@ -291,7 +291,7 @@ spec:
                 additionalProperties:
                   type: string
               revision:
-                description: Its experiment's, when it was created. Unset for 1.
+                description: Its experiment's, when it started. Unset for 1.
                 type: integer
           status:
             type: object
@@ -434,3 +434,11 @@ spec:
               replacedBy:
                 description: The rerun that has its place in the results.
                 type: string
+              superseded:
+                description: A revision has taken it out of the results, and out of the budget.
+                type: boolean
+              ranWith:
+                description: Its values for the parameters that later revisions have added.
+                type: object
+                additionalProperties:
+                  type: string

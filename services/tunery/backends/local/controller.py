@@ -14,8 +14,9 @@ from tunery.backends.local.store.documents import LocalDocuments
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.store.locks import announce_release
 from tunery.backends.local.store.state import NoRoom, StateFile
-from tunery.backends.local.trials.attempts import interrupt_attempts
+from tunery.backends.local.trials.attempts import interrupt_attempts, live_attempts
 from tunery.backends.local.trials.workloads import LocalWorkloads
+from tunery.backends.revisions import InputsChanged
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
 from tunery.controller.loop import Controller
 from tunery.controller.rules.experiment_rules import is_finished
@@ -80,7 +81,12 @@ class LocalController:
         self._ownership = Ownership(folder, state, db_url, observer.notice)
         self._services.db.before_start = self._ownership.db_manager_variables
         self._workloads = LocalWorkloads(
-            folder, state, self._services, lambda key: self._controller.wake(key), observer.notice
+            folder,
+            state,
+            self._services,
+            lambda key: self._controller.wake(key),
+            observer.notice,
+            lambda: self._documents.current,
         )
         plain = functools.partial(open_channel, credentials=PLAIN)
         self._backend = Backend(
@@ -95,12 +101,20 @@ class LocalController:
 
     async def run(self) -> Experiment:
         """Run it to its end. If cancelled, stop its trials first; if cancelled again, kill them."""
-        await self._run_controller(
-            lambda experiment: not experiment.metadata.deletion_timestamp and is_finished(experiment)
-        )
+        await self._run_controller(self._has_ended)
         if self._documents.current is None:
             raise PermanentError(f"the experiment {self._key.name} was deleted while it ran")
         return self._documents.current
+
+    def _has_ended(self, experiment: Experiment) -> bool:
+        """Raises once a changed file is all that it waits for, since that may be for ever."""
+        if experiment.metadata.deletion_timestamp:
+            return False
+        waiting = experiment.status.true_condition("Waiting")
+        is_held = waiting and waiting.reason == InputsChanged.reason and not experiment.status.trials_running
+        if is_held and (names := self._workloads.inputs.changed()) and not live_attempts(self._folder):
+            raise InputsChanged(experiment, names)
+        return is_finished(experiment)
 
     async def settle_wishes(self) -> None:
         """For a controller that starts no trials. A kill that takes longer is concluded by the next one."""

@@ -19,6 +19,10 @@ async def command(
     failed: Annotated[
         str | None, typer.Option(metavar="NAME", help="Rerun this experiment's trials that gave no result.")
     ] = None,
+    earlier_results: Annotated[
+        str | None,
+        typer.Option(metavar="compete", help="After a fix of the program: the other results still compete."),
+    ] = None,
 ) -> None:
     """Run the same points again, in place of their old results."""
     from tunery.backends import steering
@@ -27,8 +31,8 @@ async def command(
     if bool(trials) == bool(failed):
         raise typer.BadParameter("give either trials' names or --failed NAME")
     done = (
-        [await steering.rerun_failed(client, failed)]
+        [await steering.rerun_failed(client, failed, earlier_results)]
         if failed
-        else await steering.rerun(client, trials or ())
+        else await steering.rerun(client, trials or (), earlier_results)
     )
     print("\n".join(map(answer, done)))

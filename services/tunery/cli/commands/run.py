@@ -1,12 +1,14 @@
 """`tunery run`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tunery.cli.client_options import Json, client_command
+from tunery.cli.revision_options import EarlierResults, RanWith, stated_values
 
 if TYPE_CHECKING:
     from tunery.backends.client import ExperimentClient
@@ -18,6 +20,11 @@ async def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The manifest, in YAML or JSON.")],
     name: Annotated[str | None, typer.Option(help="Which experiment, if the file holds several.")] = None,
     detach: Annotated[bool, typer.Option("--detach", help="Return at once, and let it run on.")] = False,
+    revise: Annotated[
+        bool, typer.Option("--revise", help="Go on with a changed manifest or program, in one history.")
+    ] = False,
+    earlier_results: EarlierResults = None,
+    ran_with: RanWith = None,
     as_json: Json = False,
 ) -> None:
     """Run an experiment to its end. The same command resumes it."""
@@ -28,12 +35,14 @@ async def command(
     from tunery.logs import configure_logging
     from tunery.pipes import reader_may_leave
     from tunery.spec.manifest import load_manifest
+    from tunery.spec.submission import wish_to_revise
 
     configure_logging("warning", "text")
     manifest = load_manifest(file, may_resume=True)
     for warning in manifest.warnings:
         tell(f"warning: {warning}")
-    submission = manifest.choose(name)
+    wish = wish_to_revise(revise, earlier_results, stated_values(ran_with))
+    submission = replace(manifest.choose(name), revise=wish)
     progress = Progress(submission.experiment)
     if detach:
         experiment = await client.start(submission, progress)

@@ -8,7 +8,7 @@ from tunery.controller.backend import Backend, ExperimentKey, TrialKey, WaitReas
 from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
 from tunery.controller.reconcilers.warm_start import warm_started_status
 from tunery.controller.reconcilers.wishes import steered_status
-from tunery.controller.rules import changes, conditions, experiment_rules, timing, wishes
+from tunery.controller.rules import changes, conditions, experiment_rules, revisions, timing, wishes
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.controller.rules.room import room
 from tunery.errors import Conflict, InvalidInput, TuneryError
@@ -43,6 +43,10 @@ class ExperimentReconciler:
             await self._caches.drop(key)
             return None
         cache = await self._caches.of(experiment)
+        if not cache.unmarked_woken:
+            cache.unmarked_woken = True
+            for name in list(cache.unmarked):
+                self._wake_trial(TrialKey(key, name))
         if not cache.trials_woken and self._backend.starts_trials:
             cache.trials_woken = True
             self._wake_active_trials(key, cache)
@@ -66,6 +70,10 @@ class ExperimentReconciler:
         if experiment.metadata.deletion_timestamp:
             await self._delete(experiment, cache)
             return None
+        if experiment.revision != cache.revision:
+            raise Conflict("the experiment has been revised")
+        if cache.unmarked:
+            return None  # Nothing is decided on results that no longer count. The last such trial wakes us.
         experiment = await self._save(experiment, await self._steered(experiment, cache))
         cache.outage_recorded = True
         for name in (*wishes.marks(experiment), *cache.ledger.unmarked()):
@@ -88,6 +96,9 @@ class ExperimentReconciler:
             experiment = experiment.with_status(
                 timing.after_outage(experiment.status, self._backend.last_active)
             )
+        if (status := revisions.recorded(experiment, now)) != experiment.status:
+            experiment = experiment.with_status(status)
+            experiment = experiment.with_status(await self._with_trial_counts(experiment, cache))
         experiment = experiment.with_status(changes.with_edits_recorded(experiment, now))
         experiment = experiment.with_status(await steered_status(experiment, cache, self._documents, now))
         if steered := experiment.status.wishes != before:

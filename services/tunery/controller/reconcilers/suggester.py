@@ -11,7 +11,7 @@ import grpc
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey, WaitReason, wait_reason_for
 from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
 from tunery.controller.remote import wire
-from tunery.controller.rules import experiment_rules, trial_rules, wishes
+from tunery.controller.rules import experiment_rules, revisions, trial_rules, wishes
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.controller.rules.room import room
 from tunery.controller.rules.wishes import WishedTrial
@@ -90,6 +90,8 @@ class Suggester:
         """The experiment with its admitted template, if a trial is to be created right now."""
         experiment = await self._documents.experiment(key)
         if experiment is None or not cache.addresses or experiment.metadata.deletion_timestamp:
+            return None
+        if experiment.revision != cache.revision:
             return None
         spec, free = experiment.spec, room(experiment, cache.ledger, self._clock.now())
         if not (free.wished or (free.suggested and not cache.service_state.exhausted)):
@@ -172,7 +174,7 @@ class Suggester:
             if wished.stated:
                 values, labels = await _completed(experiment, cache, wished.stated, channel, request), None
             elif old := await self._documents.trial(TrialKey(key, wished.replaces or wished.repeats or "")):
-                values, labels = old.parameters, old.spec.labels
+                values, labels = revisions.present_values(experiment, old), old.spec.labels
             else:
                 return
             async with cache.lock:

@@ -16,10 +16,18 @@ from tunery.controller.backend import (
 from tunery.controller.cache import ExperimentCache, ExperimentCaches
 from tunery.controller.remote.collection import Collection
 from tunery.controller.remote.points import PointStore
-from tunery.controller.rules import conclusion, conditions, experiment_rules, resumption, trial_rules, wishes
+from tunery.controller.rules import (
+    conclusion,
+    conditions,
+    experiment_rules,
+    resumption,
+    revisions,
+    trial_rules,
+    wishes,
+)
 from tunery.controller.rules.room import room
 from tunery.controller.rules.trial_rules import Step
-from tunery.errors import Conflict, PermanentError, TemporaryError, TuneryError
+from tunery.errors import Conflict, InvalidInput, PermanentError, TemporaryError, TuneryError
 from tunery.metrics.source import CollectionIssues
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Stop, TrialStatus
@@ -70,7 +78,13 @@ class TrialReconciler:
             return await self._delete(trial)
         if experiment is None or cache is None or experiment.metadata.deletion_timestamp:
             return None
+        if experiment.revision != cache.revision:
+            raise Conflict("the experiment has been revised")
         self._record(trial)
+        trial = await self._save(trial, revisions.marked(experiment, trial))
+        if key.name in cache.unmarked:
+            cache.unmarked.remove(key.name)
+            self._wake(key.experiment)
         wish = wishes.marks(experiment).get(key.name)
         replaced_by = cache.ledger.unmarked().get(key.name)
         trial = await self._save(
@@ -119,6 +133,12 @@ class TrialReconciler:
         if trial_rules.next_step(experiment, trial.status, workload) is Step.RUN_AGAIN:
             trial = await self._run_again(trial, workload, collection)
             workload = await self._workloads.inspect(trial)
+        is_earlier = trial.revision != experiment.revision
+        if is_earlier and trial_rules.next_step(experiment, trial.status, workload) is Step.START:
+            if cache.template is None:
+                return trial
+            spec = experiment.spec.model_copy(update={"trial_template": cache.template})
+            trial = await self._renew(experiment.model_copy(update={"spec": spec}), trial)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.START:
             trial = await self._start(experiment, trial, collection)
             workload = await self._workloads.inspect(trial)
@@ -180,6 +200,18 @@ class TrialReconciler:
             status = status.model_copy(update={"progress": progress})
         return await self._save(trial, trial_rules.run_again(status, workload, self._clock.now()))
 
+    async def _renew(self, experiment: Experiment, trial: Trial) -> Trial:
+        """A trial runs under the revision that it records."""
+        spec = None
+        with suppress(InvalidInput):
+            spec = revisions.renewed_spec(experiment, trial)
+        if spec:
+            trial = await self._documents.save_trial_spec(trial.model_copy(update={"spec": spec}))
+            self._record(trial)
+        else:
+            trial = await self._decide_to_stop(trial, revisions.SUPERSEDED)
+        return await self._save(trial, revisions.marked(experiment, trial))
+
     async def _start(self, experiment: Experiment, trial: Trial, collection: Collection) -> Trial:
         trial = await self._save(trial, resumption.begun(experiment, trial.status))
         await collection.start(trial)
@@ -214,6 +246,7 @@ class TrialReconciler:
             curve = await collection.curve(trial, only_reported=False) if has_curve else ()
             late = collection.points_arrived_late
             measured = conclusion.Measured(scored, issues, reported, list(dict.fromkeys(names)), late, curve)
+            status = revisions.with_changed_inputs(status, workload.changed_inputs, self._clock.now())
         ended = trial.model_copy(update={"status": await self._left_to_resume(trial, status, workload)})
         trial = await self._save(
             trial, conclusion.concluded(experiment, ended, workload, measured, self._clock.now())

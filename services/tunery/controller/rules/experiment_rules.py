@@ -214,13 +214,15 @@ def reconsidered(experiment: Experiment, ledger: Ledger, now: str, *, steered: b
     `steered`: a wish has just been taken or carried out.
     """
     spec, status = experiment.spec, experiment.status
-    is_edited = (status.final_budget or _budget_under_katib(experiment)) != _budget(spec)
+    final = status.final_budget or _budget_under_katib(experiment)
+    is_edited, is_revised = final != _budget(spec), (final.revision or 1) != experiment.revision
     status = status.model_copy(update={"final_budget": _budget(spec)})
     if not (is_edited or steered):
         return status
     reason = ended.reason if (ended := status.true_condition(status.state)) else ""
     exhausted = reason == "ExperimentSuggestionEndReached" and not is_edited
-    ending = verdict(experiment, ledger, now, exhausted=exhausted)
+    # A revision is admitted, and its best is named, even if it leaves nothing to run.
+    ending = None if is_revised else verdict(experiment, ledger, now, exhausted=exhausted)
     if not ending and (is_edited or reason in _DECIDED_BY_RESULTS or wishes.need_trials(experiment, ledger)):
         status = timing.with_idle_time(experiment.with_status(status), now)
         status = conditions.enter(status, "Restarting", "ExperimentRestarting", "it may go on", now)
@@ -234,12 +236,18 @@ def reconsidered(experiment: Experiment, ledger: Ledger, now: str, *, steered: b
 def _budget(spec: ExperimentSpec) -> Budget:
     limits = {attribute: getattr(spec, attribute) for attribute in _LIMITS}
     state = spec.desired_state
-    return Budget(**limits, stopped=state == "Stopped" or None, wishes_only=state == "WishesOnly" or None)
+    return Budget(
+        **limits,
+        revision=spec.revision if spec.revision != 1 else None,
+        stopped=state == "Stopped" or None,
+        wishes_only=state == "WishesOnly" or None,
+    )
 
 
 def _budget_under_katib(experiment: Experiment) -> Budget:
     """Katib does not record the budget that an experiment ended under, but a spent one equals its trials."""
     budget, succeeded = _budget(experiment.spec), experiment.status.true_condition("Succeeded")
+    budget = budget.model_copy(update={"revision": None})
     if succeeded and succeeded.reason == "ExperimentMaxTrialsReached":
         return budget.model_copy(update={"max_trial_count": experiment.status.trials})
     return budget
@@ -263,6 +271,8 @@ def with_trial_counts(
         "wished_count": wished_count(status, ledger) or None,
         "trials_interrupted": len(ledger.interrupted()) or None,
         "trials_excluded": ledger.excluded or None,
+        "trials_superseded": ledger.superseded or None,
+        "budget_refunded": ledger.budget_refunded or None,
         "trials_replaced": ledger.replaced or None,
     }
     for state, (count, names) in _COUNT_FIELDS.items():
@@ -270,7 +280,7 @@ def with_trial_counts(
         update[names] = ledger.newest(state, MAX_LISTED_TRIALS)
     update["current_optimal_trial"] = best and OptimalTrial(
         best_trial_name=best.name,
-        parameter_assignments=best.spec.parameter_assignments,
+        parameter_assignments=[NamedValue(name=name, value=text) for name, text in best.parameters.items()],
         observation=best.status.observation or Observation(),
         result=best.status.result,
     )

@@ -3,7 +3,7 @@
 import bisect
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
@@ -39,10 +39,17 @@ class _Entry:
     discarded: bool
     """Or a repeat."""
     repeat: Repeat | None
+    superseded: bool
+    ran_with: Mapping[str, str] | None
+    is_earlier: bool
+    """It is from before the present revision."""
 
 
 class Ledger:
-    def __init__(self, trials: Iterable[Trial] = (), resource_name: str | None = None) -> None:
+    def __init__(
+        self, trials: Iterable[Trial] = (), resource_name: str | None = None, revision: int = 1
+    ) -> None:
+        self._revision = revision
         self._resource_name = resource_name
         self.has_reported_result = False
         self._not_stoppable: Counter[str | None] = Counter()
@@ -51,6 +58,8 @@ class Ledger:
         self._by_state: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._counting: dict[str, list[tuple[int, str]]] = defaultdict(list)
         """As `_by_state`, without the discarded trials."""
+        self._present: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        """As `_counting`, without the trials of earlier revisions."""
         self._interrupted: list[tuple[int, str]] = []
         self._wait_reasons: dict[str, WaitReason] = {}
         self._made: Counter[int] = Counter()
@@ -60,6 +69,8 @@ class Ledger:
         self.diverged = 0
         self.excluded = 0
         self.replaced = 0
+        self.superseded = 0
+        self.budget_refunded = 0
         self.unfinished_wished = 0
         self.budget_used = 0
         """By the suggested trials, except those that were interrupted."""
@@ -100,9 +111,9 @@ class Ledger:
             self.wished_count = max(self.wished_count, wish.ordinal + 1)
             if wish.replaces and not self.is_replaced(wish.replaces):
                 self._unmarked[wish.replaces] = name
-        if entry.ambiguity and not entry.discarded:
+        if entry.ambiguity and not entry.discarded and not entry.is_earlier:
             self._ambiguities[name] = entry.ambiguity
-        if entry.reported and not self.has_reported_result:
+        if entry.reported and not entry.superseded and not self.has_reported_result:
             self.has_reported_result = True
             for _, stopped in self._by_state["EarlyStopped"]:
                 if self._entries[stopped].reported is False:
@@ -136,12 +147,17 @@ class Ledger:
             replaced=bool(status.replaced_by),
             discarded=not trial.counts,
             repeat=as_repeat(trial),
+            superseded=bool(status.superseded),
+            ran_with=status.ran_with,
+            is_earlier=trial.revision < self._revision,
         )
 
     def _lists_of(self, entry: _Entry) -> Iterator[list[tuple[int, str]]]:
         yield self._by_state[entry.state]
         if not entry.discarded:
             yield self._counting[entry.state]
+        if not entry.discarded and not entry.is_earlier:
+            yield self._present[entry.state]
         if entry.interrupted:
             yield self._interrupted
 
@@ -151,9 +167,12 @@ class Ledger:
         self.diverged += sign * entry.diverged
         self.excluded += sign * entry.excluded
         self.replaced += sign * entry.replaced
+        self.superseded += sign * entry.superseded
         self._not_stoppable[entry.why_not_stoppable] += sign
         if entry.wished:
             self.unfinished_wished += sign * (not is_over)
+        elif entry.superseded:
+            self.budget_refunded += sign
         else:
             self.budget_used += sign * (not entry.interrupted)
             self.budget_spent += sign * is_over
@@ -177,7 +196,8 @@ class Ledger:
         return self.count(*ACTIVE_STATES)
 
     def count_not_discarded(self, *states: str) -> int:
-        return sum(len(self._counting[state]) for state in states)
+        """Of the present revision, since a revision may have removed the cause of earlier failures."""
+        return sum(len(self._present[state]) for state in states)
 
     def failures_before(self, index: int) -> Iterator[str]:
         """Of those that are not discarded, oldest first."""
@@ -223,7 +243,7 @@ class Ledger:
     def finished_since_best(self) -> int:
         """How many trials newer than the best one, or than all of the front, ran to an end of their own."""
         after = (max((each.number + 1 for each in self.front.members), default=-1), "")
-        lists = (self._counting[state] for state in OUTCOMES if state != "Killed")
+        lists = (self._present[state] for state in OUTCOMES if state != "Killed")
         return sum(len(trials) - bisect.bisect_left(trials, after) for trials in lists)
 
     def active_names(self) -> list[str]:

@@ -130,6 +130,8 @@ def _next_attempt(status: TrialStatus, reason: str, cause: str, now: str) -> Tri
         progress=status.progress,
         excluded=status.excluded,
         replaced_by=status.replaced_by,
+        superseded=status.superseded,
+        ran_with=status.ran_with,
     )
     return conditions.enter(fresh, "Created", reason, f"{cause}; it runs again", now)
 

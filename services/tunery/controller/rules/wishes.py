@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tunery.controller.rules.changes import with_change
 from tunery.controller.rules.ledger import Ledger
 from tunery.errors import InvalidInput, NotFound, Refused
-from tunery.hints import command
+from tunery.hints import command, option
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus, WishStatus
 from tunery.spec.model.trial import Trial, TrialOrigin
@@ -47,6 +47,11 @@ def check(wish: Wish, experiment: Experiment, trials: Mapping[str, Trial]) -> No
             raise Refused(f"{name} has not ended: wait for it, or end it with {command('kill', name)}")
         if wish.confirm and not trial.competes:
             raise Refused(f"{name} has no result that could win, so there is nothing to confirm")
+        if wish.include and status.superseded:
+            raise Refused(
+                f"a revision has taken {name} out of the results. To bring those results back, run the "
+                f"experiment with {option('revise', True)} and {option('earlier-results', 'compete')}"
+            )
         if status.replaced_by and not wish.exclude:
             raise Refused(f"{name} has been rerun, and {status.replaced_by} has its place: name that one")
 

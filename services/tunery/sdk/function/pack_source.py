@@ -13,9 +13,10 @@ from importlib.resources import files
 from typing import Any
 
 from tunery.errors import InvalidInput
+from tunery.inputs.digests import digest_of
+from tunery.inputs.syntax import canonical
 from tunery.sdk.function.public_names import is_ours, public_name
 from tunery.sdk.function.references import is_installed, outer_values
-from tunery.sdk.function.syntax import canonical
 from tunery.spec.search.values import is_plain
 from tunery.trial.function_file import VARIABLE
 from tunery.trial.worker import Options
@@ -107,6 +108,10 @@ def is_same_function(stored: str, packed: str) -> bool:
         return _users_part(stored) == _users_part(packed)
     except (ValueError, LookupError, TypeError, AttributeError, SyntaxError, zlib.error):
         return False  # Something other than `tune` has set that variable.
+
+
+def digest(packed: str) -> str:
+    return digest_of(_users_part(packed))
 
 
 def _users_part(packed: str) -> tuple[object, list[str]]:

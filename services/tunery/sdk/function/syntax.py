@@ -1,4 +1,4 @@
-"""Code in a form that depends neither on its layout nor on the version of Python."""
+"""Finds the syntax of a function that is loaded."""
 
 import __future__
 
@@ -7,39 +7,11 @@ import itertools
 import linecache
 import types
 import warnings
-from collections.abc import Iterator
 
+from tunery.inputs.syntax import two_forms
 from tunery.sdk.function.references import nested_code
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-
-_IGNORED_FIELDS = ("annotation", "returns", "ctx", "kind")
-
-
-def canonical(node: object) -> object:
-    """Unlike `ast.dump`, it leaves out empty fields, which new versions of Python add."""
-    if isinstance(node, list):
-        return [canonical(each) for each in node]
-    if isinstance(node, ast.JoinedStr):
-        return "JoinedStr", list(_pieces(node))
-    if isinstance(node, ast.Set):
-        # The text of a set of strings differs between processes.
-        return "Set", sorted(ascii(canonical(each)) for each in node.elts)
-    if not isinstance(node, ast.AST):
-        return node
-    fields = {name: value for name, value in ast.iter_fields(node) if value is not None and value != []}
-    return type(node).__name__, [
-        (name, canonical(fields[name])) for name in sorted(fields) if name not in _IGNORED_FIELDS
-    ]
-
-
-def _pieces(text: ast.JoinedStr) -> Iterator[object]:
-    """Versions of Python split the literal parts of an f-string differently."""
-    for is_literal, parts in itertools.groupby(text.values, lambda part: isinstance(part, ast.Constant)):
-        if not is_literal:
-            yield from map(canonical, parts)
-        elif joined := "".join(str(vars(part)["value"]) for part in parts):
-            yield joined
 
 
 def _bytecode(code: types.CodeType) -> str:
@@ -57,12 +29,12 @@ class SourceFiles:
     def __init__(self) -> None:
         self._functions: dict[str, dict[tuple[str, str], _Function]] = {}
 
-    def describe(self, code: types.CodeType) -> object:
-        """Its syntax; or its bytecode if no file holds its source, as after `exec` or an edit of the file."""
+    def describe(self, code: types.CodeType) -> tuple[object, object]:
+        """Its `two_forms`; or its bytecode if no file holds its source, as after `exec` or an edit."""
         if code.co_filename not in self._functions:
             self._functions[code.co_filename] = _functions_beside(code)
         node = self._functions[code.co_filename].get(_key(code))
-        return canonical([node.args, node.body]) if node else _bytecode(code)
+        return two_forms(node) if node else (_bytecode(code),) * 2
 
 
 def _key(code: types.CodeType) -> tuple[str, str]:

@@ -21,6 +21,9 @@ class Difference(NamedTuple):
     was: Any
     now: Any
 
+    def is_in(self, *paths: str) -> bool:
+        return any(self.path == each or self.path.startswith((f"{each}.", f"{each}[")) for each in paths)
+
     def __str__(self) -> str:
         return f"{self.path}: was {_shown(self.was)}, now {_shown(self.now)}"
 
@@ -39,6 +42,8 @@ def frozen_differences(stored: Experiment, new: Experiment) -> list[Difference]:
 
 def _meaning(experiment: Experiment) -> dict[str, Any]:
     spec = {name: value for name, value in experiment.spec.to_dict().items() if name not in EDITABLE_FIELDS}
+    for field in ("revision", "revisions"):
+        spec.pop(field, None)
     spec["objective"]["additionalMetricNames"] = sorted(experiment.spec.objective.metric_names[1:])
     spec["trialTemplate"]["trialParameters"] = [
         {"name": each.name, "value": each.reference}

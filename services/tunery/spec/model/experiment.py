@@ -28,6 +28,7 @@ from tunery.spec.model.limits import (
     MAX_WISHES,
 )
 from tunery.spec.model.objective import Objective
+from tunery.spec.model.revisions import Inputs, RevisionNote
 from tunery.spec.model.scalars import (
     WHOLE,
     Bound,
@@ -327,7 +328,14 @@ class ExperimentSpec(Section):
     )
     revision: PositiveCount | None = Field(
         default=None,
-        description="The version of this spec, from 1. Each trial records the one that it ran under.",
+        description="The version of this spec, from 1. Raise it to go on with a changed search or program. "
+        "Each trial records the one that it ran under.",
+    )
+    revisions: list[RevisionNote] | None = Field(
+        default=None, max_length=1000, description="What each revision says about the trials before it."
+    )
+    inputs: Annotated[Inputs | None, Editable.SETTING] = Field(
+        default=None, description="On this machine: corrections to the files that are watched for changes."
     )
     parallel_trial_count: Annotated[int, Field(ge=1, le=MAX_PARALLEL_TRIALS), WHOLE, Editable.SETTING] = (
         Field(default=3, description="How many trials run at once.")
@@ -404,13 +412,27 @@ class Experiment(Document):
 
     @property
     def trial_budget(self) -> int | None:
-        """`maxTrialCount`, and one more for each trial that a wish has brought."""
+        """`maxTrialCount`, and one more for each trial that is wished for or superseded."""
         limit = self.spec.max_trial_count
-        return limit and limit + (self.status.wished_count or 0)
+        return limit and limit + (self.status.wished_count or 0) + (self.status.budget_refunded or 0)
 
     @property
     def revision(self) -> int:
         return self.spec.revision or 1
+
+    def notes_after(self, revision: int) -> list[RevisionNote]:
+        """Those that speak of this revision's trials, oldest first."""
+        notes = (each for each in self.spec.revisions or () if revision < each.revision <= self.revision)
+        return sorted(notes, key=lambda each: each.revision)
+
+    def ran_with(self, revision: int) -> dict[str, str]:
+        """The values that this revision's trials had for the parameters that were added later."""
+        notes = reversed(self.notes_after(revision))
+        return {name: text for note in notes for name, text in (note.ran_with or {}).items()}
+
+    def with_annotations(self, annotations: dict[str, str]) -> Self:
+        metadata = self.metadata.model_copy(update={"annotations": self.metadata.annotations | annotations})
+        return self.model_copy(update={"metadata": metadata})
 
     @property
     def resource_name(self) -> str | None:

@@ -145,6 +145,8 @@ class Stop(Record):
     )
 
 
+INPUTS_CHANGED = "InputsChanged"
+"""The condition of a trial during which a file that it depends on has changed."""
 INTERRUPTION = Stop(
     outcome="Killed", reason="TrialKilled", message="stopped because the experiment has ended"
 )
@@ -180,11 +182,17 @@ class TrialStatus(Status):
     last_output: str | None = Field(default=None, description="The last lines that a failed workload wrote.")
     excluded: bool | None = Field(default=None, description="The user has taken it out of the results.")
     replaced_by: str | None = Field(default=None, description="The rerun that has its place in the results.")
+    superseded: bool | None = Field(
+        default=None, description="A revision has taken it out of the results, and out of the budget."
+    )
+    ran_with: dict[str, str] | None = Field(
+        default=None, description="Its values for the parameters that later revisions have added."
+    )
 
     @property
     def is_discarded(self) -> bool:
         """It counts for nothing: no ranking, model, stopping rule or limit on failures sees it."""
-        return bool(self.excluded or self.replaced_by)
+        return bool(self.excluded or self.replaced_by or self.superseded)
 
     @property
     def is_interrupted(self) -> bool:
@@ -261,6 +269,7 @@ class Budget(Record):
     max_trials_without_improvement: int | None = None
     max_duration: str | None = None
     stopped: bool | None = None
+    revision: int | None = None
     wishes_only: bool | None = None
 
 
@@ -315,6 +324,8 @@ class ExperimentStatus(Status):
         default=None, description="Of the killed ones, how many run again if the experiment goes on."
     )
     trials_excluded: int | None = Field(default=None, description="How many the user has excluded.")
+    trials_superseded: int | None = Field(default=None, description="How many a revision has taken out.")
+    budget_refunded: int | None = Field(default=None, description="How many of those had used the budget.")
     trials_replaced: int | None = Field(default=None, description="How many have been rerun.")
     pending_trial_list: list[str] = Field(default_factory=list)
     running_trial_list: list[str] = Field(default_factory=list)
@@ -348,6 +359,7 @@ class ExperimentStatus(Status):
     final_budget: Budget | None = Field(
         default=None, description="The budget that it ended under. A larger one starts it again."
     )
+    revision: int | None = Field(default=None, description="The one that is in effect. Unset for 1.")
     changes: list[Change] | None = Field(default=None, description="The latest changes, oldest first.")
     observed_fields: dict[str, str] | None = Field(
         default=None, description="The editable fields of `spec` as last seen, by which an edit is noticed."

@@ -56,9 +56,7 @@ class TrialSpec(Document):
     labels: dict[str, str] | None = Field(
         default=None, description="From the suggestion service, which gets them back with the trial."
     )
-    revision: int | None = Field(
-        default=None, description="Its experiment's, when it was created. Unset for 1."
-    )
+    revision: int | None = Field(default=None, description="Its experiment's, when it started. Unset for 1.")
 
 
 class Trial(Document):
@@ -87,8 +85,13 @@ class Trial(Document):
         return self.spec.revision or 1
 
     @property
-    def parameters(self) -> dict[str, str]:
+    def assignments(self) -> dict[str, str]:
         return {each.name: each.value for each in self.spec.parameter_assignments}
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """With those that were added after it ran."""
+        return self.assignments | (self.status.ran_with or {})
 
     @property
     def metrics(self) -> dict[str, str]:

@@ -66,7 +66,7 @@ def learnt_results(experiment: Experiment) -> list[EarlierResult]:
         return []
     # Release 0.1.0 had one source, and did not record it with each result.
     source = next(iter(warm_start.experiments or warm_start.files), None)
-    defaults = warm_start.defaults or {}
+    defaults = experiment.ran_with(0) | (warm_start.defaults or {})
     return [
         each.model_copy(update={"parameters": defaults | each.parameters, "source": each.source or source})
         for each in experiment.status.warm_start_results or warm_start.results or ()

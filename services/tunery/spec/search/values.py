@@ -43,6 +43,9 @@ def typed_parameters(experiment: Experiment, assignments: Mapping[str, str]) -> 
     """What TUNERY_PARAMS holds."""
     types = {each.name: each.parameter_type for each in experiment.spec.parameters}
     literals = _read_as_literals(experiment)
+    if experiment.revision > 1 and types:
+        # A revision may have dropped the parameter, and its type with it.
+        literals |= assignments.keys() - types.keys()
     return {
         name: literal(text) if name in literals else typed_value(text, types.get(name, "categorical"))
         for name, text in assignments.items()
@@ -142,6 +145,10 @@ def stored_paths(experiment: Experiment) -> Paths:
         nested(dict.fromkeys(paths), paths)
         return paths
     return {}
+
+
+def merged_choices(earlier: Choices, later: Choices) -> Choices:
+    return {name: {**earlier.get(name, {}), **later.get(name, {})} for name in {**later, **earlier}}
 
 
 def is_plain(value: object) -> bool:

@@ -14,7 +14,7 @@ from tunery.hints import command, option
 from tunery.spec.model.experiment import Experiment
 
 if TYPE_CHECKING:
-    from tunery.spec.submission import Submission
+    from tunery.spec.submission import Revise, Submission
 
 
 class KubernetesClient(KubernetesReader):
@@ -67,6 +67,9 @@ class KubernetesClient(KubernetesReader):
             return await write_edit(api, stored, change)
 
         return lookup.as_experiment(await until_no_conflict(attempt))
+
+    async def check_files(self, name: str, revise: "Revise | None" = None) -> None:
+        """A trial's files are in its image, whose name is part of the spec."""
 
     async def take_up_wishes(self, name: str, *, run_trials: bool) -> None:
         """The operator watches every experiment."""

@@ -9,6 +9,7 @@ from tunery.backends.kubernetes.objects.parsing import read_experiment, read_spe
 from tunery.errors import NotFound
 from tunery.hints import command
 from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import Condition
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 from tunery_algorithms.text import did_you_mean
 
@@ -19,7 +20,13 @@ def not_installed(api: Api) -> NotFound:
 
 def as_experiment(stored: Object) -> Experiment:
     """As the operator sees it: a faulty spec has a placeholder, and the status explains the fault."""
-    return read_experiment(stored, read_spec(stored).spec)
+    spec, objection, _ = read_spec(stored)
+    experiment = read_experiment(stored, spec)
+    if objection and objection.reason == "RevisionRefused" and (status := experiment.status).outcome:
+        waiting = Condition(type="Waiting", reason=objection.reason, message=str(objection))
+        conditions = [*status.conditions[:-1], waiting, status.conditions[-1]]
+        return experiment.with_status(status.model_copy(update={"conditions": conditions}))
+    return experiment
 
 
 async def stored_experiments(api: Api, namespace: str, **selection: bool) -> list[Object]:

@@ -12,6 +12,7 @@ from tunery.backends.kubernetes.client.lookup import as_experiment, not_installe
 from tunery.backends.kubernetes.objects.parsing import ADMISSION, CHECKED, SET_ASIDE_AS, refused
 from tunery.backends.kubernetes.objects.pods import pick
 from tunery.backends.resubmission import Action, aside_name, aside_notice, decide, edited
+from tunery.backends.revisions import revision_notice
 from tunery.errors import NotFound, TemporaryError
 from tunery.hints import option
 from tunery.spec.checks.validation import check_for_cluster
@@ -53,7 +54,10 @@ async def _submit(api: Api, namespace: str, submission: Submission, observer: Ob
         return await replace(api, stored, {"/spec": body["spec"], "/metadata/annotations": notes})
 
     observer.experiment_changed(current)
-    return await write_edit(api, stored, lambda experiment: edited(experiment, submission))
+    written = await write_edit(api, stored, lambda experiment: edited(experiment, submission))
+    if (experiment := as_experiment(written)).revision > current.revision:
+        observer.notice(revision_notice(experiment))
+    return written
 
 
 async def _set_aside(api: Api, stored: Object, name: str) -> None:

@@ -25,6 +25,10 @@ _COMPARED = {
 }
 """The fields whose meaning CEL can compare, each with its expression. The model says which are frozen."""
 
+_IN_EFFECT = "oldSelf.?status.?revision.orValue(1)"
+# The old one counts too, so that a revision which the operator has refused can be corrected or undone.
+_IS_REVISING = " || ".join(f"{each}.spec.?revision.orValue(1) > {_IN_EFFECT}" for each in ("self", "oldSelf"))
+
 
 def _rule(rule: str, message: str, field: str = "") -> Object:
     return {"rule": rule, "message": message} | ({"fieldPath": field} if field else {})
@@ -45,7 +49,7 @@ def _adjust_types(spec: Object) -> None:
     # An object stored with a number there stays editable, since the API server lets an unchanged list pass.
     for path in ("trialTemplate.command[]", "parameterConditions[].in[]", "parameterConditions[].otherwise"):
         _retype(field_at(spec, path), {"type": "string"})
-    for path in ("initialPoints[]", "warmStart.keep"):
+    for path in ("initialPoints[]", "revisions[].ranWith", "warmStart.keep"):
         _retype(field_at(spec, path)["additionalProperties"], {"type": "string"})
     wish = field_at(spec, "wishes")["additionalProperties"]
     _retype(field_at(wish, "enqueue")["additionalProperties"], {"type": "string"})
@@ -128,9 +132,8 @@ def _frozen(field: str, meaning: str) -> Object:
     """The operator compares the whole spec by meaning. This catches the commonest edits at once."""
     now, was = (meaning.format(spec=f"{each}.spec") for each in ("self", "oldSelf"))
     return _rule(
-        f"oldSelf.?status.?trials.orValue(0) == 0 || {now} == {was}",
-        "cannot change once there are trials: give the new experiment a new name, and "
-        "spec.warmStart.experiment to learn from this one's results",
+        f"oldSelf.?status.?trials.orValue(0) == 0 || {now} == {was} || {_IS_REVISING}",
+        "cannot change once there are trials, unless you raise spec.revision too",
         f".spec.{field}",
     )
 
@@ -147,5 +150,10 @@ def add_rules(experiment: Object) -> None:
         "oldSelf.hasValue() || self.metadata.name.matches('^[a-z]([-a-z0-9]{0,52}[a-z0-9])?$')",
         "metadata.name must begin with a letter, and hold at most 54 lower-case letters, digits and hyphens",
     )
+    forwards = _rule(
+        f"self.spec.?revision.orValue(1) >= {_IN_EFFECT}",
+        "cannot fall below the revision that is in effect, which is in status.revision",
+        ".spec.revision",
+    )
     frozen = (_frozen(*each) for each in _COMPARED.items() if each[0].split(".")[0] not in EDITABLE_FIELDS)
-    _check(experiment, name | {"optionalOldSelf": True}, *frozen)
+    _check(experiment, name | {"optionalOldSelf": True}, forwards, *frozen)

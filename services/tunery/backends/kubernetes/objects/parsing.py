@@ -10,6 +10,7 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
+from tunery.backends.client import with_spec
 from tunery.backends.kubernetes.api.resources import Object
 from tunery.backends.kubernetes.objects.naming import digest
 from tunery.backends.kubernetes.objects.pods import pick
@@ -30,6 +31,7 @@ SET_ASIDE_AS = "tunery/set-aside-as"
 """The name of the experiment to which the operator is asked to move this failed one's trials."""
 
 _BUDGET = tuple(field for field in EDITABLE_FIELDS if field != "suggestion")
+_KEPT_BY_REVISIONS = ("revisions", "warmStart")
 _MAX_PACKED = 64 * 1024
 _OBJECTIVE = {"type": "minimize", "objectiveMetricName": "unknown"}
 _PLACEHOLDERS = {
@@ -45,9 +47,13 @@ class SpecReading(NamedTuple):
     is_accepted: bool
 
 
-def accepted(found: Object) -> str | None:
+def accepted(found: Object, effective: ExperimentSpec | None = None) -> str | None:
     """None for a spec too large for an annotation, which then goes unfrozen."""
-    packed = base64.b64encode(zlib.compress(json.dumps(found["spec"]).encode())).decode()
+    spec = found["spec"]
+    if effective and effective.revisions:
+        spec = {name: value for name, value in spec.items() if name not in _KEPT_BY_REVISIONS}
+        spec |= pick(effective.to_dict(), _KEPT_BY_REVISIONS)
+    packed = base64.b64encode(zlib.compress(json.dumps(spec).encode())).decode()
     return f"{found['metadata']['uid']} accepted {packed}" if len(packed) <= _MAX_PACKED else None
 
 
@@ -87,13 +93,27 @@ def read_spec(found: Object) -> SpecReading:
         edits = pick(written, _BUDGET).items()
         valid = {name: value for name, value in edits if not _parsed_spec(found, frozen | {name: value})[1]}
         effective, _ = _parsed_spec(found, frozen | valid)
+    if current.revision > effective.revision and not fault:
+        return _next_revision(read_experiment(found, effective.spec), current)
+    if effective.revision > 1:
+        current = with_spec(current, warm_start=effective.spec.warm_start)
     changes = str(fault or bad_edit or "; ".join(map(str, frozen_differences(effective, current)[:5])))
     objection = TemporaryError(
-        f"{changes}. Undo that edit, or run it as a new experiment, which can learn from this one with "
-        f"spec.warmStart.experiment: only {', '.join(EDITABLE_FIELDS)} may be changed",
+        f"{changes}. Undo that edit, or raise spec.revision to {effective.revision + 1} to go on with it",
         reason="SpecEdited",
     )
     return SpecReading(effective.spec, objection if changes else None, is_accepted=True)
+
+
+def _next_revision(stored: Experiment, written: Experiment) -> SpecReading:
+    """One that is refused changes nothing."""
+    from tunery.backends.revisions import RevisionRefused, revised_with_kubectl
+
+    try:
+        return SpecReading(revised_with_kubectl(stored, written).spec, None, is_accepted=False)
+    except (RevisionRefused, InvalidInput) as error:
+        objection = TemporaryError(str(error), reason=RevisionRefused.reason)
+        return SpecReading(stored.spec, objection, is_accepted=True)
 
 
 def read_experiment(found: Object, spec: ExperimentSpec) -> Experiment:

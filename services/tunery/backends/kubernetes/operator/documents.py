@@ -22,6 +22,7 @@ from tunery.backends.kubernetes.objects import parsing
 from tunery.backends.kubernetes.objects.naming import owner_reference
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.events import Recorder
+from tunery.backends.revisions import RevisionRefused
 from tunery.controller.backend import ExperimentKey, TrialKey
 from tunery.errors import Conflict, InvalidInput, NotFound, TemporaryError
 from tunery.spec.model.experiment import Experiment
@@ -90,7 +91,10 @@ class ClusterDocuments:
     def _spec(self, key: ExperimentKey, found: Object) -> parsing.SpecReading:
         edition = found["metadata"]["uid"], found["metadata"]["generation"], parsing.admission(found)
         if key not in self._specs or self._specs[key][0] != edition:
-            self._specs[key] = edition, parsing.read_spec(found)
+            self._specs[key] = edition, (reading := parsing.read_spec(found))
+            # An experiment that has ended has no Waiting condition to say so.
+            if reading.objection and reading.objection.reason == RevisionRefused.reason:
+                self._recorder.record(found, reading.objection.reason, str(reading.objection), warning=True)
         return self._specs[key][1]
 
     def check_spec(self, experiment: Experiment) -> None:
@@ -116,7 +120,8 @@ class ClusterDocuments:
         if EXPERIMENT_FINALIZER not in finalizers:
             change["finalizers"] = [*finalizers, EXPERIMENT_FINALIZER]
         notes = {}
-        if not self._spec(key, found).is_accepted and (record := parsing.accepted(found)):
+        reading = self._spec(key, found)
+        if not reading.is_accepted and (record := parsing.accepted(found, reading.spec)):
             notes[parsing.ADMISSION] = record
         if template_text is not None:
             notes[parsing.CHECKED] = parsing.check_record(found, template_text)
@@ -187,6 +192,13 @@ class ClusterDocuments:
             self._recorder.announce(written, before.status, trial.status)
         return parsing.read_trial(written)
 
+    async def save_trial_spec(self, trial: Trial) -> Trial:
+        patch: list[Object] = [
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": trial.metadata.resource_version},
+            {"op": "replace", "path": "/spec", "value": _trial_spec(trial)},
+        ]
+        return parsing.read_trial(await self._patch(self.stored_trials, trial, patch))
+
     async def delete_trial(self, trial: Trial) -> None:
         metadata = trial.metadata
         if kept := await self._api.delete(TRIALS, metadata.namespace, metadata.name, uid=metadata.uid):
@@ -245,11 +257,15 @@ class ClusterDocuments:
         return written
 
 
-def _new_trial(experiment: Experiment, trial: Trial, db_manager: str) -> Object:
+def _trial_spec(trial: Trial) -> Object:
     spec = trial.spec.to_dict()
     # Given StdOut, Katib's client would ask for the log of a collector's container, and there is none.
     if trial.spec.metrics_collector.reads_output:
         del spec["metricsCollector"]["collector"]["kind"]
+    return spec
+
+
+def _new_trial(experiment: Experiment, trial: Trial, db_manager: str) -> Object:
     recommended = {
         name: value
         for name, value in (trial.spec.labels or {}).items()
@@ -263,4 +279,9 @@ def _new_trial(experiment: Experiment, trial: Trial, db_manager: str) -> Object:
         "finalizers": [TRIAL_FINALIZER],
         "ownerReferences": [owner_reference(EXPERIMENTS, experiment.metadata)],
     }
-    return {"apiVersion": trial.api_version, "kind": trial.kind, "metadata": metadata, "spec": spec}
+    return {
+        "apiVersion": trial.api_version,
+        "kind": trial.kind,
+        "metadata": metadata,
+        "spec": _trial_spec(trial),
+    }

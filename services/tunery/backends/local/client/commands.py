@@ -16,7 +16,7 @@ from tunery.spec.model.experiment import Experiment
 from tunery.timestamps import now_text
 
 if TYPE_CHECKING:
-    from tunery.spec.submission import Submission
+    from tunery.spec.submission import Revise, Submission
 
 _MOST_STARTS = 3
 
@@ -50,18 +50,22 @@ class LocalClient(LocalReader):
     async def _send_budgets(self, submission: "Submission", observer: Observer) -> Experiment:
         """Give new budgets to the process that runs the experiment."""
         from tunery.backends.resubmission import Action, decide, edited
+        from tunery.backends.revisions import revision_notice
 
         folder = self._home.folder(submission.experiment.metadata.name)
 
         def change(stored: Experiment) -> Experiment:
             is_edit = decide(stored, submission) is Action.EDIT
-            experiment = edited(stored, submission)
-            if not is_edit or experiment.spec == stored.spec:
+            if not is_edit or (experiment := edited(stored, submission)).spec == stored.spec:
                 raise _already_running(folder)
             return experiment
 
+        before = await self.experiment(folder.name)
         experiment = self._edit(folder, change)
-        observer.notice(f"{folder.name} is already running, and applies the new budgets")
+        if experiment.revision > before.revision:
+            observer.notice(revision_notice(experiment))
+        else:
+            observer.notice(f"{folder.name} is already running, and applies the new budgets")
         await self._see_through(folder, experiment.spec.desired_state or "Running")
         return await self.experiment(folder.name)
 
@@ -71,6 +75,15 @@ class LocalClient(LocalReader):
             return change(stored)
 
         return self._edit(self._home.folder(name), change_unless_deleted)
+
+    async def check_files(self, name: str, revise: "Revise | None" = None) -> None:
+        from tunery.backends.local.client.submission import with_present_files
+
+        folder = self._home.folder(name)
+        with self._opened(name) as (state, stored):
+            workdir = Path(state.placement().workdir)
+        if with_present_files(stored, folder, workdir, revise).revision > stored.revision:
+            await self.edit(name, lambda current: with_present_files(current, folder, workdir, revise))
 
     async def take_up_wishes(self, name: str, *, run_trials: bool) -> None:
         folder = self._home.folder(name)
@@ -93,6 +106,7 @@ class LocalClient(LocalReader):
 
         if state == "Running":
             await self._check_database(name)
+            await self.check_files(name)
 
         folder = self._home.folder(name)
         try:
@@ -246,5 +260,5 @@ async def _halt(folder: ExperimentFolder, goal: str) -> int:
 def _already_running(folder: ExperimentFolder) -> Refused:
     return Refused(
         f"{folder.name} is already running, in process {holder(folder.lock)}; see how it goes "
-        f"with {command('show', folder.name)}, or run it with {option('detach', True)} to give it new budgets"
+        f"with {command('show', folder.name)}, or run it with {option('detach', True)} to change it"
     )

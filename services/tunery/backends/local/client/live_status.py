@@ -26,6 +26,8 @@ def live_experiment(folder: ExperimentFolder, state: StateFile, experiment: Expe
             "it was stopped while the disk was full, so its end is not recorded. Once there is room, "
             f"{command('stop', name)} records it, and {command('resume', name)} continues it"
         )
+    elif (held := status.true_condition("Waiting")) and held.reason == "InputsChanged":
+        message = held.message
     else:
         message = f"no controller is running for it; {command('resume', name)} continues it"
     status = _waiting(status, "Interrupted", message).model_copy(update={"services": None})

@@ -3,23 +3,28 @@
 import uuid
 from contextlib import closing, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from tunery.backends.client import Observer
 from tunery.backends.local.store.database import database_url, new_placement
-from tunery.backends.local.store.function_files import write_files
+from tunery.backends.local.store.function_files import remove_other_functions, write_files
 from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.state import Placement, StateFile
-from tunery.backends.local.trials import admission
+from tunery.backends.local.trials import admission, inputs
 from tunery.backends.resubmission import Action, aside_name, aside_notice, decide, edited
+from tunery.backends.revisions import InputsChanged, changes_between, has_nothing_to_mix, revision_notice
 from tunery.errors import InvalidInput, Refused, TuneryError
 from tunery.host_lock import HostLock
+from tunery.inputs import command
+from tunery.inputs.files import stamp
+from tunery.inputs.imports import with_imports
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import ExperimentStatus
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.selection import PATH
 from tunery.spec.search.warm_start import sources_to_copy, with_copied_results
-from tunery.spec.submission import Submission
+from tunery.spec.submission import Revise, Submission
 from tunery.timestamps import now_text
 
 
@@ -36,10 +41,15 @@ def admit(submission: Submission, home: Home, db: str | None) -> Admitted:
     """Raises InvalidInput if it cannot run on this machine. Otherwise the home exists afterwards."""
     HostLock(home.path).close()
     folder = home.folder(submission.experiment.metadata.name)
-    experiment = submission.experiment
-    if not folder.state.exists():
+    stored = None
+    if folder.state.exists():
+        with closing(StateFile(folder.state)) as state:
+            stored = state.experiment()
+    else:
         submission.check_may_begin()
-    elif status := _first_version_status(folder, submission):
+    submission = with_inputs(submission, stored, folder)
+    experiment = submission.experiment
+    if status := stored and _first_version_status(stored, submission):
         experiment = experiment.model_copy(update={"status": status})
     experiment, notices = admission.admit(experiment, folder, submission.folder)
     experiment = experiment.model_copy(update={"status": submission.experiment.status})
@@ -48,11 +58,35 @@ def admit(submission: Submission, home: Home, db: str | None) -> Admitted:
     return Admitted(replace(submission, experiment=experiment), folder, placement, db, notices)
 
 
-def _first_version_status(folder: ExperimentFolder, submission: Submission) -> ExperimentStatus | None:
+def with_inputs(submission: Submission, stored: Experiment | None, folder: ExperimentFolder) -> Submission:
+    workdir = submission.folder
+    return replace(
+        submission,
+        experiment=inputs.with_file_digests(submission.experiment, stored, workdir, submission.modules),
+        unsettled=inputs.unsettled(stored, folder, workdir) if stored else (),
+    )
+
+
+def with_present_files(
+    stored: Experiment, folder: ExperimentFolder, workdir: Path, revise: Revise | None
+) -> Experiment:
+    """For a command that runs trials without the manifest. Raises InputsChanged, unless told to revise."""
+    known = [command.path_of(name, workdir) for name in inputs.recorded_files(stored)]
+    if not known or not workdir.is_dir():
+        return stored
+    submission = Submission(stored, folder=workdir, modules=with_imports(filter(stamp, known), [workdir]))
+    submission = with_inputs(submission, stored, folder)
+    if not (names := changes_between(stored, submission.experiment, submission.unsettled).inputs):
+        return stored
+    if revise is None and not has_nothing_to_mix(stored):
+        raise InputsChanged(stored, names)
+    # Not superseded, or its failures could not be rerun.
+    return edited(stored, replace(submission, revise=revise or Revise("Compete")))
+
+
+def _first_version_status(stored: Experiment, submission: Submission) -> ExperimentStatus | None:
     """That of an experiment of release 0.1.0 which the submission resumes, and is admitted as."""
-    with closing(StateFile(folder.state)) as state:
-        stored = state.experiment()
-    if stored and stored.status.has_first_template_version:
+    if stored.status.has_first_template_version:
         # A refusal is raised once the lock is held, and the stored format is the current one.
         with suppress(TuneryError):
             return stored.status if decide(stored, submission) is Action.EDIT else None
@@ -80,6 +114,9 @@ def store(admitted: Admitted, observer: Observer) -> StateFile:
     state = StateFile(folder.state, create=True)
     if action is Action.EDIT:
         experiment = state.edit_experiment(lambda current: with_new_budgets(current, submission), placement)
+        if stored and experiment.revision > stored.revision:
+            observer.notice(revision_notice(experiment))
+            remove_other_functions(folder, submission.files)
     else:
         state.put_experiment(experiment, placement)
     folder.halt.unlink(missing_ok=True)

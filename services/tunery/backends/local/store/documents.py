@@ -75,6 +75,13 @@ class LocalDocuments:
             self._observer.trial_finished(trial)
         return self._cached(before.model_copy(update={"status": trial.status}))
 
+    async def save_trial_spec(self, trial: Trial) -> Trial:
+        if (before := await self.trial(TrialKey.of(trial))) is None:
+            raise Conflict(f"{trial.name} has been deleted")
+        with self._writing():
+            self._state.put_trial(trial := before.model_copy(update={"spec": trial.spec}))
+        return self._cached(trial)
+
     async def delete_trial(self, trial: Trial) -> None:
         stored = await self.trial(TrialKey.of(trial))
         if stored is None or stored.metadata.deletion_timestamp:

@@ -49,6 +49,15 @@ def write_files(folder: ExperimentFolder, files: Mapping[str, bytes | memoryview
         _remove_unused_data(folder.path)
 
 
+def remove_other_functions(folder: ExperimentFolder, files: Mapping[str, object]) -> None:
+    """Those of earlier revisions, with the data that only they use."""
+    if files:
+        for path in folder.path.glob(function_file.file_name("*")):
+            if path.name not in files:
+                path.unlink()
+        _remove_unused_data(folder.path)
+
+
 def _is_whole(path: Path, content: bytes | memoryview) -> bool:
     with suppress(OSError):
         return path.stat().st_size == len(content)

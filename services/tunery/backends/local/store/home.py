@@ -8,6 +8,7 @@ HOME/experiments/NAME/heartbeat     empty; touched while a controller runs
 HOME/experiments/NAME/halt          empty; asks the controller to leave, when state.db cannot be written
 HOME/experiments/NAME/*.pickle      the function, if `tune` began the experiment
 HOME/experiments/NAME/data-HASH     a large value that it uses; a hard link, if another experiment has it
+HOME/experiments/NAME/inputs.json   the files of its command that trials are known not to write
 HOME/experiments/NAME/*.log         the services' logs
 HOME/experiments/NAME/attempts/     what each attempt's supervisor recorded
 HOME/experiments/NAME/.workdirs/    where trials with `outputs` run
@@ -56,6 +57,10 @@ class ExperimentFolder:
     @property
     def halt(self) -> Path:
         return self.path / "halt"
+
+    @property
+    def settled_inputs(self) -> Path:
+        return self.path / "inputs.json"
 
     @property
     def workdirs(self) -> Path:

@@ -1,4 +1,4 @@
-"""Follows the trials in a state file. One that has ended is read again only when a wish has marked it."""
+"""Follows the trials in a state file. One that has ended is read again after a wish or a revision."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -17,6 +17,7 @@ class StateTracker:
         self._path = path
         self._ended: set[str] = set()
         self._unfinished: dict[str, Trial | None] = {}
+        self._revision: int | None = None
         self._steering: object = None
         self._marks: set[tuple[str, object, object]] = set()
 
@@ -45,6 +46,9 @@ class StateTracker:
     def _marked_since(self, state: StateFile) -> set[str]:
         """The experiment's status is written after the marks that it counts."""
         status = experiment.status if (experiment := state.experiment()) else None
+        if status and status.revision != self._revision:
+            self._revision = status.revision
+            return set(self._ended)
         steering = status and status.wishes and (status.wishes, status.trials_replaced)
         if steering == self._steering:
             return set()

@@ -93,6 +93,15 @@ class Launchers:
         """By the GPUs that it sees, since a library may look at those as it is imported."""
         self._replaced: list[_WarmParent] = []
         self._unforkable: set[str] = set()
+        self._revision = 0
+
+    def serve(self, revision: int) -> None:
+        """A parent has the modules that it loaded under an earlier revision."""
+        if revision != self._revision:
+            for parent in self._parents.values():
+                parent.close()
+            self._replaced += self._parents.values()
+            self._revision, self._parents = revision, {}
 
     async def of(self, command: Command, gpus: Mapping[str, str]) -> Launcher:
         """`gpus` are the variables that name the trial's. Raises TemporaryError while the function loads."""

@@ -19,6 +19,7 @@ from tunery.backends.local.trials.admission import names_port
 from tunery.backends.local.trials.attempt import Attempt, Record
 from tunery.backends.local.trials.files import TrialFiles
 from tunery.backends.local.trials.gpus import Claim, claim_gpus, gpus_wanted, usable_gpus
+from tunery.backends.local.trials.inputs import InputWatch
 from tunery.backends.local.trials.job_limits import attempt_limits, is_retried
 from tunery.backends.local.trials.launchers import Launchers
 from tunery.backends.local.trials.sharing import free_port, sharing_environment
@@ -54,12 +55,14 @@ class LocalWorkloads:
         services: LocalServices,
         ended: Callable[[TrialKey], None],
         notice: Callable[[str], None],
+        current: Callable[[], Experiment | None],
     ) -> None:
         self._folder = folder
         self._state = state
         self._workdir = Path(state.placement().workdir)
         self._services = services
         self._ended = ended
+        self.inputs = InputWatch(folder, self._workdir, current, notice)
         self._files = TrialFiles(folder, notice)
         self._env = container.inherited_environment(services.db_url)
         self._launchers = Launchers(self._env, self._workdir, folder.service_log("function"), notice)
@@ -77,6 +80,7 @@ class LocalWorkloads:
     async def start(self, experiment: Experiment, trial: Trial) -> None:
         db_manager = await self._services.address_for_trials()
         self._wait_for_room(trial)
+        self.inputs.starting(experiment, trial.name)
         self._state.make_trials_durable()
         await self._files.prepare(experiment, trial)
         wanted = gpus_wanted(trial.spec)
@@ -117,6 +121,7 @@ class LocalWorkloads:
         command = container.local_command(
             experiment, trial, spec, self._folder, self._workdir, env=env, port=port
         )
+        self._launchers.serve(trial.revision)
         launcher = await self._launchers.of(command, gpus.env)
         command = replace(command, workdir=await self._files.workdir(experiment, trial, command.workdir))
         if self.interrupting:
@@ -172,6 +177,7 @@ class LocalWorkloads:
         if record.running:
             self._watched[trial.name] = attempt
             self._files.while_running(trial.name)
+            self.inputs.running(trial.name)
             if record.is_overdue:
                 await self.stop(trial)
             if record.db_manager and trial.spec.metrics_collector.trial_may_push:
@@ -186,6 +192,7 @@ class LocalWorkloads:
             attempt,
             sources,
             message=message,
+            changed_inputs=self.inputs.ended(trial.name, succeeded=succeeded),
             exit_code=record.exit_status,
             is_retry=is_retried(record) and not (record.interrupted or _was_preempted(record)),
             checkpoint=checkpoint,
@@ -252,6 +259,7 @@ class LocalWorkloads:
 
     async def release(self, trial: Trial) -> None:
         """The trial's folder stays, whatever `retain` says: it holds the log and the user's files."""
+        self.inputs.forget(trial.name)
         self._sources.pop(trial.name, None)
         self._attempts.pop(trial.name, None)
         self._watched.pop(trial.name, None)

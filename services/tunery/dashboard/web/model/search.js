@@ -63,7 +63,7 @@ function numberColumn(at, trials, declared) {
     if (number % 1) whole = false;
   }
   whole = declared ? declared.type === "int" : whole;
-  return { value, scale: new Scale(min, max, { log: declared?.log, whole }), varies: max > min };
+  return { value, scale: new Scale(min, max, { log: declared?.log && min > 0, whole }), varies: max > min };
 }
 
 function categoryColumn(at, trials, declared) {

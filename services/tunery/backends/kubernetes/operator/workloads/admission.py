@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tunery.backends.client import with_spec
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, label
 from tunery.backends.kubernetes.operator.config import OperatorConfig
@@ -53,6 +54,9 @@ async def template_text(api: Api, config: OperatorConfig, experiment: Experiment
 
 def submission(experiment: Experiment) -> Submission:
     """Raises InvalidDocument. The algorithm's settings are left to its service, which may be any image."""
+    if experiment.revision > 1 and experiment.status.trials:
+        # It was checked against the space that the experiment began with.
+        experiment = with_spec(experiment, warm_start=None)
     faults = check_for_cluster(experiment)
     try:
         resolved = resolve(experiment, None, check_algorithm=False)

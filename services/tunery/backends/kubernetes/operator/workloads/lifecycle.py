@@ -89,9 +89,9 @@ class ClusterWorkloads:
             # Before the kind is looked for: a wrong template should not wait for a CRD to be told so.
             warnings = () if is_checked else admission.submission(experiment).warnings
         except InvalidInput as error:
-            if text is None or not experiment.status.trials:
+            if (text is None and experiment.revision == 1) or not experiment.status.trials:
                 raise
-            # Its ConfigMap has been edited, and can be edited again.
+            # It or its ConfigMap has been edited, and can be edited again.
             raise TemporaryError(str(error), reason="TemplateInvalid") from None
         await self._kinds.informer(named_workload(experiment, experiment.metadata.name))
         await self._documents.accept(experiment, text or "", warnings)

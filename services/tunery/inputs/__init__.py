@@ -1,0 +1,1 @@
+"""Digests of the code and the files that a trial's result depends on."""
