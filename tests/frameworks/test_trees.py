@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 import sysconfig
+from concurrent.futures import ThreadPoolExecutor
 
 import lightgbm
 import numpy as np
@@ -16,6 +17,14 @@ from tunery.trial import function_file
 X = np.random.default_rng(0).normal(size=(200, 3))
 Y = X.sum(axis=1)
 QUIET = {"verbose": -1}
+
+
+class Asking(xgboost.callback.TrainingCallback):
+    def __init__(self, trial):
+        self.trial = trial
+
+    def after_iteration(self, model, epoch, evals_log):
+        return epoch == 2 and self.trial.ask_to_stop()
 
 
 def mean_square(predicted):
@@ -33,11 +42,7 @@ def test_xgboost_counts_the_rounds_of_a_model_that_it_continues(trial):
 
 
 def test_xgboost_stops_between_rounds_and_its_estimator_can_be_pickled(trial):
-    class Asking(xgboost.callback.TrainingCallback):
-        def after_iteration(self, model, epoch, evals_log):
-            return epoch == 2 and trial.ask_to_stop()
-
-    model = xgboost.XGBRegressor(callbacks=[Asking(), XGBoostCallback()], early_stopping_rounds=50)
+    model = xgboost.XGBRegressor(callbacks=[Asking(trial), XGBoostCallback()], early_stopping_rounds=50)
     model.fit(X, Y, eval_set=[(X, Y)])
 
     assert trial.steps("validation_0-rmse") == [1, 2, 3]
@@ -45,6 +50,21 @@ def test_xgboost_stops_between_rounds_and_its_estimator_can_be_pickled(trial):
     del model.callbacks[0]
     assert b"tunery.trial" not in pickle.dumps(model)
     assert (pickle.loads(pickle.dumps(model)).predict(X) == model.predict(X)).all()
+
+
+def test_xgboosts_workers_stop_at_one_round_and_only_the_first_reports(trial):
+    tracker = xgboost.RabitTracker(n_workers=2, host_ip="127.0.0.1")
+    tracker.start()
+
+    def work(part):
+        with xgboost.collective.CommunicatorContext(**tracker.worker_args()):
+            data = xgboost.DMatrix(X[part::2], Y[part::2])
+            callbacks = [Asking(trial), XGBoostCallback()]
+            return xgboost.train({}, data, evals=[(data, "val")], callbacks=callbacks).num_boosted_rounds()
+
+    with ThreadPoolExecutor(2) as workers:
+        assert list(workers.map(work, (0, 1))) == [3, 3]
+    assert trial.steps("val-rmse") == [1, 2, 3]
 
 
 def test_cross_validation_reports_the_mean(trial):
