@@ -11,6 +11,7 @@ from tunery.display.text import brief, duration, printable, table
 from tunery.errors import InvalidInput
 from tunery.results.progress import Curve, Improvement, progress
 from tunery.results.status import best_metrics
+from tunery.spec.checks.differences import described
 from tunery.spec.checks.edits import EDITABLE_FIELDS, Difference, frozen_differences
 from tunery.spec.model.experiment import Experiment
 
@@ -69,7 +70,7 @@ def _differences(first: Experiment, other: Experiment, *, templates: bool) -> li
         if was.get(key) != now.get(key)
     )
     shown = [each for each in found if templates or not each.path.startswith(_TEMPLATE)]
-    return list(map(str, shown)) + ["the trial template differs"] * (len(shown) < len(found))
+    return described(first, other, shown) + ["the trial template differs"] * (len(shown) < len(found))
 
 
 def comparison_text(document: Comparison) -> str:

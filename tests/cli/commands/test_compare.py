@@ -47,7 +47,7 @@ def test_a_comparison_has_the_best_of_each_its_progress_and_what_differs(project
     text = " ".join(project.tunery("compare", "demo", "other").stdout.split())
     assert "loss 8 6 x 12 14" in text
     assert "TRIALS demo other 1 19 18 2 18 6 5 15 10 10 12 8" in text
-    assert "maxTrialCount: was 12, now 2" in text
+    assert "x: was 1 to 12, now 2 to 14 in steps of 12 maxTrialCount: was 12, now 2" in text
     with pytest.raises(tunery.InvalidInput, match="at least two experiments"):
         project.client.compare("demo", "demo")
 
