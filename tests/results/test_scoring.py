@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import tunery
 from tests.controller import documents
-from tunery.controller.rules.experiment_rules import with_trial_counts
+from tunery.controller.rules.counts import with_trial_counts
 from tunery.controller.rules.ledger import Ledger
 from tunery.dashboard import report
 from tunery.dashboard.queries import DashboardQueries, TrialUpdatesCache

@@ -9,6 +9,7 @@ from tunery.controller.backend import Phase, Workload
 from tunery.controller.remote.wire import trial_message
 from tunery.controller.rules import experiment_rules, trial_rules
 from tunery.controller.rules.conclusion import Measured, concluded
+from tunery.controller.rules.counts import with_trial_counts
 from tunery.controller.rules.ledger import Ledger
 from tunery.metrics.source import CollectionIssues
 from tunery.spec.model.experiment import Algorithm
@@ -58,7 +59,7 @@ class Search:
 
     @property
     def notice(self):
-        status = experiment_rules.with_trial_counts(self.experiment, self.ledger, None, NOW)
+        status = with_trial_counts(self.experiment, self.ledger, None, NOW)
         return status.true_condition("EarlyStoppingInactive")
 
 

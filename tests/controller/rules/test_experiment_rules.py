@@ -4,6 +4,7 @@ from tests.controller.documents import NOW, experiment, trial
 from tunery.controller.backend import WaitReason
 from tunery.controller.rules import conditions
 from tunery.controller.rules import experiment_rules as rules
+from tunery.controller.rules.counts import with_trial_counts
 from tunery.controller.rules.ledger import Ledger
 from tunery.spec.model.status import ExperimentStatus
 
@@ -93,7 +94,7 @@ def test_an_experiment_that_katib_finished_goes_on_only_if_its_budget_was_raised
 
 def test_the_status_does_not_grow_with_the_trials():
     def size(count):
-        return len(rules.with_trial_counts(experiment(), ledger(*[1] * count), None, NOW).model_dump_json())
+        return len(with_trial_counts(experiment(), ledger(*[1] * count), None, NOW).model_dump_json())
 
     assert size(900) == size(200)
 

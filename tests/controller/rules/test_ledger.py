@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from tests.controller import documents
 from tests.controller.documents import NOW
-from tunery.controller.rules.experiment_rules import verdict, with_trial_counts
+from tunery.controller.rules.counts import with_trial_counts
+from tunery.controller.rules.experiment_rules import verdict
 from tunery.controller.rules.ledger import Ledger
 from tunery.results.scoring import pareto_front
 from tunery.results.status import MAX_LISTED_MEMBERS

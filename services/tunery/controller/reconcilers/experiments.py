@@ -9,6 +9,7 @@ from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceSt
 from tunery.controller.reconcilers.warm_start import warm_started_status
 from tunery.controller.reconcilers.wishes import steered_status
 from tunery.controller.rules import changes, conditions, experiment_rules, revisions, timing, wishes
+from tunery.controller.rules.counts import with_trial_counts
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.controller.rules.room import room
 from tunery.errors import Conflict, InvalidInput, TuneryError
@@ -186,7 +187,7 @@ class ExperimentReconciler:
         experiment = experiment.with_status(
             experiment.status.model_copy(update={"confirmation": confirmation})
         )
-        return experiment_rules.with_trial_counts(experiment, cache.ledger, best, self._clock.now())
+        return with_trial_counts(experiment, cache.ledger, best, self._clock.now())
 
     async def _save_waiting(
         self, experiment: Experiment, status: ExperimentStatus, wait_reason: WaitReason | None

@@ -3,41 +3,28 @@
 It runs beside the experiment's reconciler, so that a slow algorithm holds up nothing but the next trials.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Mapping
 
 import grpc
 
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey, WaitReason, wait_reason_for
 from tunery.controller.cache import ExperimentCache, ExperimentCaches, ServiceState
+from tunery.controller.reconcilers import service_calls
 from tunery.controller.remote import wire
 from tunery.controller.rules import experiment_rules, revisions, trial_rules, wishes
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.controller.rules.room import room
 from tunery.controller.rules.wishes import WishedTrial
-from tunery.errors import Conflict, InvalidInput, TemporaryError, Unsupported
-from tunery.rpc.channel import CALL_TIMEOUT
-from tunery.rpc.status import calling
+from tunery.errors import Conflict, InvalidInput
 from tunery.spec.model.document import Metadata
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, INDEX_LABEL, Trial, TrialOrigin
-from tunery.spec.search.definition import search_definition
-from tunery.spec.search.enqueued import enqueued_point
 from tunery.spec.template.render import render_trial_spec
-from tunery.suggestion.wire import STATED
 from tunery_proto import api_pb2 as api
-from tunery_proto.api_pb2_grpc import EarlyStoppingStub, SuggestionStub
 
 _SLOW_SECONDS = 10.0
 _ASK_AGAIN_SECONDS = 5.0
-_MAX_TIMEOUT_DOUBLINGS = 4
 _MAX_BATCH = 256
-
-_Ask = Callable[[grpc.aio.Channel, api.GetSuggestionsRequest, float], Awaitable[api.GetSuggestionsReply]]
-
-
-def _calling() -> AbstractContextManager[None]:
-    return calling("the suggestion service", reason="SuggestionUnavailable")
 
 
 class Suggester:
@@ -113,9 +100,9 @@ class Suggester:
         message = wire.experiment_message(experiment)
         # Not once it has trials: a service of a later release may be stricter.
         if not service_state.validated and not len(cache.ledger):
-            await _validate_algorithm(channel, message)
+            await service_calls.validate_algorithm(channel, message)
             if addresses.early_stopping:
-                await _validate_stopping(
+                await service_calls.validate_stopping(
                     await cache.channels.to("stopping", addresses.early_stopping), message
                 )
             service_state.validated = True
@@ -134,8 +121,8 @@ class Suggester:
         if free.wished:
             await self._create_wished(experiment, cache, free.wished, channel, request)
             return None
-        reply = await _ask(cache.to_suggestion.suggestions, channel, request, service_state)
-        _check_honoured(experiment, reply)
+        reply = await service_calls.ask(cache.to_suggestion.suggestions, channel, request, service_state)
+        service_calls.check_honoured(experiment, reply)
 
         async with cache.lock:
             service_state.settings |= {each.name: each.value for each in reply.algorithm.algorithm_settings}
@@ -172,7 +159,10 @@ class Suggester:
         key, ledger, old = ExperimentKey.of(experiment), cache.ledger, None
         try:
             if wished.stated:
-                values, labels = await _completed(experiment, cache, wished.stated, channel, request), None
+                values, labels = (
+                    await service_calls.completed(experiment, cache, wished.stated, channel, request),
+                    None,
+                )
             elif old := await self._documents.trial(TrialKey(key, wished.replaces or wished.repeats or "")):
                 values, labels = revisions.present_values(experiment, old), old.spec.labels
             else:
@@ -222,61 +212,3 @@ class Suggester:
             cache.record(trial)
         self._wake(TrialKey.of(trial))
         self._wake(ExperimentKey.of(experiment))
-
-
-async def _completed(
-    experiment: Experiment,
-    cache: ExperimentCache,
-    stated: Mapping[str, str],
-    channel: grpc.aio.Channel,
-    request: api.GetSuggestionsRequest,
-) -> dict[str, str]:
-    """The assignments of an enqueued point. What the service cannot choose is drawn at random."""
-    point = enqueued_point(experiment, stated)
-    if whole := point.whole():
-        return whole
-    request.stated.extend(api.ParameterAssignment(name=name, value=text) for name, text in stated.items())
-    reply = await _ask(cache.to_suggestion.completion, channel, request, cache.service_state)
-    if STATED in reply.honoured:
-        return {each.name: each.value for each in reply.parameter_assignments[0].assignments}
-    return point.completed_at_random(experiment_rules.next_index(experiment.status, cache.ledger))
-
-
-def _check_honoured(experiment: Experiment, reply: api.GetSuggestionsReply) -> None:
-    """A service that knows only Katib's protocol skips our fields, and answers as if they were not there."""
-    for extension in search_definition(experiment).extensions:
-        if extension.value not in reply.honoured:
-            raise InvalidInput(
-                f"{extension.value}: the service of {experiment.spec.algorithm.algorithm_name} does not say "
-                "that it honours this; remove it, or use one of Tunery's algorithms"
-            )
-
-
-async def _validate_algorithm(channel: grpc.aio.Channel, experiment: api.Experiment) -> None:
-    request = api.ValidateAlgorithmSettingsRequest(experiment=experiment)
-    with suppress(Unsupported), _calling():
-        await SuggestionStub(channel).ValidateAlgorithmSettings(request, timeout=CALL_TIMEOUT)
-
-
-async def _validate_stopping(channel: grpc.aio.Channel, experiment: api.Experiment) -> None:
-    request = api.ValidateEarlyStoppingSettingsRequest(early_stopping=experiment.spec.early_stopping)
-    with suppress(Unsupported), calling("the early-stopping service", reason="EarlyStoppingUnavailable"):
-        await EarlyStoppingStub(channel).ValidateEarlyStoppingSettings(request, timeout=CALL_TIMEOUT)
-
-
-async def _ask(
-    ask: _Ask,
-    channel: grpc.aio.Channel,
-    request: api.GetSuggestionsRequest,
-    service_state: ServiceState,
-) -> api.GetSuggestionsReply:
-    """Each call that runs out of time doubles the next one's, so that a slow algorithm does get through."""
-    timeout = CALL_TIMEOUT * 2 ** min(service_state.timeouts, _MAX_TIMEOUT_DOUBLINGS)
-    try:
-        with _calling():
-            return await ask(channel, request, timeout)
-    except TemporaryError as error:
-        cause = error.__cause__
-        if isinstance(cause, grpc.RpcError) and cause.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-            service_state.timeouts += 1
-        raise

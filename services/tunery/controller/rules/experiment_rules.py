@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 from tunery.controller.backend import WaitReason
 from tunery.controller.rules import conditions, timing, wishes
 from tunery.controller.rules.ledger import FAILED_STATES, Ledger
-from tunery.results.status import front_record
 from tunery.spec.model.document import field_names
 from tunery.spec.model.editable import Editable, editable_fields
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
@@ -18,14 +17,8 @@ from tunery.spec.model.status import (
     Budget,
     ExperimentStatus,
     NamedValue,
-    Observation,
-    OptimalTrial,
 )
-from tunery.spec.model.trial import Trial
 from tunery_algorithms.scoring.score import as_loss
-
-MAX_LISTED_TRIALS = 50
-"""Each list of names in the status holds only the newest, so that the status does not grow."""
 
 _FAILURES_WITHOUT_RESULT = 5
 _LIMITS = [
@@ -34,15 +27,6 @@ _LIMITS = [
     if mark is Editable.LIMIT
 ]
 _DECIDED_BY_RESULTS = ("ExperimentGoalReached", "ExperimentNoImprovement", "ExperimentFailed")
-_COUNT_FIELDS = {
-    "Created": ("trials_pending", "pending_trial_list"),
-    "Running": ("trials_running", "running_trial_list"),
-    "Succeeded": ("trials_succeeded", "succeeded_trial_list"),
-    "Failed": ("trials_failed", "failed_trial_list"),
-    "Killed": ("trials_killed", "killed_trial_list"),
-    "EarlyStopped": ("trials_early_stopped", "early_stopped_trial_list"),
-    "MetricsUnavailable": ("trial_metrics_unavailable", "metrics_unavailable_trial_list"),
-}
 
 
 class Verdict(NamedTuple):
@@ -91,7 +75,10 @@ def search_verdict(
         return Verdict(
             "Failed", "ExperimentFailed", f"{ending[1]}, and {_missing_result_text(objective, ledger)}"
         )
-    return Verdict("Succeeded", *ending)
+    reason, message = ending
+    if reason == "ExperimentSuggestionEndReached" and any(ledger.failures_before(ledger.next_index)):
+        message += f"; `tunery rerun --failed {experiment.metadata.name}` tries the failed points again"
+    return Verdict("Succeeded", reason, message)
 
 
 def _hopeless(spec: ExperimentSpec, ledger: Ledger) -> str | None:
@@ -109,24 +96,6 @@ def _hopeless(spec: ExperimentSpec, ledger: Ledger) -> str | None:
     ):
         return None
     return f"{_trials(failures)} gave no result, and none gave one; set maxFailedTrialCount to allow more"
-
-
-def early_stopping_notice(experiment: Experiment, ledger: Ledger) -> WaitReason | None:
-    """Why early stopping is on and cannot act."""
-    if (cause := ledger.why_not_stoppable()) is None:
-        return None
-    name = experiment.spec.objective.objective_metric_name
-    if cause == "PointsArrivedLate":
-        why = (
-            f"the values of {name} arrive only as a trial ends. Its output is probably buffered: flush each "
-            "line, set PYTHONUNBUFFERED=1, or call tunery.report"
-        )
-    else:
-        why = (
-            f"trials end before they have more evaluations of {name} than start_step. Report it after each "
-            "epoch, and not only at the end, as the callbacks in tunery.callbacks do; or lower start_step"
-        )
-    return WaitReason(cause, f"early stopping cannot act, because {why}")
 
 
 def _goals_reached(objective: Objective, ledger: Ledger) -> str | None:
@@ -258,43 +227,6 @@ def with_settings(status: ExperimentStatus, settings: Mapping[str, str]) -> Expe
     merged = {each.name: each.value for each in status.algorithm_settings} | dict(settings)
     kept = [NamedValue(name=name, value=value) for name, value in merged.items()]
     return status.model_copy(update={"algorithm_settings": kept})
-
-
-def with_trial_counts(
-    experiment: Experiment, ledger: Ledger, best: Trial | None, now: str
-) -> ExperimentStatus:
-    """The status with the ledger's counts and its best trials."""
-    status, objective = experiment.status, experiment.spec.objective
-    update: dict[str, object] = {
-        "trials": len(ledger),
-        "suggestion_count": suggestion_count(status, ledger),
-        "wished_count": wished_count(status, ledger) or None,
-        "trials_interrupted": len(ledger.interrupted()) or None,
-        "trials_excluded": ledger.excluded or None,
-        "trials_superseded": ledger.superseded or None,
-        "budget_refunded": ledger.budget_refunded or None,
-        "trials_replaced": ledger.replaced or None,
-    }
-    for state, (count, names) in _COUNT_FIELDS.items():
-        update[count] = ledger.count(state)
-        update[names] = ledger.newest(state, MAX_LISTED_TRIALS)
-    update["current_optimal_trial"] = best and OptimalTrial(
-        best_trial_name=best.name,
-        parameter_assignments=[NamedValue(name=name, value=text) for name, text in best.parameters.items()],
-        observation=best.status.observation or Observation(),
-        result=best.status.result,
-    )
-    update["trials_infeasible"] = ledger.infeasible if objective.constraints else None
-    update["trials_diverged"] = ledger.diverged or None
-    update["pareto_front"] = (
-        front_record(objective, ledger.front) if objective.additional_objectives else None
-    )
-    status = status.model_copy(update=update)
-    notice = early_stopping_notice(experiment, ledger)
-    status = conditions.set_side_condition(status, "EarlyStoppingInactive", notice, now)
-    if len(ledger) and status.state == "Created":
-        status = conditions.enter(status, "Running", "ExperimentRunning", "the experiment is running", now)
-    return status
 
 
 def is_finished(experiment: Experiment) -> bool:
