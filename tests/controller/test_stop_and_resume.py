@@ -111,3 +111,8 @@ async def test_the_time_limit_counts_neither_waiting_nor_the_time_without_a_cont
     await search.settle()
     assert seconds_left(search.experiment, world.clock.now()) == 40
     assert search.experiment.status.trials_running == 2
+
+    world.last_active = "2999-01-01T00:00:00Z"
+    await world.restart()
+    await search.settle()
+    assert seconds_left(search.experiment, world.clock.now()) == 40

@@ -25,7 +25,8 @@ async def api(cluster):
 class Candidate:
     def __init__(self, api, namespace, timing=PATIENT):
         self.is_working = False
-        self.task = asyncio.create_task(Election(api, namespace.name, timing).lead(self._work))
+        self.election = Election(api, namespace.name, timing)
+        self.task = asyncio.create_task(self.election.lead(self._work))
 
     async def _work(self):
         self.is_working = True
@@ -52,6 +53,7 @@ async def test_the_lease_of_a_dead_leader_is_taken_once_it_has_run_out(api, name
     await api.create(LEASES, {"metadata": {"name": LEASE_NAME, "namespace": namespace.name}, "spec": spec})
     candidate = Candidate(api, namespace)
     await eventually(lambda: candidate.is_working, "the takeover")
+    assert candidate.election.last_led_at == "2999-01-01T00:00:00Z"
     await api.patch(LEASES, namespace.name, LEASE_NAME, {"spec": {"holderIdentity": "another"}})
     with pytest.raises(TemporaryError, match="another operator holds it"):
         await candidate.task

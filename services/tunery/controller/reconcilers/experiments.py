@@ -95,7 +95,7 @@ class ExperimentReconciler:
         now, before = self._clock.now(), experiment.status.wishes
         if not cache.outage_recorded:
             experiment = experiment.with_status(
-                timing.after_outage(experiment.status, self._backend.last_active)
+                timing.after_outage(experiment.status, self._backend.last_active, now)
             )
         if (status := revisions.recorded(experiment, now)) != experiment.status:
             experiment = experiment.with_status(status)

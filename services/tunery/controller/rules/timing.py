@@ -32,9 +32,9 @@ def with_idle_time(experiment: Experiment, now: str) -> ExperimentStatus:
     return status.model_copy(update={"idle_since": None, "idle_seconds": seconds})
 
 
-def after_outage(status: ExperimentStatus, last_active: str | None) -> ExperimentStatus:
-    """Stop the clock at the time when the last controller was last known to run."""
+def after_outage(status: ExperimentStatus, last_active: str | None, now: str) -> ExperimentStatus:
+    """Stop the clock at the time when the last controller was last known to run, by its own clock."""
     if not (last_active and status.start_time) or status.outcome or status.idle_since:
         return status
     changed = (each.last_update_time or "" for each in status.conditions)
-    return status.model_copy(update={"idle_since": max(last_active, status.start_time, *changed)})
+    return status.model_copy(update={"idle_since": min(max(last_active, status.start_time, *changed), now)})
