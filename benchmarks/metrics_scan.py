@@ -1,4 +1,4 @@
-"""Scans output that holds no metrics, beside a plain Python loop over the same file's lines.
+"""Scans output with few or many metrics, beside a plain Python loop over the same file's lines.
 
 python benchmarks/metrics_scan.py [--megabytes 1000] [--rounds 3]
 
@@ -26,6 +26,11 @@ LOG_LINES = [
     "{a}%|#####     | {c}/1000 [00:{a:02}<00:{b:02}, {b}.{a}it/s]",
 ]
 NEAR_MISS = "scaling the loss by {c} at step {d}, with train_loss=0.{a}"
+PROSE = "computing the loss and the accuracy of every shard"
+RECORDS = [
+    "epoch={a} step={d} loss=0.{d} accuracy=0.{c} lr=0.00{c}",
+    "2030-01-31 12:{a:02}:{b:02},{c:03} INFO step {d}: loss: 1.{c} ({a} samples/s)",
+]
 FIVE = ["accuracy", "loss", "f1", "precision", "recall"]
 OTHERS = "auc bleu rouge mae mse rmse r2 iou dice wer cer perplexity reward ndcg psnr"
 PATTERN = {"source": {"filter": {"metricsFormat": [r"([\w-]+)\s*=\s*([-+.\de]+)"]}}}
@@ -41,6 +46,9 @@ CASES = {
     "twenty unrelated metrics": ("plain", FIVE + OTHERS.split(), {}),
     "two metrics, metricsFormat": ("plain", FIVE[:2], PATTERN),
     "two metrics, one named in every sixth line": ("near misses", FIVE[:2], {}),
+    "two metrics, both in a sentence in every sixth line": ("prose", FIVE[:2], {}),
+    "one metric, whose table has begun": ("below a header", FIVE[:1], {}),
+    "two metrics, in every line (a fiftieth of the size)": ("records", FIVE[:2], {}),
 }
 
 
@@ -54,6 +62,7 @@ def write_output(path, templates, megabytes):
 
     block = "".join(generator.choice(templates).format(**numbers()) + "\n" for _ in range(50_000)).encode()
     with path.open("wb") as file:
+        file.write(b"epoch  accuracy\n" * (path.name == "below a header"))
         while file.tell() < megabytes * 10**6:
             file.write(block)
 
@@ -68,9 +77,9 @@ def scan(path, names, spec):
     async def read_all():
         source = open_source(MetricsCollectorSpec.model_validate(spec), names, path=path)
         batch = await source.read("", final=True)
-        while not batch.caught_up and not batch.points:
+        while not batch.caught_up:
             batch = await source.read(batch.cursor, final=True)
-        assert not batch.points
+            assert not batch.points or path.name == "records"
 
     asyncio.run(read_all())
 
@@ -92,9 +101,15 @@ def main():
     parser.add_argument("--rounds", type=int, default=3, help="the fastest counts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        outputs = {"plain": LOG_LINES, "near misses": [*LOG_LINES, NEAR_MISS]}
+        outputs = {
+            "plain": LOG_LINES,
+            "near misses": [*LOG_LINES, NEAR_MISS],
+            "prose": [*LOG_LINES, PROSE],
+            "below a header": LOG_LINES,
+            "records": RECORDS,
+        }
         for name, templates in outputs.items():
-            write_output(Path(folder, name), templates, options.megabytes)
+            write_output(Path(folder, name), templates, options.megabytes / (50 if name == "records" else 1))
         print("| Case | Loop, CPU s | Scan, CPU s | Speed, scan / loop | Memory growth, MiB |")
         print("|---|---|---|---|---|")
         for case, (output, names, spec) in CASES.items():

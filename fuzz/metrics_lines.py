@@ -14,7 +14,7 @@ import atheris
 with atheris.instrument_imports(include=["tunery.metrics"]):
     from tunery.metrics.formats.line_format import storable_names
     from tunery.metrics.formats.lines import LineParser
-    from tunery.metrics.formats.prefilter import whole_lines_end
+    from tunery.metrics.formats.prefilter import CANDIDATE, whole_lines_end
     from tunery.metrics.formats.text import DefaultFormat
 
 from tunery.spec.model.collector import MetricsCollectorSpec
@@ -26,6 +26,7 @@ SPECS = [
     {},
     {"source": {"filter": {"metricsFormat": [r"(\S+)=(.*)", r"(\w*):?(\d*)"]}}},
     {"collector": {"kind": "File"}, "source": {"fileSystemPath": {"format": "JSON"}}},
+    {"collector": {"kind": "File"}, "source": {"fileSystemPath": {"format": "CSV"}}},
 ]
 PARSERS = [LineParser(MetricsCollectorSpec.model_validate(spec), NAMES) for spec in SPECS]
 DEFAULT = DefaultFormat(NAMES, ["epoch"])
@@ -52,6 +53,16 @@ WORDS = {
     0x07: b"[valid] ",
     0x0E: b" epoch=",
     0x0F: b"a=1]",
+    0x10: b"\nepoch  a    b\n",
+    0x11: b"\n1      0.5  2\n",
+    0x12: b"\n| name | a | b |\n",
+    0x13: b"\n| all | 1 | 2 |\n",
+    0x14: b"\nepoch,a\n",
+    0x15: b" a 0.5",
+    0x16: b"[2/2] a: 1.5 (1.5)",
+    0x17: b"\n| val/ | |\n",
+    0x18: b"|   loss | 1 |\n",
+    0x19: b"a:\n ",
 }
 
 
@@ -72,12 +83,14 @@ def check(data):
             continue
         assert in_pieces(parser, data) == points
         assert LineParser.issues(parser.state()) == LineParser.issues(state)
-        if parser is PARSERS[0] and not re.search(rb"report \{|[\r\b\0%|\x1b]| - |\[0|\xe2\x94", data):
-            readings = [DEFAULT.read(line.decode(errors="replace"))[0] for line in data.splitlines()]
-            unfiltered = [(series.name, value) for each in readings for series, value in each.values]
-            assert [(point.name, point.value) for point in points] == unfiltered
+        if parser is PARSERS[0]:
             for point in points:
-                float(point.value)
+                assert point.reported or float(point.value) is not None
+    if not re.search(rb"[\x08\0\x1b]", data):
+        found = DEFAULT.prefilter.lines_of(data, bars_are_open=False, layout_is_open=False)
+        candidates = {line for line, kind, _, _ in found if kind is CANDIDATE}
+        for line in data.splitlines():
+            assert line in candidates or not DEFAULT.read(line.decode(errors="replace"))[0].values
 
 
 def in_pieces(parser, data):

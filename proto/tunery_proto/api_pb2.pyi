@@ -1277,6 +1277,7 @@ class MetricLog(_message.Message):
     METRIC_FIELD_NUMBER: _builtins.int
     STEP_FIELD_NUMBER: _builtins.int
     REPORTED_FIELD_NUMBER: _builtins.int
+    SUPERSEDES_FIELD_NUMBER: _builtins.int
     time_stamp: _builtins.str
     """RFC 3339. A point with none is stamped on receipt."""
     step: _builtins.float
@@ -1285,6 +1286,8 @@ class MetricLog(_message.Message):
     """The trial gave this value through `tunery.report` or by returning it. From then on, the attempt's collected
     points of that metric are left out, earlier ones too. It is not set in replies.
     """
+    supersedes: _builtins.bool
+    """Only in AppendPoints: the attempt's earlier collected points of this metric are deleted. It is not set in replies."""
     @_builtins.property
     def metric(self) -> Global___Metric: ...
     def __init__(
@@ -1294,10 +1297,11 @@ class MetricLog(_message.Message):
         metric: Global___Metric | None = ...,
         step: _builtins.float | None = ...,
         reported: _builtins.bool = ...,
+        supersedes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "metric", b"metric", "step", b"step"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "metric", b"metric", "reported", b"reported", "step", b"step", "time_stamp", b"time_stamp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_step", b"_step", "metric", b"metric", "reported", b"reported", "step", b"step", "supersedes", b"supersedes", "time_stamp", b"time_stamp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__step: _TypeAlias = _typing.Literal["step"]  # noqa: Y015
     _WhichOneofArgType__step: _TypeAlias = _typing.Literal["_step", b"_step"]  # noqa: Y015

@@ -173,6 +173,18 @@ async def test_katibs_delete_forgets_attempts_and_streams(manager, database):
     assert await manager.values("t") == ["3"]
 
 
+async def test_a_point_supersedes_the_collected_ones_of_its_metric_alone(manager):
+    await manager.append("t", "", "a", losses([1, 5]))
+    await manager.append("other", "", "a", losses([1]))
+    await manager.report("t", losses([2]))
+    points = losses([3, 6, 4, 7])
+    points[1].metric.name = "acc"
+    points[2].supersedes = True
+    await manager.append("t", "a", "b", points)
+    await manager.append("t", "a", "b", points)
+    assert (sorted(await manager.values("t")), await manager.values("other")) == (list("2467"), ["1"])
+
+
 async def test_a_source_that_was_written_anew_replaces_its_points_once_and_no_pushed_ones(manager):
     await manager.append("t", "", "a", [*losses([1]), *reported([2])])
     await manager.append("other", "", "a", losses([1]))

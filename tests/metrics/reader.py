@@ -3,6 +3,7 @@
 import struct
 
 from tunery.metrics.formats.lines import LineParser
+from tunery.metrics.source import without_superseded
 from tunery.metrics.sources.factory import open_source
 from tunery.metrics.sources.tfrecord import checksum
 from tunery.spec.model.collector import MetricsCollectorSpec
@@ -63,7 +64,8 @@ def read_output(output, *names, spec=None, step=None, succeeded=True):
     """The points and the issues of a program's whole output."""
     parser = LineParser(spec or collector(), names or ["loss"], step)
     points = parser.parse(output.encode() if isinstance(output, str) else output, now())
-    return points + (parser.end(now()) if succeeded else []), LineParser.issues(parser.state())
+    points += parser.end(now()) if succeeded else []
+    return without_superseded(points), LineParser.issues(parser.state())
 
 
 def curve(points, name="loss"):

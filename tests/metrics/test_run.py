@@ -114,7 +114,7 @@ def test_text_is_stored_but_is_no_result(run):
 @pytest.mark.parametrize(
     ("kind", "words"),
     [
-        ("StdOut", "found `val_acc`; the objective is `val_accuracy`"),
+        ("StdOut", "found `val_acc`; the objective is `val_accuracy`, and the nearest is `val_acc`"),
         ("Push", "ReportObservationLog"),
     ],
 )
@@ -122,3 +122,17 @@ def test_a_trial_without_its_objective_says_why(run, kind, words):
     trial, values = run("echo val_acc=0.9", kind, objective="val_accuracy", status=1)
     assert (state(trial), values) == ("MetricsUnavailable", [])
     assert words in last_condition(trial)["message"]
+
+
+def test_an_assigned_value_replaces_the_stored_rows_of_a_table(run):
+    stored = (
+        f'until {sys.executable} -m tunery metrics "$KATIB_TRIAL_NAME" | grep -q 0.125; do sleep 0.1; done'
+    )
+    _, values = run(rf"printf 'epoch  loss\n1      0.125\n'; {stored}; echo loss=0.5")
+    assert values == ["0.5"]
+
+
+def test_a_csv_file_is_found_by_a_star(run):
+    script = r"mkdir /out/v_0; printf 'epoch,loss\n0,\n1,0.25\n' > /out/v_0/m.csv"
+    _, values = run(script, "File", fileSystemPath={"path": "/out/v_*/m.csv", "format": "CSV"})
+    assert values == ["0.25"]

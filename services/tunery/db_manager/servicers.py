@@ -135,7 +135,11 @@ class ObservationsServicer(_Servicer):
                 "next_cursor: must be new and not empty, or a retry would store the points twice"
             )
         write = Write(
-            stream.trial, stream=stream, move=(request.expected_cursor, cursor), replaces=request.replaces
+            stream.trial,
+            stream=stream,
+            move=(request.expected_cursor, cursor),
+            replaces=request.replaces,
+            superseded={log.metric.name: index for index, log in enumerate(request.points) if log.supersedes},
         )
         outcome = await self._write(write, "points", request.points, request.ByteSize())
         return own.AppendPointsReply(applied=outcome.applied, cursor=outcome.cursor)

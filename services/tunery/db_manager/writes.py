@@ -6,12 +6,12 @@ attempt can begin after an id, and a purge cannot miss a point that is on its wa
 """
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
 from tunery.db_manager.databases.interface import Session, one_of
-from tunery.db_manager.points import REPORTED, Point
+from tunery.db_manager.points import COLLECTED, REPORTED, Point
 from tunery.db_manager.repeats import Fingerprint, remember
 from tunery.db_manager.reported import forget_reported_names, name_row, reported_names
 from tunery.db_manager.resumed import CURVE, JOINED, Curve, first_steps, joined_source, remove_repeated
@@ -41,6 +41,8 @@ class Write(NamedTuple):
     """The points that were appended earlier in this attempt go."""
     curve: Curve | None = None
     """That of the attempt which the stream opens."""
+    superseded: Mapping[str, int] = {}
+    """By metric, the index of a point before which its collected points go, those of earlier writes too."""
 
 
 class Outcome(NamedTuple):
@@ -122,6 +124,8 @@ class _Group:
             outcome = self._advance(stream, *write.move)
             if outcome.applied and write.replaces:
                 await self._discard_appended(stream)
+            if outcome.applied and write.superseded:
+                write = await self._without_superseded(write)
         if outcome.applied:
             await self._join_curve(write)
             self._rows += [(trial, *point) for point in write.points]
@@ -215,21 +219,37 @@ class _Group:
 
     async def _discard_appended(self, stream: StreamKey) -> None:
         """Points of Katib's call have no origin, and stay."""
-        await self.flush()
-        session, trial = self._session, stream.trial
-        _, after_id = await current_attempt(session, trial)
-        earlier = curve.last_earlier_id if (curve := self._curve(trial)) else 0
-        named, values = session.named("trial_name", [trial])
-        appended = f"{named} AND origin IS NOT NULL AND id + 0 > ?"
-        await session.execute(
-            f"DELETE FROM observation_logs WHERE {appended}", *values, max(after_id, earlier)
-        )
-        if not earlier:
-            await forget_reported_names(session, trial, stream.attempt)
+        await self._delete_in_attempt(stream.trial, "origin IS NOT NULL")
+        if not ((curve := self._curve(stream.trial)) and curve.last_earlier_id):
+            await forget_reported_names(self._session, stream.trial, stream.attempt)
         for each in [
             each for each in self._cursors if each[:2] == stream[:2] and each.source.startswith(JOINED)
         ]:
             self._move(each, "")
+
+    async def _without_superseded(self, write: Write) -> Write:
+        named, names = self._session.named("metric_name", list(write.superseded))
+        await self._delete_in_attempt(write.trial, f"{named} AND origin = {COLLECTED}", *names)
+        for name in write.superseded:
+            joined = StreamKey(
+                write.trial, self._attempts.get(write.trial, 0), joined_source((name, COLLECTED))
+            )
+            if joined in self._cursors:
+                self._move(joined, "")
+        kept = [
+            point
+            for index, point in enumerate(write.points)
+            if point[4] != COLLECTED or index >= write.superseded.get(point[1], 0)
+        ]
+        return write._replace(points=kept)
+
+    async def _delete_in_attempt(self, trial: str, condition: str, *values: object) -> None:
+        await self.flush()
+        _, after_id = await current_attempt(self._session, trial)
+        earlier = curve.last_earlier_id if (curve := self._curve(trial)) else 0
+        named, names = self._session.named("trial_name", [trial])
+        delete = f"DELETE FROM observation_logs WHERE {named} AND {condition} AND id + 0 > ?"
+        await self._session.execute(delete, *names, *values, max(after_id, earlier))
 
     async def _begin_attempt(self, trial: str, attempt: int, curve: Curve | None) -> None:
         await self.flush()

@@ -65,7 +65,7 @@ class Shipper:
         self.shipped = 0
         """The points that this object has stored."""
         self.replacements = 0
-        """How often it has replaced all earlier points."""
+        """How often it has replaced earlier points."""
         self.caught_up = False
         """Whether the last call stored all that there was."""
         self.if_succeeded: SuccessfulEnd | None = None
@@ -150,7 +150,7 @@ class Shipper:
             self._unsent.popleft()
             self._stored, self._stored_at = batch.cursor, time.monotonic()
             self.shipped += len(batch.points)
-            self.replacements += batch.replaces
+            self.replacements += batch.replaces or any(each.supersedes for each in batch.points)
         return True
 
     def _without_refused(self, batch: Batch, error: InvalidRequest) -> Batch:

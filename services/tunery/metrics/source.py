@@ -14,6 +14,21 @@ class Point(NamedTuple):
     """The program's own count, where it is known."""
     reported: bool = False
     """It came from `tunery.report`, and so replaces the points of its metric that were read from text."""
+    supersedes: bool = False
+    """Its metric's earlier points were read from a less certain notation, and no longer count."""
+
+
+def without_superseded(points: Sequence[Point]) -> list[Point]:
+    first = {point.name: index for index, point in enumerate(points) if point.supersedes}
+    return [
+        point for index, point in enumerate(points) if point.reported or index >= first.get(point.name, 0)
+    ]
+
+
+def counting(points: Sequence[Point]) -> list[Point]:
+    """Those that no report and no later point has replaced, as the DB manager would give them back."""
+    reported = {point.name for point in points if point.reported}
+    return [point for point in without_superseded(points) if point.reported or point.name not in reported]
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,7 +52,7 @@ def concluded(
         ending = stop or _unscored_ending(workload)
     else:
         objective, observation = trial.spec.objective, measured.scored.observation
-        refusal = next(_reasons_for_no_result(experiment, trial, measured), None)
+        refusal = next(reasons_for_no_result(experiment, objective, measured, was_stopped=bool(stop)), None)
         result = _recorded(experiment, objective, measured, is_usable=refusal is None)
         status = status.model_copy(update={"observation": observation, "result": result})
         ending = refusal or stop or _success(objective, result)
@@ -116,9 +116,11 @@ def _no_result(message: str, reason: str = "MetricsUnavailable") -> Stop:
     return Stop(outcome="MetricsUnavailable", reason=reason, message=message)
 
 
-def _reasons_for_no_result(experiment: Experiment, trial: Trial, measured: Measured) -> Iterator[Stop]:
+def reasons_for_no_result(
+    experiment: Experiment, objective: Objective, measured: Measured, *, was_stopped: bool
+) -> Iterator[Stop]:
     """The most telling one first."""
-    objective, issues, (_, result, summary) = trial.spec.objective, measured.issues, measured.scored
+    issues, (_, result, summary) = measured.issues, measured.scored
     # Training and evaluation count the same steps, so `epoch` is one metric under whatever label.
     steps = set(objective.step_metric_names).difference(objective.judged_metric_names)
     for name, full_names in issues.series:
@@ -136,7 +138,7 @@ def _reasons_for_no_result(experiment: Experiment, trial: Trial, measured: Measu
         only_last = _only_last_counts(objective, name)
         might = f"might have been the value of {quote(name)} that stands for the trial"
         # A trial is stopped early only while nothing is skipped, so here the stop itself has cut a line.
-        if not trial.status.stop and name in (issues.ends_unreadable if only_last else issues.unreadable):
+        if not was_stopped and name in (issues.ends_unreadable if only_last else issues.unreadable):
             yield _no_result(f"a skipped number {might}: {issues.first_skip}", "MetricsSkipped")
         if issues.gap and not (only_last and issues.gap_is_past):
             yield _no_result(f"a lost point {might}: {issues.gap}", "OutputLost")
@@ -146,7 +148,7 @@ def _reasons_for_no_result(experiment: Experiment, trial: Trial, measured: Measu
 
     for name in (term.metric_name for term in objective.terms):
         if name not in values:
-            note = issues.note or _REPORTS_ITSELF.get(trial.spec.metrics_collector.kind, "")
+            note = issues.note or _REPORTS_ITSELF.get(experiment.spec.metrics_collector_spec.kind, "")
             yield _no_result(missing_objective(name, measured.names_seen, note))
         # DARTS searches inside its one trial, whose result is the architecture that it found.
         elif any_number(values[name]) is None and experiment.spec.algorithm.algorithm_name != "darts":

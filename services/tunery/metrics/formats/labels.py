@@ -26,6 +26,7 @@ _MAY_HAVE_LABEL = re.compile(
     r"|avg[. ]|average |mean |overall |epoch +[^\d ]|cv |batch[: ]|running |fold"
 )
 _HAS_SPLIT = re.compile(rf"{_WORD_START}{SPLIT}(?:'s)?\ ", _FLAGS)
+_ANY_SPLIT = re.compile(rf"\b{SPLIT}\b", _FLAGS)
 _WORDS = re.compile(
     rf"{_WORD_START}(?<!\w=){_QUALIFIER}\ {{1,4}}(?:(?:{_QUALIFIER}|{_FILLER})\ {{1,4}}){{0,3}}\Z", _FLAGS
 )
@@ -91,6 +92,10 @@ def word_before(line: str, start: int) -> str:
 def tag_label(word: str) -> str:
     """The label that a record's `split` gives its metrics; empty if the word names no part of the data."""
     return f"[{word.lower()}] " if _HAS_SPLIT.fullmatch(word + " ") and "'" not in word else ""
+
+
+def names_a_split(label: str) -> bool:
+    return _ANY_SPLIT.search(label) is not None
 
 
 def label_of(name: str, before: str, after: str, own_word: str = "") -> Label:

@@ -1,17 +1,21 @@
 """What every format of metrics shares."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple, Protocol
 
+from tunery.metrics.formats.notations import ASSIGNED
 from tunery.metrics.formats.prefilter import LinePrefilter
+from tunery.metrics.formats.running_means import RunningMean
 from tunery.metrics.formats.series import Series
 from tunery.metrics.formats.values import Unreadable, check_storable, read_value
 
 MAX_NAMES_SEEN = 200
 MAX_NAME_LENGTH = 255
 """What the table's column holds."""
+_LEADING_TIME = re.compile(r"[\s\[\ufeff]*+(\d{4}-\d\d-\d\d[Tt ][\d:.,]++(?:[Zz]|[+-]\d\d:?\d\d))")
 
 
 class Fault(NamedTuple):
@@ -21,6 +25,7 @@ class Fault(NamedTuple):
     name: str = ""
     is_number: bool = False
     """A number was written, and not text such as `None`."""
+    notation: int = ASSIGNED
 
 
 @dataclass(slots=True)
@@ -35,12 +40,15 @@ class Reading:
     """The names and values that were written with `%`."""
     broken: str = ""
     """The text that could not be taken apart, in which any metric may be."""
+    running_means: tuple[RunningMean, ...] = ()
+    wrapped: Series | None = None
+    """The name that ends the line, before any value."""
 
     def add(self, series: Series, value: str, *, in_percent: bool = False) -> None:
         try:
             check_storable(value)
         except Unreadable as error:
-            self.refuse(series.name, value, error)
+            self.refuse(series.name, value, error, series.notation)
         else:
             self.values.append((series, value))
             if in_percent:
@@ -55,9 +63,11 @@ class Reading:
         else:
             self.add(series, value, in_percent=text.endswith("%") and not value.endswith("%"))
 
-    def refuse(self, name: str, value: str, why: Unreadable) -> None:
+    def refuse(self, name: str, value: str, why: Unreadable, notation: int = ASSIGNED) -> None:
         if all(each.name != name or each.is_number < why.is_number for each in self.faults):
-            self.faults += (Fault(f"the value of {name}, {quote(value)}, {why}", name, why.is_number),)
+            self.faults += (
+                Fault(f"the value of {name}, {quote(value)}, {why}", name, why.is_number, notation),
+            )
 
     def refuse_all(self, text: str, why: str) -> None:
         self.faults += (Fault(why),)
@@ -96,6 +106,16 @@ def read_time(text: str) -> datetime | None:
         return time.astimezone(UTC) if time.tzinfo else None
     except (ValueError, OverflowError):
         return None
+
+
+def begins_with_time(line: str) -> bool:
+    """Or with digits in the form of one."""
+    return _LEADING_TIME.match(line) is not None
+
+
+def leading_time(line: str) -> datetime | None:
+    match = _LEADING_TIME.match(line)
+    return read_time(match[1]) if match else None
 
 
 def unix_time(seconds: float) -> datetime | None:

@@ -11,6 +11,7 @@ from tunery.metrics.formats.bars import MAX_HELD_LENGTH, Bars, Evaluation
 from tunery.metrics.formats.clocks import Clocks
 from tunery.metrics.formats.csv_rows import CsvFormat, Header
 from tunery.metrics.formats.json_lines import JsonFormat
+from tunery.metrics.formats.layouts import Layouts
 from tunery.metrics.formats.line_format import (
     MAX_NAMES_SEEN,
     Fault,
@@ -19,20 +20,35 @@ from tunery.metrics.formats.line_format import (
     quote,
     storable_names,
 )
-from tunery.metrics.formats.prefilter import MAX_LINE_BYTES, REPORT_OPENING, Kind, every_line
+from tunery.metrics.formats.notations import ASSIGNED, RUNNING_MEAN
+from tunery.metrics.formats.patterns import PatternFormat
+from tunery.metrics.formats.prefilter import (
+    BAR_EVENT,
+    CANDIDATE,
+    HEADING,
+    MAX_LINE_BYTES,
+    OTHER,
+    REPORT_OPENING,
+    every_line,
+    plain,
+)
 from tunery.metrics.formats.redraws import find_redraw
 from tunery.metrics.formats.reports import split_reports
+from tunery.metrics.formats.running_means import RunningMean
 from tunery.metrics.formats.sections import Section
-from tunery.metrics.formats.series import MetricNames
+from tunery.metrics.formats.series import MetricNames, Series
 from tunery.metrics.formats.steps import StepFinder
+from tunery.metrics.formats.tables import titles_in
 from tunery.metrics.formats.tally import OBJECTIVE, Tally
-from tunery.metrics.formats.text import DefaultFormat, PatternFormat
-from tunery.metrics.formats.values import SEPARATORS
+from tunery.metrics.formats.text import DefaultFormat
+from tunery.metrics.formats.values import SEPARATORS, Unreadable
+from tunery.metrics.formats.wrapping import wrapped_name
 from tunery.metrics.source import CollectionIssues, Point
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.objective import step_names
 
 _TOO_LONG = f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB"
+_MAX_USUAL = 10_000
 _EPOCHS = StepFinder(["epoch"])
 _UNREADABLE = "?"
 """What a bar holds in place of a number that could not be read."""
@@ -53,24 +69,34 @@ class LineParser:
         self._clocks = Clocks(names)
         self._points: list[Point] = []
         self._tally, self._bars, self._section = Tally(), Bars(), Section()
+        self._columns = self._format.columns if isinstance(self._format, DefaultFormat) else None
+        self._layouts = Layouts(self._columns)
+        self._usual: dict[Series, str] = {}
+        """The numbers of the metrics of those series whose next value would tell the tally nothing new."""
 
     def parse(self, lines: bytes, received: datetime) -> list[Point]:
         """The points that these lines settle. They end where `whole_lines_end` says, or with the output."""
         self._clocks.receive(received)
         self._tally.cut = ""
-        bars, prefilter = self._bars, self._format.prefilter
-        found = prefilter.lines_of(lines, bars_are_open=bool(bars.open)) if prefilter else every_line(lines)
+        bars, layouts, prefilter = self._bars, self._layouts, self._format.prefilter
+        if prefilter:
+            found = prefilter.lines_of(lines, bars_are_open=bool(bars.open), layout_is_open=layouts.is_open)
+        else:
+            found = every_line(lines)
         for line, kind, ends_line, follows_newline in found:
-            if follows_newline and bars.awaits_newline:
+            if follows_newline and bars.open and bars.awaits_newline:
                 bars.newline()
-            if kind is Kind.CANDIDATE:
+            if layouts.is_open and kind is not CANDIDATE and (ends_line or kind is OTHER):
+                for reading in layouts.pass_over(line):
+                    self._skip(self._take(reading, None))
+            if kind is CANDIDATE:
                 self._read(line, ends_line=ends_line)
-            elif kind is Kind.OTHER:
+            elif kind is OTHER:
                 self._section.pass_over(line)
-            elif kind is Kind.HEADING:
+            elif kind is HEADING:
                 self._section.close()
-                bars.heading(float(line) if self._steps_are_epochs else None)
-            elif kind is Kind.BAR_EVENT:
+                bars.heading(_epoch_in(line.decode()) if self._steps_are_epochs else None)
+            elif kind is BAR_EVENT:
                 self._section.close()
                 text = line.decode(errors="replace")
                 if redraw := find_redraw(text):
@@ -104,13 +130,18 @@ class LineParser:
         is_new = not self._tally.gap_is_open or bool(self._bars.open)
         self._tally.gap_is_open, self._tally.gap_is_past = True, False
         self._bars, self._section = Bars(), Section()
+        self._layouts.interrupt()
         return is_new
 
     def names_in(self, lines: bytes) -> list[str]:
         """Names that have a value, wanted or not; the last lines' first. Slow: give it a sample."""
         names: dict[str, None] = {}
-        for line in reversed(lines.splitlines()):
-            text, reports = split_reports(line[:MAX_LINE_BYTES].decode(errors="replace"), ())
+        below: list[str] = []
+        for line in reversed(plain(lines).splitlines(keepends=True)):
+            text, reports = split_reports(line[:MAX_LINE_BYTES].decode(errors="replace").rstrip("\r\n"), ())
+            if self._columns and not line.endswith(b"\r"):
+                names |= dict.fromkeys([*titles_in(text, below), *wrapped_name(text, below[:1])])
+                below = [text, *below[:2]]
             names |= dict.fromkeys(series.name for report in reports for series, _ in report.values)
             names |= dict.fromkeys(self._format.names(text))
             if len(names) >= MAX_NAMES_SEEN:
@@ -122,21 +153,30 @@ class LineParser:
         state = {"tally": self._tally.state(), "clocks": self._clocks.state(), "bars": self._bars.state()}
         if self._section.heading:
             state["section"] = [self._section.heading, self._section.others]
+        if self._layouts.is_open:
+            state["layouts"] = self._layouts.state()
         if isinstance(self._format, CsvFormat) and self._format.header:
             state["csv"] = list(self._format.header)
         return json.dumps(state, separators=(",", ":"))
 
     def restore(self, state: str) -> None:
         """Go back to a `state()`, or with "" to the start."""
-        self._tally, clocks, self._bars, self._section = _decode(state)
-        self._clocks.restore(*clocks)
+        found = _decode(state)
+        self._tally, self._bars = Tally.from_state(found["tally"]), Bars(found.get("bars"))
+        self._clocks.restore(*found["clocks"])
+        self._section = Section(*found.get("section", ()))
+        self._layouts, self._usual = Layouts(self._columns, found.get("layouts")), {}
         if isinstance(self._format, CsvFormat):
-            header = json.loads(state or "{}").get("csv")
-            self._format.header = header and Header(*header)
+            self._format.header = Header(*found["csv"]) if "csv" in found else None
+
+    def take_skip(self) -> str:
+        """Why a line was last skipped, if one was since the last call."""
+        why, self._tally.latest_skip = self._tally.latest_skip, ""
+        return why
 
     @staticmethod
     def issues(state: str) -> CollectionIssues:
-        return _decode(state)[0].issues()
+        return Tally.from_state(_decode(state)["tally"]).issues()
 
     def _read(self, line: bytes, *, ends_line: bool) -> None:
         if len(line) > MAX_LINE_BYTES:
@@ -146,20 +186,26 @@ class LineParser:
             self._tally.skip("the text is UTF-16; write it as UTF-8")
             return
         text, reports = split_reports(line.decode(errors="replace"), self._report_step_names)
-        faults = self._read_text(text, ends_line=ends_line) if text else []
+        faults: list[Fault] = []
+        if self._layouts.is_open and ends_line and (reading := self._layouts.read(text)):
+            faults += self._take(reading, None)
+        if text:
+            faults += self._read_text(text, ends_line=ends_line)
         for report in reports:
             faults += self._read_report(report)
         if faults:
-            why, name, _ = faults[0]
             if "\N{REPLACEMENT CHARACTER}" in text:
-                why = "a line is not valid UTF-8"
-            metric = self._number_of.get(name)
-            self._tally.skip(why, None if reports else metric)
+                faults[0] = faults[0]._replace(why="a line is not valid UTF-8")
+            self._skip([Fault(faults[0].why)] if reports else faults)
 
-    def _read_text(self, text: str, *, ends_line: bool) -> list[Fault]:
+    def _skip(self, faults: list[Fault]) -> None:
+        if faults:
+            self._tally.skip(faults[0].why, self._number_of.get(faults[0].name))
+
+    def _read_text(self, line: str, *, ends_line: bool) -> list[Fault]:
         faults: list[Fault] = []
-        step = None
-        heading = self._section.heading and self._section.heading_of(text)
+        text, step, caption = line, None, self._section.heading
+        heading = caption and self._section.heading_of(text)
         if self._format.prefilter and ((redraw := find_redraw(text)) or not ends_line):
             end = redraw.end if redraw and ends_line and text[redraw.end :].strip() else len(text)
             drawn, text = text[:end], text[end:]
@@ -172,47 +218,88 @@ class LineParser:
             self._bars.redraw(redraw, Evaluation(step, shown), epoch, ends_line=ends_line and not text)
             if self._bars.finished:
                 self._add_finished()
-            if not text:
-                return faults
-        for reading in self._format.read(text, heading):
-            if reading.faults:
-                faults += self._count_faults(reading, is_report=False)
-            values = self._admitted(reading, faults)
-            if values:
-                own_step = step if reading.step is None else reading.step
-                if self._bars.open:
-                    self._bars.plain_line(own_step, [self._number_of[name] for name, _ in values])
-                self._add(values, own_step, reading.time)
+            readings = self._format.read(text, heading) if text else []
+        else:
+            readings = self._format.read(text, heading)
+        for reading in readings:
+            faults += self._take(reading, step)
+        if self._columns and not reading.values:
+            self._layouts.consider_header(line, caption)
+        if self._columns and reading.wrapped and ends_line:
+            self._layouts.await_value(reading.wrapped, step if reading.step is None else reading.step)
+        return faults
+
+    def _take(self, reading: Reading, step: float | None) -> list[Fault]:
+        """Add the values of a plain line or row. `step` is that of a bar before it on its line."""
+        values, faults = self._admitted(reading)
+        if faults or reading.broken:
+            self._count_faults(faults, reading.broken, is_report=False)
+        if values:
+            step = step if reading.step is None else reading.step
+            if self._bars.open:
+                self._bars.plain_line(step, [self._number_of[name] for name, _ in values])
+            self._add(values, step, reading.time)
         return faults
 
     def _shown(self, reading: Reading) -> dict[str, str]:
         """What a redraw shows. A fault counts only if it is still there when the values are final."""
-        faults = list(reading.faults)
-        values = self._admitted(reading, faults)
+        values, faults = self._admitted(reading)
         shown = {self._number_of[name]: _held(value) for name, value in values}
-        for _, name, is_number in faults:
-            if is_number and name and self._is_read_from_text(name):
-                shown[self._number_of[name]] = _UNREADABLE
-        return shown
+        return shown | {self._number_of[each.name]: _UNREADABLE for each in faults if each.is_number}
 
-    def _admitted(self, reading: Reading, faults: list[Fault]) -> list[tuple[str, str]]:
-        """The values that count, of those in a text. Adds to `faults`."""
-        tally, values = self._tally, []
+    def _admitted(self, reading: Reading) -> tuple[list[tuple[str, str]], list[Fault]]:
+        """The values and the faults that count, of those in a text."""
+        tally, values, faults = self._tally, [], []
+        for running in reading.running_means:
+            self._settle(running, reading)
+        for fault in reading.faults:
+            if self._is_read_from_text(fault.name) and (
+                not fault.is_number or self._admits(Series(fault.name, notation=fault.notation))
+            ):
+                faults.append(fault)
         for series, value in reading.values:
             name = series.name
-            metric = self._number_of[name]
-            if metric in tally.reported:
-                continue
-            if tally.labels.get(metric, {}).get(series.label) is not series.is_inferred:
+            if (metric := self._usual.get(series)) is None:
+                metric = self._number_of[name]
+                is_first = metric not in tally.notations.best
+                if metric in tally.reported or not self._admits(series):
+                    continue
                 tally.see_series(metric, series)
+                if is_first and series.notation == ASSIGNED and reading.step is None:
+                    tally.notations.rows_after_setting[metric] = 0
+                else:
+                    tally.notations.rows_after_setting.pop(metric, None)
+                    self._usual[series] = metric
             in_percent = (name, value) in reading.percentages
             if tally.in_percent.setdefault(metric, in_percent) is in_percent:
                 values.append((name, value))
-                continue
-            why = f"{name} is written both with and without `%`; print it in one way"
-            faults.append(Fault(why, name, is_number=True))
-            tally.lose_number(metric, name)
-        return values
+            else:
+                why = f"{name} is written both with and without `%`; print it in one way"
+                faults.append(Fault(why, name, is_number=True))
+        return values, faults
+
+    def _admits(self, series: Series) -> bool:
+        metric = self._number_of[series.name]
+        before = self._tally.notations.best.get(metric)
+        is_admitted = self._tally.admits(metric, series)
+        if before not in (None, self._tally.notations.best.get(metric)):
+            self._bars.forget(metric)
+            self._usual.clear()
+        if len(self._usual) > _MAX_USUAL:
+            self._usual.clear()
+        return is_admitted
+
+    def _settle(self, running: RunningMean, reading: Reading) -> None:
+        """Only the mean over all batches is an evaluation."""
+        series, known = running.series._replace(notation=RUNNING_MEAN), self._tally.notations.running
+        metric = self._number_of[series.name]
+        if running.is_proof:
+            known.add(metric)
+        if metric not in known or running.is_last is None:
+            why = "may be one batch's and then a running mean; print the final value alone"
+            reading.refuse(series.name, running.written, Unreadable(why), RUNNING_MEAN)
+        elif running.is_last:
+            reading.add(series, running.mean, in_percent="%" in running.written)
 
     def _read_report(self, report: Reading) -> list[Fault]:
         values = [(series.name, value) for series, value in report.values]
@@ -220,19 +307,17 @@ class LineParser:
             if name in self._number_of and self._is_read_from_text(name):
                 self._tally.mark_reported(self._number_of[name])
                 self._bars.forget(self._number_of[name])
-        faults = self._count_faults(report, is_report=True)
+                self._usual.clear()
+        self._count_faults(report.faults, report.broken, is_report=True)
         if values:
             self._add(values, report.step, None, reported=True)
-        return faults
+        return list(report.faults)
 
-    def _count_faults(self, reading: Reading, *, is_report: bool) -> list[Fault]:
-        """Returns those that matter."""
-        faults = [each for each in reading.faults if is_report or self._is_read_from_text(each.name)]
-        for _, name, is_number in faults:
-            if is_number and name in self._number_of:
-                self._tally.lose_number(self._number_of[name], name)
-        self._lose_numbers_in(reading.broken, is_report=is_report)
-        return faults
+    def _count_faults(self, faults: Sequence[Fault], broken: str, *, is_report: bool) -> None:
+        for fault in faults:
+            if fault.is_number and fault.name in self._number_of:
+                self._tally.lose_number(self._number_of[fault.name], fault.name)
+        self._lose_numbers_in(broken, is_report=is_report)
 
     def _lose_numbers_in(self, text: str, *, is_report: bool) -> None:
         for name in self._named_in(text) if text else ():
@@ -259,9 +344,15 @@ class LineParser:
         tally = self._tally
         names = [name for name, _ in values]
         stamp = self._clocks.stamp(names, time)
-        self._points += [Point(stamp, name, value, step, reported) for name, value in values]
+        points = [Point(stamp, name, value, step, reported) for name, value in values]
+        if superseding := tally.notations.superseding:
+            for index, point in enumerate(points):
+                if not reported and (metric := self._number_of[point.name]) in superseding:
+                    superseding.remove(metric)
+                    points[index] = point._replace(supersedes=True)
+        self._points += points
         if tally.unreadable or tally.gap_is_open:
-            for metric in map(self._number_of.get, names):
+            for metric in (self._number_of.get(name, "") for name in names):
                 if metric in tally.unreadable:
                     tally.unreadable[metric] = False
                 if metric == OBJECTIVE and tally.gap_is_open:
@@ -305,14 +396,16 @@ def _naming(name: str, assigned: bool) -> re.Pattern[str]:
     return re.compile(rf"""(?<![\w/])(?:{written})["' \t]*+[{SEPARATORS}]""" if assigned else written)
 
 
-def _decode(state: str) -> tuple[Tally, list[Any], Bars, Section]:
+def _decode(state: str) -> dict[str, Any]:
     found: Any = json.loads(state) if state else (0, "", {})
     if isinstance(found, dict):
-        section = Section(*found.get("section", ()))
-        return Tally.from_state(found["tally"]), found["clocks"], Bars(found["bars"]), section
+        return found
     # The form of release 0.1.0.
     skipped, first_skip, clocks = found
-    return Tally([[None, skipped, first_skip]] if skipped else []), [clocks, None], Bars(), Section()
+    return {
+        "tally": Tally([[None, skipped, first_skip]] if skipped else []).state(),
+        "clocks": [clocks, None],
+    }
 
 
 def _format_of(spec: MetricsCollectorSpec, names: Sequence[str], steps: tuple[str, ...]) -> LineFormat:

@@ -2,13 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
-from typing import Any
-
-import re2
 
 from tunery.metrics.formats.redraws import BAR_EVENTS, EPOCH_HEADING
-from tunery.metrics.formats.values import SEPARATORS
+from tunery.metrics.formats.searches import screen_for, searches_for
 
 MAX_LINE_BYTES = 1024 * 1024
 REPORT_MARKER = "tunery-report "
@@ -16,20 +12,14 @@ REPORT_OPENING = REPORT_MARKER + "{"
 COLOUR_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([0-B])"
 
 _COLOUR_CODES = re.compile(COLOUR_CODE.encode())
-_SEPARATOR = "|".join(SEPARATORS).encode()
-# A closing quote and spaces may come first.
-_THEN_A_SEPARATOR = rb"""(?:["' \t]|%b)*(?:%b)""" % (COLOUR_CODE.encode(), _SEPARATOR)
-_LAST_WORD = re.compile(rb"[\w\x80-\xff]+\Z")
 _LINE_END = re.compile(rb"[\r\n]")
 _MIN_BYTES_TO_SCREEN = 8192
-# A search for any of several names takes as long as about this many searches for one.
-_MAX_SEPARATE_SEARCHES = 9
-_COMMONEST_FIRST = b" e0tarinos1lc2dp.3-45m/u6789hg_fbwkvyxzjq"
-_MIN_SCREEN_BYTES = 4
 _REDRAW_END = re.compile(rb"\r++(?!\n)")
 _LAST_CODES = re.compile(rb"(?:\x1b[\[(]?+[0-?]*+[@-~]?+[\r\x08]*+)++\Z")
 _LAST_CODES_REACH = 100
-_OTHER_REACH = 1000
+_OTHER_REACH = 4000
+_LINE_ENDS = (b"\n", b"\r\n", b"\r")
+_NEWLINE = ord("\n")
 _LONG_LINE = re.compile(rb"(?<![^\r\n])[^\r\n]{%d}" % (MAX_LINE_BYTES + 1))
 # Such text must be reported, though no name is found in it.
 _UTF_16 = re.compile(rb"(?<![^\r\n])(?:\xff\xfe|\xfe\xff)")
@@ -37,26 +27,18 @@ _BAR_EVENTS = [re.compile(pattern) for pattern in BAR_EVENTS]
 _HEADING = re.compile(EPOCH_HEADING)
 
 
-def _screen(pattern: bytes) -> Any:
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
-    return re2.compile(pattern, options)
+_HEADING_SCREEN = screen_for(b"Epoch ")
 
 
-_HEADING_SCREEN = _screen(b"Epoch ")
+CANDIDATE = "candidate"
+"""It may hold a metric, a table's header or a report."""
+HEADING = "heading"
+"""The line above Keras's bar."""
+BAR_EVENT = "bar event"
+OTHER = "other"
+"""The lines that were passed over; or, if nothing in the whole block matters, the last of them."""
 
-
-class Kind(Enum):
-    CANDIDATE = auto()
-    """It may hold a metric or a report."""
-    HEADING = auto()
-    """The line above Keras's bar. Only its epoch is given."""
-    BAR_EVENT = auto()
-    OTHER = auto()
-    """The last of the lines that were passed over, which may hold a section's heading."""
-
-
-Line = tuple[bytes, Kind, bool, bool]
+Line = tuple[bytes, str, bool, bool]
 """Its text and kind; whether a newline ends it; and whether one came between the line given before and it."""
 
 
@@ -74,37 +56,16 @@ def whole_lines_end(data: bytes | bytearray) -> int:
 
 
 def every_line(data: bytes) -> Iterator[Line]:
-    return ((line, Kind.CANDIDATE, True, False) for line in data.replace(b"\b", b"\r").splitlines())
+    return ((line, CANDIDATE, True, False) for line in data.replace(b"\b", b"\r").splitlines())
 
 
 class LinePrefilter:
-    """With `assigned`, a name counts only before a separator, and not as the end of a longer name.
-
-    RE2 searches faster than `re` or `bytes.find`, but each call costs more. So it is the screen that rules
-    names out of a whole block, and `re` finds the lines of those that remain.
-    """
+    """With `assigned`, a name counts only where a value may follow it or stand below it."""
 
     def __init__(self, names: Sequence[str], *, assigned: bool) -> None:
-        after = _THEN_A_SEPARATOR if assigned else b""
-        opening = REPORT_OPENING.encode()
-        by_screen = {_from_rarest_byte(opening): [re.escape(opening)]}
-        for name in (each.encode() for each in names):
-            search = _whole_name_pattern(name) if assigned else re.escape(name)
-            by_screen.setdefault(_from_rarest_byte(_last_word(name)) + after, []).append(search + after)
-        groups = (
-            [[screen] for screen in by_screen]
-            if len(by_screen) <= _MAX_SEPARATE_SEARCHES
-            else [list(by_screen)]
-        )
-        self._searches = [
-            (
-                _screen(b"|".join(screens)),
-                re.compile(b"|".join(search for screen in screens for search in by_screen[screen])),
-            )
-            for screens in groups
-        ]
+        self._searches = searches_for(names, REPORT_OPENING, assigned=assigned)
 
-    def lines_of(self, data: bytes, *, bars_are_open: bool) -> Iterator[Line]:
+    def lines_of(self, data: bytes, *, bars_are_open: bool, layout_is_open: bool) -> Iterator[Line]:
         """Colour codes are taken out, and a backspace ends a redraw as a carriage return does."""
         is_short = len(data) < _MIN_BYTES_TO_SCREEN
         searches = [search for screen, search in self._searches if is_short or screen.search(data)]
@@ -113,51 +74,30 @@ class LinePrefilter:
         if b"\0" in data:
             searches.append(_UTF_16)
         has_heading = b"E" in data and (is_short or bool(_HEADING_SCREEN.search(data)))
-        if not (searches or has_heading or bars_are_open):
-            yield _COLOUR_CODES.sub(b"", data[-_OTHER_REACH:]), Kind.OTHER, False, False
+        if not (searches or has_heading or bars_are_open or layout_is_open):
+            yield plain(data[-_OTHER_REACH:]), OTHER, False, False
             return
-        if b"\x1b" in data:
-            data = _COLOUR_CODES.sub(b"", data)
-        if b"\b" in data:
-            data = data.replace(b"\b", b"\r")
-        kinds = dict.fromkeys((span for search in searches for span in _spans(search, data)), Kind.CANDIDATE)
+        data = plain(data)
+        kinds = {span: CANDIDATE for search in searches for span in _spans(search, data)}
         if (kinds or bars_are_open) and b" [" in data:
-            kinds = {span: Kind.BAR_EVENT for search in _BAR_EVENTS for span in _spans(search, data)} | kinds
+            kinds = {span: BAR_EVENT for search in _BAR_EVENTS for span in _spans(search, data)} | kinds
         if has_heading:
-            kinds |= {found.span(1): Kind.HEADING for found in _HEADING.finditer(data)}
+            kinds |= {found.span(): HEADING for found in _HEADING.finditer(data)}
         previous = 0
         has_returns = b"\r" in data
-        for start, end in sorted(kinds):
-            if start - previous > len(b"\r\n"):
-                yield data[max(previous, start - _OTHER_REACH) : start], Kind.OTHER, False, False
+        for span in sorted(kinds):
+            start, end = span
+            between = data[previous:start]
+            if start and not (previous and between in _LINE_ENDS):
+                yield between, OTHER, False, False
             ends_line = not has_returns or not _REDRAW_END.match(data, end)
-            yield data[start:end], kinds[start, end], ends_line, data.find(b"\n", previous, start) >= 0
+            yield data[start:end], kinds[span], ends_line, _NEWLINE in between
             previous = end
-        yield (
-            data[max(previous, len(data) - _OTHER_REACH) :],
-            Kind.OTHER,
-            False,
-            data.find(b"\n", previous) >= 0,
-        )
+        yield data[previous:], OTHER, False, data.find(b"\n", previous) >= 0
 
 
-def _last_word(name: bytes) -> bytes:
-    """Rich colours the parts of `val/loss` apart. And `val_loss` can share a screen with `train_loss`."""
-    word = match[0] if (match := _LAST_WORD.search(name)) else name
-    ending = word.rpartition(b"_")[2]
-    return ending if len(ending) > 1 and not ending.isdigit() else word
-
-
-def _from_rarest_byte(name: bytes) -> bytes:
-    """RE2 skips ahead to a pattern's first byte, so the rarer that is, the faster it goes."""
-    starts = range(max(len(name) - _MIN_SCREEN_BYTES, 0) + 1)
-    start = max(starts, key=lambda index: _COMMONEST_FIRST.find(name[index]) % 256)
-    return b"".join(b"\\x%02x" % byte for byte in name[start:])
-
-
-def _whole_name_pattern(name: bytes) -> bytes:
-    """Not in `val_loss` or `val/loss`. The name comes first, since `re` is fast only with a literal start."""
-    return rb"%b(?<!_.{%d})(?<!\w/.{%d})" % (re.escape(name), len(name), len(name))
+def plain(data: bytes) -> bytes:
+    return (_COLOUR_CODES.sub(b"", data) if b"\x1b" in data else data).replace(b"\b", b"\r")
 
 
 def _spans(search: re.Pattern[bytes], data: bytes) -> Iterator[tuple[int, int]]:

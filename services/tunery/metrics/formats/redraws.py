@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-EPOCH_HEADING = rb"Epoch (?<![^\r\n]Epoch )(\d{1,9})/\d+(?=\r*\n)"
+EPOCH_HEADING = rb"Epoch (?<![^\r\n]Epoch )\d{1,9}/\d+(?=\r*\n)"
 """The line above Keras's bar."""
 BAR_EVENTS = (rb"  0%\|", rb"0it \[(?<!\d0it \[)", rb"Validat[^\r\n]{0,40}100%\|")
 """A bar begins, or a validation ends. Such a redraw matters even if it shows no metric."""

@@ -2,11 +2,13 @@
 
 A series is a label and the name. Its full name, which selects it alone, has one of three forms: `val loss`
 for words just before the name, `[val] loss` for a tag elsewhere on the line, and `bare loss` for neither.
+A qualifier in brackets stays behind the name, as in `acc (top-5)`.
 """
 
 import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from itertools import permutations
 from typing import NamedTuple
 
 from tunery.metrics.formats.labels import (
@@ -15,10 +17,14 @@ from tunery.metrics.formats.labels import (
     label_of,
     may_have_label,
     may_have_tag_after,
+    tag_label,
     word_before,
 )
+from tunery.metrics.formats.notations import ASSIGNED, ROW, SPACED, TABLE
 
 BARE = "bare "
+NAME_START = r"(?:(?<![\w@-])|(?<=---))(?<![\w)\]][/.])"
+"""`loss` is not a name of its own in `val_loss`, `val/loss`, `val.loss` or `--loss`."""
 _TAGGED_NAME = re.compile(rf"\[({TAG_WORD})\] (.+)", re.IGNORECASE)
 _COUNTS = re.compile(r"[0-9](?<!\w[0-9])[0-9.]*+")
 _TAG_REACH = 300
@@ -30,6 +36,7 @@ class Series(NamedTuple):
     label: str = ""
     is_inferred: bool = False
     """The label is only a hint, as for `acc` in `val loss: 0.4 acc: 0.9`."""
+    notation: int = ASSIGNED
 
 
 class MetricNames:
@@ -46,6 +53,7 @@ class MetricNames:
         self.written = list(dict.fromkeys([*metric_names, *(written for _, written in self._exact)]))
         """The names as lines have them."""
         self._between = lru_cache(maxsize=256)(self._series_between)
+        self.in_table = lru_cache(maxsize=1024)(self._in_table)
 
     def on_line(
         self, line: str, lower_case: str, found: list[tuple[str, int]], heading: str
@@ -71,6 +79,33 @@ class MetricNames:
         exact = (series.name for (_, each), series in self._exact.items() if each == written)
         return [*exact, *([written] if written in self._any else [])]
 
+    def ending_in(self, title: str) -> list[str]:
+        """The metrics that a column may hold. A row's name may come before its title, as in `cat AP`."""
+        return [*self.written_as(title), *(name for name in self._any if name.endswith(f" {title}"))]
+
+    def in_group(self, group: str, written: str) -> Series | None:
+        """For a name that is listed below `rollout/`."""
+        if group + written in self._any:
+            return Series(group + written, notation=SPACED)
+        return Series(written, group, notation=SPACED) if written in self._any else None
+
+    def _in_table(
+        self, title: str, suffix: str, caption: str, split: str, row: str, group: str
+    ) -> list[Series]:
+        """A metric's name may have any of the words before its title. The others are its label."""
+        words = list(dict.fromkeys(filter(None, (caption, split, row, group))))
+        found = []
+        for size in range(len(words) + 1):
+            for named in permutations(words, size):
+                if (name := " ".join([*named, title])) in self._any:
+                    rest = [word for word in words if word not in named]
+                    label = suffix if suffix.endswith((")", "]")) else "".join(f"{word} " for word in rest)
+                    found.append(Series(name, label, rest == [caption], ROW if row in rest else TABLE))
+        tag = tag_label(split or caption)
+        if exact := self._exact.get((tag, title)):
+            found.append(exact._replace(notation=ROW if row else TABLE))
+        return found
+
     def unlabelled(self, written: str) -> Series | None:
         return self._exact.get(("", written)) or self._any.get(written)
 
@@ -89,7 +124,9 @@ class MetricNames:
 def full_names(name: str, labels: Collection[str]) -> tuple[str, ...]:
     """`val loss` would match `best val loss` too, so beside that it is bare as well."""
     return tuple(
-        BARE + label + name if any(is_matched_with(label, other) for other in labels) else label + name
+        name + label
+        if label.endswith((")", "]"))
+        else BARE * any(is_matched_with(label, other) for other in labels) + label + name
         for label in labels
     )
 

@@ -14,9 +14,13 @@ class StepFinder:
         self._patterns = [(name.lower(), _pattern(name.lower())) for name in step_names]
 
     def find(self, lower_case_line: str) -> float | None:
+        span = self.span(lower_case_line)
+        return span and float(lower_case_line[span[0] : span[1]].replace(",", ""))
+
+    def span(self, lower_case_line: str) -> tuple[int, int] | None:
         for name, pattern in self._patterns:
             if name in lower_case_line and (found := pattern.search(lower_case_line)):
-                return float(found[1].replace(",", ""))
+                return found.span(1)
         return None
 
 

@@ -1,44 +1,56 @@
-"""Text lines: `name=value` and its relatives, or the patterns of a `metricsFormat`."""
+"""Text lines: `name=value`, `name: value`, and `name value` where that is no sentence."""
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from itertools import islice
-from typing import Any
 
-from tunery.errors import InvalidInput
-from tunery.metrics.formats.line_format import Reading, read_time
-from tunery.metrics.formats.prefilter import COLOUR_CODE, LinePrefilter
-from tunery.metrics.formats.series import MetricNames, Series, names_for
-from tunery.metrics.formats.steps import StepFinder, step_of_record
-from tunery.metrics.formats.values import PLAIN_NUMBER, SEPARATORS, Unreadable, read_number
-from tunery.spec.model.metrics_format import compile_metrics_format
+from tunery.metrics.formats.columns import Columns
+from tunery.metrics.formats.file_names import is_in_file_name
+from tunery.metrics.formats.labels import tag_label
+from tunery.metrics.formats.line_format import Reading, leading_time
+from tunery.metrics.formats.notations import ASSIGNED, ROW, SPACED, WHOLE_NUMBER
+from tunery.metrics.formats.prefilter import LinePrefilter
+from tunery.metrics.formats.prose import COUNTER, Verdict, judge
+from tunery.metrics.formats.running_means import running_mean
+from tunery.metrics.formats.sections import GROUP_ENTRY
+from tunery.metrics.formats.series import NAME_START, MetricNames, Series, names_for
+from tunery.metrics.formats.shapes import Shapes
+from tunery.metrics.formats.steps import StepFinder
+from tunery.metrics.formats.values import BARS, PLAIN_NUMBER, SEPARATORS, Unreadable, read_number
+from tunery.metrics.formats.wrapping import ENDS_LINE
 
 _MAX_NAMES_TO_FIND = 16
-MAX_MATCHES = 1000
-"""Of one pattern on one line. One search takes linear time, but a search per character would not."""
+_MAX_NAMES_ON_A_LINE = 100
 
-_COLOUR_CODES = re.compile(COLOUR_CODE)
-_LEADING_TIME = re.compile(r"[\s\[\ufeff]*+(\d{4}-\d\d-\d\d[Tt ][\d:.,]++(?:[Zz]|[+-]\d\d:?\d\d))")
-
-# `loss` is not a name of its own in `val_loss`, `val/loss`, `val.loss` or `--loss`.
-_NAME_START = r"(?:(?<![\w@-])|(?<=---))(?<![\w)\]][/.])"
-_AT_NAME_START = re.compile(_NAME_START)
-_SEPARATOR = rf"[ \t]*+(?P<separator>[{SEPARATORS}])[ \t\u00a0]*+"
+_GAP = rf"[ \t{BARS}]++"
+_VALUE_START = r"[-+\u2212]?(?:\.?[0-9]|(?i:nan|inf)\b)|[\w.]{0,20}(?:[tT]ensor|[aA]rray|float\d\d)\("
 _ANY_NAME = r"[^\W\d][\w/@.-]{0,100}+(?:\(\w{1,10}\))?"
 # tqdm draws `desc:  40%|####`, and its description may well be a metric's name.
-_PROGRESS_BAR = re.compile(r"[0-9]{1,3}%\|(?!\ ?[A-Za-z])|[0-9]+it\ \[")
+_PROGRESS_BAR = re.compile(
+    r"[0-9]{1,3}%(?:\|(?!\ ?[A-Za-z])|\ [0-9]+/[0-9]+\ \[|\ [\u2500-\u257f])|[0-9]+it\ \["
+)
 _WORD = re.compile(r"\S{0,61}(?: [(\[]?[^\W\d][\w/]{0,15}[)\]]?(?![^\s,;]))?")
-_FILE_ENDING = re.compile(r"\.(?:ckpt|pth?|h5|hdf5|keras)\b")
+_VERSION_OR_TIME = re.compile(r"\d+(?:\.\d+\.|[-:])\w|\d+\.\d+(?:[ab]|rc)\d|[\d.]+:+\Z")
+_ANOTHER_NUMBER = re.compile(
+    rf"%?{_GAP}(?:[-+]?\d++(?P<fraction>\.\d++(?:e[-+]?\d++)?%?)?|nan)(?![^\s,{BARS}])"
+)
+_A_COUNT = re.compile(rf"\W*{COUNTER}\W*[\d/]+\W*", re.IGNORECASE)
 
 
-def _assignment(name: str) -> re.Pattern[str]:
-    return re.compile(
-        rf"""(?:(?P<quote>["'])|{_NAME_START})(?P<name>{name})(?(quote)(?P=quote)){_SEPARATOR}"""
+def _pair(name: str) -> str:
+    """A match ends where the value begins."""
+    return (
+        rf"""(?:(?P<quote>["'])|{NAME_START})(?P<name>{name})"""
+        r"(?(quote)(?P=quote)|(?P<qualifier> ?\([^()]{1,30}\)| \[[^\[\]]{1,30}\])??)"
+        rf"(?:[ \t]*+(?P<separator>[{SEPARATORS}])(?!(?<==)=)[ \t\u00a0]*+"
+        rf"|(?(quote)(?!))(?P<gap>{_GAP})(?={_VALUE_START}))"
     )
 
 
-_ANY_ASSIGNMENT = _assignment(_ANY_NAME)
+_ANY_PAIR = re.compile(_pair(_ANY_NAME))
+_SPACED_WORDS = re.compile(
+    _pair(rf"(?<!\w )(?:[^\W\d]\w{{0,30}}+ ){{1,2}}{_ANY_NAME}(?=[ \t]++[^\s{SEPARATORS}])")
+)
 
 
 class DefaultFormat:
@@ -47,29 +59,60 @@ class DefaultFormat:
     def __init__(self, metric_names: Sequence[str], step_names: Sequence[str]) -> None:
         self._names = MetricNames(metric_names)
         self._steps = StepFinder(step_names)
-        written = self._names.written
+        written = sorted(self._names.written, key=len, reverse=True)
         self.prefilter = LinePrefilter(written, assigned=True)
+        self._shapes = Shapes([*written, *step_names])
+        self.columns = Columns(self._names, step_names)
+        names = "|".join(map(re.escape, written)) or "(?!)"
         # The look-ahead lets most places on a line fail at once.
         initials = re.escape("".join({name[0] for name in written}))
-        pattern = _assignment("|".join(map(re.escape, written)) or "(?!)").pattern
-        self._assignment = re.compile(rf"""(?=["'{initials}]){pattern}""")
+        self._pair = re.compile(rf"""(?=["'{initials}]){_pair(names)}""")
+        self._longer_name = re.compile(_pair(rf"(?i:{names})(?: [\w-]+){{1,8}}"))
 
     def read(self, line: str, heading: str = "") -> list[Reading]:
+        if not heading and (known := self._shapes.read(line)):
+            return [known]
         reading = Reading()
+        if heading.endswith("/") and (entry := GROUP_ENTRY.fullmatch(line)):
+            series = self._names.in_group(heading, entry["name"])
+            if series and re.match(_VALUE_START, entry["value"]):
+                reading.add_text(series, entry["value"].strip())
+            return [reading]
         lower_case = line.lower()
-        matches = _outermost(line, list(self._assignment.finditer(line, self._first_place(line))))
+        matches, notations, starts = [], [], []
+        for match in _outermost(line, list(self._pair.finditer(line, self._first_place(line)))):
+            if (notation := _notation(match)) is not None:
+                matches.append(match)
+                notations.append(notation)
         found = [(match["name"], match.start("name")) for match in matches]
-        for match, series in zip(matches, self._names.on_line(line, lower_case, found, heading), strict=True):
-            start = match.end()
+        all_series = self._names.on_line(line, lower_case, found, heading)
+        for match, notation, series in zip(matches, notations, all_series, strict=True):
+            if notation != ASSIGNED:
+                series = self._qualified(series, match)
+                series = series and series._replace(notation=notation)
             if series is None:
                 continue
-            if plain := PLAIN_NUMBER.match(line, start):
+            starts.append(match.end())
+            if plain := PLAIN_NUMBER.match(line, match.end()):
                 reading.values.append((series, plain[0]))
-            elif not _PROGRESS_BAR.match(line, start) or match["separator"] == "=":
+            else:
                 _add_any_spelling(reading, series, match)
         reading.step = self._steps.find(lower_case)
-        reading.time = _leading_time(line)
+        reading.time = leading_time(line)
+        is_plain = (
+            not heading and len(lower_case) == len(line) and not any(each["qualifier"] for each in matches)
+        )
+        if is_plain and self._shapes.is_worth_learning(line):
+            self._shapes.learn(line, reading, starts, self._steps.span(lower_case))
         return [reading]
+
+    def _qualified(self, series: Series | None, match: re.Match[str]) -> Series | None:
+        qualifier = match["qualifier"]
+        if not qualifier or _A_COUNT.fullmatch(qualifier):
+            return series
+        if tag := tag_label(qualifier.strip(" ()[]").removesuffix(" set")):
+            return self._names.labelled(match["name"], tag)
+        return series if series and series.label else self._names.labelled(match["name"], qualifier)
 
     def _first_place(self, line: str) -> int:
         """Where the first name may begin, with its quote. Finding text is far quicker than the pattern."""
@@ -82,101 +125,60 @@ class DefaultFormat:
         return first and first - 1
 
     def names(self, line: str) -> Iterator[str]:
-        line = _plain(line)
-        for match in _ANY_ASSIGNMENT.finditer(line):
-            try:
-                if read_number(line, match.end()):
-                    yield from names_for(match["name"], line, match.start("name"))
-            except Unreadable:
-                continue
+        for pattern in (_ANY_PAIR, _SPACED_WORDS, self._longer_name):
+            for match in islice(pattern.finditer(line), _MAX_NAMES_ON_A_LINE):
+                try:
+                    notation = _notation(match) if read_number(line, match.end()) else None
+                except Unreadable:
+                    continue
+                name = match["name"] + (match["qualifier"] or "")
+                if notation is not None and (notation != WHOLE_NUMBER or name in self._names.written):
+                    yield from names_for(name, line, match.start("name"))
 
 
-class PatternFormat:
-    """Go's regular expressions: group 1 is the name, and group 2 the value."""
-
-    assigns = False
-
-    def __init__(
-        self, metric_names: Sequence[str], step_names: Sequence[str], patterns: Sequence[str]
-    ) -> None:
-        self._names = MetricNames(metric_names)
-        self._written = frozenset(self._names.written)
-        self._with_spaces = sorted((name for name in self._written if " " in name), key=len, reverse=True)
-        self._steps = {name: StepFinder([name]) for name in step_names}
-        self.prefilter = LinePrefilter(self._names.written, assigned=False)
-        self._patterns = [_compile(pattern) for pattern in patterns]
-
-    def read(self, line: str, heading: str = "") -> list[Reading]:
-        reading = Reading()
-        lower_case = line.lower()
-        pairs = self._pairs(line, reading)
-        wanted = [
-            (found, value) for start, name, value in pairs if (found := self._wanted(name, line, start))
-        ]
-        all_series = self._names.on_line(line, lower_case, [found for found, _ in wanted], heading)
-        for (_, value), series in zip(wanted, all_series, strict=True):
-            if series:
-                reading.add_text(series, value)
-        record = {name: value for _, name, value in pairs}
-        for step_name, finder in self._steps.items():
-            if reading.step is None:
-                reading.step = step_of_record(record, [step_name])
-            if reading.step is None:
-                reading.step = finder.find(lower_case)
-        reading.time = _leading_time(line)
-        return [reading]
-
-    def names(self, line: str) -> Iterator[str]:
-        line = _plain(line)
-        for start, name, value in self._pairs(line, Reading()):
-            if name and value.strip():
-                yield from names_for(name, line, _index(line, start))
-
-    def _wanted(self, name: str, line: str, byte_offset: int) -> tuple[str, int] | None:
-        """A pattern may leave `val` out of its group, and `val loss` must still work as a metric's name."""
-        if name not in self._written and not self._with_spaces:
-            return None
-        start = _index(line, byte_offset)
-        end = start + len(name)
-        for written in self._with_spaces:
-            begin = end - len(written)
-            is_there = written.endswith(f" {name}") and line.endswith(written, 0, end)
-            if is_there and _AT_NAME_START.match(line, begin):
-                return written, begin
-        return (name, start) if name in self._written else None
-
-    def _pairs(self, line: str, reading: Reading) -> list[tuple[int, str, str]]:
-        """In the line's order, each with its name's offset, and once even if two patterns find it."""
-        data = line.encode(errors="replace")
-        found: dict[tuple[int, int], tuple[bytes, bytes]] = {}
-        for pattern in self._patterns:
-            matches = pattern.finditer(data)
-            for match in islice(matches, MAX_MATCHES):
-                span, name, value = match.span(1), match.group(1) or b"", match.group(2) or b""
-                if not found.get(span, (b"", b""))[1]:
-                    found[span] = name, value
-            if next(matches, None):
-                reading.refuse_all(
-                    line, f"a metricsFormat matches more than {MAX_MATCHES:,} times on one line"
-                )
-        return [
-            (end - len(name.lstrip()), name.decode(errors="replace").strip(), value.decode(errors="replace"))
-            for (_, end), (name, value) in sorted(found.items())
-        ]
+def _notation(match: re.Match[str]) -> int | None:
+    """None if the name has no measurement after it, though it may have a number."""
+    line, start, value_start = match.string, match.start("name"), match.end()
+    if match["separator"] != "=" and _PROGRESS_BAR.match(line, value_start):
+        return None
+    if match["separator"] and not match["qualifier"]:
+        return None if is_in_file_name(line, start, value_start) else ASSIGNED
+    if _VERSION_OR_TIME.match(line, value_start) or not re.match(
+        _VALUE_START, line[value_start : value_start + 40]
+    ):
+        return None
+    verdict = judge(line, start, value_start, is_spread=match["gap"] != " ")
+    if verdict is Verdict.PROSE:
+        return None
+    return WHOLE_NUMBER if verdict is Verdict.DOUBTFUL else SPACED
 
 
 def _add_any_spelling(reading: Reading, series: Series, match: re.Match[str]) -> None:
     line, start = match.string, match.end()
     try:
         if number := read_number(line, start):
-            if not _FILE_ENDING.match(line, number[1]):
-                reading.add(series, number[0], in_percent=line.startswith(("%", " %"), number[1]))
+            value, end = number
+            if running := running_mean(series, line, start, value, end):
+                reading.running_means += (running,)
+                return
+            if match["gap"] and (another := _ANOTHER_NUMBER.match(line, end)):
+                series = series._replace(notation=min(series.notation, ROW))
+                # A whole number after a fraction is a count of something else.
+                if another["fraction"] or another[0].endswith("nan") or "." not in value:
+                    why = Unreadable("is several numbers; print one, or the name before each")
+                    reading.refuse(
+                        series.name, " ".join(line[start : another.end()].split()), why, series.notation
+                    )
+                    return
+            reading.add(series, value, in_percent=line.startswith(("%", " %"), end))
         # With a colon or spaces it is more likely prose, or source code in a warning.
         elif match[0].endswith(f"{match['name']}="):
             raise Unreadable("is not a number; text needs a metricsFormat", is_number=False)
+        elif ENDS_LINE.match(line, match.end("separator")):
+            reading.wrapped = series
     except Unreadable as error:
         word = _WORD.match(line, start)
-        reading.refuse(series.name, word[0] if word else "", error)
+        reading.refuse(series.name, word[0] if word else "", error, series.notation)
 
 
 def _outermost(line: str, matches: list[re.Match[str]]) -> list[re.Match[str]]:
@@ -191,23 +193,3 @@ def _outermost(line: str, matches: list[re.Match[str]]) -> list[re.Match[str]]:
         depths.append(depth)
         least[match["name"]] = min(depth, least.get(match["name"], depth))
     return [match for match, depth in zip(matches, depths, strict=True) if depth == least[match["name"]]]
-
-
-def _compile(pattern: str) -> Any:
-    try:
-        return compile_metrics_format(pattern)
-    except InvalidInput as error:
-        raise InvalidInput(f"metricsFormat: {error}") from None
-
-
-def _index(line: str, byte_offset: int) -> int:
-    return byte_offset if line.isascii() else len(line.encode()[:byte_offset].decode(errors="ignore"))
-
-
-def _plain(line: str) -> str:
-    return _COLOUR_CODES.sub("", line) if "\x1b" in line else line
-
-
-def _leading_time(line: str) -> datetime | None:
-    match = _LEADING_TIME.match(line)
-    return read_time(match[1]) if match else None

@@ -6,6 +6,8 @@ MAX_VALUE_BYTES = 60_000
 """Under the 65,535 bytes that the table's TEXT column holds in MySQL."""
 SEPARATORS = "=:\uff1a"
 """One of them stands between a name and its value. The last is the full-width colon."""
+BARS = "|\u2502\u2503\u2551\u2506"
+"""They part the cells of a table."""
 EMPTY_CELLS = frozenset(["", "-", "--", "\u2013", "\u2014", "na", "n/a", "none", "null", "no log"])
 """What tables and CSV files show, in lower case, where nothing was measured."""
 
@@ -55,7 +57,7 @@ _POINT_AS_GROUP_MARK = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _CONTINUATION = re.compile(
     r"""(?P<fraction>/[0-9])
       | (?P<multiplier>[kKMGBT](?!\w))
-      | [-.:_'\ufffd]\d | \d | \#[A-Z]{3} | [eE][-+]?(?!\w)
+      | [-.:_'\ufffd]\d | \d | \.?\u2026 | \#[A-Z]{3} | [eE][-+]?(?!\w)
       | (?:h|m|min)[0-9]
       | [a-fA-FxX]{1,8}[-+]?[0-9] | \ ?[x*\u00d7]\ ?10\^""",
     re.VERBOSE,
