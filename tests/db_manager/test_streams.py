@@ -178,8 +178,8 @@ async def test_a_point_supersedes_the_collected_ones_of_its_metric_alone(manager
     await manager.append("other", "", "a", losses([1]))
     await manager.report("t", losses([2]))
     points = losses([3, 6, 4, 7])
-    points[1].metric.name = "acc"
-    points[2].supersedes = True
+    points[1] = (points[1][0], "acc", "6")
+    points[2] += (None, False, True)
     await manager.append("t", "a", "b", points)
     await manager.append("t", "a", "b", points)
     assert (sorted(await manager.values("t")), await manager.values("other")) == (list("2467"), ["1"])

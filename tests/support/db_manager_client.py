@@ -34,7 +34,7 @@ def _logs(points):
         api.MetricLog(
             time_stamp=time,
             metric=api.Metric(name=name, value=value),
-            **dict(zip(("step", "reported"), more, strict=False)),
+            **dict(zip(("step", "reported", "supersedes"), more, strict=False)),
         )
         for time, name, value, *more in points
     ]

@@ -6,6 +6,7 @@ out of a whole block, and `re` finds the lines of those that remain.
 
 import re
 from collections.abc import Collection, Sequence
+from string import ascii_letters, digits
 from typing import Any
 
 import re2
@@ -19,14 +20,17 @@ _MAX_SEPARATE_SEARCHES = 9
 _COMMONEST_FIRST = b" e0tarinos1lc2dp.3-45m/u6789hg_fbwkvyxzjq"
 _MIN_SCREEN_BYTES = 4
 _WORD_BYTE = rb"[\w/@-]"
+_WORD_BYTES = f"{ascii_letters}{digits}_/@-".encode()
 _SENTENCE_WORDS = [word.encode() for word in ["of", *FUNCTION_WORDS[:20]]]
 
 
-def _any_word_but(words: Collection[bytes], no_start: bytes = b"") -> bytes:
+def _any_word_but(words: Collection[bytes], others: bytes) -> bytes:
     """RE2 has no look-ahead, so this spells out each place at which a word may part from all of them."""
     initials = sorted({word[:1] for word in words if word})
-    ways = [rb"[^\W%b]%b*" % (no_start + b"".join(initials), _WORD_BYTE), *[b""] * (b"" not in words)]
-    ways += [each + _any_word_but([word[1:] for word in words if word[:1] == each]) for each in initials]
+    parting = bytes(each for each in others if each not in b"".join(initials))
+    ways = [b"[%b]%b*" % (re.escape(parting), _WORD_BYTE), *[b""] * (b"" not in words)]
+    for initial in initials:
+        ways.append(initial + _any_word_but([word[1:] for word in words if word[:1] == initial], _WORD_BYTES))
     return b"(?:%b)" % b"|".join(ways)
 
 
@@ -37,30 +41,32 @@ _THEN_A_VALUE = rb"""["' \t]*(?:%b)|(?: |\t|%b)+(?:[-+.]*[0-9]|\xe2\x88\x92|-?(?
     rb"(?:\w+\.)?(?:[tT]ensor|[aA]rray|float\d\d)\(",
 )
 # The end of a cell, a qualifier, or one space and other titles.
-_AFTER_A_TITLE = rb"(?:\)?(?: ?(?:  |[\t\r\n\x08(\[%%]|%b|\xe2\x86|$))|\):|,[A-Za-z]|%b)" % (
+_CELL_END = rb"\)? ?(?:  |[\t\r\n\x08(\[%%]|%b|\xe2\x86|$)|\):|,[A-Za-z]" % BAR
+_MORE_TITLES = rb"(?: %b)+(?: ?[\r\n\x08]|  | ?$)"
+_SENTENCE = b" (?:%b)(?!%b)" % (b"|".join(_SENTENCE_WORDS), _WORD_BYTE)
+_AFTER_A_TITLE = b"%b|%b" % (_CELL_END, _MORE_TITLES % (b"(?!%b)[A-Za-z]%b*+" % (_SENTENCE[1:], _WORD_BYTE)))
+_AFTER_A_NAME = b"(?!%b)(?:%b|%b)" % (_SENTENCE, _THEN_A_VALUE, _AFTER_A_TITLE)
+_AFTER_A_NAME_ON_SCREEN = rb"""(?:%b|%b|(?:%b)|(?:["' \t)]|%b)*\x1b)""" % (
+    _THEN_A_VALUE,
+    _CELL_END,
+    _MORE_TITLES % _any_word_but([b"", *_SENTENCE_WORDS], ascii_letters.encode()),
     BAR,
-    rb"(?: %b)+(?: ?[\r\n]|  | ?$)" % _any_word_but([b"", *_SENTENCE_WORDS], no_start=rb"\d"),
 )
-_AFTER_A_NAME = b"(?:%b|%b)" % (_THEN_A_VALUE, _AFTER_A_TITLE)
-_AFTER_A_COLOURED_NAME = rb"""(?:%b|(?:["' \t)]|%b)*\x1b)""" % (_AFTER_A_NAME, BAR)
-# It spares `re` from trying all of the above.
-_NO_SENTENCE = b"(?! (?:%b) )" % b"|".join(_SENTENCE_WORDS)
 
 
 def searches_for(names: Sequence[str], text: str, *, assigned: bool) -> list[tuple[Any, re.Pattern[bytes]]]:
     """Screens, each with the search that it guards. They find the names, and `text` wherever it is."""
-    opening = text.encode()
-    searches = {_from_rarest_byte(opening): re.escape(opening)}
-    by_word: dict[bytes, list[bytes]] = {}
+    by_screen: dict[bytes, list[bytes]] = {}
     for name in (each.encode() for each in names):
-        by_word.setdefault(_last_word(_last_part(name) if assigned else name), []).append(name)
-    for word, group in by_word.items():
-        screen = _from_rarest_byte(word) + (_AFTER_A_COLOURED_NAME if assigned else b"")
-        search = _name_pattern(word, group) if assigned else b"|".join(map(re.escape, group))
-        searches[screen] = b"|".join(filter(None, [searches.get(screen), search]))
-    if len(searches) > _MAX_SEPARATE_SEARCHES:
-        searches = {b"|".join(searches): b"|".join(searches.values())}
-    return [(screen_for(screen), re.compile(search)) for screen, search in searches.items()]
+        word = _last_word(_last_part(name) if assigned else name)
+        by_screen.setdefault(_from_rarest_byte(word), []).append(name)
+    is_few = len(by_screen) < _MAX_SEPARATE_SEARCHES
+    searches = [(_from_rarest_byte(text.encode()), re.escape(text.encode()))]
+    for screens in [[screen] for screen in by_screen] if is_few else [list(by_screen)]:
+        group = [name for screen in screens for name in by_screen[screen]]
+        screen = b"(?:%b)%b" % (b"|".join(screens), _AFTER_A_NAME_ON_SCREEN * assigned)
+        searches.append((screen, _names_pattern(group) if assigned else b"|".join(map(re.escape, group))))
+    return [(screen_for(screen), re.compile(search)) for screen, search in searches]
 
 
 def screen_for(pattern: bytes) -> Any:
@@ -88,16 +94,27 @@ def _from_rarest_byte(name: bytes) -> bytes:
     return b"".join(b"\\x%02x" % byte for byte in name[start:])
 
 
-def _name_pattern(word: bytes, names: list[bytes]) -> bytes:
-    """Their last word comes first, since `re` is fast only with a literal start."""
+def _names_pattern(names: list[bytes]) -> bytes:
+    """Their last words come first, since `re` is fast only with a literal start."""
 
-    def whole(name: bytes) -> bytes:
+    def any_of(names: list[bytes], start: bytes) -> bytes:
         """Not in `val_loss` or `val/loss`."""
-        return rb"(?<=%b)(?<!_.{%d})(?<!\w/.{%d})" % (re.escape(name), len(name), len(name))
+        ways = (
+            rb"%b(?<=%b)(?<!_.{%d})(?<!\w/.{%d})"
+            % (
+                b"" if start else re.escape(_last_word(_last_part(name))),
+                re.escape(name),
+                len(name),
+                len(name),
+            )
+            for name in dict.fromkeys(names)
+        )
+        return b"(?:%b)" % b"|".join(ways)
 
-    endings = [b"(?:%b)%b%b" % (b"|".join(map(whole, names)), _NO_SENTENCE, _AFTER_A_NAME)]
-    for name in names:
-        if (part := _last_part(name)) != name:
-            is_in_group = name.endswith(b"/" + part)
-            endings.append(whole(part) + (rb" +\|" if is_in_group else _AFTER_A_TITLE))
-    return b"%b(?:%b)" % (re.escape(word), b"|".join(dict.fromkeys(endings)))
+    titles = [part for name in names if name.endswith(b" " + (part := _last_part(name)))]
+    members = [part for name in names if name.endswith(b"/" + (part := _last_part(name)))]
+    endings = [(names, _AFTER_A_NAME), (titles, _AFTER_A_TITLE), (members, rb" +\|")]
+    words = {_last_word(_last_part(name)) for name in names}
+    start = re.escape(words.pop()) if len(words) == 1 else b""
+    ways = (b"%b(?:%b)" % (any_of(each, start), ending) for each, ending in endings if each)
+    return b"%b(?:%b)" % (start, b"|".join(ways))
