@@ -292,3 +292,27 @@ def test_a_function_has_its_outputs_and_goes_on_from_its_checkpoint(tune, projec
     assert [float(each["value"]) for each in points if each["name"] == "loss"] == [1, 1 / 2, 1 / 3]
     assert Path(result.best.files, "steps.txt").read_text().split() == ["1", "2", "2", "3"]
     assert not (project.folder / "steps.txt").exists()
+
+
+def test_a_trial_outlives_a_killed_script_whose_next_run_takes_its_result(project):
+    (project.folder / "script.py").write_text(
+        "import os, time, psutil, tunery\n"
+        "def train(x):\n"
+        "    print(x, psutil.Process(os.getppid()).ppid(), file=open('starts', 'a'), flush=True)\n"
+        "    while not os.path.exists('go'):\n"
+        "        time.sleep(0.01)\n"
+        "    return x\n"
+        "options = dict(minimize='loss', algorithm='grid', name='demo', parallel=1)\n"
+        "result = tunery.tune(train, {'x': [1, 2]}, **options)\n"
+        "print([trial.metrics['loss'] for trial in result.trials])\n"
+    )
+    command, where = [sys.executable, "script.py"], {"cwd": project.folder, "env": project.env}
+    with subprocess.Popen(command, **where) as script:
+        _, parent = project.wait_for_lines("starts", 1)[0].split()
+        script.kill()
+
+    project.touch("go")
+
+    assert subprocess.check_output(command, text=True, **where) == "[1, 2]\n"
+    assert [line.split()[0] for line in project.lines("starts")] == ["1", "2"]
+    assert not is_alive(parent)

@@ -86,11 +86,9 @@ def pack(
     except Exception as error:
         raise unpicklable.refusal(function, choices, error, _can_pickle) from None
     functions = [each for each in pickler.own_code if isinstance(each, types.FunctionType)]
-    pickler.dump(
-        _script_state(
-            [*pickler.own_code, *(value for each in functions for value in each.__globals__.values())]
-        )
-    )
+    imports = script_modules.needed_imports(functions)
+    used = [value for each in functions for value in outer_values(each).values()]
+    pickler.dump(_script_state([*pickler.own_code, *used, *map(sys.modules.get, imports)]))
     cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
     path = [os.path.abspath(each) for each in sys.path]
     header = function_file.Header(
@@ -99,7 +97,7 @@ def pack(
         path=path,
         cells=cells,
         options=options,
-        imports=script_modules.needed_imports(functions),
+        imports=imports,
         submodules=script_modules.loaded_submodules(),
     )
     if is_large := body.tell() >= LARGE_BYTES:

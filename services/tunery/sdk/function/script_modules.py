@@ -11,6 +11,7 @@ import sys
 import types
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from tunery.sdk.function.public_names import is_ours
 from tunery.sdk.function.references import is_installed, nested_code
@@ -18,6 +19,7 @@ from tunery.spec.search.values import is_plain
 
 _BEFORE_ANY_WORK = ("RESUME", "NOP", "COPY", "MAKE_CELL", "SWAP", "POP_TOP", "EXTENDED_ARG", "IMPORT_")
 _BINDING = ("LOAD_CONST", "LOAD_SMALL_INT", "STORE_FAST", "STORE_DEREF")
+_MOST_ITEMS = 10_000
 
 
 def needed_imports(functions: Iterable[types.FunctionType]) -> list[str]:
@@ -126,5 +128,16 @@ def _operands(code: Iterable[types.CodeType], *operations: str) -> set[str]:
 def _is_setting(value: object) -> bool:
     kind = type(value)
     if dataclasses.is_dataclass(kind) or issubclass(kind, argparse.Namespace | types.SimpleNamespace):
-        return is_plain(getattr(value, "__dict__", ...))
-    return issubclass(kind, pathlib.PurePath) or is_plain(value)
+        value = getattr(value, "__dict__", ...)
+    return issubclass(kind, pathlib.PurePath) or (_is_small(value) and is_plain(value))
+
+
+def _is_small(value: Any) -> bool:
+    """Anything larger is data, which its module loads again."""
+    items = [value]
+    for each in items:
+        if type(each) in (tuple, list, dict):
+            if len(items) + len(each) > _MOST_ITEMS:
+                return False
+            items += each.values() if type(each) is dict else each
+    return True

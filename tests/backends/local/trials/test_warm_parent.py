@@ -165,7 +165,10 @@ async def test_libraries_are_imported_with_the_trials_own_gpus_and_thread_counts
 @pytest.mark.parametrize(
     ("code", "why"),
     [
-        ("import threading; threading.Timer(0.5, int).start()", "starts the thread Thread-1"),
+        (
+            "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()",
+            "starts the thread Thread-1",
+        ),
         ("import _thread, time; _thread.start_new_thread(time.sleep, (600,))", "starts a pool of threads"),
         ("import grpc; channel = grpc.server(None); channel.add_insecure_port('127.0.0.1:0')", "starts gRPC"),
         ("file = open(__file__)", "model.py open"),
