@@ -93,8 +93,8 @@ def failure_hint(experiment: Experiment) -> str:
     if not experiment.status.has_results:
         return f"{look} Fix the program or the manifest, and run it again."
     return (
-        f"{look} If the cause is in your program, fix it, and `tunery rerun --failed {name}` goes on. "
-        "If it is in the manifest, run the fixed one under another name."
+        f"{look} If the cause is in your program, fix it, and `tunery rerun --failed {name} "
+        "--earlier-results compete` goes on. If it is in the manifest, run the fixed one with --revise."
     )
 
 

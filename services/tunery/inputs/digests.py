@@ -23,7 +23,8 @@ def digest_of(value: object) -> str:
 
 
 def code_digest(whole: object, without_printing: object) -> str:
-    return f"{digest_of(whole)}/{digest_of(without_printing)}"
+    first = digest_of(whole)
+    return f"{first}/{first if without_printing is whole else digest_of(without_printing)}"
 
 
 def is_of_python(digest: str) -> bool:

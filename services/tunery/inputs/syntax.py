@@ -1,7 +1,6 @@
 """Python code in a form that depends neither on its layout nor on the version of Python."""
 
 import ast
-import copy
 import itertools
 import warnings
 from collections.abc import Iterator
@@ -48,8 +47,7 @@ def parsed(source: bytes) -> ast.Module | None:
 
 
 def two_forms(node: ast.AST) -> tuple[object, object]:
-    """What the code does; and the same without the statements that only print or log."""
-    node = copy.deepcopy(node)
+    """What the code does; and the same without the statements that only print or log. It changes `node`."""
     nodes = list(ast.walk(node))
     # As docopt does.
     reads_docstring = any(isinstance(each, ast.Name) and each.id == "__doc__" for each in nodes)
@@ -57,6 +55,8 @@ def two_forms(node: ast.AST) -> tuple[object, object]:
         if isinstance(each, _HAS_DOCSTRING) and not reads_docstring and ast.get_docstring(each) is not None:
             del each.body[0]
     whole = _code(node)
+    if not any(map(_only_prints, nodes)):
+        return whole, whole
     for each in nodes:
         for _, value in ast.iter_fields(each):
             if isinstance(value, list):

@@ -87,6 +87,7 @@ def test_changed_data_is_named(of, data):
     [
         ("used = numpy.random.default_rng(), random.Random()",) * 2,
         ("used = numpy.eye(3)", "used = numpy.asfortranarray(numpy.eye(3))"),
+        tuple(f"used = numpy.frombuffer(b'1{pad}22', numpy.dtype('i1, i2', align=True))" for pad in "ab"),
         ("used = numpy.float64(0.5)", "used = 0.5"),
         ("row = [[1]]; used = [row, row]", "used = [[[1]], [[1]]]"),
         ("used = {'a': 1, 'b': 2}", "used = {'b': 2, 'a': 1}"),

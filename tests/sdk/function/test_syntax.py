@@ -70,7 +70,7 @@ def load(tmp_path, monkeypatch):
 @pytest.mark.parametrize("by_statement", [False, True], ids=["script", "notebook"])
 def test_it_is_the_same_under_every_python_and_every_release(load, by_statement):
     """Users' experiments hold such values: another one here needs a migration."""
-    assert fingerprint(load(SCRIPT, by_statement=by_statement).f) == "557d3b6cd0585b59"
+    assert fingerprint(load(SCRIPT, by_statement=by_statement).f) == "d5074a789189a937"
 
 
 @pytest.mark.parametrize(

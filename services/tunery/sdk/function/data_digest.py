@@ -25,12 +25,15 @@ def as_builtin(value: Any) -> object:
 def of_array(value: Any) -> Any:
     """The parts of an array, a tensor or a table; None for anything else."""
     if _is(value, "numpy", "ndarray"):
+        # The padding between its fields may hold anything.
+        if value.dtype.names:
+            return [(name, value[name]) for name in value.dtype.names]
         if value.dtype.hasobject:
             return value.shape, value.ravel().tolist()
         flat, digest = value.reshape(-1) if value.flags.c_contiguous else value.flat, hashlib.sha256()
         for start in range(0, value.size, _CHUNK):
             digest.update(flat[start : start + _CHUNK].tobytes())
-        return value.shape, value.dtype.str, value.dtype.names, digest.hexdigest()
+        return value.shape, value.dtype.str, digest.hexdigest()
     if _is(value, "torch", "Tensor") and not (value.is_meta or value.is_quantized):
         dense = value.detach().cpu().to_dense().resolve_conj().contiguous()
         return tuple(value.shape), str(value.dtype), dense.view(-1).view(sys.modules["torch"].uint8).numpy()

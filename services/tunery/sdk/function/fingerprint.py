@@ -12,7 +12,7 @@ import types
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tunery.inputs.digests import FUNCTION, code_digest, digest_of
 from tunery.inputs.imports import module_files, with_imports
@@ -68,7 +68,12 @@ class _Parts(Reducer):
         code = {name: code_digest(*zip(*forms, strict=True)) for name, forms in self._code.items()}
         return dict(sorted((code | {name: digest_of(each) for name, each in self._data.items()}).items()))
 
-    def essence(self, value: object) -> object:
+    def essence(self, value: Any) -> object:
+        # Records, of which a data set may hold millions.
+        if type(value) is dict and _ATOMS.issuperset(map(type, (*value, *value.values()))):
+            return digest_of(sorted(map(ascii, value.items())))
+        if type(value) in (tuple, list) and _ATOMS.issuperset(map(type, value)):
+            return digest_of(list(value))
         if isinstance(value, types.ModuleType) and not is_installed(value.__name__):
             self.modules.add(value.__name__)
         return super().essence(data_digest.as_builtin(value))
@@ -122,8 +127,6 @@ class _Parts(Reducer):
         return name, self.essence(arguments)
 
     def _of_collection(self, value: Collection[object]) -> object:
-        if isinstance(value, tuple | list) and _ATOMS.issuperset(map(type, value)):
-            return digest_of(list(value))
         if value is os.environ:
             return None
         # Which equal values are one object may differ between runs, so each use gives the same digest.

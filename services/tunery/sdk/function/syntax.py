@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import copy
 import itertools
 import linecache
 import types
@@ -34,7 +35,7 @@ class SourceFiles:
         if code.co_filename not in self._functions:
             self._functions[code.co_filename] = _functions_beside(code)
         node = self._functions[code.co_filename].get(_key(code))
-        return two_forms(node) if node else (_bytecode(code),) * 2
+        return two_forms(copy.deepcopy(node)) if node else (_bytecode(code),) * 2
 
 
 def _key(code: types.CodeType) -> tuple[str, str]:

@@ -26,6 +26,13 @@ def command_line(experiment: Experiment, trial: Trial) -> str:
     template, folder = experiment.spec.trial_template, Path(f"{trial.name}-rerun")
     # On a cluster, a template may be left in its ConfigMap.
     is_at_hand = template.command or template.trial_spec
+    if trial.revision < experiment.revision:
+        # The present template has no place for a parameter that was dropped.
+        is_at_hand = (
+            is_at_hand
+            if trial.parameters.keys() <= {each.name for each in experiment.spec.parameters}
+            else None
+        )
     spec = render_trial_spec(experiment, trial.name, trial.parameters, masked) if is_at_hand else trial.spec
     container = _training_container(spec)
     entries = (each for each in container.get("env") or () if "valueFrom" not in each)
