@@ -77,12 +77,21 @@ def started(cluster, release):
                 job(container("printf loss=0.25 >/var/log/katib/metrics.log")),
                 metricsCollectorSpec={"collector": {"kind": "File"}},
             ),
+            one_trial(
+                "matched",
+                job(container(r"mkdir /out/v0; printf 'epoch,loss\n0,\n1,0.25\n' >/out/v0/m.csv")),
+                metricsCollectorSpec=FROM_FILE
+                | {"source": {"fileSystemPath": {"path": "/out/v*/m.csv", "format": "CSV"}}},
+            ),
+            one_trial(
+                "table", job(container(r"printf 'loss 0.1\nepoch  loss\n'; sleep 1; echo '1      0.25'"))
+            ),
             one_trial("misnamed", job(container("printf val_loss=0.25"), ttlSecondsAfterFinished=0)),
         )
         yield namespace
 
 
-@pytest.mark.parametrize("name", ["events", "pushed", "custom", "unterminated"])
+@pytest.mark.parametrize("name", ["events", "pushed", "custom", "unterminated", "matched", "table"])
 def test_the_trial_ends_with_its_point_stored_once(started, release, name):
     if name == "custom":
         # The collector reports only once the operator has seen the trial's own container end.

@@ -157,6 +157,10 @@ def test_ordinary_logs_give_no_point_and_no_complaint(name):
     assert values(f"step 1 {name} 0.25\n{log}", name) == [0.25]
 
 
+def test_a_long_word_after_a_value_is_looked_at_once():
+    assert values(f"loss=1{'-a' * 200}\n") == [1]
+
+
 def batches(*rows, title="Test: "):
     return "".join(f"{title}[{at}/2]  Time: 1.2 (1.2)  loss: {one} ( {mean})\n" for at, one, mean in rows)
 

@@ -4,7 +4,7 @@ import re
 
 _NUMBER = r"(?:-?\d++(?:\.\d++)?+(?:e-?\d++)?+|nan|inf)"
 _REST_OF_NAME = re.compile(
-    rf"""{_NUMBER} (?: [-_,+] [\w@.-]{{0,60}}? = {_NUMBER} | [-_] [\w-]{{1,60}}? ){{0,20}}?
+    rf"""{_NUMBER} (?: [-_,+] [\w@-]{{0,60}}+ = {_NUMBER} | [-_]++ [^\W_]++ )*+
         (?: \.[a-z][a-z\d]{{0,11}}\b(?![=:]\ ?[-\d]) (?<!\.e) | (?P<folder>/) )""",
     re.VERBOSE,
 )

@@ -1,26 +1,25 @@
 """Lines of output to points: the part that files and pod logs share."""
 
 import json
-import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+from tunery.metrics.formats.admission import Admission
 from tunery.metrics.formats.bars import MAX_HELD_LENGTH, Bars, Evaluation
 from tunery.metrics.formats.clocks import Clocks
 from tunery.metrics.formats.csv_rows import CsvFormat, Header
 from tunery.metrics.formats.json_lines import JsonFormat
 from tunery.metrics.formats.layouts import Layouts
 from tunery.metrics.formats.line_format import (
-    MAX_NAMES_SEEN,
     Fault,
     LineFormat,
     Reading,
     quote,
     storable_names,
 )
-from tunery.metrics.formats.notations import ASSIGNED, RUNNING_MEAN
+from tunery.metrics.formats.names_seen import names_in
 from tunery.metrics.formats.patterns import PatternFormat
 from tunery.metrics.formats.prefilter import (
     BAR_EVENT,
@@ -30,25 +29,18 @@ from tunery.metrics.formats.prefilter import (
     OTHER,
     REPORT_OPENING,
     every_line,
-    plain,
 )
 from tunery.metrics.formats.redraws import find_redraw
 from tunery.metrics.formats.reports import split_reports
-from tunery.metrics.formats.running_means import RunningMean
 from tunery.metrics.formats.sections import Section
-from tunery.metrics.formats.series import MetricNames, Series
 from tunery.metrics.formats.steps import StepFinder
-from tunery.metrics.formats.tables import titles_in
 from tunery.metrics.formats.tally import OBJECTIVE, Tally
 from tunery.metrics.formats.text import DefaultFormat
-from tunery.metrics.formats.values import SEPARATORS, Unreadable
-from tunery.metrics.formats.wrapping import wrapped_name
 from tunery.metrics.source import CollectionIssues, Point
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.spec.model.objective import step_names
 
 _TOO_LONG = f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB"
-_MAX_USUAL = 10_000
 _EPOCHS = StepFinder(["epoch"])
 _UNREADABLE = "?"
 """What a bar holds in place of a number that could not be read."""
@@ -71,8 +63,7 @@ class LineParser:
         self._tally, self._bars, self._section = Tally(), Bars(), Section()
         self._columns = self._format.columns if isinstance(self._format, DefaultFormat) else None
         self._layouts = Layouts(self._columns)
-        self._usual: dict[Series, str] = {}
-        """The numbers of the metrics of those series whose next value would tell the tally nothing new."""
+        self._admission = Admission(self._number_of, self._tally, self._bars, assigns=self._format.assigns)
 
     def parse(self, lines: bytes, received: datetime) -> list[Point]:
         """The points that these lines settle. They end where `whole_lines_end` says, or with the output."""
@@ -115,7 +106,9 @@ class LineParser:
     def cut_short(self, rest: bytes) -> None:
         """The program has ended in some other way, and `rest` follows its last whole line."""
         text = rest.decode(errors="replace").strip()
-        if REPORT_OPENING in text or any(self._is_read_from_text(name) for name in self._named_in(text)):
+        if REPORT_OPENING in text or any(
+            self._admission.is_read_from_text(name) for name in self._admission.named_in(text)
+        ):
             self._tally.cut = f"the last line, {quote(text)}, was cut short when the trial ended"
 
     def skip_long_line(self, part: bytes, *, is_first_part: bool = True) -> None:
@@ -123,30 +116,20 @@ class LineParser:
         if is_first_part:
             self._tally.skip(_TOO_LONG)
         text = part.decode(errors="replace")
-        self._lose_numbers_in(text, is_report=REPORT_OPENING in text)
+        self._admission.lose_numbers_in(text, is_report=REPORT_OPENING in text)
 
     def note_gap(self) -> bool:
         """Some output was lost here. False if that changes nothing, since nothing was read since the last."""
         is_new = not self._tally.gap_is_open or bool(self._bars.open)
         self._tally.gap_is_open, self._tally.gap_is_past = True, False
-        self._bars, self._section = Bars(), Section()
+        self._bars = self._admission.bars = Bars()
+        self._section = Section()
         self._layouts.interrupt()
         return is_new
 
     def names_in(self, lines: bytes) -> list[str]:
         """Names that have a value, wanted or not; the last lines' first. Slow: give it a sample."""
-        names: dict[str, None] = {}
-        below: list[str] = []
-        for line in reversed(plain(lines).splitlines(keepends=True)):
-            text, reports = split_reports(line[:MAX_LINE_BYTES].decode(errors="replace").rstrip("\r\n"), ())
-            if self._columns and not line.endswith(b"\r"):
-                names |= dict.fromkeys([*titles_in(text, below), *wrapped_name(text, below[:1])])
-                below = [text, *below[:2]]
-            names |= dict.fromkeys(series.name for report in reports for series, _ in report.values)
-            names |= dict.fromkeys(self._format.names(text))
-            if len(names) >= MAX_NAMES_SEEN:
-                break
-        return storable_names(list(names))[:MAX_NAMES_SEEN]
+        return names_in(lines, self._format)
 
     def state(self) -> str:
         """All that the parser remembers, for a cursor: ASCII, and of a size that the output cannot raise."""
@@ -165,7 +148,8 @@ class LineParser:
         self._tally, self._bars = Tally.from_state(found["tally"]), Bars(found.get("bars"))
         self._clocks.restore(*found["clocks"])
         self._section = Section(*found.get("section", ()))
-        self._layouts, self._usual = Layouts(self._columns, found.get("layouts")), {}
+        self._layouts = Layouts(self._columns, found.get("layouts"))
+        self._admission = Admission(self._number_of, self._tally, self._bars, assigns=self._format.assigns)
         if isinstance(self._format, CsvFormat):
             self._format.header = Header(*found["csv"]) if "csv" in found else None
 
@@ -231,9 +215,9 @@ class LineParser:
 
     def _take(self, reading: Reading, step: float | None) -> list[Fault]:
         """Add the values of a plain line or row. `step` is that of a bar before it on its line."""
-        values, faults = self._admitted(reading)
+        values, faults = self._admission.admitted(reading)
         if faults or reading.broken:
-            self._count_faults(faults, reading.broken, is_report=False)
+            self._admission.count_faults(faults, reading.broken, is_report=False)
         if values:
             step = step if reading.step is None else reading.step
             if self._bars.open:
@@ -243,93 +227,18 @@ class LineParser:
 
     def _shown(self, reading: Reading) -> dict[str, str]:
         """What a redraw shows. A fault counts only if it is still there when the values are final."""
-        values, faults = self._admitted(reading)
+        values, faults = self._admission.admitted(reading)
         shown = {self._number_of[name]: _held(value) for name, value in values}
         return shown | {self._number_of[each.name]: _UNREADABLE for each in faults if each.is_number}
-
-    def _admitted(self, reading: Reading) -> tuple[list[tuple[str, str]], list[Fault]]:
-        """The values and the faults that count, of those in a text."""
-        tally, values, faults = self._tally, [], []
-        for running in reading.running_means:
-            self._settle(running, reading)
-        for fault in reading.faults:
-            if self._is_read_from_text(fault.name) and (
-                not fault.is_number or self._admits(Series(fault.name, notation=fault.notation))
-            ):
-                faults.append(fault)
-        for series, value in reading.values:
-            name = series.name
-            if (metric := self._usual.get(series)) is None:
-                metric = self._number_of[name]
-                is_first = metric not in tally.notations.best
-                if metric in tally.reported or not self._admits(series):
-                    continue
-                tally.see_series(metric, series)
-                if is_first and series.notation == ASSIGNED and reading.step is None:
-                    tally.notations.rows_after_setting[metric] = 0
-                else:
-                    tally.notations.rows_after_setting.pop(metric, None)
-                    self._usual[series] = metric
-            in_percent = (name, value) in reading.percentages
-            if tally.in_percent.setdefault(metric, in_percent) is in_percent:
-                values.append((name, value))
-            else:
-                why = f"{name} is written both with and without `%`; print it in one way"
-                faults.append(Fault(why, name, is_number=True))
-        return values, faults
-
-    def _admits(self, series: Series) -> bool:
-        metric = self._number_of[series.name]
-        before = self._tally.notations.best.get(metric)
-        is_admitted = self._tally.admits(metric, series)
-        if before not in (None, self._tally.notations.best.get(metric)):
-            self._bars.forget(metric)
-            self._usual.clear()
-        if len(self._usual) > _MAX_USUAL:
-            self._usual.clear()
-        return is_admitted
-
-    def _settle(self, running: RunningMean, reading: Reading) -> None:
-        """Only the mean over all batches is an evaluation."""
-        series, known = running.series._replace(notation=RUNNING_MEAN), self._tally.notations.running
-        metric = self._number_of[series.name]
-        if running.is_proof:
-            known.add(metric)
-        if metric not in known or running.is_last is None:
-            why = "may be one batch's and then a running mean; print the final value alone"
-            reading.refuse(series.name, running.written, Unreadable(why), RUNNING_MEAN)
-        elif running.is_last:
-            reading.add(series, running.mean, in_percent="%" in running.written)
 
     def _read_report(self, report: Reading) -> list[Fault]:
         values = [(series.name, value) for series, value in report.values]
         for name, _ in values:
-            if name in self._number_of and self._is_read_from_text(name):
-                self._tally.mark_reported(self._number_of[name])
-                self._bars.forget(self._number_of[name])
-                self._usual.clear()
-        self._count_faults(report.faults, report.broken, is_report=True)
+            self._admission.mark_reported(name)
+        self._admission.count_faults(report.faults, report.broken, is_report=True)
         if values:
             self._add(values, report.step, None, reported=True)
         return list(report.faults)
-
-    def _count_faults(self, faults: Sequence[Fault], broken: str, *, is_report: bool) -> None:
-        for fault in faults:
-            if fault.is_number and fault.name in self._number_of:
-                self._tally.lose_number(self._number_of[fault.name], fault.name)
-        self._lose_numbers_in(broken, is_report=is_report)
-
-    def _lose_numbers_in(self, text: str, *, is_report: bool) -> None:
-        for name in self._named_in(text) if text else ():
-            if is_report or self._is_read_from_text(name):
-                self._tally.lose_number(self._number_of[name], name)
-
-    def _named_in(self, text: str) -> list[str]:
-        """The metrics that text which cannot be read seems to give a value."""
-        return [name for name in self._names if _naming(name, self._format.assigns).search(text)]
-
-    def _is_read_from_text(self, name: str) -> bool:
-        return self._number_of.get(name) not in self._tally.reported
 
     def _add(
         self,
@@ -388,12 +297,6 @@ def _epoch_in(label: str) -> float | None:
 
 def _held(value: str) -> str:
     return value if len(value) <= MAX_HELD_LENGTH and value.isascii() else _UNREADABLE
-
-
-@lru_cache(maxsize=1024)
-def _naming(name: str, assigned: bool) -> re.Pattern[str]:
-    written = "|".join(map(re.escape, MetricNames([name]).written))
-    return re.compile(rf"""(?<![\w/])(?:{written})["' \t]*+[{SEPARATORS}]""" if assigned else written)
 
 
 def _decode(state: str) -> dict[str, Any]:

@@ -42,7 +42,7 @@ _KNOWN = (
     rf"(?:{SPLIT}(?:'s)?|{COUNTER}|avg\.?|average|mean|overall|total|running|final|cv|fold|set|results?"
     r"|metrics|stats|summary)"
 )
-_KNOWN_TITLE = re.compile(rf"(?:(?:{_KNOWN}|end|of|on|done|finished|completed?)\b\.*\ ?)+", re.IGNORECASE)
+_KNOWN_TITLE = re.compile(rf"(?:(?:{_KNOWN}|end|of|on|done|finished|completed?)\b\.*\ ?)++", re.IGNORECASE)
 _OWN_WORDS = re.compile(rf"(?<![\w/@.'+=-])(?:{_WORD}\ )+\Z")
 _KNOWN_OWN_WORDS = re.compile(rf"(?:(?:m?s|secs?|[KMG]i?B|\w+/\w+|nan|inf)\ )?(?:{_KNOWN}\ )*", re.IGNORECASE)
 _FUNCTION_WORD = re.compile(rf"(?<![^ ])(?:{'|'.join(FUNCTION_WORDS)}|e\.g\.|i\.e\.)(?![^ ])", re.IGNORECASE)
