@@ -42,7 +42,7 @@ def waits_for_its_stop(config):
         time.sleep(600 * (config["net"]["depth"] == 2))
         return {"folds": [1, 0.5]}
     finally:
-        print("cleaned up")
+        tunery.report(cleaned=1)
 
 
 def test_a_function_gets_a_nested_config_and_cleans_up_when_it_is_stopped(namespace):
@@ -55,7 +55,7 @@ def test_a_function_gets_a_nested_config_and_cleans_up_when_it_is_stopped(namesp
     first, stopped = sorted(seen, key=lambda trial: trial.params["net"]["depth"])
     assert first == result.best
     assert (first.metrics["loss"], first.metrics["folds"]) == (11, [1, 0.5])
-    assert "cleaned up" in tunery.Client(**where).logs(stopped.name)
+    assert "cleaned" in [point["name"] for point in tunery.Client(**where).metrics(stopped.name)]
 
 
 def boost(x):
