@@ -152,3 +152,19 @@ def test_a_malformed_pod_template_is_refused_with_its_path(template, path):
     with pytest.raises(InvalidInput) as refusal:
         suggestion_spec(suggestion={"podTemplate": template})
     assert path in str(refusal.value)
+
+
+def test_every_rank_gets_the_checkpoint_and_the_config_and_none_restarts_by_itself():
+    roles = {"Master": replicas("cat ${trialSpec.Config}"), "Worker": replicas("true")}
+    roles["Master"]["template"]["spec"]["containers"][0]["workingDir"] = "/app"
+    files = {"resumable": True, "outputs": ["out"], "config": "c.json", "configText": '{"a": 1e-5}'}
+    found = created(one_trial("search", workload("PyTorchJob", pytorchReplicaSpecs=roles), files))
+
+    for role, replica in found["spec"]["pytorchReplicaSpecs"].items():
+        pod = replica["template"]["spec"]
+        mounts = {each["mountPath"]: each.get("subPath") for each in pod["containers"][0]["volumeMounts"]}
+        outputs = {"/app/out": "search/trial/out"} if role == "Master" else {}
+        assert mounts == {"/etc/tunery/config": None, "/var/lib/tunery/trial": "search/trial", **outputs}
+        assert pod["initContainers"][0]["command"][-2:] == ["checkpoint", "out"]
+        assert "0.00001" in replica["template"]["metadata"]["annotations"]["tunery/config"]
+        assert replica["restartPolicy"] == "Never"

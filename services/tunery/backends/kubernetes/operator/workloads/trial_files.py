@@ -31,7 +31,7 @@ def add_volume(pod: PrimaryPod, experiment: Experiment, trial: Trial) -> None:
         if experiment.checkpoint_dir:
             mounts[experiment.checkpoint_dir] = PurePosixPath("checkpoint")
         options = [f"--first-attempt={trial.status.first_attempt}", f"--parent={parent}"]
-        paths = dict.fromkeys(["checkpoint", *map(str, mounts.values())])
+        paths = ["checkpoint", *(str(kept_at(each.path)) for each in outputs(experiment.spec))]
         command = ["prepare-trial-folder", *options, "--", root, trial.name, *paths]
         mounts[TRIAL_DIR] = PurePosixPath()
     elif experiment.checkpoint_dir:
