@@ -10,6 +10,8 @@ from tunery.backends.resubmission import SpecChanged, edited
 from tunery.backends.revisions import RevisionRefused, revised_with_kubectl
 from tunery.errors import InvalidInput
 from tunery.inputs.digests import recorded, with_digests
+from tunery.results.importance import parameter_importance
+from tunery.results.scoring import TrialSummary
 from tunery.spec.model.status import ExperimentStatus, OptimalTrial, Result
 from tunery.spec.submission import Revise
 
@@ -188,6 +190,40 @@ def test_a_manifest_may_raise_the_revision_and_give_the_answers_itself():
         # That answer is not one for the next change.
         with pytest.raises(RevisionRefused, match=r"add \{revision: 6, earlierResults: Compete\}"):
             revised_with_kubectl(revised, submission(revision=6, revisions=notes).experiment)
+
+
+def test_the_record_names_a_changed_variable_without_its_value():
+    def with_token(token):
+        return {"trialTemplate": {"command": ["train"], "readsParams": True, "env": {"TOKEN": token}}}
+
+    revised = edited(stored(**with_token("old")), submission(Revise("Compete"), **with_token("new")))
+
+    assert note(revised).summary == "the variable TOKEN has changed\nthe earlier results still compete"
+
+
+def test_importance_covers_the_trials_of_every_revision():
+    narrowed = edited(stored(), submission(Revise(), parameters=[number("lr", 0, 0.1), listed("opt", "sgd")]))
+    points = [{"lr": str(each / 20), "opt": ["sgd", "adam"][each % 2]} for each in range(20)]
+    trials = [TrialSummary(0, "", each, {"loss": each["lr"]}, True, None) for each in points]
+
+    found = parameter_importance(narrowed, trials)
+
+    assert (found.results, found.shares["lr"] > 0.9) == (20, True)
+
+
+def test_a_warm_start_cannot_come_with_a_revision():
+    with pytest.raises(SpecChanged, match="warm start is fixed"):
+        edited(stored(), submission(Revise(), parameters=[LR], warmStart={"experiment": "other"}))
+
+
+def test_two_revisions_may_reach_the_operator_as_one():
+    change = {"parameters": [LR, OPT, number("decay")], "command": ["other"]}
+    second = edited(stored(), submission(Revise(ran_with={"decay": "0"}), **change))
+    third = edited(second, submission(Revise(), algorithm=algorithm("tpe"), **change))
+
+    seen = revised_with_kubectl(stored(), third)
+
+    assert (seen.revision, seen.ran_with(1), note(seen).earlier_results) == (3, {"decay": "0"}, "Compete")
 
 
 def test_a_revision_by_kubectl_is_checked():

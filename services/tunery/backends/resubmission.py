@@ -4,15 +4,9 @@ from enum import Enum, auto
 
 from pydantic.alias_generators import to_snake
 
+from tunery.backends.changes import Changes, changes_between
 from tunery.backends.client import with_spec
-from tunery.backends.revisions import (
-    Changes,
-    changes_between,
-    has_nothing_to_mix,
-    listed,
-    needs_an_answer,
-    revised,
-)
+from tunery.backends.revisions import has_nothing_to_mix, listed, needs_an_answer, revised
 from tunery.errors import Refused
 from tunery.hints import command, option
 from tunery.inputs import digests
@@ -40,7 +34,7 @@ class SpecChanged(Refused):
         name = stored.metadata.name
         self.differences = changes.differences
         way_out = f"To go on with one history, add {option('revise', True)}"
-        if _is_only_in_warm_start(changes):
+        if _is_of_the_warm_start(changes):
             way_out = "A warm start is fixed when the experiment begins. To go on as it began, leave it out"
         elif needs_an_answer(stored, new, changes):
             compete, exclude = (option("earlier-results", each) for each in ("compete", "exclude"))
@@ -86,7 +80,7 @@ def edited(stored: Experiment, submission: Submission) -> Experiment:
     # A program that has given no result yet is simply fixed.
     is_fixed = changes.inputs and not changes.differences and has_nothing_to_mix(stored)
     is_wanted = is_fixed or _asks_to_revise(stored, submission)
-    if changes.lines and (not is_wanted or _is_only_in_warm_start(changes)):
+    if changes.lines and (not is_wanted or _is_of_the_warm_start(changes)):
         raise SpecChanged(stored, new, changes)
     if is_wanted:
         if changes.differences:
@@ -113,8 +107,11 @@ def _asks_to_revise(stored: Experiment, submission: Submission) -> bool:
     return submission.revise is not None or submission.experiment.revision > stored.revision
 
 
-def _is_only_in_warm_start(changes: Changes) -> bool:
-    return not changes.inputs and all(each.is_in("spec.warmStart") for each in changes.differences)
+def _is_of_the_warm_start(changes: Changes) -> bool:
+    """Its results alone may differ because they were selected for another space."""
+    paths = [each.path for each in changes.differences]
+    is_alone = not changes.inputs and all(each.is_in("spec.warmStart") for each in changes.differences)
+    return is_alone or "spec.warmStart" in paths or "spec.warmStart.experiment" in paths
 
 
 def aside_name(name: str, stored: Experiment) -> str:

@@ -1,15 +1,13 @@
 """Turns a changed submission into the next revision of a stored experiment. It stores nothing."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple
 
+from tunery.backends.changes import Changes, calls_function, changes_between
 from tunery.backends.client import with_spec
 from tunery.errors import Refused
 from tunery.hints import option, pairs_option
 from tunery.inputs import digests
 from tunery.spec.checks import revisions as rules
-from tunery.spec.checks.differences import described
-from tunery.spec.checks.edits import Difference, frozen_differences
 from tunery.spec.checks.validation import check_for_cluster
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.problems import InvalidDocument
@@ -23,10 +21,7 @@ from tunery.spec.search.values import (
     stored_paths,
 )
 from tunery.spec.submission import Revise, resolve
-from tunery.trial import function_file
 from tunery_algorithms.definition import Extension
-
-_MOST_LINES = 20
 
 
 class RevisionRefused(Refused):
@@ -47,41 +42,6 @@ class InputsChanged(Refused):
         )
 
 
-class Changes(NamedTuple):
-    differences: list[Difference]
-    inputs: list[str]
-    """The code, data and files that have changed, by name."""
-    lines: list[str]
-    """Both, in the user's terms."""
-
-    @property
-    def of_program(self) -> bool:
-        return bool(self.inputs) or any(map(rules.changes_program, self.differences))
-
-
-def changes_between(stored: Experiment, new: Experiment, unsettled: Collection[str] = ()) -> Changes:
-    """`unsettled` names the files that trials may be writing themselves."""
-    was, now = digests.recorded(stored) or {}, digests.recorded(new) or {}
-    inputs = [name for name in digests.changed(was, now) if name not in unsettled]
-    differences = frozen_differences(stored, new)
-    if _calls_function(stored) and _calls_function(new):
-        places = ("spec.trialTemplate.command", "spec.trialTemplate.env[0]")
-        others = [each for each in differences if not each.is_in(*places)]
-        # Release 0.1.0 recorded no digests.
-        if others != differences and not was:
-            inputs.append(digests.FUNCTION)
-        differences = others
-    lines = [*described(stored, new, differences), *(f"{name} has changed" for name in inputs)]
-    more = [f"and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
-    return Changes(differences, inputs, lines[:_MOST_LINES] + more)
-
-
-def _calls_function(experiment: Experiment) -> bool:
-    template = experiment.spec.trial_template
-    first_variable = template.env[0].get("name") if template.env else None
-    return (template.command or [""])[0] == function_file.COMMAND or first_variable == function_file.VARIABLE
-
-
 def needs_an_answer(stored: Experiment, new: Experiment, changes: Changes) -> bool:
     """Only the user knows whether the earlier results still compete."""
     return changes.of_program and not _plain_fate(stored, new, changes, {})
@@ -98,7 +58,7 @@ def revised(
     number = max(stored.revision + 1, new.revision)
     notes = {each.revision: each for each in stored.spec.revisions or ()}
     written = {each.revision: each for each in new.spec.revisions or () if each.revision <= number}
-    own = written.pop(number, RevisionNote(revision=number))
+    own = _joined([written.pop(each) for each in sorted(written) if each > stored.revision], number)
     added = [each.name for each in rules.added_parameters(stored, new)]
     is_new = bool(changes.lines) or new.revision > stored.revision
     lines = [*changes.lines, *_amend(notes, written, answers, added, is_new=is_new)]
@@ -119,7 +79,7 @@ def revised(
         compete, exclude = (_saying(each, number, with_kubectl) for each in ("Compete", "Exclude"))
         questions.append(f"say whether the earlier results still compete: add {compete}, or {exclude}")
     # The operator cannot tell that a function which is packed anew is the same.
-    is_packed_anew = _calls_function(new) and stored.spec.trial_template.env != new.spec.trial_template.env
+    is_packed_anew = calls_function(new) and stored.spec.trial_template.env != new.spec.trial_template.env
     if is_packed_anew and not (fate or questions):
         fate = "Compete"
     note = RevisionNote(revision=number, earlier_results=fate, ran_with=ran_with or None)
@@ -167,6 +127,17 @@ def revision_notice(experiment: Experiment) -> str:
     summary = (experiment.spec.revisions or [])[-1].summary or ""
     return (
         f"{experiment.metadata.name} goes on as revision {experiment.revision}:{listed(summary.splitlines())}"
+    )
+
+
+def _joined(notes: list[RevisionNote], number: int) -> RevisionNote:
+    """On a cluster, a second revision may be written before the operator has seen the first."""
+    fates = [each.earlier_results for each in sorted(notes, key=lambda each: each.supersedes)]
+    return RevisionNote(
+        revision=number,
+        earlier_results=next(filter(None, reversed(fates)), None),
+        ran_with={name: text for each in notes for name, text in (each.ran_with or {}).items()},
+        summary=notes[0].summary if len(notes) == 1 else None,
     )
 
 

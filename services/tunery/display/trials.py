@@ -107,7 +107,7 @@ def trial_table(experiment: Experiment, trials: Iterable[Trial], members: Iterab
     best, front = experiment.status.current_optimal_trial, set()
     if experiment.spec.objective.additional_objectives:
         front = {each.name for each in members}
-    sheet = _Sheet(experiment)
+    sheet, is_revised = _Sheet(experiment), experiment.revision > 1
     for trial in trials:
         notes = [
             "best" if best and best.best_trial_name == trial.name else "",
@@ -115,9 +115,10 @@ def trial_table(experiment: Experiment, trials: Iterable[Trial], members: Iterab
             _NOT_FINAL * (lacks_final_value(experiment, trial) and not trial.is_partial),
             short_status_note(trial),
         ]
-        first = (trial.name, trial.status.state, elapsed(trial.status))
+        first = (trial.name, trial.status.state, elapsed(trial.status), *[str(trial.revision)] * is_revised)
         sheet.add(trial, first, last=["; ".join(filter(None, notes))])
-    header = ["TRIAL", "STATE", "TIME", *sheet.metric_names, "best_step", *sheet.parameter_names, ""]
+    own = ["TRIAL", "STATE", "TIME", *["REVISION"] * is_revised]
+    header = [*own, *sheet.metric_names, "best_step", *sheet.parameter_names, ""]
     return table(chain([header], sheet.rows(brief)))
 
 

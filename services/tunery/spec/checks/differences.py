@@ -28,13 +28,24 @@ def described(stored: Experiment, new: Experiment, differences: Sequence[Differe
     for difference in differences:
         if difference.is_in("spec.trialTemplate.command") and was != now:
             lines.append(f"the command: was `{_one_line(was)}`, now `{_one_line(now)}`")
+        elif ".env" in difference.path and difference.is_in("spec.trialTemplate"):
+            # The record of changes would keep a secret after it has left the manifest.
+            names = _changed_variables(stored, new) or [difference.path.removeprefix("spec.")]
+            lines += (f"the variable {name} has changed" for name in names)
         elif difference.path == "spec.earlyStopping":
-            names = (each and each["algorithmName"] for each in (difference.was, difference.now))
-            lines.append(str(Difference("early stopping", *names)))
+            stoppers = (each and each["algorithmName"] for each in (difference.was, difference.now))
+            lines.append(str(Difference("early stopping", *stoppers)))
         elif not difference.is_in(_PARAMETERS):
             start = next(each for each in _NAMES if difference.path.startswith(each))
             lines.append(str(difference._replace(path=_NAMES[start] + difference.path.removeprefix(start))))
     return list(dict.fromkeys(lines))
+
+
+def _changed_variables(stored: Experiment, new: Experiment) -> list[str]:
+    was, now = (
+        {entry.get("name"): entry for entry in each.spec.trial_template.env or ()} for each in (stored, new)
+    )
+    return [str(name) for name in was | now if was.get(name) != now.get(name)]
 
 
 def _of_parameters(before: Sequence[Parameter], after: Sequence[Parameter]) -> list[str]:

@@ -34,6 +34,23 @@ def test_any_other_edit_holds_the_experiment_under_its_accepted_spec(edit, path)
     assert (found.spec.parameters[0].feasible_space.max, found.spec.max_trial_count) == ("1", 9)
 
 
+def test_a_raised_revision_takes_effect_and_is_then_frozen_in_its_turn():
+    wider = {"parameters": space(min=0, max=2), "revision": 2}
+    found = read_spec(edited(**wider))
+    record = accepted(edited(**wider), found.spec)
+
+    assert (found.objection, found.is_accepted) == (None, False)
+    assert found.spec.revisions[0].summary == "x: was 0 to 1, now 0 to 2"
+    assert read_spec(edited(record=record, **wider)) == found._replace(is_accepted=True)
+    assert "raise spec.revision to 3" in str(read_spec(edited(record=record, revision=2)).objection)
+
+
+def test_a_faulty_revision_changes_nothing():
+    found = read_spec(edited(parameters=space(min=3, max=2), revision=2))
+
+    assert (found.objection.reason, found.spec) == ("RevisionRefused", read_spec(edited()).spec)
+
+
 @pytest.mark.parametrize("annotation", [{"uid": "a-copy"}, {"record": "e-1 accepted !!"}])
 def test_a_copied_or_damaged_annotation_freezes_nothing(annotation):
     found = read_spec(edited(parameters=space(min=0, max=2), **annotation))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from tunery.backends.changes import changes_between
 from tunery.backends.client import Observer
 from tunery.backends.local.store.database import database_url, new_placement
 from tunery.backends.local.store.function_files import remove_other_functions, write_files
@@ -13,7 +14,7 @@ from tunery.backends.local.store.home import ExperimentFolder, Home
 from tunery.backends.local.store.state import Placement, StateFile
 from tunery.backends.local.trials import admission, inputs
 from tunery.backends.resubmission import Action, aside_name, aside_notice, decide, edited
-from tunery.backends.revisions import InputsChanged, changes_between, has_nothing_to_mix, revision_notice
+from tunery.backends.revisions import InputsChanged, has_nothing_to_mix, revision_notice
 from tunery.errors import InvalidInput, Refused, TuneryError
 from tunery.host_lock import HostLock
 from tunery.inputs import command
