@@ -38,10 +38,15 @@ def parallel_limit(evidence):
 
 
 def runs_once(evidence):
-    """A trial runs again only after a fault has cut it off, or as a retry that the spec allows."""
+    """A trial runs again only after a fault or a stop has cut it off, or as a retry that the spec allows."""
     for trial, runs in _with_runs(evidence):
         name, failures = _name(trial), sum(run.status != 0 and not run.was_signalled for run in runs[:-1])
-        allowed = 1 + evidence.cuts[name] + min(failures, evidence.spec.get("maxTrialRetries", 0))
+        allowed = (
+            1
+            + evidence.cuts[name]
+            + evidence.stopped[name]
+            + min(failures, evidence.spec.get("maxTrialRetries", 0))
+        )
         if len(runs) > allowed:
             yield f"{name} ran {len(runs)} times, where {allowed} would be right"
         if any(later.first_line < earlier.last_line for earlier, later in itertools.pairwise(runs)):
@@ -167,7 +172,7 @@ def _admits_loss(evidence, trial):
 
 def _fair_outcomes(evidence, trial, runs):
     # A decision to stop a trial may cross with its own end.
-    fair = {"Killed"} if _reached_goal(evidence) or _name(trial) in evidence.stopped else set()
+    fair = {"Killed"} if _reached_goal(evidence) else set()
     if evidence.cuts[_name(trial)] and evidence.cut_trials_may_fail:
         fair |= {"Failed", "Killed"}
     if not runs:

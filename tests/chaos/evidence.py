@@ -28,8 +28,8 @@ class Evidence:
     """On a cluster, a trial whose pod is deleted fails. Locally, it must run again."""
     answers: list[Answer] = field(default_factory=list)
     """Of the commands that were made to race."""
-    stopped: set[str] = field(default_factory=set)
-    """The trials that a `stop` among those may have killed."""
+    stopped: Counter[str] = field(default_factory=Counter)
+    """How often a `stop` among those may have interrupted each trial."""
     left_running: list[str] = field(default_factory=list)
     longest_silence: float = 0.0
     crashes: list[str] = field(default_factory=list)

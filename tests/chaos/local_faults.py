@@ -62,8 +62,8 @@ class LocalFaults:
         experiment.end_controller(signal.SIGKILL)
         while detached := [pid for pid, line in family.descendants().items() if "local.detached" in line]:
             family.send(detached, signal.SIGKILL)
-        if any(each.command == "stop" for each in answers):
-            experiment.stopped |= experiment.trial_names() - ended
+        for _ in (each for each in answers if each.command == "stop"):
+            experiment.stopped.update(experiment.trial_names() - ended)
         return True
 
     def repair_all(self):

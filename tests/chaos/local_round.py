@@ -50,7 +50,7 @@ class LocalRound:
         self.has_ended = False
         self.cuts = Counter()
         self.answers = []
-        self.stopped = set()
+        self.stopped = Counter()
         self.silence = Silence()
         self.on_tick = lambda: None
 
@@ -91,7 +91,11 @@ class LocalRound:
 
     def trial_names(self, *, only_ended=False):
         trials = asyncio.run(self._client.trials(self.name))
-        return {trial.name for trial in trials if trial.status.outcome or not only_ended}
+        return {
+            trial.name
+            for trial in trials
+            if (trial.status.outcome and not trial.status.is_interrupted) or not only_ended
+        }
 
     def end_controller(self, number):
         self.controller.send_signal(number)

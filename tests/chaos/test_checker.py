@@ -63,7 +63,7 @@ SOUND = {
     "a point in doubt is stored": {"diary": DIARY.replace("r3 point 1\n", "")},
     "a point in doubt is not": {"diary": DIARY.replace("r3 point 1\n", ""), "stored": STORED | {"c": []}},
     "the goal comes first": {"spec": {"maxTrialCount": 9, "objective": {"type": "minimize", "goal": 2}}},
-    "a stop kills a trial": {"trials": [A, B, trial("c", "10", "Killed")], "stopped": {"c"}},
+    "a stopped trial runs again": {"diary": B_CUT_OFF + B_AGAIN, "stopped": Counter("b")},
     "a command loses a race": {
         "answers": [Answer("stop", 1, "error: another command has set it to Running")]
     },
@@ -99,6 +99,7 @@ SPOILT = {
     "outcomes": {
         "a success fails": {"trials": [A, trial("b", "7", "Failed"), C]},
         "killed for no reason": {"trials": [A, B, trial("c", "10", "Killed")]},
+        "left killed by a stop": {"trials": [A, B, trial("c", "10", "Killed")], "stopped": Counter("c")},
         "stopped with no rule": {"trials": [A, trial("b", "7", "EarlyStopped"), C]},
         "cut off, yet a success": {"diary": B_CUT_OFF, "cuts": "b"},
     },
