@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tunery.backends.client import ExperimentReader
+from tunery.backends.revisions import changes_between
 from tunery.display.experiments import state, terms
 from tunery.display.text import brief, duration, printable, table
 from tunery.errors import InvalidInput
 from tunery.results.progress import Curve, Improvement, progress
 from tunery.results.status import best_metrics
 from tunery.spec.checks.differences import described
-from tunery.spec.checks.edits import EDITABLE_FIELDS, Difference, frozen_differences
+from tunery.spec.checks.edits import EDITABLE_FIELDS, Difference
 from tunery.spec.model.experiment import Experiment
 
 Comparison = dict[str, Any]
@@ -22,7 +23,7 @@ _TEMPLATE = "spec.trialTemplate"
 
 
 async def comparison(client: ExperimentReader, names: Sequence[str], *, templates: bool = True) -> Comparison:
-    """Without `templates`, it says only that those differ, since they may hold secrets."""
+    """Without `templates`, it quotes no template and no path, since those may hold secrets."""
     if len(names := list(dict.fromkeys(names))) < 2:
         raise InvalidInput("a comparison needs at least two experiments: name another one")
     experiments = [await client.experiment(name) for name in names]
@@ -63,14 +64,17 @@ def _best(experiment: Experiment) -> dict[str, Any] | None:
 def _differences(first: Experiment, other: Experiment, *, templates: bool) -> list[str]:
     was, now = first.spec.to_dict(), other.spec.to_dict()
     budgets = [name for name in EDITABLE_FIELDS if name.startswith(("max", "parallel"))]
-    found = frozen_differences(first, other)
+    changes = changes_between(first, other)
+    found = list(changes.differences)
     found += (
         Difference(f"spec.{key}", was.get(key), now.get(key))
         for key in budgets
         if was.get(key) != now.get(key)
     )
     shown = [each for each in found if templates or not each.path.startswith(_TEMPLATE)]
-    return described(first, other, shown) + ["the trial template differs"] * (len(shown) < len(found))
+    inputs = changes.inputs if templates else ["the code or its data"] * bool(changes.inputs)
+    differing = [*["the trial template"] * (len(shown) < len(found)), *inputs]
+    return described(first, other, shown) + [f"{each} differs" for each in differing]
 
 
 def comparison_text(document: Comparison) -> str:
