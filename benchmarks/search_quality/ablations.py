@@ -34,12 +34,12 @@ class WithFailureModel(Engine):
         labels = np.append(np.zeros(len(rows)), np.ones(len(self._failed)))
         return fit(np.vstack([rows, self._failed]), Targets.plain(labels), self._cube.categorical)
 
-    def _acquisition_score(self, model):
+    def _acquisition_score(self, model, margin):
         if not len(self._failed):
-            return super()._acquisition_score(model)
+            return super()._acquisition_score(model, margin)
         # Otherwise the doubt that remains where trials fail would draw the search back.
         unpromising = np.maximum(model.predict(self._failed)[0], np.median(model.targets))
-        worth = super()._acquisition_score(model.fantasize(self._failed, unpromising))
+        worth = super()._acquisition_score(model.fantasize(self._failed, unpromising), margin)
 
         def score(rows):
             mean, deviation = self._failure_model.predict(rows)
@@ -76,6 +76,7 @@ VARIANTS = {
     "without-detours": _with(detour_share=0),
     "without-scatter": _with(scatter_share=0),
     "without-margin": _with(margin=0),
+    "with-local-margin": _with(local_margin=1),
 }
 
 

@@ -77,7 +77,7 @@ def _early_stopping_notice(experiment: Experiment, ledger: Ledger) -> WaitReason
         )
     else:
         why = (
-            f"trials end before they have more evaluations of {name} than start_step. Report it after each "
-            "epoch, and not only at the end, as the callbacks in tunery.callbacks do; or lower start_step"
+            f"trials end with too few evaluations of {name} to be judged. Report it after each epoch, as "
+            "the callbacks in tunery.callbacks do; or lower start_step, if you set it"
         )
     return WaitReason(cause, f"early stopping cannot act, because {why}")

@@ -12,7 +12,7 @@ from tunery_algorithms.history import History
 from tunery_algorithms.samplers.bayesian.gp import subset
 from tunery_algorithms.samplers.bayesian.gp.acquisition import log_expected_improvement
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Cube
-from tunery_algorithms.samplers.bayesian.gp.design import initial_point
+from tunery_algorithms.samplers.bayesian.gp.design import initial_point, is_still_cheap
 from tunery_algorithms.samplers.bayesian.gp.fitting import fit
 from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, penalized, ranked, ranked_scatter
 from tunery_algorithms.samplers.bayesian.gp.model import Model
@@ -41,7 +41,7 @@ class Engine:
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         results = len(self._outcomes.losses)
         unknown = [point for point in pending if point not in self._outcomes.running]
-        if results < _FEWEST_RESULTS or results + len(unknown) < _INITIAL_POINTS:
+        if results < _FEWEST_RESULTS or results + len(unknown) < _INITIAL_POINTS or self._design_goes_on:
             return [initial_point(self._search, index)]
         return self._untried(self._ranked(rng, self._cube.rows(unknown[-_MOST_PENDING:])), pending)
 
@@ -51,7 +51,8 @@ class Engine:
         kind, scatter = rng.random(), rng.random() < recipe.scatter_share
         local = kind < recipe.local_share
         model = self._region.model if local else self._model
-        score = self._acquisition_score(model.fantasize(running))
+        margin = recipe.local_margin if local else recipe.margin
+        score = self._acquisition_score(model.fantasize(running), margin)
         leaders = model.rows[np.argsort(model.targets, kind="stable")[:_STARTS]]
         starts = np.vstack([leaders, running[-2:]])
         if kind > 1 - recipe.detour_share and cube.categorical.any():
@@ -62,11 +63,11 @@ class Engine:
             return ranked_scatter(score, cube, leaders, generator)
         return ranked(score, cube, starts, generator, self._region.box(rng) if local else (0, 1))
 
-    def _acquisition_score(self, model: Model) -> Score:
+    def _acquisition_score(self, model: Model, margin: float) -> Score:
         # With noise, the lowest result is partly luck, and improving on it would look hopeless.
         best = model.predict(model.rows)[0].min()
         # The model's doubt is greatest in the corners, where a trial tells least about the rest.
-        margins = self._recipe.margin * ~self._cube.categorical
+        margins = margin * ~self._cube.categorical
 
         def score(rows: Array) -> Array:
             offsets = np.square(2 * rows - 1)
@@ -91,6 +92,10 @@ class Engine:
             return points
         running = set(pending)
         return (point for point in points if point not in self._history.points and point not in running)
+
+    @cached_property
+    def _design_goes_on(self) -> bool:
+        return is_still_cheap(self._search, self._history)
 
     @cached_property
     def _failed(self) -> Array:

@@ -19,6 +19,8 @@ class Recipe:
     """The share of all but the detours that are picked from a scatter around the best results."""
     margin: float = 1.0
     """What is taken off the log of the expected improvement for each input at an end of its range."""
+    local_margin: float = 0.0
+    """The same in the trust region, which reaches an end only when the results lead there."""
 
 
 RECIPE = Recipe()

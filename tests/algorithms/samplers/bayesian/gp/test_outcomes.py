@@ -3,6 +3,7 @@ import pytest
 from tests.support.searches import search_of, suggested
 from tests.support.suggestions import double, trial
 from tunery_algorithms.history.curves import curve_of
+from tunery_algorithms.samplers.bayesian.gp.design import initial_point
 
 PLACES = [number / 20 for number in range(21)]
 
@@ -28,3 +29,12 @@ def test_an_unfinished_trial_counts_for_where_its_curve_leads(condition, sign):
 
 def test_without_curves_a_stopped_trial_counts_for_what_it_reached():
     assert suggestions("EARLYSTOPPED", 1, with_curves=False)[1] < 0.5
+
+
+@pytest.mark.parametrize(("epochs", "max_trials", "goes_on"), [(2, 0, True), (16, 0, False), (2, 20, False)])
+def test_the_first_design_goes_on_while_its_trials_are_cheap(epochs, max_trials, goes_on):
+    trials = [trial(n, {"x": n / 10}, n, "EARLYSTOPPED" if n else "SUCCEEDED") for n in range(10)]
+    for number, each in enumerate(trials):
+        each.status.curve.extend(curve_of([number] * (epochs if number else 32), maximize=False))
+    search = search_of("bayesianoptimization", [double("x", 0, 1)], max_trial_count=max_trials)
+    assert (suggested(search, trials) == [search.space.assignments(initial_point(search, 10))]) == goes_on
