@@ -1,5 +1,7 @@
 """The checker passes a sound account, and catches each way of spoiling it."""
 
+from collections import Counter
+
 import pytest
 
 from tests.chaos.checker import CHECKS, violations
