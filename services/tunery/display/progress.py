@@ -14,6 +14,7 @@ from tunery.display.trials import short_status_note, status_note
 from tunery.pipes import reader_may_leave
 from tunery.results.status import recorded_front, summary_in
 from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.status import INPUTS_CHANGED
 from tunery.spec.model.trial import Trial
 from tunery.spec.search.grid import planned_trials
 from tunery.spec.search.warm_start import INCOMPLETE, sources_to_copy
@@ -61,6 +62,9 @@ class Progress(Observer):
             self._finished_before = max(status.trials_finished - self._finished_now, 0)
             for member in recorded_front(experiment).members:
                 self._front.add(member)
+            # That ended the last run, and this one would have been refused if it still held.
+            if (stale := status.true_condition("Waiting")) and stale.reason == INPUTS_CHANGED:
+                self._waiting = stale.message
             spec = self._experiment.spec
             self._print(
                 f"{name}: resuming with {done(self._experiment)} trials done"

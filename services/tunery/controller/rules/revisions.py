@@ -14,7 +14,7 @@ from tunery.spec.model.trial import Trial, TrialSpec
 from tunery.spec.search.definition import search_space
 from tunery.spec.template.render import render_trial_spec
 
-SUPERSEDED = Stop(outcome="Killed", reason="TrialSuperseded", message="a revision came before it could run")
+SUPERSEDED = Stop(outcome="Killed", reason="TrialSuperseded", message="it had yet to start")
 
 
 def marked(experiment: Experiment, trial: Trial) -> TrialStatus:

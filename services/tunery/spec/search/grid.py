@@ -16,4 +16,4 @@ def planned_trials(experiment: Experiment) -> int | None:
     if size is None or (budget is not None and budget <= size):
         return budget
     # A point may have been run again.
-    return max(size, experiment.status.trials)
+    return max(size + (experiment.status.budget_refunded or 0), experiment.status.trials)
