@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from tunery.backends.changes import changes_between
 from tunery.backends.client import ExperimentReader
-from tunery.backends.revisions import changes_between
 from tunery.display.experiments import state, terms
 from tunery.display.text import brief, duration, printable, table
 from tunery.errors import InvalidInput
