@@ -30,9 +30,37 @@ crds:
 rbac:
   # ClusterRoles that add experiments to Kubernetes' and Kubeflow's view, edit and admin roles.
   userRoles: true
-  # Subjects who may port-forward in the release's namespace, as `tunery metrics --kube` does. The DB manager
-  # does not know who calls it: they can read and change the points of every namespace's trials.
-  dbManagerUsers: []
+  # Comes with those roles: whoever writes an experiment must be allowed to create its workloads.
+  admissionPolicy: true
+
+tls:
+  # TLS between the operator, suggestion pods, trials, the DB manager and the chart's MySQL, under the install's
+  # own authority. The dashboard has it either way.
+  enabled: false
+  # With TLS on, still take plain text at the DB manager, from Katib's clients and from trials that began before.
+  allowPlainText: false
+
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # The labels by which your Prometheus selects them.
+  labels: {}
+
+# A CronJob that saves every experiment and trial, and the chart's MySQL.
+backup:
+  enabled: false
+  # A PersistentVolumeClaim of yours, in the release's namespace.
+  claim: ""
+  schedule: "17 3 * * *"
+  # How many backups stay.
+  keep: 7
+
+# The Jobs that run at an install, an upgrade, an uninstall and a backup. They are scheduled as the controller is.
+hooks:
+  resources:
+    requests: {cpu: 10m, memory: 96Mi}
+    limits: {memory: 512Mi}
 
 networkPolicy:
   enabled: true
@@ -72,7 +100,7 @@ controller:
       kind: PipelineRun
       resource: pipelineruns
       through: [{group: tekton.dev, resource: taskruns}]
-  # How long a deletion waits for the DB manager before it leaves a trial's points behind.
+  # How long a deletion waits for the DB manager before it goes ahead, and purges the points later.
   purgePatienceSeconds: 60
 
 # Defaults for each experiment's suggestion pod. Its `spec.suggestion.podTemplate` goes over them.
@@ -100,6 +128,9 @@ dbManager:
     limits: {memory: 512Mi}
   # Also answer as the Service katib-db-manager, where Katib's client looks in the namespace kubeflow.
   katibService: true
+  # It knows a caller without a token by its pod's address. If your network hides that address and Katib's clients
+  # must work, turn this off: any pod that reaches it can then read and change every namespace's points.
+  checkCallers: true
 
 # Read-only web pages. Each viewer signs in with a Kubernetes token, and sees what RBAC lets them read.
 dashboard:
@@ -115,8 +146,8 @@ mysql:
   # Set to false to use externalDatabase.
   enabled: true
   image: docker.io/library/mysql:8.4
-  # A Secret with the key `password`. If empty, one is generated; it outlives upgrades and an uninstall,
-  # as the volume does. Tools that run `helm template`, such as Argo CD, need an existing one.
+  # A Secret with the key `password`. If empty, the first install makes one, which outlives an uninstall as the
+  # volume does.
   existingSecret: ""
   storage:
     size: 10Gi

@@ -49,6 +49,16 @@ class ObservationsStub(object):
                 request_serializer=tunery__proto_dot_observations__pb2.SampleCurveRequest.SerializeToString,
                 response_deserializer=tunery__proto_dot_observations__pb2.SampleCurveReply.FromString,
                 )
+        self.SaveOutput = channel.unary_unary(
+                '/tunery.v1.Observations/SaveOutput',
+                request_serializer=tunery__proto_dot_observations__pb2.SaveOutputRequest.SerializeToString,
+                response_deserializer=tunery__proto_dot_observations__pb2.SaveOutputReply.FromString,
+                )
+        self.ReadOutput = channel.unary_unary(
+                '/tunery.v1.Observations/ReadOutput',
+                request_serializer=tunery__proto_dot_observations__pb2.ReadOutputRequest.SerializeToString,
+                response_deserializer=tunery__proto_dot_observations__pb2.ReadOutputReply.FromString,
+                )
         self.PurgeTrials = channel.unary_unary(
                 '/tunery.v1.Observations/PurgeTrials',
                 request_serializer=tunery__proto_dot_observations__pb2.PurgeTrialsRequest.SerializeToString,
@@ -108,6 +118,19 @@ class ObservationsServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SaveOutput(self, request, context):
+        """Keeps the end of a trial's output, which on a cluster goes with its pod. It replaces what was kept before.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadOutput(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def PurgeTrials(self, request, context):
         """Deletes the trials' points and streams, and refuses late writes under their names.
         """
@@ -147,6 +170,16 @@ def add_ObservationsServicer_to_server(servicer, server):
                     servicer.SampleCurve,
                     request_deserializer=tunery__proto_dot_observations__pb2.SampleCurveRequest.FromString,
                     response_serializer=tunery__proto_dot_observations__pb2.SampleCurveReply.SerializeToString,
+            ),
+            'SaveOutput': grpc.unary_unary_rpc_method_handler(
+                    servicer.SaveOutput,
+                    request_deserializer=tunery__proto_dot_observations__pb2.SaveOutputRequest.FromString,
+                    response_serializer=tunery__proto_dot_observations__pb2.SaveOutputReply.SerializeToString,
+            ),
+            'ReadOutput': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReadOutput,
+                    request_deserializer=tunery__proto_dot_observations__pb2.ReadOutputRequest.FromString,
+                    response_serializer=tunery__proto_dot_observations__pb2.ReadOutputReply.SerializeToString,
             ),
             'PurgeTrials': grpc.unary_unary_rpc_method_handler(
                     servicer.PurgeTrials,
@@ -267,6 +300,40 @@ class Observations(object):
         return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/SampleCurve',
             tunery__proto_dot_observations__pb2.SampleCurveRequest.SerializeToString,
             tunery__proto_dot_observations__pb2.SampleCurveReply.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def SaveOutput(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/SaveOutput',
+            tunery__proto_dot_observations__pb2.SaveOutputRequest.SerializeToString,
+            tunery__proto_dot_observations__pb2.SaveOutputReply.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ReadOutput(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/ReadOutput',
+            tunery__proto_dot_observations__pb2.ReadOutputRequest.SerializeToString,
+            tunery__proto_dot_observations__pb2.ReadOutputReply.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -54,6 +54,9 @@ class ObservationsStub:
     SummarizePoints: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SummarizePointsRequest, _observations_pb2.SummarizePointsReply]
     SampleCurve: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SampleCurveRequest, _observations_pb2.SampleCurveReply]
     """One metric's numeric points, thinned for a plot."""
+    SaveOutput: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SaveOutputRequest, _observations_pb2.SaveOutputReply]
+    """Keeps the end of a trial's output, which on a cluster goes with its pod. It replaces what was kept before."""
+    ReadOutput: _grpc.UnaryUnaryMultiCallable[_observations_pb2.ReadOutputRequest, _observations_pb2.ReadOutputReply]
     PurgeTrials: _grpc.UnaryUnaryMultiCallable[_observations_pb2.PurgeTrialsRequest, _observations_pb2.PurgeTrialsReply]
     """Deletes the trials' points and streams, and refuses late writes under their names."""
 
@@ -83,6 +86,9 @@ class ObservationsAsyncStub(ObservationsStub):
     SummarizePoints: _aio.UnaryUnaryMultiCallable[_observations_pb2.SummarizePointsRequest, _observations_pb2.SummarizePointsReply]  # type: ignore[assignment]
     SampleCurve: _aio.UnaryUnaryMultiCallable[_observations_pb2.SampleCurveRequest, _observations_pb2.SampleCurveReply]  # type: ignore[assignment]
     """One metric's numeric points, thinned for a plot."""
+    SaveOutput: _aio.UnaryUnaryMultiCallable[_observations_pb2.SaveOutputRequest, _observations_pb2.SaveOutputReply]  # type: ignore[assignment]
+    """Keeps the end of a trial's output, which on a cluster goes with its pod. It replaces what was kept before."""
+    ReadOutput: _aio.UnaryUnaryMultiCallable[_observations_pb2.ReadOutputRequest, _observations_pb2.ReadOutputReply]  # type: ignore[assignment]
     PurgeTrials: _aio.UnaryUnaryMultiCallable[_observations_pb2.PurgeTrialsRequest, _observations_pb2.PurgeTrialsReply]  # type: ignore[assignment]
     """Deletes the trials' points and streams, and refuses late writes under their names."""
 
@@ -145,6 +151,21 @@ class ObservationsServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_observations_pb2.SampleCurveReply, _abc.Awaitable[_observations_pb2.SampleCurveReply]]:
         """One metric's numeric points, thinned for a plot."""
+
+    @_abc_1.abstractmethod
+    def SaveOutput(
+        self,
+        request: _observations_pb2.SaveOutputRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_observations_pb2.SaveOutputReply, _abc.Awaitable[_observations_pb2.SaveOutputReply]]:
+        """Keeps the end of a trial's output, which on a cluster goes with its pod. It replaces what was kept before."""
+
+    @_abc_1.abstractmethod
+    def ReadOutput(
+        self,
+        request: _observations_pb2.ReadOutputRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_observations_pb2.ReadOutputReply, _abc.Awaitable[_observations_pb2.ReadOutputReply]]: ...
 
     @_abc_1.abstractmethod
     def PurgeTrials(

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from time import time as unix_time
 
-_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
+# Go takes a comma too, as `date -Ins` prints it, and Katib's collector passes a time on as it was written.
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d([.,]\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
 
 
 def now() -> datetime:

@@ -1,5 +1,6 @@
 """What can be done to an experiment on a cluster. Kubernetes does the repairs. It needs two operators."""
 
+from tests.chaos.cluster_events import EVENTS
 from tests.chaos.cluster_round import NAME
 from tests.support.cluster import condition
 from tests.support.cluster_trials import trial_of
@@ -13,6 +14,7 @@ KINDS = (
     "delete database-pod",
     "delete trial-pod",
     "evict trial-pod",
+    *EVENTS,
 )
 _COMPONENTS = {"db-manager-pod": "db-manager", "database-pod": "mysql"}
 
@@ -21,6 +23,11 @@ def inject(experiment, fault):
     """Whether it was done. It is not if the experiment is over before there is a victim."""
     verb, part = fault.kind.split()
     experiment.wait(seconds=fault.seconds)
+    if fault.kind in EVENTS:
+        if not experiment.wait(lambda: experiment.namespace.trials(NAME)):
+            return False
+        EVENTS[fault.kind](experiment)
+        return True
     namespace, pods = experiment.wait(lambda: _victims(experiment, part)) or (None, None)
     if not pods:
         return False

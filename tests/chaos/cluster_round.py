@@ -20,6 +20,7 @@ class ClusterRound:
     def __init__(self, release, namespace, search):
         self.release, self.namespace = release, namespace
         collector, spec = search
+        self.algorithm = spec["algorithm"]["algorithmName"]
         mounts = [{"name": "diary", "mountPath": "/diary"}]
         volumes = [{"name": "diary", "persistentVolumeClaim": {"claimName": "diary"}}]
         claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Mi"}}}

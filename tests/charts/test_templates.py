@@ -1,6 +1,7 @@
 """The chart as `helm template` renders it."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -11,6 +12,12 @@ from tunery.backends.kubernetes.operator.config import load_config
 from tunery.version import __version__
 
 EXTERNAL = {"mysql": {"enabled": False}, "externalDatabase": {"url": "postgresql://tunery@db:5432/points"}}
+EVERYTHING = {
+    "tls": {"enabled": True},
+    "dashboard": {"enabled": True},
+    "backup": {"enabled": True, "claim": "backups"},
+    "monitoring": {"serviceMonitor": True, "alerts": True},
+}
 TOLERATION = {"key": "reserved", "operator": "Exists"}
 
 
@@ -53,6 +60,7 @@ def test_the_default_image_is_this_version(operator_config):
     ("values", "words"),
     [
         ({"image": {"repository": ""}}, "image.repository: build"),
+        ({"backup": {"enabled": True}}, "backup.claim: name"),
         ({"controler": {}}, "controler"),
         ({"mysql": {"storage": {"class": "fast"}}}, "class"),
         ({"dbManager": {"toleration": []}}, "toleration"),
@@ -106,9 +114,9 @@ def test_a_components_scheduling_goes_over_the_global_one_and_nowhere_else(opera
     assert "nodeSelector" not in config.trial.pod_template["spec"]
 
 
-def test_only_the_controller_holds_a_token_and_no_root_file_system_is_writable():
+def test_mysql_holds_no_token_and_no_root_file_system_is_writable():
     for name, pod in pod_templates(render({})).items():
-        assert pod["spec"]["automountServiceAccountToken"] == (name == "tunery-controller")
+        assert pod["spec"]["automountServiceAccountToken"] == (name != "tunery-mysql")
         assert all(each["securityContext"]["readOnlyRootFilesystem"] for each in pod["spec"]["containers"])
 
 
@@ -124,6 +132,7 @@ def test_the_controller_may_create_the_listed_workloads_and_no_others(operator_c
     rules = objects["ClusterRole", "tunery-controller"]["rules"]
     created = {resource for rule in rules if "create" in rule["verbs"] for resource in rule["resources"]}
     own = {"trials", "suggestions", "deployments", "services", "persistentvolumeclaims", "events"}
+    own.add("networkpolicies")
     assert created - own == {"rayjobs"}
     assert list(map(str, operator_config(objects).workload_kinds)) == ["RayJob.ray.io"]
 
@@ -144,13 +153,15 @@ def test_an_external_database_replaces_mysql_and_its_password_stays_in_its_secre
     assert env["TUNERY_DB"] == "postgresql://tunery@db:5432/points"
     assert env["DB_PASSWORD"] == {"secretKeyRef": {"name": "login", "key": "password"}}
     assert env["TUNERY_DB_SSLMODE"] == "verify-full"
-    assert pod["volumes"][0]["secret"]["secretName"] == "authority"
+    assert pod["volumes"][-1]["secret"]["secretName"] == "authority"
 
 
 def test_an_existing_secret_replaces_the_generated_password():
     objects = render({"mysql": {"existingSecret": "mine"}})
     pods = pod_templates(objects)
-    assert ("Secret", "tunery-mysql") not in objects
+    assert (
+        "--mysql" not in objects["Job", "tunery-setup"]["spec"]["template"]["spec"]["containers"][0]["args"]
+    )
     assert all('"name": "mine"' in json.dumps(pods[name]) for name in ("tunery-mysql", "tunery-db-manager"))
 
 
@@ -163,6 +174,25 @@ def test_only_the_db_manager_may_reach_mysql_and_every_pod_has_a_policy():
     assert rule["from"] == [{"podSelector": objects["Deployment", "tunery-db-manager"]["spec"]["selector"]}]
 
 
+def test_rendering_twice_gives_the_same_objects_and_no_tool_prunes_the_crds():
+    first, second = (template(EVERYTHING).stdout for _ in range(2))
+    assert first == second
+    assert "kind: Secret" not in first.splitlines()
+    assert first.count("sync-options: Prune=false,Delete=false") == 3
+
+
+def test_the_service_monitor_selects_the_services_that_have_metrics_and_the_alerts_name_their_jobs():
+    objects = render(EVERYTHING)
+    [endpoint] = objects["ServiceMonitor", "tunery-monitoring"]["spec"]["endpoints"]
+    rules = json.dumps(objects["PrometheusRule", "tunery-monitoring"]["spec"])
+    for job in set(re.findall(r'job=\\"([-a-z]+)', rules)):
+        assert {"name": endpoint["port"], "port": 8080} in objects["Service", job]["spec"]["ports"]
+    assert "TuneryNoOperator" in rules
+    assert "TuneryNoOperator" not in json.dumps(
+        [*render(EVERYTHING | {"controller": {"enabled": False}}).values()]
+    )
+
+
 def test_a_component_with_a_spare_replica_gets_a_disruption_budget():
     objects = render({"dbManager": {"replicas": 2}})
     assert [name for kind, name in objects if kind == "PodDisruptionBudget"] == ["tunery-db-manager"]
@@ -171,7 +201,7 @@ def test_a_component_with_a_spare_replica_gets_a_disruption_budget():
 def test_under_katib_only_the_db_manager_is_installed():
     done = template({}, f"--values={CHART / 'values-under-katib.yaml'}")
     names = {each["metadata"]["name"] for each in yaml.safe_load_all(done.stdout) if each}
-    assert names == {"tunery-db-manager"}
+    assert names == {"tunery-db-manager", "tunery-points-reader", "tunery-setup"}
 
 
 def test_the_dashboard_is_scheduled_and_confined_like_the_rest_and_may_only_list_namespaces():
@@ -180,7 +210,6 @@ def test_the_dashboard_is_scheduled_and_confined_like_the_rest_and_may_only_list
     objects = render({"dashboard": own, "global": {"tolerations": [TOLERATION]}, "networkPolicy": nobody})
     pod = pod_templates(objects)["tunery-dashboard"]["spec"]
     (container,) = pod["containers"]
-    (to_db_manager,) = objects["NetworkPolicy", "tunery-db-manager"]["spec"]["ingress"]
 
     assert (pod["tolerations"], pod["nodeSelector"]) == ([TOLERATION], {"pool": "web"})
     assert container["securityContext"]["readOnlyRootFilesystem"]
@@ -189,9 +218,7 @@ def test_the_dashboard_is_scheduled_and_confined_like_the_rest_and_may_only_list
         {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["list"]}
     ]
     assert "ingress" not in objects["NetworkPolicy", "tunery-dashboard"]["spec"]
-    assert {"podSelector": objects["Deployment", "tunery-dashboard"]["spec"]["selector"]} in to_db_manager[
-        "from"
-    ]
+    assert "--listen=127.0.0.1:6790" in container["args"]
 
 
 def test_in_single_namespace_mode_the_dashboard_has_no_role():

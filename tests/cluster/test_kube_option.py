@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.cluster import BUSYBOX_IMAGE, PATIENCE, TUNERY_IMAGE, condition
 from tests.support.cluster_manifests import experiment
+from tests.support.cluster_release import HOME
 from tests.support.processes import TUNERY, tunery
 
 TYPED = f"""
@@ -178,7 +179,7 @@ def test_ctrl_c_leaves_it_running_and_the_other_commands_control_it(release, nam
     assert not namespace.items("experiments,trials,jobs")
 
 
-def test_reading_points_takes_a_role_that_the_error_names(release, home, trial, tmp_path):
+def test_whoever_may_read_a_trial_reads_its_points(release, home, trial, tmp_path):
     home.kubectl(
         "create", "rolebinding", "viewer", "--clusterrole=view", f"--serviceaccount={home.name}:default"
     )
@@ -188,14 +189,13 @@ def test_reading_points_takes_a_role_that_the_error_names(release, home, trial, 
     name = trial["metadata"]["name"]
 
     assert "chose" in home.wait(lambda: kube(home, "logs", name, env=as_viewer).stdout, "the role to hold")
-    assert "rbac.dbManagerUsers" in kube(home, "metrics", name, env=as_viewer).stderr
+    assert "loss" in kube(home, "metrics", name, env=as_viewer).stdout
+    proxy = f"/api/v1/namespaces/{HOME}/services/https:tunery-db-manager:6791/proxy"
+    by_name_alone = home.kubectl(
+        "get", f"--raw={proxy}/namespaces/{home.name}/trials/{name}/points", check=False
+    )
+    assert "Forbidden" in by_name_alone.stderr
 
-    subject = {"kind": "ServiceAccount", "name": "default", "namespace": home.name}
-    release.install({"rbac": {"dbManagerUsers": [subject]}}, wait=False)
-    assert "loss" in home.wait(lambda: kube(home, "metrics", name, env=as_viewer).stdout, "the role to hold")
-    release.install(wait=False)
-
-    # From a pod, the DB manager is called directly.
     home.kubectl(
         "run", "reader", f"--image={TUNERY_IMAGE}", "--restart=Never", "--", "metrics", name, "--kube"
     )

@@ -211,13 +211,23 @@ async def test_calls_beyond_the_limits_are_rejected_while_the_database_stalls(sq
     async with managing(sqlite.url, admission=admission) as manager:
         with closing(sqlite3.connect(sqlite.path, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
-            calls = [asyncio.create_task(manager.report("t", losses([n] * points))) for n in range(10)]
+            calls = [
+                asyncio.create_task(manager.report("t", losses([n] * points), f"s{n}", 1)) for n in range(10)
+            ]
             await eventually(lambda: sum(call.done() for call in calls) == 6, "six calls to be rejected")
             for call in filter(asyncio.Task.done, calls):
                 with fails("RESOURCE_EXHAUSTED", "try again"):
                     await call
         assert (await asyncio.gather(*calls, return_exceptions=True)).count(None) == 4
         assert len(await manager.get("t")) == 4 * points
+        assert admission.held_bytes == 0
+
+
+async def test_katibs_collector_does_not_try_again_so_its_large_reports_wait_for_room(sqlite):
+    admission = Admission(max_bytes=500_000)
+    async with managing(sqlite.url, admission=admission) as manager:
+        await asyncio.gather(*(manager.report(f"t{n}", losses(range(1000))) for n in range(12)))
+        assert [len(await manager.get(f"t{n}")) for n in range(12)] == [1000] * 12
         assert admission.held_bytes == 0
 
 

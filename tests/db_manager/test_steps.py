@@ -1,9 +1,9 @@
 """A point's step, through every call that carries points."""
 
 import pytest
+from tunery.backends.kubernetes.client.stored_points import read_curves, read_points
 
 from tests.support.db_manager_client import NOON, fails, losses, managing
-from tunery.backends.kubernetes.client.stored_points import read_curves, read_points
 from tunery.rpc.channel import open_channel
 
 STEPS = [0, 0.1, -3, 2**53, 1.7976931348623157e308, 1e-300]

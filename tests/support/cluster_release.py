@@ -4,9 +4,11 @@ import json
 import shutil
 import tempfile
 import uuid
+from collections import Counter
 from pathlib import Path
 
 import yaml
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.cluster import OURS, PATIENCE, Namespace, helm, image, is_ours
 from tests.support.outside import ROOT
@@ -64,6 +66,18 @@ class Release:
         selector = f"--selector=app.kubernetes.io/component={component}"
         return self.namespace.kubectl("logs", selector, f"--tail={lines}", check=False).stdout
 
+    def metrics(self, component):
+        """Of its first pod, each name's samples added up."""
+        pod = self.pods(component)[0]["metadata"]["name"]
+        page = self.namespace.kubectl(
+            "get", f"--raw=/api/v1/namespaces/{self.namespace.name}/pods/{pod}:8080/proxy/metrics"
+        )
+        totals = Counter()
+        for family in text_string_to_metric_families(page.stdout):
+            for sample in family.samples:
+                totals[sample.name] += sample.value
+        return totals
+
     def scale(self, component, replicas):
         """Returns once exactly that many pods are left, all ready."""
         self.namespace.patch("deployment", f"tunery-{component}", {"spec": {"replicas": replicas}})
@@ -107,7 +121,7 @@ def clear(cluster):
     cluster.delete("validatingwebhookconfigurations,mutatingwebhookconfigurations", f"--selector={OURS}")
     for namespace in namespaces:
         if namespace.name == HOME:
-            helm("uninstall", "tunery", *namespace.flags, "--ignore-not-found")
+            helm("uninstall", "tunery", *namespace.flags, "--ignore-not-found", "--no-hooks")
         namespace.delete("deployments,statefulsets,jobs", "--all", "--wait=false")
         namespace.delete("pods", "--all", "--force", "--grace-period=0", "--wait=false")
     for name in CRDS:

@@ -74,7 +74,9 @@ async def _operate(namespace, stop):
             for kind, resource in KINDS.items():
                 with suppress(NotFound, AlreadyExists):
                     for found in await api.items(resource, namespace):
-                        is_over = "status" in found or "deletionTimestamp" in found["metadata"]
+                        # Trainer alone does not look at whether its object is being deleted.
+                        is_deleted = "deletionTimestamp" in found["metadata"] and kind != "TrainJob"
+                        is_over = "status" in found or is_deleted
                         if kind in _RUNNERS and not is_over and (status := await _RUNNERS[kind](api, found)):
                             name = found["metadata"]["name"]
                             await api.patch(
@@ -129,6 +131,8 @@ async def _run_replicas(api, found):
 async def _run_train_job(api, found):
     trainer = found["spec"]["trainer"]
     job_set = await _child(api, KINDS["JobSet"], found, "set", {})
+    if found["spec"].get("suspend"):
+        return None
     node = {"name": "node"} | {field: trainer[field] for field in ("image", "command", "env")}
     template = {
         "metadata": {"labels": {"jobset.sigs.k8s.io/replicatedjob-name": "node"}},

@@ -7,6 +7,22 @@
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
 {{- end }}
 
+{{- define "tunery.mysql.secret" -}}
+{{ .Values.mysql.existingSecret | default (printf "%s-mysql" (include "tunery.name" .)) }}
+{{- end }}
+
+{{/* The operator and its experiments know a release by this address. */}}
+{{- define "tunery.dbManager" -}}
+{{ include "tunery.name" . }}-db-manager.{{ .Release.Namespace }}:6789
+{{- end }}
+
+{{/* A volume with some keys of the Secret that the setup Job makes. Takes (list $ KEY...). */}}
+{{- define "tunery.credentials" -}}
+{{- $items := list }}
+{{- range rest . }}{{ $items = append $items (dict "key" . "path" .) }}{{ end }}
+{{- dict "name" "credentials" "secret" (dict "secretName" (printf "%s-credentials" (include "tunery.name" (first .))) "items" $items) | toJson }}
+{{- end }}
+
 {{/* The rest take (list $ COMPONENT). */}}
 
 {{- define "tunery.selector" -}}

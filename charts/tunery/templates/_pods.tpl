@@ -35,7 +35,7 @@ Takes (list $ COMPONENT COMPONENT_VALUES). What is particular to it is the templ
 {{- $base := include (printf "tunery.%s.pod" (index . 1)) $root | fromYaml }}
 {{- with $base.Error }}{{ fail . }}{{ end }}
 {{- $base = mergeOverwrite (include "tunery.podDefaults" $root | fromYaml) $base }}
-{{- range $base.spec.containers }}
+{{- range concat $base.spec.containers ($base.spec.initContainers | default list) }}
   {{- $_ := mergeOverwrite . (include "tunery.containerDefaults" $root | fromYaml) }}
 {{- end }}
 {{- $pod := include "tunery.scheduled" (list $root (index . 2) $base) | fromYaml }}

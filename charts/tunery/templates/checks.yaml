@@ -23,6 +23,7 @@
   {{- end }}
 {{- end }}
 
+{{- /* Only for an answer at once: under `helm template` this finds nothing, and the setup Job refuses. */}}
 {{- if and .Values.crds.install (lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "katib.kubeflow.org") }}
   {{- fail "Katib is installed here, and Tunery's CRDs would replace its own: run `tunery preflight`, and see docs/moving-from-katib.md" }}
 {{- end }}

@@ -10,6 +10,7 @@ from tunery.backends.revisions import has_nothing_to_mix, listed, needs_an_answe
 from tunery.errors import Refused
 from tunery.hints import command, option
 from tunery.inputs import digests
+from tunery.spec.checks.corrections import is_correction
 from tunery.spec.checks.edits import EDITABLE_FIELDS, frozen_differences
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.submission import Revise, Submission
@@ -77,6 +78,9 @@ def edited(stored: Experiment, submission: Submission) -> Experiment:
     """What EDIT stores. Raises Refused if that takes a revision which the user has not asked for in full."""
     new = _comparable(stored, submission)
     changes = changes_between(stored, new, submission.unsettled)
+    if is_correction(stored, changes.differences) and not _asks_to_revise(stored, submission):
+        stored = with_spec(stored, trial_template=new.spec.trial_template)
+        changes = changes_between(stored, new, submission.unsettled)
     # A program that has given no result yet is simply fixed.
     is_fixed = changes.inputs and not changes.differences and has_nothing_to_mix(stored)
     is_wanted = is_fixed or _asks_to_revise(stored, submission)

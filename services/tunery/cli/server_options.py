@@ -44,6 +44,14 @@ def _prepare(
     tls_client_ca: Annotated[
         Path | None, _file("TUNERY_SERVER_TLS_CLIENT_CA", "Require client certificates from this authority.")
     ] = None,
+    tls_listen: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT",
+            help="Serve TLS here, and plain text at --listen.",
+            rich_help_panel="Security",
+        ),
+    ] = None,
     token_file: Annotated[
         Path | None,
         _file("TUNERY_SERVER_TOKEN_FILE", "Require this bearer token; or put it in TUNERY_SERVER_TOKEN."),
@@ -66,28 +74,40 @@ def _prepare(
     log_level: LogLevel = "info",
     log_format: LogFormat = "auto",
     supervised: Annotated[bool, typer.Option(hidden=True)] = False,
+    operator_token_digest: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> "ServerOptions":
     from tunery.logs import configure_logging
     from tunery.rpc.address import Address, SocketPath
+    from tunery.rpc.guards import operator_only
     from tunery.rpc.secret_files import read_token
     from tunery.rpc.server import ServerOptions
     from tunery.rpc.tls import ServerTls
 
     configure_logging(log_level, log_format)
-    if (tls_cert or tls_key or tls_client_ca) and not (tls_cert and tls_key):
+    if (tls_cert or tls_key or tls_client_ca or tls_listen) and not (tls_cert and tls_key):
         raise InvalidInput("TLS needs both --tls-cert and --tls-key")
     token = read_token(token_file, "--token-file", os.environ, "TUNERY_SERVER_TOKEN")
-    is_protected = tls_cert and (token or tls_client_ca)
-    if not (is_protected or insecure or SocketPath.of(listen) or Address.parse(listen).is_loopback):
-        raise InvalidInput(
-            f"--listen: other machines can reach {listen}, so it needs TLS (--tls-cert and --tls-key) with "
-            "--token-file or --tls-client-ca. If a network policy or a mesh protects it, add --insecure"
-        )
+    knows_callers = bool(tls_cert and (token or tls_client_ca))
+    ports = {
+        "--listen": (listen, knows_callers and not tls_listen),
+        "--tls-listen": (tls_listen, knows_callers),
+    }
+    for option, (place, is_protected) in ports.items():
+        if place and not (
+            is_protected or insecure or SocketPath.of(place) or Address.parse(place).is_loopback
+        ):
+            raise InvalidInput(
+                f"{option}: other machines can reach {place}, so it needs TLS (--tls-cert and --tls-key) "
+                "with --token-file or --tls-client-ca. If a network policy or a mesh protects it, add "
+                "--insecure"
+            )
     return ServerOptions(
         listen=listen,
         supervised=supervised,
         tls=ServerTls(tls_cert, tls_key, tls_client_ca) if tls_cert and tls_key else None,
+        tls_listen=tls_listen,
         token=token,
+        guard=operator_only(operator_token_digest) if operator_token_digest else None,
         metrics_listen=metrics_listen,
         health_listen=health_listen,
     )

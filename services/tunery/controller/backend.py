@@ -134,6 +134,10 @@ class Workload:
     """Names that look like metrics, from a collector that the controller does not read itself."""
     changed_inputs: Sequence[str] = ()
     """Of one that has ended: the files that it depends on and that changed while it ran."""
+    can_be_replaced: bool = False
+    """It waits to start, and starting the next attempt removes it."""
+    blocked_seconds: float = 0
+    """For how long it has been kept from starting by something that no queue explains, such as its image."""
     ended_at: str | None = None
     """RFC 3339, if known."""
 
@@ -174,6 +178,14 @@ class Services(Protocol):
         """The experiment has ended or is being deleted: remove what its `resumePolicy` does not keep."""
 
 
+class PurgeQueue(Protocol):
+    patience_seconds: float
+    """How long a deletion waits for the DB manager first."""
+
+    async def add(self, trial_name: str) -> None:
+        """Have the trial's points purged once that is possible, whatever restarts meanwhile."""
+
+
 @dataclass(frozen=True)
 class Backend:
     documents: Documents
@@ -181,8 +193,12 @@ class Backend:
     services: Services
     poll_seconds: float = 1.0
     """How often a running trial's sources are read."""
-    purge_patience_seconds: float | None = None
-    """How long a deletion waits for the DB manager before it leaves the points behind. None is for ever."""
+    owns_points: Callable[[Trial], bool] = lambda _: True
+    """False for a copy of a trial, whose deletion must leave the original's points."""
+    purges: PurgeQueue | None = None
+    """Without one, a deletion waits for the DB manager for as long as it takes."""
+    reconciled: Callable[[str, float, Exception | None], None] = lambda _reconciler, _seconds, _error: None
+    """Is told of each reconcile, with the time from its wake-up to its end."""
     starts_trials: bool = True
     """If not, the controller only takes wishes up, and carries out those that need no new trial."""
     last_active: str | None = None

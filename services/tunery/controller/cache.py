@@ -49,6 +49,8 @@ class ExperimentCache:
         self.service_state = ServiceState()
         self.template: TrialTemplate | None = None
         """Set once the experiment has been admitted."""
+        self.written_template: TrialTemplate | None = None
+        """What that was made from."""
         self.addresses: ServiceAddresses | None = None
         """Set while the services run and the experiment may grow."""
         self.deleting: set[str] = set()
@@ -62,6 +64,11 @@ class ExperimentCache:
         self._wished: set[str] = set()
         self.to_suggestion = HistoryTransport(self._history, not_suggested=self._wished)
         self.to_stopping = HistoryTransport(self._compared)
+
+    def admitted(self, experiment: Experiment) -> Experiment | None:
+        """The experiment with its template at hand."""
+        spec = experiment.spec.model_copy(update={"trial_template": self.template})
+        return experiment.model_copy(update={"spec": spec}) if self.template else None
 
     def record(self, trial: Trial) -> bool:
         """Take note of a new or changed trial. Returns whether the experiment should be looked at."""

@@ -5,10 +5,12 @@ the next step from there. So the controller may be killed at any instant, and a 
 """
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from tunery.controller.backend import Backend, ExperimentKey, TrialKey
 from tunery.controller.cache import ExperimentCaches
-from tunery.controller.queue import KeyedQueue
+from tunery.controller.queue import K, KeyedQueue
 from tunery.controller.reconcilers.experiments import ExperimentReconciler
 from tunery.controller.reconcilers.stopper import Stopper
 from tunery.controller.reconcilers.suggester import Suggester
@@ -19,14 +21,17 @@ from tunery.controller.remote.points import PointStore
 class Controller:
     def __init__(self, backend: Backend) -> None:
         caches = self._caches = ExperimentCaches(backend)
-        clock = backend.clock
         self._points = PointStore(backend)
-        self._trials = KeyedQueue(TrialReconciler(backend, caches, self._points, self.wake).reconcile, clock)
-        self._experiments = KeyedQueue(
-            ExperimentReconciler(backend, caches, self.wake, self._ask_services).reconcile, clock
+
+        def queue(name: str, reconcile: Callable[[K], Awaitable[float | None]]) -> KeyedQueue[K]:
+            return KeyedQueue(reconcile, backend.clock, partial(backend.reconciled, name))
+
+        self._trials = queue("trials", TrialReconciler(backend, caches, self._points, self.wake).reconcile)
+        self._experiments = queue(
+            "experiments", ExperimentReconciler(backend, caches, self.wake, self._ask_services).reconcile
         )
-        self._suggestions = KeyedQueue(Suggester(backend, caches, self.wake).reconcile, clock)
-        self._rules = KeyedQueue(Stopper(backend, caches, self.wake).reconcile, clock)
+        self._suggestions = queue("suggestions", Suggester(backend, caches, self.wake).reconcile)
+        self._rules = queue("stopping", Stopper(backend, caches, self.wake).reconcile)
 
     def wake(self, key: ExperimentKey | TrialKey) -> None:
         """Have this object looked at: it is new, changed or gone, or its workload or services are."""

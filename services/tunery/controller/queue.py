@@ -23,10 +23,17 @@ class KeyedQueue(Generic[K]):
     One that raises is called again with backoff, and stops no other key.
     """
 
-    def __init__(self, handler: Callable[[K], Awaitable[float | None]], clock: Clock) -> None:
+    def __init__(
+        self,
+        handler: Callable[[K], Awaitable[float | None]],
+        clock: Clock,
+        handled: Callable[[float, Exception | None], None] = lambda _seconds, _error: None,
+    ) -> None:
+        """`handled` is told how long after its first wake each call ended, and what it raised."""
+        self._handled = handled
         self._handler = handler
         self._clock = clock
-        self._woken: dict[K, None] = {}
+        self._woken: dict[K, float] = {}
         self._workers: dict[K, asyncio.Task[None]] = {}
         self._timers: dict[K, Timer] = {}
         self._failures: dict[K, int] = {}
@@ -34,7 +41,7 @@ class KeyedQueue(Generic[K]):
 
     def wake(self, key: K) -> None:
         """Have the handler called for this key. Wakes that come before that call count as one."""
-        self._woken[key] = None
+        self._woken.setdefault(key, self._clock.monotonic())
         if self._running and key not in self._workers:
             self._workers[key] = asyncio.create_task(self._work(key))
 
@@ -56,17 +63,26 @@ class KeyedQueue(Generic[K]):
     async def _work(self, key: K) -> None:
         delay = None
         while key in self._woken and self._running:
-            del self._woken[key]
+            woken_at = self._woken.pop(key)
             if timer := self._timers.pop(key, None):
                 timer.cancel()
-            delay = await self._handle(key)
+            delay = await self._handle(key, woken_at)
         del self._workers[key]
         if delay is not None and self._running:
             self._timers[key] = self._clock.call_later(delay, lambda: self.wake(key))
 
-    async def _handle(self, key: K) -> float | None:
+    async def _call(self, key: K, woken_at: float) -> float | None:
         try:
             delay = await self._handler(key)
+        except Exception as error:
+            self._handled(self._clock.monotonic() - woken_at, error)
+            raise
+        self._handled(self._clock.monotonic() - woken_at, None)
+        return delay
+
+    async def _handle(self, key: K, woken_at: float) -> float | None:
+        try:
+            delay = await self._call(key, woken_at)
         except Conflict:
             pass
         except (TemporaryError, OSError) as error:

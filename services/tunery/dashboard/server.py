@@ -1,25 +1,23 @@
 """Runs the dashboard: for one user, or for everyone who has a token of a cluster."""
 
 import asyncio
-import errno
-import os
 import secrets
 import socket
+import ssl
 from collections.abc import Callable, Sequence
-
-from aiohttp import web
+from contextlib import AsyncExitStack
 
 from tunery.backends.client import ExperimentReader
 from tunery.dashboard.access import Authenticator, ClusterAuthenticator, Hosts, TokenAuthenticator
 from tunery.dashboard.app import make_app
-from tunery.errors import InvalidInput
 from tunery.rpc.address import Address
+from tunery.rpc.http import serving_http
 
 Listening = Callable[[str], None]
 """Is told the dashboard's URL."""
 
 # Some identity providers' tokens list every group of the user.
-_MAX_HEADER_BYTES = 32 * 1024
+_LIMITS = dict.fromkeys(("max_line_size", "max_field_size"), 32 * 1024)
 
 
 async def serve_own(
@@ -35,38 +33,26 @@ async def serve_own(
 
 
 async def serve_viewers(
-    listen: Address, hosts: Sequence[str], namespace: str | None, db_manager: Address, listening: Listening
+    listen: Address,
+    hosts: Sequence[str],
+    namespace: str | None,
+    db_manager: Address,
+    listening: Listening,
+    tls: tuple[Address, ssl.SSLContext] | None = None,
 ) -> None:
-    """Until cancelled."""
+    """Until cancelled. `tls` is a second port."""
     from tunery.backends.kubernetes.api.http import connect
     from tunery.backends.kubernetes.client.viewers import Viewers
 
-    allowed = Hosts(listen, hosts)
-    async with connect() as own:
-        await _serve(
-            ClusterAuthenticator(Viewers(own, namespace, db_manager).client), listen, allowed, listening
-        )
+    async with connect() as own, AsyncExitStack() as stack:
+        authenticator = ClusterAuthenticator(Viewers(own, namespace, db_manager).client)
+        if tls:
+            app = make_app(authenticator, Hosts(tls[0], hosts))
+            await stack.enter_async_context(serving_http(app, tls[0], tls[1], **_LIMITS))
+        await _serve(authenticator, listen, Hosts(listen, hosts), listening)
 
 
 async def _serve(authenticator: Authenticator, listen: Address, hosts: Hosts, listening: Listening) -> None:
-    runner = web.AppRunner(
-        make_app(authenticator, hosts),
-        access_log=None,
-        shutdown_timeout=1,
-        max_line_size=_MAX_HEADER_BYTES,
-        max_field_size=_MAX_HEADER_BYTES,
-    )
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, listen.host, listen.port).start()
-        except OSError as error:
-            known = error.errno and not isinstance(error, socket.gaierror)
-            cause = os.strerror(error.errno or 0) if known else error.strerror or str(error)
-            way_out = "; choose another port, or 0 for any" * (error.errno == errno.EADDRINUSE)
-            raise InvalidInput(f"--listen: cannot listen on {listen}: {cause.lower()}{way_out}") from None
-        host = socket.gethostname() if listen.host in ("0.0.0.0", "::") else listen.host
-        listening(f"http://{Address(host, runner.addresses[0][1])}/")
+    async with serving_http(make_app(authenticator, hosts), listen, None, **_LIMITS) as bound:
+        listening(f"http://{bound._replace(host=socket.gethostname()) if bound.is_wildcard else bound}/")
         await asyncio.Event().wait()
-    finally:
-        await runner.cleanup()

@@ -1,7 +1,7 @@
 """Katib's DBManager and our Observations: the wire, checked and handed to the store."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
@@ -51,7 +51,10 @@ class _Servicer:
     ) -> Outcome:
         """`unnumbered` is the content of a call that has neither a cursor nor a sender."""
         origin = COLLECTED if write.stream else None
-        with self._admission.admit(2 * size + POINT_OVERHEAD * len(logs)):
+        held = 2 * size + POINT_OVERHEAD * len(logs)
+        if unnumbered is not None:
+            await self._admission.wait_for_room(held, size)
+        with self._admission.admit(held):
             if len(logs) > _POINTS_ON_THE_LOOP:
                 points = await asyncio.to_thread(read_points, field, logs, origin)
             else:
@@ -146,7 +149,7 @@ class ObservationsServicer(_Servicer):
 
     async def ReadPoints(
         self, request: own.ReadPointsRequest, _: object
-    ) -> AsyncIterator[own.ReadPointsReply]:
+    ) -> AsyncGenerator[own.ReadPointsReply, None]:
         with self._admission.admit() as claim:
             scan, first = self._store.scan(_selection(request)), True
             async for rows in self._store.pages(scan):
@@ -196,6 +199,16 @@ class ObservationsServicer(_Servicer):
             for at, time, value, step in samples
         ]
         return own.SampleCurveReply(count=count, points=points)
+
+    async def SaveOutput(self, request: own.SaveOutputRequest, _: object) -> own.SaveOutputReply:
+        with self._admission.admit(2 * request.ByteSize()):
+            await self._store.save_output(check_name("trial_name", request.trial_name), request.output)
+        return own.SaveOutputReply()
+
+    async def ReadOutput(self, request: own.ReadOutputRequest, _: object) -> own.ReadOutputReply:
+        with self._admission.admit():
+            output = await self._store.read_output(check_name("trial_name", request.trial_name))
+        return own.ReadOutputReply(output=output)
 
     async def PurgeTrials(self, request: own.PurgeTrialsRequest, _: object) -> own.PurgeTrialsReply:
         with self._admission.admit(2 * request.ByteSize()):

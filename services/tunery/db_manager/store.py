@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
+from tunery.db_manager import outputs
 from tunery.db_manager.databases.interface import Database, Rows, Session, T, Unstorable, Work
 from tunery.db_manager.group_commit import GroupCommit
 from tunery.db_manager.monitor import Monitor
@@ -80,6 +81,14 @@ class Store:
             async for rows in self.pages(self.scan(Selection(trial, metric, limit=count))):
                 curve.add(rows)
         return count, curve.samples()
+
+    async def save_output(self, trial: str, output: bytes) -> None:
+        self._monitor.require(tracking=True)
+        await self._write(partial(outputs.save_output, trial=trial, output=output))
+
+    async def read_output(self, trial: str) -> str | None:
+        self._monitor.require(tracking=True)
+        return await self._read(partial(outputs.read_output, trial=trial))
 
     async def remove(self, trials: Sequence[str], *, purge: bool) -> None:
         """Delete the trials' points and streams. After a purge, writes under their names are refused."""

@@ -55,6 +55,8 @@ class CollectionIssues:
     """Why the source may have given nothing, in words: for a trial whose objective never came."""
     gap_is_past: bool = False
     """A value of the objective was read after the last gap, so its latest value is not in doubt."""
+    gap_is_outage: bool = False
+    """Nobody was there to read or store the output, so another attempt can do better."""
     unreadable: tuple[str, ...] = ()
     """The metrics of which a number was written but skipped. A cut last line does not count."""
     ends_unreadable: tuple[str, ...] = ()
@@ -70,6 +72,7 @@ class CollectionIssues:
             note=next((each.note for each in found if each.note), ""),
             gap="; ".join(each.gap for each in found if each.gap),
             gap_is_past=all(each.gap_is_past for each in found if each.gap),
+            gap_is_outage=any(each.gap_is_outage for each in found),
             unreadable=tuple(name for each in found for name in each.unreadable),
             ends_unreadable=tuple(name for each in found for name in each.ends_unreadable),
             series=tuple(pair for each in found for pair in each.series),

@@ -61,7 +61,10 @@ def open_channel(address: str, credentials: Credentials | None = None) -> grpc.a
     interceptors: Any = [_UnaryBearer(token), _StreamBearer(token)] if token else None
     if credentials.authority is None:
         return grpc.aio.insecure_channel(address, options=_OPTIONS, interceptors=interceptors)
-    return grpc.aio.secure_channel(address, _tls(credentials), options=_OPTIONS, interceptors=interceptors)
+    name = [("grpc.ssl_target_name_override", credentials.server_name)] if credentials.server_name else []
+    return grpc.aio.secure_channel(
+        address, _tls(credentials), options=[*_OPTIONS, *name], interceptors=interceptors
+    )
 
 
 def blocking_method(address: str, method: str) -> Callable[..., bytes]:

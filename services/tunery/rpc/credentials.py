@@ -12,6 +12,8 @@ from tunery.rpc.secret_files import read_authority, read_identity, read_token
 log = logging.getLogger(__name__)
 
 CA_VARIABLE = "TUNERY_CLIENT_TLS_CA"
+CA_TEXT_VARIABLE = "TUNERY_CLIENT_TLS_CA_PEM"
+"""The authority itself, for a pod that can be given variables but no file."""
 CERTIFICATE_VARIABLE = "TUNERY_CLIENT_TLS_CERT"
 KEY_VARIABLE = "TUNERY_CLIENT_TLS_KEY"
 TOKEN_VARIABLE = "TUNERY_CLIENT_TOKEN"
@@ -27,6 +29,8 @@ class Credentials:
     key: bytes | None = field(default=None, repr=False)
     certificate: bytes | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
+    server_name: str | None = None
+    """What the server's certificate must name, if not the host that is called."""
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Credentials":
@@ -41,8 +45,9 @@ class Credentials:
                     f"mutual TLS needs all of {CERTIFICATE_VARIABLE}, {KEY_VARIABLE} and {CA_VARIABLE}"
                 )
             key, certificate = read_identity(certificate_file, CERTIFICATE_VARIABLE, key_file, KEY_VARIABLE)
+        authority = environment.get(CA_TEXT_VARIABLE, "").encode() or None
         return cls(
-            authority=read_authority(ca_file, CA_VARIABLE) if ca_file else None,
+            authority=read_authority(ca_file, CA_VARIABLE) if ca_file else authority,
             key=key,
             certificate=certificate,
             token=read_token(token_file, TOKEN_FILE_VARIABLE, environment, TOKEN_VARIABLE),

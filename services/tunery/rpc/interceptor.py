@@ -11,6 +11,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from tunery.errors import InvalidInput, TuneryError, Unsupported
+from tunery.rpc.guards import Guard, bearer_token
 from tunery.rpc.intake import Intake
 from tunery.rpc.status import Unauthenticated, status_of, trailers_of
 
@@ -29,7 +30,10 @@ _BUILT_IN = "/grpc."
 class CallInterceptor(grpc.aio.ServerInterceptor):
     """Wraps our own methods. Reflection needs the token too; health does not, since probes have none."""
 
-    def __init__(self, token: str | None = None, metrics: "CallMetrics | None" = None) -> None:
+    def __init__(
+        self, token: str | None = None, metrics: "CallMetrics | None" = None, guard: Guard | None = None
+    ) -> None:
+        self._guard = guard
         self._token = token.encode() if token is not None else None
         self._metrics = metrics
         self._intake = Intake()
@@ -57,9 +61,12 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
         # gRPC would answer a request that it cannot parse with UNKNOWN, and leave it out of logs and metrics.
         async def receive(context: _Context) -> Any:
             try:
-                return handler.request_deserializer(await self._intake.receive(context))
+                request = handler.request_deserializer(await self._intake.receive(context))
             except DecodeError:
                 raise InvalidInput(f"the request is not the protobuf message that {path} takes") from None
+            if self._guard:
+                await self._guard(path, request, context)
+            return request
 
         async def unary(_requests: Any, context: _Context) -> Any:
             return await handler.unary_unary(await receive(context), context)
@@ -114,13 +121,10 @@ class CallInterceptor(grpc.aio.ServerInterceptor):
 
 
 def _token_problem(token: bytes, details: grpc.HandlerCallDetails) -> str:
-    for key, value in details.invocation_metadata:
-        if key == "authorization":
-            scheme, _, given = str(value).partition(" ")
-            if scheme.lower() == "bearer" and hmac.compare_digest(given.encode(errors="replace"), token):
-                return ""
-            return "the bearer token is wrong"
-    return "this service needs a bearer token"
+    given = bearer_token(details.invocation_metadata)
+    if given is None:
+        return "this service needs a bearer token"
+    return "" if hmac.compare_digest(given.encode(errors="replace"), token) else "the bearer token is wrong"
 
 
 def _unknown(path: str) -> Any:

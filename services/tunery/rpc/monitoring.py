@@ -1,6 +1,7 @@
 """Prometheus metrics of a server's calls. Imported only when they are asked for."""
 
 import asyncio
+import socket
 from collections.abc import AsyncIterator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -21,6 +22,14 @@ class CallMetrics:
     def __init__(self, services: Iterable[ServiceDescriptor]) -> None:
         self._registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
+        self.ready = prometheus.Gauge(
+            "tunery_ready",
+            "1 while the service can work. A DB manager needs its database.",
+            registry=registry,
+        )
+        self.refusals = prometheus.Counter(
+            "tunery_refusals", "Calls that were refused for who made them.", registry=registry
+        )
         labels = ("service", "method")
         self._calls = prometheus.Counter(
             "tunery_rpc_calls", "Finished calls, by status code.", (*labels, "code"), registry=registry
@@ -54,12 +63,14 @@ class CallMetrics:
             self._successes[path].inc()
         else:
             self._calls.labels(*self._labels[path], code.name).inc()
+            self.refusals.inc(code in (grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.UNAUTHENTICATED))
 
     @asynccontextmanager
     async def exposed(self, address: Address) -> AsyncIterator[Address]:
         """Serve the metrics over HTTP, from a thread. Yields the address that was really bound."""
+        host = "::" if address.is_wildcard and socket.has_dualstack_ipv6() else address.host
         try:
-            server, _ = prometheus.start_http_server(address.port, address.host, self._registry)
+            server, _ = prometheus.start_http_server(address.port, host, self._registry)
         except (OSError, UnicodeError) as error:
             raise cannot_listen(address, "--metrics-listen", error) from None
         try:

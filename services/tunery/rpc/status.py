@@ -8,6 +8,7 @@ import grpc
 
 from tunery.errors import (
     Conflict,
+    Forbidden,
     InvalidInput,
     NotFound,
     Overloaded,
@@ -48,6 +49,7 @@ _CODES: dict[type[BaseException], grpc.StatusCode] = {
     Unsupported: grpc.StatusCode.UNIMPLEMENTED,
     Overloaded: grpc.StatusCode.RESOURCE_EXHAUSTED,
     Conflict: grpc.StatusCode.ABORTED,
+    Forbidden: grpc.StatusCode.PERMISSION_DENIED,
     Unauthenticated: grpc.StatusCode.UNAUTHENTICATED,
     TemporaryError: grpc.StatusCode.UNAVAILABLE,
 }

@@ -12,6 +12,7 @@ from tunery.errors import InvalidInput, TemporaryError
 from tunery.rpc.server import Service
 from tunery.suggestion import wire
 from tunery.suggestion.history_cache import CachedTrials, HistoryCache
+from tunery.suggestion.katib_settings import without_katibs_leftovers
 from tunery.suggestion.katib_volume import KatibVolume
 from tunery_algorithms.algorithm import Batch, Proposal, Reply, Search
 from tunery_algorithms.faults import InvalidSearch
@@ -62,7 +63,7 @@ class SuggestionServicer:
         await asyncio.to_thread(self._parse, request.experiment)
         return api.ValidateAlgorithmSettingsReply()
 
-    def _parse(self, experiment: api.Experiment) -> Search[Any]:
+    def _parse(self, experiment: api.Experiment, *, runs_under_katib: bool = False) -> Search[Any]:
         definition = wire.read_experiment(experiment)
         served, asked = self._algorithm_name, definition.algorithm.name
         if served and asked and asked != served:
@@ -73,13 +74,17 @@ class SuggestionServicer:
         if served:
             algorithm = dataclasses.replace(definition.algorithm, name=served)
             definition = dataclasses.replace(definition, algorithm=algorithm)
+        if runs_under_katib:
+            definition = dataclasses.replace(
+                definition, algorithm=without_katibs_leftovers(definition.algorithm)
+            )
         with wire.refusing_faults():
             return parse_search(definition)
 
     def _suggest(
         self, request: api.GetSuggestionsRequest, held: CachedTrials | None, abandoned: Callable[[], bool]
     ) -> api.GetSuggestionsReply:
-        search = self._parse(request.experiment)
+        search = self._parse(request.experiment, runs_under_katib=not request.accepts_fewer)
         trials = held.read_against(search) if held else wire.read_trials(request.trials)
         indices = _indices(request, len(trials))
         if request.stated:

@@ -70,7 +70,7 @@ def test_deleting_the_suggestion_pod_and_the_operators_pod_loses_and_repeats_no_
         assert stored_values(release, trial["metadata"]["name"]) == [assigned(trial)]
 
 
-def test_a_log_is_followed_on_after_a_restart_and_only_a_real_gap_is_reported(release, namespace):
+def test_a_log_is_followed_on_after_a_restart_and_a_trial_with_a_real_gap_runs_again(release, namespace):
     middles = {"resumed": report(4, 5, 6), "lossy": f"{report(4)}; {FLOOD}", "flooded": report(4, 5, 6)}
     ends = {"flooded": f"{FLOOD}; {report(7)}; {gate('rotated')}; {report(8)}"}
     for name, middle in middles.items():
@@ -94,11 +94,23 @@ def test_a_log_is_followed_on_after_a_restart_and_only_a_real_gap_is_reported(re
     wait_for_rotation(namespace, pods["flooded"])
     open_gate(namespace, pods["flooded"], "rotated")
 
-    gaps = {name: condition(ended_trial(namespace, name), "MetricsIncomplete") for name in pods}
+    namespace.wait(lambda: namespace.trials("lossy")[0]["status"]["attempt"], "the trial to run again")
+    again = namespace.wait(
+        lambda: (
+            (pod := running_pod(namespace, "lossy"))["metadata"]["uid"] != pods["lossy"]["metadata"]["uid"]
+            and pod
+        ),
+        "its new pod",
+    )
+    namespace.wait(lambda: values("lossy") == [1, 2, 3], "its log to be followed")
+    for name in ("away", "back"):
+        open_gate(namespace, again, name)
+
+    trials = [ended_trial(namespace, name) for name in pods]
+    assert [bool(condition(each, "Succeeded")) for each in trials] == [True] * 3
+    assert [each["status"]["attempt"] for each in trials] == [0, 1, 0]
     assert values("resumed") == values("flooded") == [1, 2, 3, 4, 5, 6, 7, 8]
-    assert (gaps["resumed"], gaps["flooded"]) == (None, None)
-    assert values("lossy") == [1, 2, 3, 7, 8]
-    assert "rotated while nobody was reading it" in gaps["lossy"]["message"]
+    assert values("lossy") == [1, 2, 3, 4, 7, 8]
 
 
 def test_without_the_db_manager_trials_wait_and_lose_nothing_and_a_deletion_still_ends(release, namespace):

@@ -73,7 +73,7 @@ def test_an_unlabelled_config_map_of_the_operators_is_not_read(watched, home):
 def test_a_misspelt_field_of_the_suggestion_pod_is_named(watched):
     template = {"podTemplate": {"spec": {"tolerance": []}}}
     message = failure(watched, experiment("misspelt-pod", suggestion=template))
-    assert message == 'spec.suggestion.podTemplate: unknown field "spec.tolerance"'
+    assert message.startswith("spec.suggestion.podTemplate.spec.tolerance: cannot be set")
 
 
 def test_an_unreadable_experiment_fails_with_the_fields_path_and_starts_once_fixed(watched):

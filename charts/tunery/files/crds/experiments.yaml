@@ -7,6 +7,8 @@ metadata:
     app.kubernetes.io/name: tunery
   annotations:
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: kubeflow.org
   scope: Namespaced
@@ -1239,6 +1241,15 @@ spec:
                     type: string
                   dbManager:
                     type: string
+              operator:
+                description: 'On a cluster: the release that runs it, by its DB manager''s address.'
+                type: string
+              admission:
+                description: 'On a cluster: the spec that was accepted, packed.'
+                type: string
+              observedGeneration:
+                description: 'On a cluster: the `metadata.generation` that this status answers.'
+                type: integer
               idleSince:
                 description: When it was paused or interrupted, or began to wait.
                 type: string

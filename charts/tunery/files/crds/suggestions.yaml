@@ -7,6 +7,8 @@ metadata:
     app.kubernetes.io/name: tunery
   annotations:
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: kubeflow.org
   scope: Namespaced

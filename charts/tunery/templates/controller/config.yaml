@@ -3,7 +3,10 @@ namespace: {{ .Release.Namespace | quote }}
 {{- if .Values.singleNamespace }}
 watchNamespaces: [{{ .Release.Namespace | quote }}]
 {{- end }}
-dbManager: {{ include "tunery.name" . }}-db-manager.{{ .Release.Namespace }}:6789
+dbManager: {{ include "tunery.dbManager" . }}
+credentials: /var/run/tunery/credentials
+tls: {{ .Values.tls.enabled }}
+networkPolicies: {{ .Values.networkPolicy.enabled }}
 image: {{ include "tunery.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 purgePatienceSeconds: {{ .Values.controller.purgePatienceSeconds }}

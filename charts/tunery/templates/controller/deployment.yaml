@@ -35,7 +35,9 @@ spec:
       resources: {{ toJson .Values.controller.resources }}
       volumeMounts:
         - {name: config, mountPath: /etc/tunery, readOnly: true}
+        - {name: credentials, mountPath: /var/run/tunery/credentials, readOnly: true}
   volumes:
+    - {{ include "tunery.credentials" (list . "signing-key" "ca.crt" "ca.key") }}
     - name: config
       configMap:
         name: {{ include "tunery.name" . }}-controller

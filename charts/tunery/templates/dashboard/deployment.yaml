@@ -11,8 +11,12 @@ spec:
       args:
         - serve
         - dashboard
-        - --listen=0.0.0.0:6790
-        - --db-manager={{ $name }}-db-manager.{{ $namespace }}:6789
+        # Viewers send their Kubernetes tokens, so plain HTTP is for port-forwards alone.
+        - --listen=127.0.0.1:6790
+        - --tls-listen=0.0.0.0:7790
+        - --tls-cert=/var/run/tunery/credentials/dashboard.crt
+        - --tls-key=/var/run/tunery/credentials/dashboard.key
+        - --db-manager={{ include "tunery.dbManager" . }}
         {{- if .Values.singleNamespace }}
         - --namespace={{ $namespace }}
         {{- end }}
@@ -24,17 +28,21 @@ spec:
         - --allow-host={{ . }}
         {{- end }}
       ports:
-        - {name: http, containerPort: 6790}
+        - {name: https, containerPort: 7790}
       startupProbe:
-        httpGet: {port: http, path: /}
+        httpGet: {port: https, scheme: HTTPS, path: /}
         periodSeconds: 2
         timeoutSeconds: 5
         failureThreshold: 150
       livenessProbe:
-        httpGet: {port: http, path: /}
+        httpGet: {port: https, scheme: HTTPS, path: /}
         timeoutSeconds: 10
         failureThreshold: 6
       resources: {{ toJson .Values.dashboard.resources }}
+      volumeMounts:
+        - {name: credentials, mountPath: /var/run/tunery/credentials, readOnly: true}
+  volumes:
+    - {{ include "tunery.credentials" (list . "dashboard.crt" "dashboard.key") }}
 {{- end }}
 
 {{- if .Values.dashboard.enabled }}

@@ -4,7 +4,7 @@
   {{- /* A rule with an empty `from` would admit everyone. */}}
   {{- with .Values.networkPolicy.dashboardClients }}
   ingress:
-    - ports: [{port: 6790}]
+    - ports: [{port: 7790}]
       from: {{ toJson . }}
   {{- end }}
 {{- end }}

@@ -9,5 +9,7 @@ spec:
   # A page that stays with one replica is sent only the trials that changed.
   sessionAffinity: ClientIP
   ports:
+    - {name: https, port: 7790, appProtocol: https}
+    # Only a port-forward gets an answer here.
     - {name: http, port: 6790}
 {{- end }}

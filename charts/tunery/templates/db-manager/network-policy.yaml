@@ -2,16 +2,13 @@
 {{ include "tunery.networkPolicy" (list . "db-manager") }}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 6789}]
+    # The API server, which passes users' reads on, has no pod that a rule could name.
+    - ports: [{port: 6791}, {port: 8080}]
+    - ports: [{port: 6789}, {port: 7789}]
       from:
         - podSelector:
             matchLabels:
               {{- include "tunery.selector" (list . "controller") | nindent 14 }}
-        {{- if .Values.dashboard.enabled }}
-        - podSelector:
-            matchLabels:
-              {{- include "tunery.selector" (list . "dashboard") | nindent 14 }}
-        {{- end }}
         {{- if not .Values.controller.enabled }}
         - podSelector:
             matchLabels: {katib.kubeflow.org/component: controller}

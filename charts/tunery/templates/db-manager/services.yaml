@@ -14,4 +14,11 @@ spec:
     {{- include "tunery.selector" (list $ "db-manager") | nindent 4 }}
   ports:
     - {name: grpc, port: 6789}
+    {{- if ne . "katib-db-manager" }}
+    {{- if $.Values.tls.enabled }}
+    - {name: tls, port: 7789}
+    {{- end }}
+    - {name: https-reads, port: 6791}
+    - {name: http, port: 8080}
+    {{- end }}
 {{- end }}

@@ -4,7 +4,9 @@
   ingress:
     - ports: [{port: 3306}]
       from:
+        {{- range compact (list "db-manager" (ternary "backup" "" .Values.backup.enabled)) }}
         - podSelector:
             matchLabels:
-              {{- include "tunery.selector" (list . "db-manager") | nindent 14 }}
+              {{- include "tunery.selector" (list $ .) | nindent 14 }}
+        {{- end }}
 {{- end }}

@@ -13,6 +13,12 @@ spec:
         - --skip-log-bin
         - --performance-schema=OFF
         - --mysqlx=OFF
+        {{- if .Values.tls.enabled }}
+        - --ssl-ca=/var/run/tunery/credentials/ca.crt
+        - --ssl-cert=/var/run/tunery/credentials/mysql.crt
+        - --ssl-key=/var/run/tunery/credentials/mysql.key
+        - --require-secure-transport=ON
+        {{- end }}
       env:
         - {name: MYSQL_RANDOM_ROOT_PASSWORD, value: "yes"}
         - {name: MYSQL_INITDB_SKIP_TZINFO, value: "yes"}
@@ -39,7 +45,13 @@ spec:
         - {name: data, mountPath: /var/lib/mysql}
         - {name: run, mountPath: /var/run/mysqld}
         - {name: tmp, mountPath: /tmp}
+        {{- if .Values.tls.enabled }}
+        - {name: credentials, mountPath: /var/run/tunery/credentials, readOnly: true}
+        {{- end }}
   volumes:
+    {{- if .Values.tls.enabled }}
+    - {{ include "tunery.credentials" (list . "ca.crt" "mysql.crt" "mysql.key") }}
+    {{- end }}
     - {name: run, emptyDir: {}}
     - {name: tmp, emptyDir: {}}
 {{- end }}

@@ -113,9 +113,9 @@ class ExperimentReconciler:
         experiment = await self._save(experiment, status)
         service_state, ledger = cache.service_state, cache.ledger
         try:
-            cache.template = (
-                cache.template or (await self._backend.workloads.admit(experiment)).spec.trial_template
-            )
+            if cache.template is None or cache.written_template != experiment.spec.trial_template:
+                cache.template = (await self._backend.workloads.admit(experiment)).spec.trial_template
+                cache.written_template = experiment.spec.trial_template
             experiment = await self._save(
                 experiment, await warm_started_status(experiment, self._documents, self._clock.now())
             )
@@ -187,7 +187,9 @@ class ExperimentReconciler:
         experiment = experiment.with_status(
             experiment.status.model_copy(update={"confirmation": confirmation})
         )
-        return with_trial_counts(experiment, cache.ledger, best, self._clock.now())
+        status = with_trial_counts(experiment, cache.ledger, best, self._clock.now())
+        # Not at an earlier save, whose status may still hold the outcome that an edit has undone.
+        return status.model_copy(update={"observed_generation": experiment.metadata.generation})
 
     async def _save_waiting(
         self, experiment: Experiment, status: ExperimentStatus, wait_reason: WaitReason | None

@@ -80,15 +80,11 @@ class Suggester:
             return None
         if experiment.revision != cache.revision:
             return None
-        spec, free = experiment.spec, room(experiment, cache.ledger, self._clock.now())
+        free = room(experiment, cache.ledger, self._clock.now())
         if not (free.wished or (free.suggested and not cache.service_state.exhausted)):
             return None
-        return experiment.model_copy(
-            update={
-                "spec": spec.model_copy(update={"trial_template": cache.template}),
-                "status": experiment_rules.with_settings(experiment.status, cache.service_state.settings),
-            }
-        )
+        status = experiment_rules.with_settings(experiment.status, cache.service_state.settings)
+        return cache.admitted(experiment.with_status(status))
 
     async def _grow(
         self, key: ExperimentKey, experiment: Experiment, cache: ExperimentCache, service_state: ServiceState

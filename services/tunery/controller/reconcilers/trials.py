@@ -38,6 +38,11 @@ from tunery.timestamps import seconds_between
 log = logging.getLogger(__name__)
 
 
+def _lacks_a_correction(experiment: Experiment, cache: ExperimentCache, trial: Trial) -> bool:
+    admitted = cache.admitted(experiment)
+    return admitted is not None and revisions.lacks_a_correction(admitted, trial)
+
+
 class TrialReconciler:
     def __init__(
         self,
@@ -133,12 +138,20 @@ class TrialReconciler:
         if trial_rules.next_step(experiment, trial.status, workload) is Step.RUN_AGAIN:
             trial = await self._run_again(trial, workload, collection)
             workload = await self._workloads.inspect(trial)
-        is_earlier = trial.revision != experiment.revision
-        if is_earlier and trial_rules.next_step(experiment, trial.status, workload) is Step.START:
-            if cache.template is None:
+        if (
+            workload.can_be_replaced
+            and not trial.status.stop
+            and _lacks_a_correction(experiment, cache, trial)
+        ):
+            trial = await self._save(trial, trial_rules.corrected(trial.status, now))
+            workload = await self._workloads.inspect(trial)
+        if trial_rules.next_step(experiment, trial.status, workload) is Step.START and (
+            trial.revision != experiment.revision
+            or (trial.status.attempt and _lacks_a_correction(experiment, cache, trial))
+        ):
+            if (admitted := cache.admitted(experiment)) is None:
                 return trial
-            spec = experiment.spec.model_copy(update={"trial_template": cache.template})
-            trial = await self._renew(experiment.model_copy(update={"spec": spec}), trial)
+            trial = await self._renew(admitted, trial)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.START:
             trial = await self._start(experiment, trial, collection)
             workload = await self._workloads.inspect(trial)
@@ -248,10 +261,11 @@ class TrialReconciler:
             measured = conclusion.Measured(scored, issues, reported, list(dict.fromkeys(names)), late, curve)
             status = revisions.with_changed_inputs(status, workload.changed_inputs, self._clock.now())
         ended = trial.model_copy(update={"status": await self._left_to_resume(trial, status, workload)})
-        trial = await self._save(
-            trial, conclusion.concluded(experiment, ended, workload, measured, self._clock.now())
-        )
-        log.info("trial ended", extra={"trial": trial.name, "outcome": trial.status.outcome})
+        now = self._clock.now()
+        concluded = conclusion.concluded(experiment, ended, workload, measured, now)
+        trial = await self._save(trial, trial_rules.after_outage(status, concluded, issues, now))
+        if trial.status.outcome:
+            log.info("trial ended", extra={"trial": trial.name, "outcome": trial.status.outcome})
         return trial
 
     async def _left_to_resume(self, trial: Trial, status: TrialStatus, workload: Workload) -> TrialStatus:
@@ -271,16 +285,15 @@ class TrialReconciler:
                 await self._set_wait_reason(trial, workload.wait_reason)
                 return self._backend.poll_seconds
         try:
-            await self._points.purge(trial.name)
-        except TemporaryError as error:
-            patience = self._backend.purge_patience_seconds
-            if (
-                patience is None
-                or seconds_between(trial.metadata.deletion_timestamp or "", self._clock.now()) < patience
-            ):
+            if self._backend.owns_points(trial):
+                await self._points.purge(trial.name)
+        except TemporaryError:
+            queue = self._backend.purges
+            waited = seconds_between(trial.metadata.deletion_timestamp or "", self._clock.now())
+            if queue is None or waited < queue.patience_seconds:
                 raise
+            await queue.add(trial.name)
             self._points.give_up_purging(trial.name)
-            log.warning("points left behind", extra={"trial": trial.name, "cause": str(error)})
         await self._workloads.remove(trial)
         await self._documents.forget_trial(trial)
         self._forget(TrialKey.of(trial))

@@ -157,7 +157,11 @@ def suggestion_count(status: ExperimentStatus, ledger: Ledger) -> int:
 def trial_name(experiment: Experiment, index: int) -> str:
     """Unique across namespaces and re-creations, yet the same if a crash makes us create the trial again."""
     digest = hashlib.sha256(f"{experiment.metadata.uid}/{index}".encode()).digest()
-    return f"{experiment.metadata.name}-{base64.b32encode(digest)[:8].decode().lower()}"
+    name = experiment.metadata.name
+    if (experiment.spec.trial_template.trial_spec or {}).get("kind") == "TrainJob":
+        # JobSet refuses a pod's name of over 63 characters, and adds up to 30 to the trial's.
+        name = name[:24].rstrip("-")
+    return f"{name}-{base64.b32encode(digest)[:8].decode().lower()}"
 
 
 def begin(experiment: Experiment, fresh_seed: int, now: str) -> ExperimentStatus:

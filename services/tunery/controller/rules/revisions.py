@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from tunery.controller.backend import WaitReason
 from tunery.controller.rules import conditions
 from tunery.controller.rules.changes import with_change
+from tunery.errors import InvalidInput
+from tunery.spec.checks.corrections import correctable
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import INPUTS_CHANGED, ExperimentStatus, Stop, TrialStatus
 from tunery.spec.model.trial import Trial, TrialSpec
@@ -75,6 +77,15 @@ def renewed_spec(experiment: Experiment, trial: Trial) -> TrialSpec | None:
         return None
     kept = {"labels": trial.spec.labels, "wish": trial.spec.wish}
     return render_trial_spec(experiment, trial.name, values).model_copy(update=kept)
+
+
+def lacks_a_correction(experiment: Experiment, trial: Trial) -> bool:
+    """The template's image, resources or placement have changed since the trial was made."""
+    try:
+        present = render_trial_spec(experiment, trial.name, present_values(experiment, trial))
+    except InvalidInput:
+        return False
+    return [*correctable(present.run_spec)] != [*correctable(trial.spec.run_spec)]
 
 
 def recorded(experiment: Experiment, now: str) -> ExperimentStatus:

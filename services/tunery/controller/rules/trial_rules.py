@@ -12,6 +12,8 @@ from tunery.spec.model.wishes import Wish
 from tunery.timestamps import seconds_between
 
 KILL = Stop(outcome="Killed", reason="TrialKilledByUser", message="the user killed it")
+_BLOCKED_SECONDS = 600.0
+_MOST_ATTEMPTS_AFTER_OUTAGES = 3
 
 
 class Step(Enum):
@@ -66,6 +68,10 @@ def reason_to_stop(
         return Stop(
             outcome="Failed", reason="TrialTimedOut", message=f"it ran past maxTrialDuration, {limit}"
         )
+    patience = min(_BLOCKED_SECONDS, durations.seconds(limit) if limit else _BLOCKED_SECONDS)
+    if workload.wait_reason and workload.blocked_seconds > patience:
+        message = f"it could not start in {patience:g} s: {workload.wait_reason.message}"
+        return Stop(outcome="Failed", reason="TrialNeverStarted", message=message)
     return None
 
 
@@ -117,6 +123,21 @@ def run_again(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
     retries = (status.retries or 0) + 1 if failed else status.retries
     reason = "TrialRetried" if failed else "TrialInterrupted"
     return _next_attempt(status.model_copy(update={"retries": retries}), reason, workload.message, now)
+
+
+def after_outage(
+    status: TrialStatus, concluded: TrialStatus, issues: CollectionIssues, now: str
+) -> TrialStatus:
+    """A new attempt in place of a conclusion without a result, if an outage is what lost the points."""
+    is_lost = issues.gap_is_outage and concluded.outcome == "MetricsUnavailable"
+    # Output that is too much to follow is lost again each time.
+    if not is_lost or status.attempt >= _MOST_ATTEMPTS_AFTER_OUTAGES:
+        return concluded
+    return _next_attempt(status.model_copy(update={"progress": None}), "TrialInterrupted", issues.gap, now)
+
+
+def corrected(status: TrialStatus, now: str) -> TrialStatus:
+    return _next_attempt(status, "TrialCorrected", "its template has been corrected", now)
 
 
 def resumed(status: TrialStatus, now: str) -> TrialStatus:

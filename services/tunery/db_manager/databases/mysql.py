@@ -58,6 +58,8 @@ _FAULTS = {
 # MySQL 8 says this of SHOW PROCESSLIST too, which stays, and aiomysql would print it.
 warnings.filterwarnings("ignore", "'INFORMATION_SCHEMA.PROCESSLIST' is deprecated")
 
+_LOCK_REFUSED = (1105, 1235)
+
 
 class _Connection(aiomysql.Connection):  # type: ignore[misc]
     """aiomysql logs in unencrypted when the server offers no TLS, whatever it was asked for."""
@@ -115,6 +117,15 @@ class _Session(RemoteSession):
 
     async def quit(self) -> None:
         await self._connection.ensure_closed()
+
+    async def try_lock(self) -> bool:
+        try:
+            return bool((await self.fetch(self.TRY_LOCK))[0][0])
+        except MySQLError as error:
+            # Galera clusters refuse it. Each step can be run twice, and the loser of a race tries again.
+            if error.args[0] in _LOCK_REFUSED:
+                return True
+            raise
 
     async def begin(self) -> None:
         self._deferred.append("BEGIN")

@@ -19,10 +19,9 @@ from tunery.db_manager.databases.remote import (
     RemoteSession,
 )
 
-_SETTINGS = (
-    "SET DateStyle = ISO; SET default_transaction_isolation = 'read committed'; "
-    f"SET idle_in_transaction_session_timeout = '{ABANDONED_SECONDS}s'"
-)
+# For one transaction, since behind a pooler the next may be on another server's connection.
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{}s'"
+_LOCK = int.from_bytes(b"tunery")
 
 _ARRAY_TYPES = {"step": "float8", "origin": "int2"}
 
@@ -60,10 +59,22 @@ class _Session(RemoteSession):
         "WHERE relname IN ('observation_logs', 'tunery_migrations') AND pg_table_is_visible(oid)"
     )
     LIST_COLUMNS = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass('observation_logs')"
-    TRY_LOCK = f"SELECT pg_try_advisory_lock({int.from_bytes(b'tunery')})"
 
-    def __init__(self, connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+    def __init__(self, connection: "asyncpg.Connection[asyncpg.Record]", *, is_pooled: bool) -> None:
         self._connection = connection
+        self.is_pooled = is_pooled
+
+    async def begin(self) -> None:
+        await self.execute(_BEGIN.format(ABANDONED_SECONDS))
+
+    async def try_lock(self) -> bool:
+        if not self.is_pooled:
+            return bool((await self.fetch(f"SELECT pg_try_advisory_lock({_LOCK})"))[0][0])
+        await self.execute(_BEGIN.format(0))
+        [(is_held,)] = await self.fetch(f"SELECT pg_try_advisory_xact_lock({_LOCK})")
+        # Another statement drops that one's snapshot, for which a concurrent index build would wait.
+        await self.execute("SELECT 1" if is_held else "ROLLBACK")
+        return bool(is_held)
 
     def abort(self) -> None:
         self._connection.terminate()
@@ -95,7 +106,8 @@ class _Session(RemoteSession):
         found = await self.fetch("SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(?)", INDEX)
         if found and found[0][0]:
             return
-        await self.execute("SET statement_timeout = 0")
+        if not self.is_pooled:
+            await self.execute("SET statement_timeout = 0")
         if found:
             await self.execute(f"DROP INDEX CONCURRENTLY {INDEX}")
         await self.execute(f"CREATE INDEX CONCURRENTLY {INDEX} ON {INDEXED}")
@@ -113,15 +125,15 @@ class _Session(RemoteSession):
             """SELECT atttypid <> 'bigint'::regtype, pg_get_serial_sequence('observation_logs', 'id')
             FROM pg_attribute WHERE attrelid = 'observation_logs'::regclass AND attname = 'id'"""
         )
-        await self.execute("SET statement_timeout = 0")
         # Statements sent together are one transaction. The sequence has a type of its own.
         column = "ALTER TABLE observation_logs ALTER id TYPE bigint;" if narrow else ""
-        await self.execute(f"{column} ALTER SEQUENCE {sequence} AS bigint")
+        await self.execute(f"SET LOCAL statement_timeout = 0; {column} ALTER SEQUENCE {sequence} AS bigint")
         return bool(narrow)
 
 
 class PostgreSql(RemoteDatabase):
     ERRORS = (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError)
+    _is_pooled: bool | None = None
 
     async def _open(self, password: bytes, tls: ssl.SSLContext | None) -> RemoteSession:
         url = self.url
@@ -139,19 +151,26 @@ class PostgreSql(RemoteDatabase):
                 password=text,
                 database=url.database,
                 ssl="prefer" if optional else tls or False,
-                server_settings={"application_name": "tunery"},
+                server_settings={"application_name": "tunery", "DateStyle": "ISO"},
+                # A pooler would send a prepared statement's next use to a server that does not know it.
+                statement_cache_size=100 if self._is_pooled is False else 0,
             )
         except ConnectionError as error:
             if not optional and "rejected SSL upgrade" in str(error):
                 raise ssl.SSLError(0, "the server does not offer TLS") from None
             raise
         try:
-            await connection.execute(_SETTINGS)
+            # A pooler makes up the process id that it tells its client.
+            is_pooled = await connection.fetchval("SELECT pg_backend_pid()") != connection.get_server_pid()
             await connection.set_type_codec("timestamp", schema="pg_catalog", encoder=str, decoder=str)
         except BaseException:
             connection.terminate()
             raise
-        return _Session(connection)
+        was_pooled, self._is_pooled = self._is_pooled, is_pooled
+        if is_pooled != (was_pooled is not False):
+            connection.terminate()
+            return await self._open(password, tls)
+        return _Session(connection, is_pooled=is_pooled)
 
     def _diagnose(self, error: BaseException) -> tuple[Fault, str]:
         if not isinstance(error, asyncpg.PostgresError):

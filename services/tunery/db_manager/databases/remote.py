@@ -38,8 +38,12 @@ class Fault(Enum):
 
 
 class RemoteSession(Session):
-    TRY_LOCK: ClassVar[str]
-    """Takes the database's migration lock if it is free, until the connection ends."""
+    is_pooled = False
+    """A pooler gives it a server for one transaction at a time, so holding the lock keeps it busy."""
+
+    @abstractmethod
+    async def try_lock(self) -> bool:
+        """Take the database's migration lock if it is free, until the connection ends."""
 
     async def begin(self) -> None:
         await self.execute("BEGIN")
@@ -76,12 +80,14 @@ class RemoteDatabase(Database):
         return await self._run(work, writing=True)
 
     async def alter(self, work: Work[T]) -> T:
-        session = await self._connect()
+        sessions = [await self._connect()]
         try:
             # PostgreSQL's concurrent index build waits for every older statement, so none may wait for it.
-            while not (await session.fetch(session.TRY_LOCK))[0][0]:
+            while not await sessions[0].try_lock():
                 await asyncio.sleep(0.1)
-            return await work(session)
+            if sessions[0].is_pooled:
+                sessions.append(await self._connect())
+            return await work(sessions[-1])
         except self.ERRORS as error:
             words = self._fault(error)[1]
             message = f"cannot change the tables of the database {self.url}: {words}"
@@ -89,7 +95,8 @@ class RemoteDatabase(Database):
                 message += "; run the `tunery db` command, such as `migrate`, as a user who may"
             raise TemporaryError(message, reason="MigrationFailed") from None
         finally:
-            session.abort()
+            for session in sessions:
+                session.abort()
 
     async def aclose(self) -> None:
         while self._idle:

@@ -94,6 +94,7 @@ class LastPoints:
 def _as_reply(issues: CollectionIssues) -> DrainReply:
     series = [AmbiguousName(name=name, full_names=full_names) for name, full_names in issues.series]
     fields: dict[str, Any] = asdict(issues) | {"series": series}
+    del fields["gap_is_outage"]  # Only the operator can tell.
     return DrainReply(**fields)
 
 

@@ -71,6 +71,7 @@ class Metadata(Section):
     namespace: Text | None = Field(default=None, description="Where it runs on a cluster.")
     uid: str | None = Field(default=None, description="Set by the store.")
     resource_version: str | None = Field(default=None, description="Set by the store.")
+    generation: int | None = Field(default=None, description="Set by the store.")
     creation_timestamp: str | None = Field(default=None, description="Set by the store.")
     deletion_timestamp: str | None = Field(default=None, description="Set by the store.")
     labels: dict[str, Text] = Field(
@@ -79,5 +80,5 @@ class Metadata(Section):
     annotations: dict[str, Text] = Field(default_factory=dict, description="Notes, for people and tools.")
 
 
-STORE_FIELDS = ("uid", "resourceVersion", "creationTimestamp", "deletionTimestamp")
+STORE_FIELDS = ("uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp")
 """The fields of Metadata that are not the user's to write."""

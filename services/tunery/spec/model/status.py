@@ -349,6 +349,15 @@ class ExperimentStatus(Status):
         default=None, description="What was copied from the sources under `spec.warmStart` at the start."
     )
     services: ServiceAddresses | None = None
+    operator: str | None = Field(
+        default=None, description="On a cluster: the release that runs it, by its DB manager's address."
+    )
+    admission: str | None = Field(
+        default=None, description="On a cluster: the spec that was accepted, packed."
+    )
+    observed_generation: int | None = Field(
+        default=None, description="On a cluster: the `metadata.generation` that this status answers."
+    )
     idle_since: str | None = Field(
         default=None, description="When it was paused or interrupted, or began to wait."
     )

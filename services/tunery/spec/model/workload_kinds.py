@@ -20,11 +20,13 @@ REPLICA_FIELDS = {
 _JOB_ROLE = "training.kubeflow.org/job-role"
 _REPLICA_TYPE = "training.kubeflow.org/replica-type"
 _LEADERS = ("master", "chief", "launcher")
-_FIRST_WORKER = {_REPLICA_TYPE: "worker", "training.kubeflow.org/replica-index": "0"}
-_FIRST_NODE = {
-    "jobset.sigs.k8s.io/replicatedjob-name": "node",
-    "batch.kubernetes.io/job-completion-index": "0",
-}
+# Katib writes the first into every such experiment, also where there is no master. Its example of an MPIJob
+# has the second, which no current operator sets.
+_LEADER_LABELS = ({_JOB_ROLE: "master"}, {"mpi-job-role": "launcher"})
+_FIRST_REPLICA = {"training.kubeflow.org/replica-index": "0"}
+_FIRST_WORKER = {_REPLICA_TYPE: "worker"} | _FIRST_REPLICA
+REPLICATED_JOB = "jobset.sigs.k8s.io/replicatedjob-name"
+FIRST_NODE = {REPLICATED_JOB: "node", "batch.kubernetes.io/job-completion-index": "0"}
 
 
 class PodTemplate(NamedTuple):
@@ -100,13 +102,30 @@ def default_conditions(workload: Mapping[str, Any]) -> tuple[str | None, str | N
 
 def primary_pod_labels(workload: Mapping[str, Any], stated: dict[str, str] | None) -> dict[str, str] | None:
     if workload.get("kind") == "TrainJob":
-        return stated or dict(_FIRST_NODE)
-    # Katib writes the master's label into every such experiment, also where there is no master.
-    if not replica_field(workload) or (stated and stated != {_JOB_ROLE: "master"}):
+        return stated or dict(FIRST_NODE)
+    if not replica_field(workload) or (stated and stated not in _LEADER_LABELS):
         return stated
     if not any(each.role.lower() in _LEADERS for each in pod_templates(workload)):
         return dict(_FIRST_WORKER)
     return {_JOB_ROLE: "launcher" if workload.get("apiVersion") == "kubeflow.org/v2beta1" else "master"}
+
+
+def narrowed_to_one_pod(workload: Mapping[str, Any], labels: Mapping[str, str]) -> dict[str, str]:
+    """Where the labels match several replicas, those of the first, from which frameworks log."""
+    if not (field := replica_field(workload)):
+        return dict(labels)
+    templates = primary_pod_templates(workload, labels)
+    order = (*_LEADERS, "worker")
+    roles = sorted(
+        (each.role for each in templates),
+        key=lambda role: order.index(role.lower()) if role.lower() in order else len(order),
+    )
+    # An operator may give the master's label to a worker, so that label is left to choose.
+    if not roles or _JOB_ROLE in labels:
+        return dict(labels)
+    role = {_REPLICA_TYPE: roles[0].lower()} if len(roles) > 1 else {}
+    has_several = mapping_at(workload, "spec", field, roles[0]).get("replicas") not in (None, 1)
+    return role | (_FIRST_REPLICA if has_several else {}) | dict(labels)
 
 
 def only_container(workload: Mapping[str, Any], labels: Mapping[str, str] | None) -> str | None:

@@ -6,6 +6,7 @@ import socket
 import pytest
 import yaml
 from aiohttp import test_utils, web
+from tunery.backends.kubernetes.client.tunnel import tunnel
 
 from tests.support.api_servers import encoded, proxy_to, serving
 from tests.support.certificates import Authority
@@ -13,7 +14,6 @@ from tunery import in_cluster
 from tunery.backends.kubernetes.api.auth import login
 from tunery.backends.kubernetes.api.auth.proxy import proxy_from_environment
 from tunery.backends.kubernetes.api.http import Api, connect
-from tunery.backends.kubernetes.client.tunnel import tunnel
 from tunery.errors import InvalidInput, TemporaryError, TuneryError
 
 TOKEN = {"token": "mine"}

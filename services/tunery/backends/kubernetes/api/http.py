@@ -30,6 +30,9 @@ log = logging.getLogger(__name__)
 
 Query = Mapping[str, str | int | None]
 
+STRICT = {"fieldValidation": "Strict"}
+"""A query with which the API refuses a field that it does not know, as it does for kubectl."""
+
 _JSON = "application/json"
 _PAGE_SIZE = 250
 _CALLS_AT_ONCE = 32

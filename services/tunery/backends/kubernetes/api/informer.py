@@ -6,6 +6,7 @@ The official client's watch does not recover: it raises when its connection brea
 import asyncio
 import json
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -65,6 +66,7 @@ class Informer:
         self._selection = selection
         self._entries: dict[Key, _Entry] = {}
         self._groups: dict[Key, set[str]] = {}
+        self._namespaces: Counter[str] = Counter()
         # How far each watch has come. The scope "" is all namespaces.
         self._positions = dict.fromkeys(namespaces or [""], 0)
         self._first_list_done = asyncio.Event()
@@ -89,6 +91,10 @@ class Informer:
     def get(self, namespace: str, name: str) -> Object | None:
         entry = self._entries.get((namespace, name))
         return json.loads(entry.text) if entry else None
+
+    def namesakes(self, name: str) -> list[Object]:
+        """The objects of this name, in every namespace."""
+        return [found for namespace in self._namespaces if (found := self.get(namespace, name))]
 
     def names(self, namespace: str, group: str) -> list[str]:
         return sorted(self._groups.get((namespace, group), ()))
@@ -172,12 +178,20 @@ class Informer:
             members.remove(name)
             if not members:
                 del self._groups[namespace, old.group]
-        kept = None
+        kept, group = None, ""
         if found:
             found["metadata"].pop("managedFields", None)
-            kept = self._trim(found)
+            try:
+                if kept := self._trim(found):
+                    group = self._group_by(kept)
+            except Exception:
+                # The list would fail at this object each time, and the cache would never fill.
+                log.exception("cannot read an object", extra={"kind": self.resource.kind, "object": key})
+                kept = None
+        self._namespaces[namespace] += bool(kept) - bool(old)
+        if not self._namespaces[namespace]:
+            del self._namespaces[namespace]
         if found and kept:
-            group = self._group_by(kept)
             text = json.dumps(kept, separators=(",", ":")).encode()
             self._entries[key] = _Entry(_version(found), group, text)
             if group:

@@ -1,7 +1,7 @@
 """A trial's output, from the log of its primary container."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 import aiohttp
 
@@ -19,7 +19,12 @@ _SHORT_LINE_BYTES = 8
 _PATIENT = aiohttp.ClientTimeout(sock_connect=10)
 
 
-async def read_log(api: Api, namespace: str, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
+KeptOutput = Callable[[Trial], Awaitable[bytes | None]]
+
+
+async def read_log(
+    api: Api, namespace: str, trial_name: str, kept: KeptOutput, *, follow: bool
+) -> AsyncIterator[bytes]:
     """With `follow`, it waits for the container to start, and goes on with each one that replaces it."""
     shown: set[str] = set()
     while True:
@@ -39,10 +44,10 @@ async def read_log(api: Api, namespace: str, trial_name: str, *, follow: bool) -
         return
     if not trial.status.outcome:
         raise TemporaryError(f"{trial_name} has not started yet; `tunery logs --follow` waits for it")
-    raise _gone(trial)
+    yield await _after_its_pod(trial, kept)
 
 
-async def read_log_tail(api: Api, namespace: str, trial_name: str, size: int) -> bytes:
+async def read_log_tail(api: Api, namespace: str, trial_name: str, kept: KeptOutput, size: int) -> bytes:
     trial, tail = await named_trial(api, namespace, trial_name), b""
     pod = await _primary_pod(api, namespace, trial)
     if pod and _latest_run(trial, pod):
@@ -50,15 +55,14 @@ async def read_log_tail(api: Api, namespace: str, trial_name: str, size: int) ->
         async for chunk in api.log(namespace, pod.name, query):
             tail = (tail + chunk)[-size:]
     elif trial.status.outcome:
-        raise _gone(trial)
+        tail = (await _after_its_pod(trial, kept))[-size:]
     return tail
 
 
-def _gone(trial: Trial) -> NotFound:
-    hint = (
-        "" if trial.spec.retain_run else "; `retain: true` in spec.trialTemplate keeps finished trials' pods"
-    )
-    return NotFound(f"{trial.name} has ended and its pod is gone, with its log{hint}")
+async def _after_its_pod(trial: Trial, kept: KeptOutput) -> bytes:
+    if (output := await kept(trial)) is None:
+        raise NotFound(f"{trial.name} has ended, and its pod went before its last output could be kept")
+    return output
 
 
 async def _primary_pod(api: Api, namespace: str, trial: Trial) -> Pod | None:

@@ -5,7 +5,7 @@ What only reads documents imports neither gRPC nor the controller, so that `list
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from contextlib import AsyncExitStack
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -13,14 +13,14 @@ from tunery.backends.client import Curves, TrialTracker
 from tunery.backends.kubernetes.api.http import Api, connect
 from tunery.backends.kubernetes.client import lookup
 from tunery.backends.kubernetes.objects.naming import service_name
+from tunery.backends.kubernetes.objects.ownership import is_copy
 from tunery.errors import NotFound
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery.spec.template.outputs import needs_volume
 
 if TYPE_CHECKING:
-    import grpc
-
+    from tunery.backends.kubernetes.client.points import StoredPoints
     from tunery.metrics.source import Point
 
 
@@ -67,36 +67,32 @@ class KubernetesReader:
     async def log(self, trial_name: str, *, follow: bool) -> AsyncIterator[bytes]:
         from tunery.backends.kubernetes.client.logs import read_log
 
-        async for chunk in read_log(*await self._where(), trial_name, follow=follow):
+        async for chunk in read_log(*await self._where(), trial_name, self._kept_output, follow=follow):
             yield chunk
 
     async def log_tail(self, trial_name: str, size: int) -> bytes:
         from tunery.backends.kubernetes.client.logs import read_log_tail
 
-        return await read_log_tail(*await self._where(), trial_name, size)
+        return await read_log_tail(*await self._where(), trial_name, self._kept_output, size)
+
+    async def _kept_output(self, trial: Trial) -> bytes | None:
+        return await (await self._points_of(trial)).output(trial)
 
     async def points(self, trial_name: str) -> AsyncIterator["Point"]:
-        from tunery.backends.kubernetes.client.stored_points import read_points
-
-        async with await self._db_manager_of(await self.trial(trial_name)) as channel:
-            async for point in read_points(channel, trial_name):
-                yield point
+        trial = await self.trial(trial_name)
+        async for point in (await self._points_of(trial)).points(trial):
+            yield point
 
     async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
-        from tunery.backends.kubernetes.client.stored_points import read_curves
+        named = await lookup.trials_named(*await self._where(), trial_names)
+        trials = [each for each in named if not is_copy(each.metadata)]
+        return await (await self._points_of(trials[0])).curves(trials, metrics, max_points) if trials else {}
 
-        # The DB manager knows no namespaces: only who may read a trial gets its points.
-        trials = await lookup.trials_named(*await self._where(), trial_names)
-        if not trials:
-            return {}
-        async with await self._db_manager_of(trials[0]) as channel:
-            return await read_curves(channel, [each.name for each in trials], metrics, max_points)
-
-    async def _db_manager_of(self, trial: Trial) -> "AbstractAsyncContextManager[grpc.aio.Channel]":
-        from tunery.backends.kubernetes.client.points import db_manager_channel
+    async def _points_of(self, trial: Trial) -> "StoredPoints":
+        from tunery.backends.kubernetes.client.points import StoredPoints, db_manager_of
 
         api, _ = await self._where()
-        return db_manager_channel(api, trial)
+        return StoredPoints(api, await db_manager_of(api, trial))
 
     async def files(self, trial_name: str) -> str | None:
         experiment = await self.experiment((await self.trial(trial_name)).experiment_name)

@@ -11,6 +11,7 @@ from tunery.backends.kubernetes.client.editing import replace, until_no_conflict
 from tunery.backends.kubernetes.client.lookup import as_experiment, not_installed
 from tunery.backends.kubernetes.objects.parsing import ADMISSION, CHECKED, SET_ASIDE_AS, refused
 from tunery.backends.kubernetes.objects.pods import pick
+from tunery.backends.kubernetes.objects.saved_status import SAVED_STATUS
 from tunery.backends.resubmission import Action, aside_name, aside_notice, decide, edited
 from tunery.backends.revisions import revision_notice
 from tunery.errors import NotFound, TemporaryError
@@ -23,7 +24,13 @@ from tunery.spec.template.outputs import needs_volume
 
 _POLL_SECONDS = 0.5
 _MOVE_POLLS = 120
-_NOT_COPIED = (ADMISSION, CHECKED, SET_ASIDE_AS, "kubectl.kubernetes.io/last-applied-configuration")
+_NOT_COPIED = (
+    ADMISSION,
+    CHECKED,
+    SET_ASIDE_AS,
+    SAVED_STATUS,
+    "kubectl.kubernetes.io/last-applied-configuration",
+)
 
 
 async def submit(api: Api, namespace: str, submission: Submission, observer: Observer) -> Object:

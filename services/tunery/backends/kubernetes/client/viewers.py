@@ -1,14 +1,10 @@
 """A cluster as other people see it, each with a token of their own."""
 
-from contextlib import AbstractAsyncContextManager
-
-import grpc
-
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.client.namespaces import readable_namespaces
+from tunery.backends.kubernetes.client.points import StoredPoints
 from tunery.backends.kubernetes.client.reader import KubernetesReader
 from tunery.rpc.address import Address
-from tunery.rpc.channel import open_channel
 from tunery.spec.model.trial import Trial
 
 
@@ -40,6 +36,6 @@ class _ViewerReader(KubernetesReader):
         self._check_in_view(namespace)
         return _ViewerReader(self._viewers, namespace, self._viewer)
 
-    async def _db_manager_of(self, trial: Trial) -> AbstractAsyncContextManager[grpc.aio.Channel]:
+    async def _points_of(self, trial: Trial) -> StoredPoints:
         """Never the one that the trial names: whoever can edit a trial would choose whom we call."""
-        return open_channel(str(self._viewers.db_manager))
+        return StoredPoints(self._viewer, self._viewers.db_manager)

@@ -14,6 +14,12 @@ from tunery.spec.model.status import ExperimentStatus, Status, TrialStatus
 from tunery.spec.model.trial import TrialSpec
 
 _HEADER = "# Generated from the models by `make crds`. Do not edit.\n"
+# Deleting a CRD deletes all its objects. These tell Helm, Argo CD and Flux to leave it.
+_NEVER_PRUNED = {
+    "helm.sh/resource-policy": "keep",
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+}
 
 
 class _SuggestionSpec(Document):
@@ -66,7 +72,7 @@ def _crd(resource: Resource, schema: Object, columns: list[Object]) -> Object:
         "metadata": {
             "name": f"{resource.plural}.{group}",
             "labels": {"app.kubernetes.io/name": "tunery"},
-            "annotations": {"helm.sh/resource-policy": "keep"},
+            "annotations": _NEVER_PRUNED,
         },
         "spec": {
             "group": group,

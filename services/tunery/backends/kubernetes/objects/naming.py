@@ -35,7 +35,7 @@ def service_metadata(experiment: Experiment) -> Object:
     return {
         "name": service_name(experiment),
         "namespace": metadata.namespace,
-        "labels": inherited_labels(metadata)
+        "labels": inherited_labels(metadata.labels)
         | dict.fromkeys((EXPERIMENT_LABEL, SUGGESTION_LABEL), metadata.name),
         "ownerReferences": [owner_reference(EXPERIMENTS, metadata)],
     }
@@ -52,7 +52,7 @@ def owner_reference(resource: Resource, owner: Metadata) -> Object:
     }
 
 
-def inherited_labels(metadata: Metadata) -> dict[str, str]:
+def inherited_labels(labels: dict[str, str]) -> dict[str, str]:
     """Without those that would pass a pod off as something else."""
     reserved = (COMPONENT_LABEL, SUGGESTION_LABEL, TRIAL_LABEL)
-    return {name: value for name, value in metadata.labels.items() if name not in reserved}
+    return {name: value for name, value in labels.items() if name not in reserved}

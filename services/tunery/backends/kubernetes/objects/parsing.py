@@ -15,6 +15,7 @@ from tunery.backends.kubernetes.api.resources import Object
 from tunery.backends.kubernetes.objects.naming import digest
 from tunery.backends.kubernetes.objects.pods import pick
 from tunery.errors import InvalidInput, TemporaryError, TuneryError
+from tunery.spec.checks.corrections import is_correction
 from tunery.spec.checks.edits import EDITABLE_FIELDS, frozen_differences
 from tunery.spec.model.document import Metadata, field_names
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
@@ -78,7 +79,9 @@ def is_checked(found: Object, template_text: str) -> bool:
 
 
 def admission(found: Object) -> str:
-    return str(found["metadata"].get("annotations", {}).get(ADMISSION, ""))
+    """`kubectl replace` drops annotations and keeps the status, which therefore has a copy."""
+    kept = (found.get("status") or {}).get("admission", "")
+    return str(found["metadata"].get("annotations", {}).get(ADMISSION, kept))
 
 
 def read_spec(found: Object) -> SpecReading:
@@ -97,7 +100,12 @@ def read_spec(found: Object) -> SpecReading:
         return _next_revision(read_experiment(found, effective.spec), current)
     if effective.revision > 1:
         current = with_spec(current, warm_start=effective.spec.warm_start)
-    changes = str(fault or bad_edit or "; ".join(map(str, frozen_differences(effective, current)[:5])))
+    differences = [] if fault or bad_edit else frozen_differences(effective, current)
+    if is_correction(read_experiment(found, effective.spec), differences):
+        return SpecReading(
+            with_spec(effective, trial_template=current.spec.trial_template).spec, None, is_accepted=False
+        )
+    changes = str(fault or bad_edit or "; ".join(map(str, differences[:5])))
     objection = TemporaryError(
         f"{changes}. Undo that edit, or raise spec.revision to {effective.revision + 1} to go on with it",
         reason="SpecEdited",

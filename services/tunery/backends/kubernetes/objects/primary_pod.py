@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, Object
 from tunery.backends.kubernetes.objects.pods import Pod
 from tunery.spec.model.trial import Trial
-from tunery.spec.model.workload_kinds import mapping_at
+from tunery.spec.model.workload_kinds import mapping_at, narrowed_to_one_pod
 
 _ANNOTATION = "tunery/primary-pod"
 
@@ -15,7 +15,7 @@ def primary_labels(trial: Trial) -> dict[str, str]:
     """What a pod must carry to be the primary one."""
     is_indexed = (trial.spec.run_spec.get("spec") or {}).get("completionMode") == "Indexed"
     first = {"batch.kubernetes.io/job-completion-index": "0"} if is_indexed else {}
-    return trial.spec.primary_pod_labels or first
+    return narrowed_to_one_pod(trial.spec.run_spec, trial.spec.primary_pod_labels or first)
 
 
 def is_superseded(workload: Object, trial: Trial) -> bool:

@@ -41,6 +41,12 @@ class OperatorConfig(Document):
     watch_namespaces: list[str] = Field(default_factory=list)
     """Empty is all of them."""
     db_manager: str
+    credentials: Path | None = None
+    """The folder of the install's Secret. Without one, TUNERY_CLIENT_* are for the DB manager."""
+    tls: bool = False
+    """Use TLS on every link, under the authority in `credentials`."""
+    network_policies: bool = False
+    """Create one for each suggestion pod that runs another project's image."""
     image: str = Field(min_length=1)
     image_pull_policy: Literal["Always", "IfNotPresent", "Never"] | None = None
     workload_kinds: list[WorkloadKind] = Field(
@@ -49,7 +55,7 @@ class OperatorConfig(Document):
     suggestion: SuggestionDefaults = Field(default_factory=SuggestionDefaults)
     trial: TrialDefaults = Field(default_factory=TrialDefaults)
     purge_patience_seconds: float = Field(default=60, ge=0)
-    """How long a deletion waits for the DB manager before it leaves the points behind."""
+    """How long a deletion waits for the DB manager before it puts the purge off."""
 
     @field_validator("db_manager")
     @classmethod

@@ -19,7 +19,9 @@ from tunery.backends.kubernetes.api.resources import (
     owners,
 )
 from tunery.backends.kubernetes.objects import parsing
+from tunery.backends.kubernetes.objects.finalizers import with_finalizer, without_finalizer
 from tunery.backends.kubernetes.objects.naming import owner_reference
+from tunery.backends.kubernetes.objects.ownership import ORIGIN, is_restored, operator_of, owner_among
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.events import Recorder
 from tunery.backends.revisions import RevisionRefused
@@ -83,10 +85,20 @@ class ClusterDocuments:
     async def experiment(self, key: ExperimentKey) -> Experiment | None:
         if key not in self._parsed:
             found = self.experiments.get(*key)
-            if found is None or _is_finalized(found, EXPERIMENT_FINALIZER):
+            if found is None or _is_finalized(found, EXPERIMENT_FINALIZER) or not self._is_ours(found):
                 return None
             self._parsed[key] = parsing.read_experiment(found, self._spec(key, found).spec)
         return self._parsed[key]
+
+    def _is_ours(self, experiment: Object) -> bool:
+        return operator_of(experiment) == self._db_manager
+
+    def owns_points(self, trial: Trial) -> bool:
+        """Where two trials that name no origin share a name, the points go with the last of them."""
+        namesakes = self.stored_trials.namesakes(trial.name)
+        owner = owner_among(namesakes)
+        is_owner = owner is not None and owner["metadata"]["uid"] == trial.metadata.uid
+        return is_owner and (ORIGIN in trial.metadata.annotations or len(namesakes) == 1)
 
     def _spec(self, key: ExperimentKey, found: Object) -> parsing.SpecReading:
         edition = found["metadata"]["uid"], found["metadata"]["generation"], parsing.admission(found)
@@ -115,10 +127,7 @@ class ClusterDocuments:
         """
         self.check_spec(experiment)
         key, found = ExperimentKey.of(experiment), self._stored(self.experiments, experiment)
-        finalizers = found["metadata"].get("finalizers", [])
-        change: Object = {}
-        if EXPERIMENT_FINALIZER not in finalizers:
-            change["finalizers"] = [*finalizers, EXPERIMENT_FINALIZER]
+        change = with_finalizer(found, EXPERIMENT_FINALIZER)
         notes = {}
         reading = self._spec(key, found)
         if not reading.is_accepted and (record := parsing.accepted(found, reading.spec)):
@@ -139,6 +148,9 @@ class ClusterDocuments:
             return None
         if _is_finalized(found, TRIAL_FINALIZER):
             return None
+        parent = self.experiments.get(*key.experiment)
+        if (parent and not self._is_ours(parent)) or is_restored(found, parent):
+            return None
         experiment = await self.experiment(key.experiment)
         parents = [each["uid"] for each in owners(found) if each["kind"] == EXPERIMENTS.kind]
         trial = parsing.read_trial(found)
@@ -156,6 +168,9 @@ class ClusterDocuments:
     async def create_trial(self, experiment: Experiment, trial: Trial) -> Trial:
         key = TrialKey.of(trial)
         # The API takes no status with a new object. Until it has one, nobody else gets to see the trial.
+        if any(trial_key(each) != key for each in self.stored_trials.namesakes(trial.name)):
+            # The database knows trials by name alone, and a suggestion service may choose any.
+            raise TemporaryError(f"another trial has the name {trial.name}", reason="NameTaken")
         self._being_created.add(key)
         try:
             created = await self._api.create(TRIALS, _new_trial(experiment, trial, self._db_manager))
@@ -213,9 +228,9 @@ class ClusterDocuments:
     async def _remove_finalizer(
         self, informer: Informer, document: Experiment | Trial, finalizer: str
     ) -> None:
-        finalizers = self._stored(informer, document)["metadata"].get("finalizers", ())
-        rest = [each for each in finalizers if each != finalizer]
-        await self._change_metadata(informer, document, {"finalizers": rest})
+        await self._change_metadata(
+            informer, document, without_finalizer(self._stored(informer, document), finalizer)
+        )
 
     @staticmethod
     def _stored(informer: Informer, document: Experiment | Trial) -> Object:
@@ -233,9 +248,15 @@ class ClusterDocuments:
     async def _save_status(
         self, informer: Informer, document: Experiment | Trial, version: str | None
     ) -> Object:
+        claim: Object = {}
+        if isinstance(document, Experiment):
+            claim = {
+                "operator": self._db_manager,
+                "admission": parsing.admission(self._stored(informer, document)),
+            }
         patch: list[Object] = [
             {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
-            {"op": "add", "path": "/status", "value": document.status.to_dict()},
+            {"op": "add", "path": "/status", "value": document.status.to_dict() | claim},
         ]
         return await self._patch(informer, document, patch, "status")
 
@@ -275,7 +296,7 @@ def _new_trial(experiment: Experiment, trial: Trial, db_manager: str) -> Object:
         "name": trial.name,
         "namespace": experiment.metadata.namespace,
         "labels": recommended | trial.metadata.labels,
-        "annotations": {DB_MANAGER_ANNOTATION: db_manager},
+        "annotations": {DB_MANAGER_ANNOTATION: db_manager, ORIGIN: experiment.metadata.namespace},
         "finalizers": [TRIAL_FINALIZER],
         "ownerReferences": [owner_reference(EXPERIMENTS, experiment.metadata)],
     }

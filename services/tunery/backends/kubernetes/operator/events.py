@@ -20,7 +20,7 @@ _MAX_MESSAGE = 1024
 _GOOD = ("Running", "Restarting", "Succeeded", "EarlyStopped")
 _ORDINARY_WAITS = ("SuggestionStarting", "SuggestionPending", "Restarting", "Paused")
 # A quota or an admission policy that refuses a pod, and what keeps a scheduled pod from starting.
-_STARTUP_FAILURES = ("FailedCreate", "FailedMount", "FailedAttachVolume")
+_STARTUP_FAILURES = ("FailedCreate", "TrainJobResourcesCreationFailed", "FailedMount", "FailedAttachVolume")
 
 
 class Recorder:

@@ -1,4 +1,4 @@
-"""Katib's Prometheus metrics, and the operator's HTTP endpoints."""
+"""The operator's Prometheus metrics, Katib's among them, and its HTTP endpoints."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -8,8 +8,9 @@ from aiohttp import web
 
 from tunery.backends.kubernetes.api.resources import Object
 from tunery.backends.kubernetes.objects.pods import condition
+from tunery.errors import Conflict, TemporaryError
 from tunery.rpc.address import Address
-from tunery.rpc.listening import cannot_listen
+from tunery.rpc.http import serving_http
 from tunery.spec.model.status import OUTCOMES
 
 _COUNTED = {"Succeeded": "succeeded", "Failed": "failed", "MetricsUnavailable": "metrics_unavailable"}
@@ -52,6 +53,47 @@ class LifecycleMetrics:
             counter.labels(namespace).inc(is_live and event in happened)
 
 
+class WaitingMetrics:
+    """How many experiments or trials have the Waiting condition, by its reason."""
+
+    def __init__(self, registry: prometheus.CollectorRegistry, noun: str) -> None:
+        self._waiting = prometheus.Gauge(
+            f"tunery_{noun}s_waiting",
+            f"The {noun}s that wait, and why.",
+            ["namespace", "reason"],
+            registry=registry,
+        )
+
+    def changed(self, before: Object | None, after: Object | None) -> None:
+        for found, change in ((before, -1), (after, 1)):
+            if found and (waiting := condition(found, "Waiting")):
+                self._waiting.labels(found["metadata"]["namespace"], waiting.get("reason", "")).inc(change)
+
+
+class ReconcileMetrics:
+    def __init__(self, registry: prometheus.CollectorRegistry) -> None:
+        self._delays = prometheus.Histogram(
+            "tunery_reconcile_delay_seconds",
+            "From a reconciler's wake-up to the end of its work.",
+            ["reconciler"],
+            buckets=(0.01, 0.05, 0.25, 1, 2.5, 5, 10, 30, 60, 300),
+            registry=registry,
+        )
+        self._errors = prometheus.Counter(
+            "tunery_reconcile_errors",
+            "Reconciles that will be tried again: `temporary` for a known cause, `internal` for a bug.",
+            ["reconciler", "kind"],
+            registry=registry,
+        )
+
+    def record(self, reconciler: str, seconds: float, error: Exception | None) -> None:
+        self._delays.labels(reconciler).observe(seconds)
+        is_failure = error is not None and not isinstance(error, Conflict)
+        is_known = isinstance(error, TemporaryError | OSError)
+        self._errors.labels(reconciler, "temporary").inc(is_failure and is_known)
+        self._errors.labels(reconciler, "internal").inc(is_failure and not is_known)
+
+
 @asynccontextmanager
 async def serve_http(
     address: Address, registry: prometheus.CollectorRegistry, why_not_ready: Callable[[], str]
@@ -73,13 +115,5 @@ async def serve_http(
     application.add_routes(
         [web.get("/healthz", health), web.get("/readyz", readiness), web.get("/metrics", metrics)]
     )
-    runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, address.host, address.port).start()
-        except (OSError, UnicodeError) as error:
-            raise cannot_listen(address, "--listen", error) from None
+    async with serving_http(application, address):
         yield
-    finally:
-        await runner.cleanup()

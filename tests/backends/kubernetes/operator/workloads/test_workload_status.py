@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support.cluster_trials import FROM_FILE, container, job, one_trial
-from tests.support.kubernetes_objects import RUNNING, TIME, exited, experiment_and_trial, pod
+from tests.support.kubernetes_objects import RUNNING, TIME, config, exited, experiment_and_trial, pod
 from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, choose
+from tunery.backends.kubernetes.operator.links import Links
 from tunery.backends.kubernetes.operator.workloads.collectors import PodCollectors
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
 from tunery.backends.kubernetes.operator.workloads.workload_status import (
@@ -20,6 +21,10 @@ from tunery.spec.model.status import Progress, TrialStatus
 
 LATER = {"creationTimestamp": "2030-01-01T00:00:09Z"}
 DELETED = {"deletionTimestamp": TIME}
+
+
+def collectors():
+    return PodCollectors(Links(config()), snapshot(pod()).trial)
 
 
 def snapshot(primary, *conditions, **job_spec):
@@ -190,7 +195,7 @@ class TestAttempts:
 )
 async def test_a_sidecar_that_ended_undrained_is_a_gap(ended, gap):
     done = snapshot(pod(phase="Succeeded", states={"main": exited(0), SIDECAR: ended}))
-    result = await PodCollectors().await_points(done, Workload(Phase.SUCCEEDED))
+    result = await collectors().await_points(done, Workload(Phase.SUCCEEDED))
     assert result.phase is Phase.SUCCEEDED
     assert gap in result.issues.gap
     assert bool(gap) == bool(result.issues.gap)
@@ -204,7 +209,7 @@ async def test_a_sidecars_last_points_count_only_if_the_trial_succeeded(code, po
     done = snapshot(
         pod(phase="Succeeded", states={"main": exited(code), SIDECAR: exited(0, message=message)})
     )
-    result = await PodCollectors().await_points(done, Workload(Phase.SUCCEEDED))
+    result = await collectors().await_points(done, Workload(Phase.SUCCEEDED))
     assert result.issues.skipped_lines == skipped
     assert [each.attempt for each in result.sources] == [2] * len(points)
     for each in result.sources:
@@ -214,7 +219,7 @@ async def test_a_sidecars_last_points_count_only_if_the_trial_succeeded(code, po
 
 async def test_a_trial_that_katib_started_waits_for_katibs_collector():
     collecting = snapshot(pod(states={"main": exited(0), "metrics-logger-and-collector": RUNNING}))
-    assert (await PodCollectors().await_points(collecting, Workload(Phase.SUCCEEDED))).phase is Phase.RUNNING
+    assert (await collectors().await_points(collecting, Workload(Phase.SUCCEEDED))).phase is Phase.RUNNING
 
 
 EVICTED = {"conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}]}

@@ -43,7 +43,7 @@ class LogPoints:
     @staticmethod
     def issues(cursor: str) -> CollectionIssues:
         _, _, gap, state = json.loads(cursor) if cursor else (0, None, "", "")
-        return replace(LineParser.issues(state), gap=gap)
+        return replace(LineParser.issues(state), gap=gap, gap_is_outage=bool(gap))
 
     @property
     def is_full(self) -> bool:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
-from tunery.backends.kubernetes.api.http import AlreadyExists, Api
+from tunery.backends.kubernetes.api.http import STRICT, AlreadyExists, Api
 from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import (
     DEPLOYMENTS,
+    NETWORK_POLICIES,
     PODS,
     SERVICES,
     SUGGESTION_LABEL,
@@ -15,14 +17,12 @@ from tunery.backends.kubernetes.api.resources import (
     label,
 )
 from tunery.backends.kubernetes.objects.pods import Pod, condition, pick, trim_metadata, trim_pod
+from tunery.backends.kubernetes.objects.ports import SUGGESTION_PORTS
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
 from tunery.backends.kubernetes.operator.events import StartupWarnings, refused_pod
-from tunery.backends.kubernetes.operator.suggestion.pod import (
-    PORTS,
-    REVISION_LABEL,
-    SuggestionPod,
-)
+from tunery.backends.kubernetes.operator.links import Links
+from tunery.backends.kubernetes.operator.suggestion.pod import REVISION_LABEL, SuggestionPod
 from tunery.backends.kubernetes.operator.suggestion.resource import SuggestionObjects
 from tunery.backends.kubernetes.operator.volume import ensure_claim
 from tunery.controller.backend import ExperimentKey, WaitReason
@@ -49,6 +49,7 @@ class ClusterServices:
     ) -> None:
         self._api = api
         self._config = config
+        self._links = Links(config)
         self._documents = documents
         self._startup_warnings = startup_warnings
 
@@ -69,7 +70,7 @@ class ClusterServices:
         self.informers = (self._deployments, self._services, self._pods, self._objects.informer)
 
     async def db_manager(self) -> str:
-        return self._config.db_manager
+        return self._links.db_manager
 
     async def ensure(self, experiment: Experiment) -> ServiceAddresses:
         await self._documents.accept(experiment)
@@ -81,16 +82,15 @@ class ClusterServices:
                 raise
             # The template may be edited again, so an experiment that has got somewhere is not failed for it.
             raise TemporaryError(str(error), reason="SuggestionInvalid") from None
-        service = await self._have(self._services, pod.service())
+        await self._have(self._services, pod.service())
         wait_reason = self._wait_reason(deployment)
         await self._objects.running(experiment, wait_reason)
         if wait_reason:
             raise TemporaryError(wait_reason.message, reason=wait_reason.reason)
-        host = f"{service['metadata']['name']}.{experiment.metadata.namespace}.svc"
         return ServiceAddresses(
-            suggestion=f"{host}:{PORTS[SUGGESTION]}",
-            early_stopping=f"{host}:{PORTS[EARLY_STOPPING]}" if experiment.spec.early_stopping else None,
-            db_manager=self._config.db_manager,
+            suggestion=pod.address(SUGGESTION),
+            early_stopping=pod.address(EARLY_STOPPING),
+            db_manager=self._config.db_manager if pod.stops_in_plain_text else self._links.db_manager,
         )
 
     async def release(self, experiment: Experiment) -> None:
@@ -107,8 +107,13 @@ class ClusterServices:
 
     async def _deploy(self, experiment: Experiment, pod: SuggestionPod) -> Object:
         wanted = pod.deployment()
-        if pod.needs_volume and not self._current(self._deployments, wanted):
-            await ensure_claim(self._api, self._config, experiment)
+        if not self._current(self._deployments, wanted):
+            await self._links.ensure_certificate(self._api, wanted["metadata"]["namespace"])
+            if pod.needs_volume:
+                await ensure_claim(self._api, self._config, experiment)
+            if self._config.network_policies and (policy := pod.network_policy()):
+                with suppress(AlreadyExists):
+                    await self._api.create(NETWORK_POLICIES, policy)
         try:
             return await self._have(self._deployments, wanted)
         except InvalidInput as error:
@@ -128,8 +133,7 @@ class ClusterServices:
         for outdated in informer.group(namespace, _experiment_of(wanted)):
             await self._delete(informer, outdated)
         try:
-            # Otherwise the API would drop a misspelt field of the pod template without a word.
-            created = await self._api.create(informer.resource, wanted, query={"fieldValidation": "Strict"})
+            created = await self._api.create(informer.resource, wanted, query=STRICT)
         except AlreadyExists:
             message = (
                 f"another {informer.resource.kind} has the name {name}: delete it, or rename the experiment"
@@ -161,7 +165,9 @@ class ClusterServices:
             is_current = label(found, REVISION_LABEL) == label(deployment, REVISION_LABEL)
             if not is_current or pod.is_deleted or pod.has_ended:
                 continue
-            if cause := self._startup_warnings.before(pod) or next(filter(None, map(pod.crash, PORTS)), None):
+            if cause := self._startup_warnings.before(pod) or next(
+                filter(None, map(pod.crash, SUGGESTION_PORTS)), None
+            ):
                 return cause
         if refusal := condition(deployment, "ReplicaFailure"):
             return refused_pod(refusal.get("message", ""))

@@ -1,17 +1,18 @@
 """What an experiment may ask of the operator: which templates it reads, and what can be added to its pods."""
 
+import re
 from collections.abc import Iterator
 
 from tunery.backends.client import with_spec
-from tunery.backends.kubernetes.api.http import Api
-from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, label
+from tunery.backends.kubernetes.api.http import STRICT, Api
+from tunery.backends.kubernetes.api.resources import COMPONENT_LABEL, CONFIG_MAPS, Object, Resource, label
 from tunery.backends.kubernetes.operator.config import OperatorConfig
-from tunery.errors import InvalidInput, TemporaryError
+from tunery.errors import InvalidInput, TemporaryError, TuneryError
 from tunery.spec.checks.validation import check_for_cluster
 from tunery.spec.files.config_map import CONFIG_MAP_PATH
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.problems import InvalidDocument
-from tunery.spec.model.workload_kinds import pod_templates
+from tunery.spec.model.workload_kinds import is_job, mapping_at, pod_templates
 from tunery.spec.submission import Submission, resolve
 from tunery.spec.template.render import named_workload
 from tunery_algorithms.faults import Fault
@@ -69,7 +70,37 @@ def submission(experiment: Experiment) -> Submission:
     return resolved
 
 
+async def check_fields(api: Api, resource: Resource, experiment: Experiment) -> None:
+    """Raises InvalidDocument for each field of the workload that the cluster's schema does not have.
+
+    Any other objection may be to a placeholder, and is left to the trial.
+    """
+    name, namespace = experiment.metadata.name, experiment.metadata.namespace
+    workload = named_workload(experiment, name) | {"metadata": {"name": name, "namespace": namespace}}
+    try:
+        await api.create(resource, workload, query=STRICT | {"dryRun": "All"})
+    except TuneryError as error:
+        # The API server says this in words alone.
+        if unknown := re.findall(r'unknown field "([^"$]+)"', str(error)):
+            message = f"a {resource.kind} has no such field on this cluster: correct or remove it"
+            raise InvalidDocument(
+                [Fault(f"spec.trialTemplate.trialSpec.{each}", message) for each in unknown]
+            ) from None
+
+
 def _pod_faults(experiment: Experiment, workload: Object) -> Iterator[Fault]:
+    spec = mapping_at(workload, "spec")
+    is_parallel = is_job(workload) and spec.get("parallelism") not in (None, 0, 1)
+    if (
+        is_parallel
+        and spec.get("completionMode") != "Indexed"
+        and experiment.spec.metrics_collector_spec.needs_sidecar
+    ):
+        yield Fault(
+            "spec.trialTemplate.trialSpec.spec.parallelism",
+            "each of its pods would collect metrics as if it were the trial's only one; set completionMode: "
+            "Indexed, and those of index 0 count",
+        )
     if experiment.checkpoint_dir and not pod_templates(workload):
         yield Fault(
             "spec.trialTemplate.trialSpec.kind",

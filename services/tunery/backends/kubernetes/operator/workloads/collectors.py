@@ -4,13 +4,14 @@ import time
 from dataclasses import replace
 
 from tunery.backends.kubernetes.objects.pods import Pod
+from tunery.backends.kubernetes.operator.links import Links, sidecar_host
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
 from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
 from tunery.controller.backend import AttemptSource, Phase, WaitReason, Workload
 from tunery.errors import TuneryError
 from tunery.metrics.sidecar.drain import SIDECAR_PORT, drain
 from tunery.metrics.sidecar.receipt import LastPoints, Receipt
-from tunery.rpc.address import Address
+from tunery.spec.model.trial import Trial
 
 # In a trial that Katib started.
 _KATIB_COLLECTORS = ("metrics-logger-and-collector", "metrics-collector")
@@ -21,7 +22,9 @@ _USUAL_SECONDS = 10.0
 class PodCollectors:
     """Of one pod."""
 
-    def __init__(self) -> None:
+    def __init__(self, links: Links, trial: Trial) -> None:
+        self._links = links
+        self._credentials = links.to_server(sidecar_host(trial.metadata.namespace or "", trial.name))
         self._receipt: Receipt | None = None
         self._waiting_since: float | None = None
         self._unreachable = ""
@@ -35,7 +38,8 @@ class PodCollectors:
         if pod.state(SIDECAR, "running") is None or "podIP" not in pod.raw["status"]:
             return None
         try:
-            receipt = await drain(str(Address(pod.raw["status"]["podIP"], SIDECAR_PORT)), final=final)
+            address = self._links.address(pod.raw["status"]["podIP"], SIDECAR_PORT)
+            receipt = await drain(address, self._credentials, final=final)
         except TuneryError as error:
             self._unreachable = str(error)
             return None
@@ -84,7 +88,8 @@ class PodCollectors:
         if receipt is None:
             crash = pod.crash(SIDECAR)
             cause = f": pod {pod.name} {crash.message}" if crash else ""
-            return with_gap(result, f"the sidecar did not confirm that it had stored every point{cause}")
+            gap = f"the sidecar did not confirm that it had stored every point{cause}"
+            return with_gap(result, gap, is_outage=not crash)
         self._receipt = receipt
         result = replace(
             result, attempt=receipt.attempt or 0, issues=receipt.issues, names_seen=receipt.names_seen
@@ -95,7 +100,8 @@ class PodCollectors:
                 last = AttemptSource(result.attempt, LastPoints(points), complete=True, succeeded=True)
                 return replace(result, issues=issues, sources=[last])
             return result
-        return with_gap(result, f"the sidecar was ended before it could store every point: {receipt.error}")
+        gap = f"the sidecar was ended before it could store every point: {receipt.error}"
+        return with_gap(result, gap, is_outage=True)
 
     def _waited(self) -> float:
         return time.monotonic() - self._waiting_since if self._waiting_since else 0.0
@@ -107,5 +113,5 @@ class PodCollectors:
         )
 
 
-def with_gap(result: Workload, gap: str) -> Workload:
-    return replace(result, issues=replace(result.issues, gap=gap, gap_is_past=False))
+def with_gap(result: Workload, gap: str, *, is_outage: bool = False) -> Workload:
+    return replace(result, issues=replace(result.issues, gap=gap, gap_is_past=False, gap_is_outage=is_outage))

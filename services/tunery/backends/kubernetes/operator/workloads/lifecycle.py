@@ -1,10 +1,12 @@
 """A trial's workload on a cluster: a Job, or another listed kind, named after the trial and owned by it."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from tunery.backends.kubernetes.api.http import AlreadyExists, Api
+from tunery.backends.kubernetes.api.http import STRICT, AlreadyExists, Api
 from tunery.backends.kubernetes.api.informer import Informer
 from tunery.backends.kubernetes.api.resources import TRIAL_LABEL, Object, label, owners
 from tunery.backends.kubernetes.api.tasks import Background
@@ -18,10 +20,12 @@ from tunery.backends.kubernetes.objects.primary_pod import (
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.backends.kubernetes.operator.documents import ClusterDocuments
 from tunery.backends.kubernetes.operator.events import StartupWarnings
+from tunery.backends.kubernetes.operator.links import Links
 from tunery.backends.kubernetes.operator.logs.attempts import TrialLogs
+from tunery.backends.kubernetes.operator.logs.last_output import keep_output
 from tunery.backends.kubernetes.operator.logs.source import End
 from tunery.backends.kubernetes.operator.volume import ensure_claim
-from tunery.backends.kubernetes.operator.workloads import admission, workload_status
+from tunery.backends.kubernetes.operator.workloads import admission, train_jobs, workload_status
 from tunery.backends.kubernetes.operator.workloads.collectors import PodCollectors, with_gap
 from tunery.backends.kubernetes.operator.workloads.kinds import KindMissing, WorkloadKinds
 from tunery.backends.kubernetes.operator.workloads.manifest import identifying_labels, workload_manifest
@@ -29,7 +33,7 @@ from tunery.backends.kubernetes.operator.workloads.termination import Terminator
 from tunery.backends.kubernetes.operator.workloads.trial_pods import TrialPods
 from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
 from tunery.controller.backend import Phase, Workload
-from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError
+from tunery.errors import Conflict, InvalidInput, NotFound, Refused, TemporaryError, TuneryError, Unsupported
 from tunery.spec.files.config_map import with_template_text
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
@@ -37,15 +41,22 @@ from tunery.spec.template.outputs import needs_volume
 from tunery.spec.template.render import named_workload
 from tunery.timestamps import now
 
+if TYPE_CHECKING:
+    from tunery_proto.observations_pb2_grpc import ObservationsAsyncStub
+
+# Waiting seldom ends these, unlike the wait for a node or a quota.
+_BLOCKED = ("ImagePullFailed", "CreateContainerConfigError", "CreateContainerError", "PodRefused")
+
 
 @dataclass
 class _Tracked:
     """What is known of an unfinished trial beyond what the cluster still holds."""
 
     logs: TrialLogs
+    collectors: PodCollectors
     primary: Pod | None = None
     result: Workload | None = None
-    collectors: PodCollectors = field(default_factory=PodCollectors)
+    blocked_since: float | None = None
 
 
 class ClusterWorkloads:
@@ -56,14 +67,17 @@ class ClusterWorkloads:
         documents: ClusterDocuments,
         startup_warnings: StartupWarnings,
         background: Background,
+        db_manager: "ObservationsAsyncStub",
         wake: Callable[[str, str], None],
     ) -> None:
         """`wake` takes a trial's namespace and name."""
         self._api = api
         self._config = config
+        self._links = Links(config)
         self._documents = documents
         self._startup_warnings = startup_warnings
         self._background = background
+        self._db_manager = db_manager
         self._wake = wake
         self._kinds = WorkloadKinds(api, config, background, self._on_change)
         self._terminator = Terminator(api)
@@ -93,7 +107,10 @@ class ClusterWorkloads:
                 raise
             # It or its ConfigMap has been edited, and can be edited again.
             raise TemporaryError(str(error), reason="TemplateInvalid") from None
-        await self._kinds.informer(named_workload(experiment, experiment.metadata.name))
+        informer = await self._kinds.informer(named_workload(experiment, experiment.metadata.name))
+        if not (is_checked or experiment.status.trials):
+            await admission.check_fields(self._api, informer.resource, experiment)
+        experiment = await train_jobs.with_launcher_as_primary(self._api, experiment)
         await self._documents.accept(experiment, text or "", warnings)
         return experiment
 
@@ -107,14 +124,25 @@ class ClusterWorkloads:
             raise TemporaryError("the workload of its last attempt is being deleted", reason="Restarting")
         if needs_volume(experiment):
             await ensure_claim(self._api, self._config, experiment)
+        if trial.spec.metrics_collector.needs_sidecar:
+            await self._links.ensure_certificate(self._api, _key(trial)[0])
         manifest = workload_manifest(self._config, experiment, trial)
+        if train_jobs.is_train_job(manifest) and (defaults := self._config.trial.pod_template.get("spec")):
+            await train_jobs.add_pod_defaults(self._api, manifest, defaults)
         try:
-            informer.wrote(await self._api.create(informer.resource, manifest))
+            informer.wrote(await self._api.create(informer.resource, manifest, query=STRICT))
         except AlreadyExists:
             if await self._ask_for(trial, informer) is None:
                 raise Refused(f"another {informer.resource.kind} has the name {trial.name}") from None
         except NotFound:
             raise KindMissing(*informer.resource[:2]) from None
+        except InvalidInput as error:
+            if trial.spec.metrics_collector.needs_sidecar and "].restartPolicy" in str(error):
+                raise InvalidInput(
+                    f"this cluster's {informer.resource.kind} cannot have a native sidecar: upgrade its "
+                    "operator, or use the collector StdOut or Push"
+                ) from None
+            raise
 
     async def inspect(self, trial: Trial) -> Workload:
         key = _key(trial)
@@ -123,7 +151,9 @@ class ClusterWorkloads:
             self.forget(*key)
             return Workload(Phase.ABSENT)
         if key not in self._tracked:
-            self._tracked[key] = _Tracked(TrialLogs(self._api, self._background))
+            self._tracked[key] = _Tracked(
+                TrialLogs(self._api, self._background), PodCollectors(self._links, trial)
+            )
         tracked = self._tracked[key]
         if informer and workload is None:
             workload = await self._ask_for(trial, informer)
@@ -142,6 +172,12 @@ class ClusterWorkloads:
         else:
             state = workload_status.progress(snapshot, self._startup_warnings, now())
             state = replace(state, wait_reason=state.wait_reason or tracked.logs.wait_reason())
+            state = replace(state, can_be_replaced=state.phase is Phase.PENDING and bool(state.wait_reason))
+            if state.phase is Phase.PENDING and state.wait_reason and state.wait_reason.reason in _BLOCKED:
+                tracked.blocked_since = tracked.blocked_since or time.monotonic()
+                state = replace(state, blocked_seconds=time.monotonic() - tracked.blocked_since)
+            elif state.phase is Phase.RUNNING:
+                tracked.blocked_since = None
             # Said while it runs too, since the workload of a trial that is stopped early may never end.
             if mixed := workload_status.why_attempts_are_mixed(snapshot):
                 state = with_gap(state, mixed)
@@ -184,7 +220,9 @@ class ClusterWorkloads:
     async def _result(self, snapshot: WorkloadSnapshot, tracked: _Tracked, result: Workload) -> Workload:
         tracked.logs.end(End.ABANDONED)
         if snapshot.primary is None:
-            return with_gap(result, _no_primary(snapshot)) if result.phase is Phase.SUCCEEDED else result
+            had_one = PrimaryPodRecord.recorded_on(snapshot.workload) is not None
+            lost = with_gap(result, _no_primary(snapshot), is_outage=had_one)
+            return lost if result.phase is Phase.SUCCEEDED else result
         result = await tracked.collectors.await_points(snapshot, result)
         if tracked.collectors.sidecar_is_unreachable:
             await self._terminator.halt_pod(snapshot)
@@ -211,6 +249,9 @@ class ClusterWorkloads:
             and not (snapshot.is_deleted or snapshot.primary.is_halted)
         ):
             await tracked.collectors.drain(snapshot.primary, final=snapshot.exit is not None)
+            # An outage must not keep a trial on its GPUs.
+            with suppress(TuneryError):
+                await self._keep_output(snapshot)
         await self._terminator.end(snapshot, informer, keep=trial.spec.retain_run and is_wanted)
 
     async def ask_to_stop(self, trial: Trial) -> None:
@@ -219,7 +260,18 @@ class ClusterWorkloads:
             await self._terminator.ask(await self.pods.of(workload))
 
     async def release(self, trial: Trial) -> None:
+        _, workload = await self._find(trial)
+        if workload and not trial.spec.retain_run and "deletionTimestamp" not in workload["metadata"]:
+            pods = await self.pods.of(workload)
+            record = PrimaryPodRecord.recorded_on(workload)
+            primary = next((pod for pod in pods if record and pod.uid == record.uid), None)
+            with suppress(Unsupported):
+                await self._keep_output(WorkloadSnapshot(trial, workload, pods, primary))
         await self._finish(trial, keep=trial.spec.retain_run)
+
+    async def _keep_output(self, snapshot: WorkloadSnapshot) -> None:
+        if (pod := snapshot.primary) and pod.status_of(snapshot.container).get("containerID"):
+            await keep_output(self._api, self._db_manager, snapshot.trial.name, pod, snapshot.container)
 
     async def remove(self, trial: Trial) -> None:
         await self._finish(trial, keep=False)

@@ -8,7 +8,8 @@ from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, TRIAL_L
 from tunery.backends.kubernetes.objects.naming import inherited_labels, owner_reference
 from tunery.backends.kubernetes.objects.pods import pick
 from tunery.backends.kubernetes.operator.config import OperatorConfig
-from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, literal, restricted
+from tunery.backends.kubernetes.operator.links import Links
+from tunery.backends.kubernetes.operator.own_containers import NON_ROOT_ID, restricted
 from tunery.backends.kubernetes.operator.workloads.pod_additions import PrimaryPod
 from tunery.backends.kubernetes.operator.workloads.trial_files import (
     add_config,
@@ -16,10 +17,10 @@ from tunery.backends.kubernetes.operator.workloads.trial_files import (
     folder_variables,
     leave_retries_to_the_controller,
 )
+from tunery.backends.kubernetes.operator.workloads.variables import add_variables
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import EXPERIMENT_LABEL, Trial
 from tunery.spec.model.workload_kinds import is_job, mapping_at, pod_templates, primary_pod_templates
-from tunery.spec.template.containers import containers
 from tunery.spec.template.outputs import needs_trial_folder
 
 # Each would delete the pods, and their logs, before the trial has been concluded.
@@ -27,7 +28,9 @@ _CLEAN_UP_FIELDS = (
     ("spec", "ttlSecondsAfterFinished"),
     ("spec", "runPolicy", "ttlSecondsAfterFinished"),
     ("spec", "ttlStrategy"),
+    ("spec", "podGC"),
 )
+_RAY_CLUSTER_SECONDS = 600
 
 
 def identifying_labels(trial: Trial) -> dict[str, str]:
@@ -36,7 +39,7 @@ def identifying_labels(trial: Trial) -> dict[str, str]:
 
 def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Trial) -> Object:
     workload = copy.deepcopy(trial.spec.run_spec)
-    inherited = {"labels": inherited_labels(trial.metadata)}
+    inherited = {"labels": inherited_labels(trial.metadata.labels)}
     ours = {"labels": identifying_labels(trial)}
     attempt = {"annotations": {ATTEMPT_ANNOTATION: str(trial.status.attempt)}}
     written = pick(mapping_at(workload, "metadata"), ("labels", "annotations"))
@@ -45,8 +48,7 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
         "namespace": trial.metadata.namespace,
         "ownerReferences": [owner_reference(TRIALS, trial.metadata)],
     }
-    for *parents, field in _CLEAN_UP_FIELDS:
-        mapping_at(workload, *parents).pop(field, None)
+    _hold_back_clean_up(workload)
 
     if is_job(workload) and not trial.spec.metrics_collector.reads_output:
         # Only time tells these pods' points apart, so a pod must not outlive the start of its successor.
@@ -73,12 +75,26 @@ def workload_manifest(config: OperatorConfig, experiment: Experiment, trial: Tri
         if pod.containers and not any(pod.path == each.path for each in primary_pods):
             named = (each for each in pod.containers if each.get("name") == trial.spec.primary_container_name)
             add_volume(PrimaryPod(config, trial, pod, next(named, pod.containers[0])), experiment, trial)
-    variables = trial_environment(experiment, trial, config.db_manager)
+    links = Links(config)
+    variables = trial_environment(experiment, trial, links.db_manager)
+    variables |= links.client_variables(trial.metadata.namespace or "", trial.name)
     if needs_trial_folder(experiment.spec):
         leave_retries_to_the_controller(workload)
         variables |= folder_variables(experiment)
-    _add_variables(workload, variables)
+    add_variables(workload, variables)
     return workload
+
+
+def _hold_back_clean_up(workload: Object) -> None:
+    for *parents, field in _CLEAN_UP_FIELDS:
+        mapping_at(workload, *parents).pop(field, None)
+    spec = mapping_at(workload, "spec")
+    for policy in (spec, mapping_at(spec, "runPolicy")):
+        if policy.get("cleanPodPolicy") == "All":
+            policy["cleanPodPolicy"] = "Running"
+    if workload.get("kind") == "RayJob" and spec.get("shutdownAfterJobFinishes"):
+        # Without one its cluster goes at once. The trial's end removes it sooner than this.
+        spec["ttlSecondsAfterFinished"] = _RAY_CLUSTER_SECONDS
 
 
 def clean_up_patch(trial: Trial) -> Object:
@@ -101,24 +117,3 @@ def _restrict(pod_spec: Object, container: Object) -> None:
     """The short form has no place for a security context, so it gets one that any namespace admits."""
     container["securityContext"] = restricted()
     pod_spec["securityContext"] = overlay({"runAsUser": NON_ROOT_ID}, pod_spec.get("securityContext"))
-
-
-def _add_variables(workload: Object, variables: dict[str, str]) -> None:
-    if pods := pod_templates(workload):
-        targets = [container for pod in pods for container in pod.containers]
-    elif workload.get("kind") == "TrainJob":
-        spec = workload.setdefault("spec", {})
-        spec["trainer"] = spec.get("trainer") or {}
-        targets = [spec["trainer"]]
-    else:
-        targets = [
-            each.fields for each in containers(workload, None) if each.trains and "image" in each.fields
-        ]
-    for container in targets:
-        own = container.get("env") or []
-        taken = {each.get("name") for each in own if isinstance(each, dict)}
-        # Ours go first, so that the template's own can refer to them.
-        ours = [
-            {"name": name, "value": literal(value)} for name, value in variables.items() if name not in taken
-        ]
-        container["env"] = [*ours, *own]

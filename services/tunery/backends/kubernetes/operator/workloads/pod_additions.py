@@ -7,6 +7,7 @@ from tunery.backends.kubernetes.api.overlay import overlay
 from tunery.backends.kubernetes.api.resources import STOP_LABEL, Object
 from tunery.backends.kubernetes.objects.primary_pod import primary_labels
 from tunery.backends.kubernetes.operator.config import OperatorConfig
+from tunery.backends.kubernetes.operator.links import Links, as_env, sidecar_host
 from tunery.backends.kubernetes.operator.own_containers import (
     NON_ROOT_ID,
     STARTUP_TIMING,
@@ -65,11 +66,12 @@ class PrimaryPod:
         _append(self.primary, "env", {"name": STOP_FILE, "value": _STOP_PATH})
 
     def _sidecar(self) -> Object:
-        spec = self._trial.spec
+        spec, links, namespace = self._trial.spec, Links(self._config), self._trial.metadata.namespace or ""
+        for volume in links.certificate_volumes():
+            _append(self.spec, "volumes", volume)
         options = [
-            f"--listen=0.0.0.0:{SIDECAR_PORT}",
-            "--insecure",
-            f"--db-manager={self._config.db_manager}",
+            *links.server_options(sidecar_host(namespace, self._trial.name), SIDECAR_PORT),
+            f"--db-manager={links.db_manager}",
             f"--trial={self._trial.name}",
             f"--attempt={self._trial.status.attempt}",
             f"--collector={json.dumps(spec.metrics_collector.to_dict())}",
@@ -92,8 +94,9 @@ class PrimaryPod:
             env=[
                 {"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}}
                 for name, path in fields.items()
-            ],
-            volumeMounts=[mount | {"readOnly": True}] if mount else [],
+            ]
+            + as_env(links.client_variables(namespace, self._trial.name)),
+            volumeMounts=([mount | {"readOnly": True}] if mount else []) + links.certificate_mounts(),
             # Without it, an instant trial ends before the sidecar can handle SIGTERM.
             startupProbe=grpc_probe(SIDECAR_PORT) | STARTUP_TIMING,
             **workdir,

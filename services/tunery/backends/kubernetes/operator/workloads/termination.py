@@ -9,8 +9,9 @@ from tunery.backends.kubernetes.api.resources import PODS, STOP_LABEL, Object, l
 from tunery.backends.kubernetes.objects.pods import HALT, Pod
 from tunery.backends.kubernetes.operator.workloads.manifest import clean_up_patch
 from tunery.backends.kubernetes.operator.workloads.pod_additions import SIDECAR
+from tunery.backends.kubernetes.operator.workloads.train_jobs import is_train_job
 from tunery.backends.kubernetes.operator.workloads.workload_status import WorkloadSnapshot
-from tunery.errors import NotFound
+from tunery.errors import InvalidInput, NotFound
 from tunery.spec.model.workload_kinds import mapping_at, pod_templates
 
 _USUAL_GRACE_SECONDS = 30
@@ -54,6 +55,10 @@ class Terminator:
             return
         metadata = snapshot.workload["metadata"]
         namespace, name = metadata["namespace"], metadata["name"]
+        if is_train_job(snapshot.trial.spec.run_spec) and not snapshot.spec.get("suspend"):
+            # Trainer makes a JobSet anew for a TrainJob that is being deleted. A suspended one has no pods.
+            with suppress(InvalidInput):
+                await self._patch(snapshot, informer, {"spec": {"suspend": True}})
         kept = await self._api.delete(
             informer.resource, namespace, name, uid=metadata["uid"], propagation="Foreground"
         )

@@ -1,0 +1,1 @@
+"""What the chart's Jobs do before an install or upgrade, at a backup, and after an uninstall."""
