@@ -157,6 +157,10 @@ def test_ordinary_logs_give_no_point_and_no_complaint(name):
     assert values(f"step 1 {name} 0.25\n{log}", name) == [0.25]
 
 
+def test_a_redrawn_value_is_given_before_the_one_that_supersedes_it():
+    assert values("step 1 loss 0.1\r|\nloss=0.5\n") == [0.5]
+
+
 def test_a_long_word_after_a_value_is_looked_at_once():
     assert values(f"loss=1{'-a' * 200}\n") == [1]
 

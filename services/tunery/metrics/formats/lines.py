@@ -77,6 +77,7 @@ class LineParser:
         for line, kind, ends_line, follows_newline in found:
             if follows_newline and bars.open and bars.awaits_newline:
                 bars.newline()
+                self._add_finished()
             if layouts.is_open and kind is not CANDIDATE and (ends_line or kind is OTHER):
                 for reading in layouts.pass_over(line):
                     self._skip(self._take(reading, None))
