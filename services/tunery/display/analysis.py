@@ -35,8 +35,8 @@ def crowding_advice(experiment: Experiment, found: Crowding) -> str:
         f"add {found.suggestion} to its list" if is_list else f"set its {found.end} to {found.suggestion}"
     )
     return (
-        f"{found.crowded} of the {found.among} best trials have {found.parameter} at or near its {found.end}, "
-        f"{found.bound}, so better ones may lie beyond: {change}, and go on with "
+        f"{found.crowded} of the {found.among} best trials have {found.parameter} at or near its "
+        f"{found.end}, {found.bound}, so better ones may lie beyond: {change}, and go on with "
         "`tunery run FILE --revise` or `tune(..., revise=True)`"
     )
 
