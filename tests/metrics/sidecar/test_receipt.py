@@ -8,7 +8,7 @@ from tunery.metrics.source import CollectionIssues, Point
 @pytest.mark.parametrize("attempt", [None, 0, 3])
 def test_a_receipt_is_read_back_from_its_termination_message(attempt):
     issues = CollectionIssues(
-        2, "why", "gap", "note", True, ("a", "b"), ("b",), (("a", ("train a", "val a")),)
+        2, "why", "gap", "note", True, False, ("a", "b"), ("b",), (("a", ("train a", "val a")),)
     )
     end = SuccessfulEnd(
         [Point("then", "a", "1", 0), Point("then", "b", "2", None, True)], CollectionIssues(1)

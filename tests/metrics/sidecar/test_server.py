@@ -13,6 +13,7 @@ from tests.support.waiting import PATIENCE, eventually
 from tunery.metrics.sidecar.drain import drain
 from tunery.metrics.sidecar.receipt import Receipt
 from tunery.rpc.channel import open_channel
+from tunery.rpc.credentials import Credentials
 from tunery_proto.observations_pb2 import ReadPointsRequest
 from tunery_proto.observations_pb2_grpc import ObservationsStub
 
@@ -71,17 +72,19 @@ async def test_it_collects_as_the_trial_runs_survives_a_kill_and_drains_on_sigte
 async def test_a_drain_leaves_a_half_written_line_and_a_retried_pod_starts_afresh(pod, tmp_path):
     with serving(*pod.arguments()) as sidecar:
         append(pod.path, "loss=1\nloss=0.")
-        assert (await drain(sidecar.address, final=False)).stored
+        assert (await drain(sidecar.address, Credentials(), final=False)).stored
         assert await pod.stored() == ["1"]
         append(pod.path, "25\n")
-        assert (await drain(sidecar.address, final=True)).stored
+        assert (await drain(sidecar.address, Credentials(), final=True)).stored
         assert await pod.stored() == ["1", "0.25"]
 
         retry = Pod(tmp_path / "retry", pod.db_manager, pod.trial)
         shutil.copytree(Path(__file__).parents[1] / "events" / "pytorch", retry.path)
         with serving(*retry.arguments("TensorFlowEvent", "test/accuracy")) as second:
             assert retry.terminate(second).attempt == 1
-        assert "is over" in (await drain(sidecar.address, final=True)).error, "even with nothing to store"
+        assert "is over" in (await drain(sidecar.address, Credentials(), final=True)).error, (
+            "even with nothing to store"
+        )
 
         append(pod.path, "loss=9\n")
         assert not pod.terminate(sidecar).stored
@@ -95,7 +98,7 @@ async def test_it_passes_its_probe_and_waits_with_a_true_receipt_while_the_db_ma
             health = await health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
         assert health.status == health.SERVING
         append(pod.path, "loss=1\n")
-        assert "the DB manager" in (await drain(sidecar.address, final=True)).error
+        assert "the DB manager" in (await drain(sidecar.address, Credentials(), final=True)).error
         sidecar.process.terminate()
         await eventually(
             lambda: (receipt := pod.receipt()) and "the DB manager" in receipt.error, "a receipt"
