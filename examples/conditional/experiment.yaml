@@ -12,7 +12,7 @@ spec:
     - {name: beta2, parameterType: discrete, feasibleSpace: {list: ["0.9", "0.99", "0.999"]}}
   parameterConditions:
     - {parameter: momentum, when: optimizer, in: [sgd]}
-    - {parameter: beta2, when: optimizer, in: [adam], otherwise: "0.999"}
+    - {parameter: beta2, when: optimizer, in: [adam]}
   initialPoints:
     - {optimizer: adam, lr: "0.001", beta2: "0.999"}
     - {momentum: "0.9"} # This needs sgd, and leaves lr open.

@@ -1,4 +1,4 @@
-"""Trains a small network on the digits data. Each optimizer ignores the other's options."""
+"""Trains a small network on the digits data. Each optimizer is given only its own options."""
 
 import argparse
 
@@ -8,8 +8,9 @@ from sklearn.neural_network import MLPClassifier
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--optimizer", choices=["sgd", "adam"], required=True)
-for name in ("--lr", "--momentum", "--beta2"):
-    parser.add_argument(name, type=float, required=True)
+parser.add_argument("--lr", type=float, required=True)
+parser.add_argument("--momentum", type=float, default=0.9)
+parser.add_argument("--beta2", type=float, default=0.999)
 options = parser.parse_args()
 
 pixels, digits = load_digits(return_X_y=True)

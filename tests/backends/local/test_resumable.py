@@ -1,9 +1,9 @@
 """A `resumable` trial, through `tunery run` and the real services."""
 
+import json
 import os
 import signal
 
-from tests.support.projects import last_condition, state
 from tests.support.waiting import wait_until
 
 # It saves before it evaluates, so each attempt repeats a step. A loss is the attempt and then the step.
@@ -19,6 +19,10 @@ done
 trap 'exit 0' TERM; echo >> marks/waiting; while :; do sleep 0.05; done
 """
 RESUMABLE = {"template": {"resumable": True}, "maxTrialCount": 1}
+
+
+def values(project, trial_name):
+    return [point["value"] for point in project.json("metrics", trial_name)]
 
 
 def test_one_curve_goes_through_ctrl_c_a_stop_a_reboot_and_a_shutdown(project):
@@ -45,11 +49,11 @@ def test_one_curve_goes_through_ctrl_c_a_stop_a_reboot_and_a_shutdown(project):
         project.touch("marks/go")
         words = project.live_attempts()[0].read_text().split()
         os.kill(int(words[words.index("pid") + 1]), signal.SIGTERM)
+        best = json.load(run.stdout)["status"]["currentOptimalTrial"]
         assert run.wait() == 0
 
-    [trial] = project.trials()
-    assert project.values(trial) == ["1.1", "2.2", "3.3", "4.4", "5.5", "5.6"]
-    assert trial["status"]["result"] == {
+    assert values(project, best["bestTrialName"]) == ["1.1", "2.2", "3.3", "4.4", "5.5", "5.6"]
+    assert best["result"] == {
         "step": 1,
         "evaluations": 6,
         "metrics": [{"name": "loss", "value": "1.1"}],
@@ -66,18 +70,18 @@ def test_a_retry_starts_clean_and_a_file_among_the_outputs_is_read_on(project):
     script = TRAINING.replace("[ -e marks/go ] && exit", ending)
     project.write(script, **RESUMABLE, maxTrialRetries=1, metricsCollectorSpec=collector).run()
 
-    [trial] = project.trials()
-    folder = project.home / "experiments/demo/trials" / trial["metadata"]["name"]
-    assert project.values(trial) == ["3.1", "4.2", "4.3"]
+    [folder] = project.home.glob("experiments/demo/trials/*")
+    assert values(project, folder.name) == ["3.1", "4.2", "4.3"]
     assert (folder / "logs/m.csv").read_text().split() == ["step,loss", "1,3.1", "2,3.2", "2,4.2", "3,4.3"]
     assert (folder / "attempt-1/checkpoint/step").read_text() == "3\n"
 
 
 def test_a_trial_that_never_gets_further_fails_with_that_reason(project):
-    project.write('date +%N > "$TUNERY_CHECKPOINT_DIR/c"; echo step=1 loss=1; kill 0', **RESUMABLE).run(
-        status=1
+    project.write(
+        'echo >> starts; cp starts "$TUNERY_CHECKPOINT_DIR"; echo step=1 loss=1; kill 0', **RESUMABLE
     )
 
-    [trial] = project.trials()
-    assert (state(trial), trial["status"]["attempt"]) == ("Failed", 5)
-    assert "interrupted 5 times in a row without progress" in last_condition(trial)["message"]
+    done = project.tunery("run", project.file, status=1)
+
+    assert "interrupted 5 times in a row without progress" in done.stderr
+    assert len(project.lines("starts")) == 6

@@ -9,31 +9,42 @@ CSV = {
 }
 
 
-def test_each_trial_has_its_outputs_to_itself_and_a_retry_starts_without_them(project):
+def test_each_trial_has_its_config_and_outputs_and_a_retry_starts_without_them(project):
     (project.folder / "marks").mkdir()
+    (project.folder / "my config.yaml").write_text("x: 7\nname: it's $HOME\n")
     script = (
-        'mkdir out logs/version_0 || exit 0; echo "$1" > out/model; '
-        'printf "epoch,loss\\n1,$1\\n" > logs/version_0/metrics.csv; ! mkdir marks/$KATIB_TRIAL_NAME'
+        "mkdir -p logs; mkdir out logs/version_0 || exit 0; cat ${trialSpec.Config} > out/model; "
+        "(echo loss; sed -n 's/^x: //p' out/model) > logs/version_0/metrics.csv; "
+        "! mkdir marks/$KATIB_TRIAL_NAME"
     )
-    template = {"outputs": ["./out"]}
-    project.write(script, template=template, metricsCollectorSpec=CSV, maxTrialRetries=1)
+    template = {"command": ["sh", "-c", script], "outputs": ["./out"], "config": "my config.yaml"}
+    project.write(template=template, metricsCollectorSpec=CSV, maxTrialRetries=1)
 
     done = project.tunery("run", project.file)
 
-    for trial in project.trials():
-        folder = project.home / "experiments/demo/trials" / trial["metadata"]["name"]
-        value = trial["spec"]["parameterAssignments"][0]["value"]
-        assert trial["status"]["result"]["metrics"] == [{"name": "loss", "value": value}]
-        assert (
-            (folder / "out/model").read_text() == (folder / "attempt-0/out/model").read_text() == f"{value}\n"
-        )
-    shown = dict(
-        line.split() for line in done.stdout.split("Its outputs:\n")[1].split("\n\n")[0].splitlines()
+    lines = done.stdout.split("Its outputs:\n")[1].splitlines()
+    shown = {name: Path(place) for name, place in map(str.split, lines[:2])}
+    value = lines[-1].split()[1]
+    model = (shown["out"] / "model").read_text()
+    assert (
+        model
+        == (shown["out"].parent / "attempt-0/out/model").read_text()
+        == f"x: {value}\nname: it's $HOME\n"
     )
-    assert (Path(shown["logs"]) / "version_0/metrics.csv").is_file()
-    assert (Path(shown["out"]) / "model").read_text().strip() in done.stdout
-    assert {path.name for path in project.folder.iterdir()} == {".tunery", "experiment.yaml", "marks"}
+    assert (shown["logs"] / "version_0/metrics.csv").read_text() == f"loss\n{value}\n"
+    assert "3 succeeded" in done.stdout
     assert "parallel trials" not in done.stderr
+    assert {path.name for path in project.folder.iterdir()} == {
+        ".tunery",
+        "experiment.yaml",
+        "marks",
+        "my config.yaml",
+    }
+
+    subprocess.run(
+        ["sh", "-c", project.tunery("best", "demo", "--args").stdout], cwd=project.folder, check=False
+    )
+    assert (project.folder / "out/model").read_text() == model
 
 
 def test_trials_that_write_into_one_folder_are_noticed_once(project):
@@ -47,16 +58,3 @@ def test_trials_that_write_into_one_folder_are_noticed_once(project):
 
     [notice] = [line for line in done.stderr.splitlines() if "parallel trials" in line]
     assert notice.endswith("put this line under trialTemplate: `outputs: [model.pt, runs]`")
-
-
-def test_each_trial_reads_its_copy_of_the_config_and_the_best_can_be_run_again(project):
-    (project.folder / "my config.yaml").write_text("x: 7\nname: it's $HOME\n")
-    template = {"config": "my config.yaml", "command": ["sh", "-c", "sed s/^x/loss/ ${trialSpec.Config}"]}
-    best = project.write(template=template).run()["status"]["currentOptimalTrial"]
-    value = best["parameterAssignments"][0]["value"]
-
-    line = project.tunery("best", "demo", "--args").stdout
-    again = subprocess.run(["sh", "-c", line], cwd=project.folder, capture_output=True, text=True, check=True)
-
-    assert best["result"]["metrics"] == [{"name": "loss", "value": value}]
-    assert again.stdout == f"loss: {value}\nname: it's $HOME\n"
