@@ -79,5 +79,5 @@ def test_an_interrupted_training_is_not_finished_and_then_continues_its_curve(pr
     [trial] = project.trials()
     points = project.json("metrics", trial["metadata"]["name"])
     assert state(trial) == "Succeeded"
-    assert project.lines("steps") == [*"01234567", "finished"]
+    assert project.lines("steps") == [*"012345", *"4567", "finished"]
     assert [each["step"] for each in points if each["name"] == "loss"] == [2, 4, 6, 8]
