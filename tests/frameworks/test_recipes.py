@@ -18,6 +18,7 @@ RECIPES = {
     "keras": (None, {"optimizer.lr": 0.01, "model.width": 32}, {"optimizer.lr": 1e-5}),
     "xgboost": ("--rounds=", {"eta": 0.5, "depth": 4}, {"eta": 1e-3}),
     "hydra": ("epochs=", {"lr": 0.01, "layers": "[64,64]"}, {"lr": 1e-6}),
+    "command-line": ("", {"rate": 0.01, "terms": 10}, {"rate": 1e-6}),
 }
 HAVE_A_CALLBACK = ("lightning", "transformers", "keras", "xgboost")
 
