@@ -33,3 +33,7 @@ def test_an_objective_that_was_seen_is_not_called_misnamed():
 
 def test_numbers_for_names_point_at_the_patterns_groups():
     assert "first group of a metricsFormat is the name" in missing_objective("loss", ["0.93"])
+
+
+def test_a_callbacks_offer_to_stop_is_not_suggested_as_a_metric():
+    assert missing_objective("auc", ["tunery:stops-itself", "val-rmse"]).startswith("found `val-rmse`;")

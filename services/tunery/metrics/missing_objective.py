@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from tunery.metrics.formats.line_format import quote
+from tunery.trial.stop_request import STOPS_ITSELF
 from tunery_algorithms.text import finite_number
 
 _NAMES_SHOWN = 8
@@ -16,7 +17,9 @@ def missing_objective(objective_name: str, names_seen: Sequence[str], note: str 
     """The trial's message. `note` is that of the source's issues, which knows better what to suggest."""
     objective = f"the objective is `{objective_name}`"
     example = f"print a line such as `{objective_name}=0.93`"
-    others = closest_first(objective_name, [name for name in names_seen if name != objective_name])
+    others = closest_first(
+        objective_name, [name for name in names_seen if name not in (objective_name, STOPS_ITSELF)]
+    )
     if objective_name in names_seen:
         message = f"{objective}, which appeared, but with no value that could be used"
         note = note or example
