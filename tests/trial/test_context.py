@@ -24,9 +24,9 @@ def test_outside_a_trial_there_are_no_parameters_and_the_folders_are_here(tmp_pa
 
 
 def test_a_trial_gets_what_its_variables_say(monkeypatch, tmp_path):
-    monkeypatch.setenv("TUNERY_PARAMS", '{"lr": 0.1, "act": "relu"}')
+    monkeypatch.setenv("TUNERY_PARAMS", '{"lr": 0.1, "act": "relu", "bias": "false"}')
     monkeypatch.setenv("TUNERY_TRIAL_DIR", str(tmp_path / "own"))
-    assert tunery.params() == {"lr": 0.1, "act": "relu"}
+    assert tunery.params() == {"lr": 0.1, "act": "relu", "bias": False}
     assert (tunery.trial_dir(), tunery.checkpoint_dir()) == (tmp_path / "own", tmp_path / "own/checkpoint")
 
     monkeypatch.setenv("TUNERY_CHECKPOINT_DIR", str(tmp_path / "kept"))

@@ -21,7 +21,11 @@ def is_trial() -> bool:
 
 def params() -> dict[str, Any]:
     """The trial's parameters by name. Outside a trial there are none."""
-    return dict(function_arguments or json.loads(os.environ.get("TUNERY_PARAMS") or "{}"))
+    if function_arguments:
+        return dict(function_arguments)
+    # The variable holds a categorical value as text, and the text "false" would count as true.
+    given = json.loads(os.environ.get("TUNERY_PARAMS") or "{}")
+    return {name: value == "true" if value in ("true", "false") else value for name, value in given.items()}
 
 
 def trial_dir() -> Path:
