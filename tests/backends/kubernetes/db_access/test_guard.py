@@ -57,6 +57,9 @@ class Cluster:
     async def in_namespace(self, namespace, name):
         return TRIALS.get(name) == namespace
 
+    def has_namesake_in(self, namespace, _name):
+        return namespace == "copy"
+
 
 @pytest.fixture
 def cluster(monkeypatch):
@@ -115,6 +118,14 @@ async def test_a_call_without_a_token_has_the_rights_of_its_pod(cluster, namespa
 )
 async def test_from_an_address_that_is_no_pods_the_token_decides(cluster, token, expected):
     assert await allowed(cluster, token=token) == expected
+
+
+async def test_a_copy_of_a_trial_reads_as_one_without_points(cluster):
+    cluster.run("copy")
+    request = api_pb2.GetObservationLogRequest(trial_name="a-1")
+    context = SimpleNamespace(peer=lambda: "ipv4:10.0.0.1:1", invocation_metadata=list)
+    await cluster.guard("/service/GetObservationLog", request, context)
+    assert request.trial_name not in TRIALS
 
 
 async def test_a_trials_token_is_of_no_use_in_another_teams_pod(cluster):

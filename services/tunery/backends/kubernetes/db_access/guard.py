@@ -10,6 +10,8 @@ from tunery.rpc.guards import Context, bearer_token, is_encrypted, is_port_forwa
 _READS = frozenset(("GetObservationLog", "ReadPoints", "ReadFirstPage", "SummarizePoints", "SampleCurve"))
 _STREAM_WRITES = frozenset(("OpenStream", "AppendPoints"))
 _REPORT = "ReportObservationLog"
+_NO_TRIAL = "(a copy)"
+"""Kubernetes allows no such name, so nobody can report under it."""
 
 
 class NamespaceGuard:
@@ -37,6 +39,10 @@ class NamespaceGuard:
         else:
             raise Forbidden(f"{caller.description} may not call {method}, which is for the operator alone")
         if not (is_allowed and caller.namespace and await self._owners.in_namespace(caller.namespace, trial)):
+            if method in _READS and self._owners.has_namesake_in(caller.namespace or "", trial):
+                # A copy has no points. Refusing would stop its experiment's early stopping for good.
+                request.trial_name = _NO_TRIAL
+                return
             self._callers.forget(peer, token)
             # The same words whether or not another namespace has that trial.
             raise Forbidden(

@@ -34,6 +34,9 @@ class TrialOwners:
             else:
                 self._owners.pop(name, None)
 
+    def has_namesake_in(self, namespace: str, trial_name: str) -> bool:
+        return self.informer.get(namespace, trial_name) is not None
+
     async def in_namespace(self, namespace: str, trial_name: str) -> Owner | None:
         """The Trial that owns the points under this name, if it is in that namespace."""
         try:

@@ -88,7 +88,8 @@ class Restorer:
         owned = {"ownerReferences": [owner_reference(EXPERIMENTS, owner)]}
         namespace, name = found["metadata"]["namespace"], found["metadata"]["name"]
         status = found.get("status") or saved_status(found)
-        if not (status and parsing.read_trial(found | {"status": status}).status.outcome):
+        saved = parsing.read_trial(found | {"status": status}).status
+        if not saved.outcome or saved.is_interrupted:
             # It runs again under a new name, since the old one has points of attempts that are not known.
             again = _bare(found)
             again["metadata"] |= owned | {"finalizers": [TRIAL_FINALIZER]}
