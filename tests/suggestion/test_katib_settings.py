@@ -10,7 +10,7 @@ HYPERBAND_STATE = {"s_max": "2", "b_l": "27.0", "r": "1.0", "n": "9", "current_s
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
-        ("cmaes", {"sigma": "0.2", "population": "9"}),
+        ("cmaes", {"sigma": "0.2", "verbose": "1"}),
         (
             "hyperband",
             {"resource_name": "y", "r_l": "9.0", "eta": "3.0", "evaluating_trials": "0"} | HYPERBAND_STATE,
