@@ -27,6 +27,13 @@ def _ignore(*_):
     pass
 
 
+class NoOutputKept:
+    """There is no DB manager before the release."""
+
+    async def SaveOutput(self, *_, **__):
+        pass
+
+
 class ClusterHost:
     def __init__(self, api, namespace):
         self._api, self._namespace = api, namespace
@@ -38,14 +45,18 @@ class ClusterHost:
         )
 
     async def submit(self, submission):
-        return as_experiment(await submit(self._api, self._namespace, submission, Observer()))
+        name = (await submit(self._api, self._namespace, submission, Observer()))["metadata"]["name"]
+        claim = {"status": {"operator": self._config.db_manager}}
+        return as_experiment(
+            await self._api.patch(EXPERIMENTS, self._namespace, name, claim, subresource="status")
+        )
 
     @asynccontextmanager
     async def backend(self):
         api, config, background = self._api, self._config, Background()
         warnings = StartupWarnings(api, config.watch_namespaces)
         documents = ClusterDocuments(api, config, Recorder(api), _ignore, _ignore)
-        workloads = ClusterWorkloads(api, config, documents, warnings, background, _ignore)
+        workloads = ClusterWorkloads(api, config, documents, warnings, background, NoOutputKept(), _ignore)
         services = ClusterServices(api, config, documents, warnings, _ignore)
         informers = [
             documents.experiments,

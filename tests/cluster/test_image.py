@@ -9,7 +9,8 @@ import importlib, os, pkgutil
 import tunery, tunery_algorithms
 for package in (tunery, tunery_algorithms):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
-        if not module.name.endswith("__main__"):
+        # Each callback imports its framework.
+        if not module.name.endswith("__main__") and not module.name.startswith("tunery.callbacks."):
             importlib.import_module(module.name)
 import cmaes, hyperopt, optuna, skopt
 print("user", os.getuid())

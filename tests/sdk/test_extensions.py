@@ -100,7 +100,7 @@ def test_tune_asks_for_a_default_of_a_conditional_parameter():
         )
 
 
-def test_tune_passes_only_active_parameters_and_offers_a_warm_start_for_a_changed_space(project):
+def test_tune_passes_only_active_parameters_and_offers_a_revision_for_a_changed_space(project):
     def train(on, x=None):
         return {"loss": 1, "given": int(x is not None)}
 
@@ -108,7 +108,7 @@ def test_tune_passes_only_active_parameters_and_offers_a_warm_start_for_a_change
     options |= {"conditions": {"x": {"on": True}}, "initial_points": [{"on": False}], "max_trials": 2}
     result = tunery.tune(train, X | {"on": [False, True]}, **options)
     assert [each.metrics["given"] for each in result.trials] == [0, 1]
-    with pytest.raises(tunery.TuneryError, match=r"(?s)x\.max: was 1, now 2.*pass warm_start='demo'"):
+    with pytest.raises(tunery.TuneryError, match=r"(?s)x: was 0 to 1, now 0 to 2.*add revise=True"):
         tunery.tune(train, {"x": tunery.uniform(0, 2), "on": [False, True]}, **options)
 
 

@@ -14,6 +14,7 @@ import pytest
 import tunery
 from tunery.backends.local.store.function_files import write_files
 from tunery.backends.local.store.home import Home
+from tunery.sdk.function.pack_data import LARGE_BYTES
 from tunery.sdk.function.pack_pickle import pack
 from tunery.trial import function_file
 
@@ -39,7 +40,9 @@ def load(home, monkeypatch):
 
 
 def used_bytes(home):
-    return sum({each.stat().st_ino: each.stat().st_size for each in home.path.glob("*/*/*")}.values())
+    """Of the large files. A function's own grows with the modules that this process has loaded."""
+    sizes = {each.stat().st_ino: each.stat().st_size for each in home.path.glob("*/*/*")}
+    return sum(size for size in sizes.values() if size >= LARGE_BYTES)
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,9 @@ class Restorer:
         namespace, name = found["metadata"]["namespace"], found["metadata"]["name"]
         status = found.get("status") or saved_status(found)
         saved = parsing.read_trial(found | {"status": status}).status
+        if saved.stop and not status:  # It cannot be read, and the controller will fail it for that.
+            self._trials.wrote(await patch_metadata(self._api, TRIALS, found, owned))
+            return
         if not saved.outcome or saved.is_interrupted:
             # It runs again under a new name, since the old one has points of attempts that are not known.
             again = _bare(found)
