@@ -10,7 +10,9 @@ from tests.support.manifests import FOLDER, SHORT, edited
 from tests.support.outside import ROOT, katib_examples
 from tests.support.processes import TUNERY, tunery
 
-OURS = sorted([*FOLDER.glob("*.yaml"), *ROOT.glob("examples/*/*.yaml")])
+OURS = sorted(
+    [*FOLDER.glob("*.yaml"), *{*ROOT.glob("examples/*/*.yaml")} - {*ROOT.glob("examples/*/config.yaml")}]
+)
 
 
 def experiments_in(files):

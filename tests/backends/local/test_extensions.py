@@ -78,10 +78,10 @@ def test_importance_finds_the_parameter_that_decides(finished):
     assert "did you mean size" in finished.tunery("importance", "demo", "--metric=sise", status=2).stderr
 
 
-def test_a_changed_space_is_offered_a_warm_start_which_takes_the_same_from_the_export(finished):
+def test_a_changed_space_is_offered_a_revision_and_a_warm_start_takes_the_same_from_the_export(finished):
     changed = search(parameters=parameters(3), maxTrialCount=1, initialPoints=None)
     refusal = finished.write(**changed).tunery("run", finished.file, status=2).stderr
-    assert "add `warmStart: {experiment: demo}`" in refusal
+    assert "add --revise" in refusal
 
     (finished.folder / "old.csv").write_text(finished.tunery("trials", "demo", "--csv").stdout)
     changed["initialPoints"] = [{"x": 1}]
