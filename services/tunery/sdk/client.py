@@ -46,6 +46,10 @@ def _several(given: str | Sequence[str] | None) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(map(str, given or ()))
 
 
+def _expect_trial_name(given: object) -> None:
+    expect(isinstance(given, str), "trial", "result.best.name", given)
+
+
 class Client:
     """Works on this machine, or with `kube=True` on a cluster. The arguments are the command line's options.
 
@@ -147,6 +151,7 @@ class Client:
 
     def compare(self, *names: str) -> dict[str, Any]:
         """Each experiment's best trial, its best so far, and how its manifest differs from the first's."""
+        expect(all(isinstance(each, str) for each in names), "names", 'compare("a", "b")', names)
         return self._do(lambda client: comparison(client, names))
 
     def crowding(self, name: str) -> list[dict[str, Any]]:
@@ -160,6 +165,8 @@ class Client:
         return self._do(read)
 
     def logs(self, trial: str) -> str:
+        _expect_trial_name(trial)
+
         async def read(client: ExperimentClient) -> bytes:
             return b"".join([chunk async for chunk in client.log(trial, follow=False)])
 
@@ -167,6 +174,7 @@ class Client:
 
     def metrics(self, trial: str) -> list[dict[str, Any]]:
         """The trial's points, as `{"time", "name", "value", "step"}`. A value that is a number is a float."""
+        _expect_trial_name(trial)
 
         async def read(client: ExperimentClient) -> list[dict[str, Any]]:
             return [
@@ -178,6 +186,7 @@ class Client:
 
     def files(self, trial: str) -> str | None:
         """Where the trial's files are: on this machine, its folder."""
+        _expect_trial_name(trial)
         return self._do(lambda client: client.files(trial))
 
     def report(
@@ -231,10 +240,12 @@ class Client:
 
     def kill(self, trial: str) -> None:
         """End one trial for good. The search goes on."""
+        _expect_trial_name(trial)
         self._do(lambda client: steering.kill(client, trial))
 
     def exclude(self, trial: str, *, undo: bool = False) -> None:
         """Keep a trial, but out of the best, the front and the model."""
+        _expect_trial_name(trial)
         self._do(lambda client: steering.exclude(client, trial, undo=undo))
 
     def wait(self, name: str) -> Result:

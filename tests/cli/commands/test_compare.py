@@ -50,6 +50,14 @@ def test_a_comparison_has_the_best_of_each_its_progress_and_what_differs(project
     assert "x: was 1 to 12, now 2 to 14 in steps of 12 maxTrialCount: was 12, now 2" in text
     with pytest.raises(tunery.InvalidInput, match="at least two experiments"):
         project.client.compare("demo", "demo")
+    with pytest.raises(tunery.InvalidInput, match="names: expected something like"):
+        project.client.compare(["demo", "other"])
+
+
+@pytest.mark.parametrize("method", ["exclude", "kill", "logs", "metrics", "files"])
+def test_a_trial_in_place_of_its_name_is_refused(project, method):
+    with pytest.raises(tunery.InvalidInput, match=r"trial: expected something like result\.best\.name"):
+        getattr(project.client, method)(project.client.best("demo"))
 
 
 def test_show_names_the_crowded_end_and_the_revision_to_try(project):
