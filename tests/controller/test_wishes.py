@@ -1,12 +1,17 @@
 """What each wish does to a search. That it happens once is for the stateful test to check."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.controller.searches import algorithm, simulated_search, whole
+from tests.support import manifests
+from tunery.backends.resubmission import edited
 from tunery.errors import InvalidInput
 from tunery.metrics.source import Point
 from tunery.results.status import summary_in
 from tunery.spec.model.wishes import Wish
+from tunery.spec.submission import Revise
 from tunery_proto import api_pb2 as api
 
 SPACE = [whole("x", 1000), whole("y", 1000)]
@@ -195,3 +200,43 @@ async def test_repeats_run_to_their_end_and_the_best_mean_wins_until_a_better_re
     search.edit(max_trial_count=3)
     assert (await search.finish())[-1].name == search.best
     assert len({trial.name for each in to_sampler for trial in each.change.trials}) == 2
+
+
+async def revise(search, parameters, answer):
+    manifest = manifests.with_template(
+        {"command": ["train"], "readsParams": True},
+        parameters=parameters,
+        algorithm=algorithm("sobol", random_state=1),
+    )
+    submission = replace(manifests.load(manifest).choose(), revise=Revise(answer))
+    search.edit(**dict(edited(search.experiment, submission).spec))
+    return await search.finish()
+
+
+@simulated_search
+async def test_a_trial_that_lacks_an_added_parameter_is_not_rerun_without_it(search):
+    await search.submit()
+    old, _ = await search.finish()
+    before = await revise(search, SPACE, "Exclude")
+
+    search.wish(rerun=[old.name])
+
+    assert len(await search.finish()) == len(before)
+    assert f"{old.name} has no value for y" in search.experiment.status.changes[-1].message
+
+
+@simulated_search
+async def test_a_trial_with_a_dropped_parameter_is_confirmed_only_through_its_rerun(search):
+    await search.submit(parameters=SPACE)
+    old, _ = await search.finish()
+    before = await revise(search, SPACE[:1], "Compete")
+
+    search.wish(confirm={"trials": [old.name], "repeats": 2})
+    assert len(await search.finish()) == len(before)
+    assert f"{old.name} ran with y, which a revision dropped" in search.experiment.status.changes[-1].message
+
+    search.wish(rerun=[old.name])
+    rerun = (await search.finish())[-1]
+    search.wish(confirm={"trials": [rerun.name], "repeats": 2})
+    repeats = [each.parameters for each in await search.finish() if each.repeats]
+    assert repeats == [{"x": old.parameters["x"]}] * 2

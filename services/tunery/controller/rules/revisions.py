@@ -65,6 +65,21 @@ def present_values(experiment: Experiment, trial: Trial) -> dict[str, str]:
     return {each.name: values[each.name] for each in experiment.spec.parameters if each.name in values}
 
 
+def dropped_since(experiment: Experiment, trial: Trial) -> list[str]:
+    """The trial's parameters that are no longer searched."""
+    present = present_values(experiment, trial)
+    return [name for name in trial.parameters if name not in present]
+
+
+def added_since(experiment: Experiment, trial: Trial) -> list[str]:
+    """The parameters that every point now needs, and for which nobody has stated this trial's value."""
+    if trial.revision == experiment.revision:
+        return []
+    conditional = {each.parameter for each in experiment.spec.parameter_conditions or ()}
+    known = {*trial.parameters, *experiment.ran_with(trial.revision), *conditional}
+    return [each.name for each in experiment.spec.parameters if each.name not in known]
+
+
 def renewed_spec(experiment: Experiment, trial: Trial) -> TrialSpec | None:
     """For a trial of an earlier revision that is about to start. None if it must not.
 

@@ -7,6 +7,7 @@ that number, and an old one gets a mark. So what is left to do is always read fr
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from tunery.controller.rules import revisions
 from tunery.controller.rules.changes import with_change
 from tunery.controller.rules.ledger import Ledger
 from tunery.errors import InvalidInput, NotFound, Refused
@@ -54,6 +55,23 @@ def check(wish: Wish, experiment: Experiment, trials: Mapping[str, Trial]) -> No
             )
         if status.replaced_by and not wish.exclude:
             raise Refused(f"{name} has been rerun, and {status.replaced_by} has its place: name that one")
+        if wish.rerun and (added := revisions.added_since(experiment, trial)):
+            raise Refused(
+                f"{name} has no value for {', '.join(added)}, which a revision added: enqueue its point"
+            )
+    if wish.confirm:
+        _check_repeatable(experiment, [trials[name] for name in wish.trial_names])
+
+
+def _check_repeatable(experiment: Experiment, finalists: list[Trial]) -> None:
+    """A repeat would run without a dropped parameter, and its result be credited to a point that has it."""
+    dropped = {each.name: lost for each in finalists if (lost := revisions.dropped_since(experiment, each))}
+    if dropped:
+        parameters = sorted({name for lost in dropped.values() for name in lost})
+        raise Refused(
+            f"{', '.join(dropped)} ran with {', '.join(parameters)}, which a revision dropped, so a repeat "
+            "would run another point: rerun or exclude each such trial first"
+        )
 
 
 def status_of(experiment: Experiment, name: str, wish: Wish) -> WishStatus | None:
