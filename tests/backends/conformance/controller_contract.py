@@ -135,7 +135,8 @@ class ControllerContract:
             experiment.model_copy(update={"status": status})
         )
 
-        assert (saved.status, trial.status.attempt) == (status, 2)
+        # A cluster keeps a record of its own there.
+        assert (saved.status.model_copy(update={"admission": None}), trial.status.attempt) == (status, 2)
         for _ in range(2):
             assert await controller.experiment() == saved
             assert await controller.documents.trial(TrialKey.of(trial)) == trial
