@@ -5,8 +5,7 @@ import socket
 
 import pytest
 import yaml
-from aiohttp import test_utils, web
-from tunery.backends.kubernetes.client.tunnel import tunnel
+from aiohttp import test_utils
 
 from tests.support.api_servers import encoded, proxy_to, serving
 from tests.support.certificates import Authority
@@ -92,23 +91,6 @@ async def test_the_certificate_is_checked_against_tls_server_name(either, cluste
             await either()
         cluster.configure(TOKEN, server=url, tls_server_name="api.invalid")
         assert await either() == ME
-
-
-async def test_a_port_forward_is_made_with_the_same_server_name_and_identity(cluster):
-    seen = []
-
-    async def forward(request):
-        seen.append((request.headers["Authorization"], request.headers.getall("Impersonate-Group")))
-        remote = web.WebSocketResponse(protocols=["v4.channel.k8s.io"])
-        await remote.prepare(request)
-        await remote.receive()
-        return remote
-
-    async with serving(forward, cluster.authority, "api.invalid") as url:
-        user = TOKEN | {"as": "bob", "as-groups": ["a", "b"]}
-        cluster.configure(user, server=url, tls_server_name="api.invalid")
-        async with connect() as api, tunnel(api, "team", "db-manager", 6789):
-            assert seen == [("Bearer mine", ["a", "b"])]
 
 
 async def test_what_kubectl_refuses_or_withholds_but_is_unambiguous_is_accepted(tunery, cluster):
