@@ -64,6 +64,11 @@ async def states(client, name):
     return [trial.status.state for trial in await client.trials(name)]
 
 
+def contents(trials):
+    """Without metadata, which a backend may add to after a trial has ended."""
+    return [(trial.name, trial.metadata.uid, trial.spec, trial.status) for trial in trials]
+
+
 async def values(client, trial):
     return [point.value async for point in client.points(trial.name)]
 
@@ -115,7 +120,8 @@ class ClientContract:
 
     async def test_what_is_read_later_is_what_the_run_told(self, finished, client):
         [listed] = await client.experiments()
-        assert listed == await client.experiment("done")
+        read = await client.experiment("done")
+        assert (listed.spec, listed.status) == (read.spec, read.status)
         assert await client.damaged() == {}
         assert (listed.metadata.uid, listed.status) == (
             finished.experiment.metadata.uid,
@@ -123,17 +129,20 @@ class ClientContract:
         )
 
         trials = await client.trials("done")
-        assert (
-            trials == list(await client.each_trial("done")) == sorted(finished.trials, key=lambda t: t.index)
-        )
+        assert contents(trials) == contents(await client.each_trial("done"))
+        assert contents(trials) == contents(sorted(finished.trials, key=lambda t: t.index))
         assert await states(client, "done") == ["Succeeded", "Failed", "Succeeded"]
 
     async def test_a_tracker_gives_every_trial_and_then_only_changes(self, finished, client):
         tracker = await client.track_trials("done")
-        assert {name: trial async for name, trial in tracker.changes()} == {
-            t.name: t for t in finished.trials
+        assert {name: contents([trial]) async for name, trial in tracker.changes()} == {
+            t.name: contents([t]) for t in finished.trials
         }
-        assert [change async for change in tracker.changes()] == []
+
+        async def has_no_changes():
+            return [change async for change in tracker.changes()] == []
+
+        await eventually(has_no_changes, "a poll without changes")
 
     async def test_a_log_is_read_whole_followed_to_its_end_or_by_its_tail(self, client, best):
         assert (
@@ -183,7 +192,7 @@ class ClientContract:
 
         second = await client.run(submission(folder, "fair", "good"), record)
         assert (second.metadata.uid, second.status.trials_succeeded) == (first.metadata.uid, 2)
-        assert await client.trials("demo") == [kept, *record.trials]
+        assert contents(await client.trials("demo")) == contents([kept, *record.trials])
 
     async def test_a_revision_goes_on_with_one_history(self, client, folder):
         async def run(*choices, wish=None, **spec):
@@ -209,7 +218,8 @@ class ClientContract:
             (1, {"x": "fair", "y": "1"}),
             (2, {"x": "good", "y": "1"}),
         ]
-        assert dict([change async for change in tracker.changes()])[old.name] == old
+        changed = dict([change async for change in tracker.changes()])
+        assert contents([changed[old.name]]) == contents([old])
         assert any("x: gains good" in each for each in record.notices)
         assert any("x: gains good" in each.message for each in second.status.changes)
 
@@ -305,7 +315,8 @@ class ClientContract:
         assert (seen[failed.name].replaced_by, seen[winner.name].excluded) == (rerun.name, True)
         await steering.exclude(client, winner.name, undo=True)
         assert await best() == winner.name
-        assert [trial.status.excluded async for _, trial in tracker.changes()] == [None]
+        changed = {name: trial.status async for name, trial in tracker.changes()}
+        assert changed[winner.name].excluded is None
 
         await steering.confirm(client, "demo", top=1, repeats=2)
         [finalist] = (await steering.wait(client, "demo")).status.confirmation.finalists
