@@ -130,7 +130,7 @@ def test_the_same_command_continues_with_a_larger_budget_and_refuses_another_sea
     manifest.write_text(TYPED.replace("minimize", "maximize"))
     refused = kube(home, "run", manifest)
     assert refused.returncode == 2
-    assert "spec.objective.type" in refused.stderr
+    assert "direction: was minimize, now maximize" in refused.stderr
 
     manifest.write_text(TYPED.replace("maxTrialCount: 2", "maxTrialCount: 3"))
     assert "[3/3]" in kube(home, "run", manifest).stderr
