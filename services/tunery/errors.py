@@ -1,6 +1,7 @@
 """Errors, named for their remedy: wait and try again, or give up and tell the user.
 
 A message is shown to the user unchanged. It names the field or the cause, and never holds a secret.
+This file's text is sent to clusters with `report`, so it imports nothing and runs on Python 3.9.
 """
 
 

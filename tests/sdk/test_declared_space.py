@@ -82,6 +82,9 @@ def holding_itself():
         ({"a.b": [1], "a": {"b": [2]}}, "a.b"),
         (holding_itself(), "holds itself"),
         ({"x": range(0)}, "x"),
+        ({"sizes": [tunery.integer(1, 4), tunery.integer(5, 9)]}, "sizes: .* would not be searched"),
+        ({"model": [{"kind": "svm", "C": tunery.uniform(0, 1)}, {}]}, "model: .* would not be searched"),
+        ({"x": tunery.choice([(1, tunery.choice([2, 3]))])}, "x: .* would not be searched"),
     ],
 )
 def test_what_is_unclear_is_refused_by_name(space, words):

@@ -39,8 +39,9 @@ def test_outside_a_trial_it_prints(capsys):
 
 
 def test_a_value_that_is_not_one_number_is_refused_by_name():
-    with pytest.raises(TypeError, match="the metric loss must be one number"):
+    with pytest.raises(TypeError, match="the metric loss must be one number") as refusal:
         tunery.report(loss=np.zeros(2))
+    assert isinstance(refusal.value, tunery.InvalidInput)
 
 
 def task(role, index, *roles):

@@ -29,7 +29,13 @@ class DeclaredSpace:
         self.parameters = []
         for path, value in _leaves(dimensions, []):
             name = ".".join(map(str, path))
-            self.parameters.append(self._parameter(name, _dimension(name, value)))
+            dimension = _dimension(name, value)
+            if isinstance(dimension, Choice) and _holds_a_dimension(dimension.values):
+                raise InvalidInput(
+                    f"{name}: a list holds choices that are passed as they are, so a range inside it "
+                    "would not be searched. Give each range a key of its own in a dict"
+                )
+            self.parameters.append(self._parameter(name, dimension))
             if len(path) > 1:
                 self.paths[name] = path
 
@@ -108,6 +114,13 @@ def _dimension(name: str, value: Any) -> Range | Choice:
             f"tunery.integer(1, 8), got {value!r:.80}. To pass it as it is, put it in a list"
         )
     return choice([value])
+
+
+def _holds_a_dimension(value: object, depth: int = 4) -> bool:
+    if depth and isinstance(value, list | tuple | dict):
+        inner = value.values() if isinstance(value, dict) else value
+        return any(_holds_a_dimension(each, depth - 1) for each in inner)
+    return isinstance(value, Range | Choice)
 
 
 def _by_text(values: Sequence[Any]) -> dict[str, Any]:

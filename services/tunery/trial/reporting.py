@@ -10,6 +10,8 @@ import math
 import os
 import sys
 
+from ..errors import InvalidInput
+
 MARKER = "tunery-report "
 RETURNED = "returned:"
 
@@ -20,6 +22,10 @@ _RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "HOROVOD_RANK", "
 MAX_METRICS = 100
 
 
+class InvalidReport(InvalidInput, TypeError, ValueError):
+    """Also what Python raises for a wrong argument, since a training script may catch only that."""
+
+
 def report(metrics: dict[str, object] | None = None, /, *, step: int | None = None, **named: object) -> None:
     """Record one point of each metric: `report(loss=0.3)`, or `report({"val/loss": 0.3}, step=7)`.
 
@@ -27,11 +33,11 @@ def report(metrics: dict[str, object] | None = None, /, *, step: int | None = No
     In a distributed job only rank 0 reports. Outside a trial, the values are printed.
     """
     if metrics is not None and not hasattr(metrics, "keys"):
-        raise TypeError(f"report needs the metric's name, as in report(loss={metrics!r:.40})")
+        raise InvalidReport(f"report needs the metric's name, as in report(loss={metrics!r:.40})")
     given = {**({} if step is None else {"step": step}), **(metrics or {}), **named}
     values = {str(name): plain_value(name, value) for name, value in given.items()}
     if len(values) > MAX_METRICS:
-        raise ValueError(f"report takes at most {MAX_METRICS} metrics a call, got {len(values)}")
+        raise InvalidReport(f"report takes at most {MAX_METRICS} metrics a call, got {len(values)}")
     reported.update(values)
     if not values or not _is_leader():
         return
@@ -61,7 +67,7 @@ def plain_value(name: str, value: object) -> int | float | str:
         number = value.item() if hasattr(value, "item") else value
         number = int(number) if isinstance(number, int) else float(number)  # type: ignore[arg-type]
     except (TypeError, ValueError, RuntimeError):
-        raise TypeError(f"the metric {name} must be one number or text, got {value!r:.80}") from None
+        raise InvalidReport(f"the metric {name} must be one number or text, got {value!r:.80}") from None
     return number if math.isfinite(number) else str(number)
 
 

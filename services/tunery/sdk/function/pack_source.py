@@ -78,6 +78,7 @@ def _runtime() -> dict[str, str]:
     """Our modules that go along, under a package name that leaves the image its own Tunery."""
     trial, callbacks = files("tunery.trial"), files("tunery.callbacks")
     sent = {f"trial.{name}": trial / f"{name}.py" for name in _SENT_FROM_TRIAL}
+    sent["errors"] = files("tunery") / "errors.py"
     sent["trial.pushing"] = trial / "in_image.py"
     for file in callbacks.iterdir():
         if file.name.endswith(".py"):
