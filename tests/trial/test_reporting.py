@@ -22,7 +22,7 @@ from tunery_proto import api_pb2
 
 
 def send_with(monkeypatch, method):
-    monkeypatch.setattr(pushing, "_GRPC_OWNER", os.getpid())
+    monkeypatch.setattr(pushing, "_deliver", delivery.deliver)
     monkeypatch.setattr(delivery, "_method", lambda: method)
 
 
@@ -134,6 +134,7 @@ def test_a_push_has_the_stated_metrics_step_or_else_step_or_epoch(monkeypatch, s
 def test_it_works_under_any_collector_with_no_protobuf_and_no_declared_names(project, collector):
     code = (
         "import sys; sys.modules['google.protobuf'] = None; import tunery\n"
+        "tunery.report({'tunery:stops-itself': 1})\n"
         "for step in (1, 2): tunery.report(loss=1 / step, extra=step * 10, step=step)"
     )
     template = {"command": ["python", "-c", code, "${trialParameters.x}"]}
@@ -176,11 +177,12 @@ if not os.fork():
     sys.exit()
 assert os.wait()[1] == 0
 tunery.report(loss=4)
+assert "grpc" not in sys.modules
 assert not [name for name in os.environ if name.startswith("GRPC_")]
 """
 
 
-async def test_a_forked_child_pushes_too_and_no_setting_of_grpc_stays_behind(tmp_path):
+async def test_a_forked_child_pushes_too_and_the_trial_gets_neither_grpc_nor_its_settings(tmp_path):
     async with managing(f"sqlite://{tmp_path}/metrics.db") as manager:
         env = {"TUNERY_COLLECTOR": "Push", "KATIB_TRIAL_NAME": "t", "TUNERY_DB_MANAGER": manager.address}
         trial = await asyncio.create_subprocess_exec(sys.executable, "-c", FORKING, env=env)

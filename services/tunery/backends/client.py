@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from tunery.errors import Refused
 from tunery.hints import command
+from tunery.trial.stop_request import STOPS_ITSELF
 
 if TYPE_CHECKING:
     from tunery.metrics.source import Point
@@ -127,6 +128,8 @@ async def numbered_points(client: ExperimentReader, trial_name: str) -> AsyncIte
     """Each has a step: its own, or else its place among its metric's points, from 1."""
     counts: Counter[str] = Counter()
     async for point in client.points(trial_name):
+        if point.name == STOPS_ITSELF:
+            continue
         counts[point.name] += 1
         step = counts[point.name] if point.step is None else point.step
         yield point._replace(step=int(step) if float(step).is_integer() else step)

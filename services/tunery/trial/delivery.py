@@ -1,4 +1,4 @@
-"""Calls the DB manager for `pushing`. As a program, it serves a process that must not use gRPC."""
+"""The program that calls the DB manager for `pushing`, so that a trial never loads gRPC."""
 
 import functools
 import os
@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 
 from tunery.errors import TemporaryError, TuneryError
-from tunery.rpc import GRPC_DEFAULTS
 from tunery.rpc.channel import blocking_method
 from tunery.rpc.status import calling
 
@@ -17,11 +16,7 @@ _PATIENCE_SECONDS = 600
 
 @functools.cache
 def _method() -> Callable[..., bytes]:
-    method = blocking_method(os.environ["TUNERY_DB_MANAGER"], "/api.v1.beta1.DBManager/ReportObservationLog")
-    # gRPC has read them by now, and the programs that the trial starts are not to inherit them.
-    for name in GRPC_DEFAULTS:
-        os.environ.pop(name, None)
-    return method
+    return blocking_method(os.environ["TUNERY_DB_MANAGER"], "/api.v1.beta1.DBManager/ReportObservationLog")
 
 
 def deliver(request: bytes) -> None:

@@ -13,9 +13,6 @@ from contextlib import suppress
 from tunery.errors import PermanentError
 from tunery.timestamps import format_time, now
 
-# gRPC hangs in a forked child of a process that has used it. And if the trial has loaded it for itself, it is
-# not ours to set up. In both cases, another process makes the calls.
-_GRPC_OWNER = None if "grpc" in sys.modules else os.getpid()
 _deliverers = threading.local()
 
 _RANDOM = os.urandom(8).hex()
@@ -65,15 +62,11 @@ def push(values: Mapping[str, str]) -> None:
     request = encode_request(
         os.environ["KATIB_TRIAL_NAME"], format_time(now()), _step(values), values, sender, next(_sequence)
     )
-    if os.getpid() == _GRPC_OWNER:
-        from tunery.trial.delivery import deliver
-
-        deliver(request)
-    else:
-        _deliver_from_another_process(request)
+    _deliver(request)
 
 
-def _deliver_from_another_process(request: bytes) -> None:
+def _deliver(request: bytes) -> None:
+    """Another process makes the call: a child forked after gRPC has started may hang, even as it exits."""
     # It is put back only after its answer, so that a call that is interrupted cannot mislead the next.
     process = vars(_deliverers).pop(str(os.getpid()), None) or subprocess.Popen(
         [sys.executable, "-P", "-m", "tunery.trial.delivery"],
