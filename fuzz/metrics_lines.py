@@ -63,6 +63,9 @@ WORDS = {
     0x17: b"\n| val/ | |\n",
     0x18: b"|   loss | 1 |\n",
     0x19: b"a:\n ",
+    0x1A: b'\n  File "f", line 1\n    ',
+    0x1C: b"\nf.py:1: Warning: \n  f(",
+    0x1D: b"\nb  1.2.3\na  1.2",
 }
 
 
@@ -87,7 +90,7 @@ def check(data):
             for point in points:
                 assert point.reported or float(point.value) is not None
     if not re.search(rb"[\x08\0\x1b]", data):
-        found = DEFAULT.prefilter.lines_of(data, bars_are_open=False, layout_is_open=False)
+        found = DEFAULT.prefilter.lines_of(data, None, bars_are_open=False, layout_is_open=False)
         candidates = {line for line, kind, _, _ in found if kind is CANDIDATE}
         for line in data.splitlines():
             assert line in candidates or not DEFAULT.read(line.decode(errors="replace"))[0].values

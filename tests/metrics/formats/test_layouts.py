@@ -54,6 +54,8 @@ TABLES = [
         "2/2 [00:02]\n\r  Class       P      R: 100%|##| 1/1 [00:01]\n    all    0.70   0.60\n"
         for n, loss in [(1, "0.50"), (2, "0.25")]
     ),
+    "epoch  acc  loss\n1      0.9  0.5\n2      0.8  0.25\nclass counts\n120    130  140\n1      2    60\n",
+    "        acc  loss\nepoch            \n1       0.7  0.50\n2       0.8  0.25\n",
     "epoch  loss\n1      0.5\n2      0.25\nFine-tuning\nepoch  rate\n3      0.1\nsaved\n4      0.1\n",
 ]
 
@@ -157,6 +159,40 @@ def test_ordinary_logs_give_no_point_and_no_complaint(name):
     assert values(f"step 1 {name} 0.25\n{log}", name) == [0.25]
 
 
+def test_the_mean_of_a_data_frames_folds_is_its_result():
+    frame = "      Accuracy   AUC\nFold                \n0         0.80  0.91\n1         0.70  0.81\n"
+    frame += "Mean      0.75  0.86\n"
+    assert read_output(frame + "Std       0.05  0.05\n", "AUC")[0][-1].value == "0.86"
+
+
+FRAME = 'Traceback (most recent call last):\n  File "train.py", line 3, in fit\n'
+QUOTED = [
+    "/src/train.py:12: UserWarning: sizes differ\n  loss = 0.1 * (a - b) ** 2\n",
+    "/src/train.py:12: RuntimeWarning: overflow\n  loss = 0.1 / count\n",
+    "a.py:1: ConvergenceWarning: no end\nSee:\n    the guide\n\nand more\n  model = fit(x, loss=0.1)\n",
+    "a.py:1: FutureWarning: loss=0.1 is deprecated\n  warnings.warn(\n",
+    f"{FRAME}    loss = 0.1\nRuntimeError: out of memory\n",
+    f"{FRAME}    fit(\n        loss=0.1,\n    )\nValueError: loss=0.1 is too small\n",
+    "".join(f"[rank0]: {line}\n" for line in f"{FRAME}    loss = 0.1\n    ^^^^\nKeyError: 1".splitlines()),
+    "╭─ Traceback ──────────╮\n│ /a.py:3 in fit       │\n│                      │\n"
+    "│ ❱ 3 │   loss = 0.1   │\n╰───╯\n",
+    "Package  Version\n-------  -------\nloss     0.1\nnumpy    1.26.4\n",
+    "absl-py  2.1.0\nidna     3.7\nloss     0.1\n",
+]
+
+
+@pytest.mark.parametrize("quoted", QUOTED)
+@pytest.mark.parametrize(
+    "line", ["loss={}\n", "  loss = {}\n", "    loss: {} (best)\n", "epoch 1  loss  {}\n"]
+)
+def test_source_code_and_versions_are_no_points_and_hide_none(quoted, line):
+    assert values(line.format(0.5) + quoted + line.format(0.25)) == [0.5, 0.25]
+
+
+def test_a_warning_without_its_source_hides_no_point():
+    assert values("a.py:1: UserWarning: slow\n  loss = 0.5\n  loss: 0.25 - acc: 0.9\n") == [0.5, 0.25]
+
+
 def test_a_redrawn_value_is_given_before_the_one_that_supersedes_it():
     assert values("step 1 loss 0.1\r|\nloss=0.5\n") == [0.5]
 
@@ -187,6 +223,8 @@ TWO_WAYS = [
     ("epoch | loss | acc\n1 | 0.5 | 0.7\n2 | 0.25\n", "does not line up"),
     ("epoch  loss  loss\n1      0.1   0.4\n", "several columns"),
     ("epoch  loss\n1      0.5\n2      0.4\nFold 2\n1      0.3\n", "print the header again"),
+    ("epoch  loss\n1      0.5\n2      0.4\nweights\n120    0.3\n", "counts far ahead"),
+    ("epoch  acc  loss\n1      0.5  0.4\nconfusion\n2      50   0\n", "whole numbers below fractions"),
     ("epoch  loss\n1      0.5ms\n", "has a unit"),
     ("loss:\n  0.5\n  0.4\n", "several lines of numbers"),
     ("loss: 0.8\N{HORIZONTAL ELLIPSIS}\n", "not a plain number"),
@@ -267,6 +305,7 @@ def test_the_layouts_of_popular_tools(case, name, last):
 
 WHOLE = [
     *TABLES,
+    *QUOTED,
     *(each[0] for each in [*SERIES, *TWO_WAYS]),
     PASS,
     "loss:\n  0.5\n",

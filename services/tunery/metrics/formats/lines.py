@@ -30,6 +30,7 @@ from tunery.metrics.formats.prefilter import (
     REPORT_OPENING,
     every_line,
 )
+from tunery.metrics.formats.quotations import Quotations
 from tunery.metrics.formats.redraws import find_redraw
 from tunery.metrics.formats.reports import split_reports
 from tunery.metrics.formats.sections import Section
@@ -63,6 +64,7 @@ class LineParser:
         self._tally, self._bars, self._section = Tally(), Bars(), Section()
         self._columns = self._format.columns if isinstance(self._format, DefaultFormat) else None
         self._layouts = Layouts(self._columns)
+        self._quotations = Quotations() if self._columns else None
         self._admission = Admission(self._number_of, self._tally, self._bars, assigns=self._format.assigns)
 
     def parse(self, lines: bytes, received: datetime) -> list[Point]:
@@ -71,7 +73,9 @@ class LineParser:
         self._tally.cut = ""
         bars, layouts, prefilter = self._bars, self._layouts, self._format.prefilter
         if prefilter:
-            found = prefilter.lines_of(lines, bars_are_open=bool(bars.open), layout_is_open=layouts.is_open)
+            found = prefilter.lines_of(
+                lines, self._quotations, bars_are_open=bool(bars.open), layout_is_open=layouts.is_open
+            )
         else:
             found = every_line(lines)
         for line, kind, ends_line, follows_newline in found:
@@ -126,6 +130,7 @@ class LineParser:
         self._bars = self._admission.bars = Bars()
         self._section = Section()
         self._layouts.interrupt()
+        self._quotations = self._quotations and Quotations()
         return is_new
 
     def names_in(self, lines: bytes) -> list[str]:
@@ -134,11 +139,17 @@ class LineParser:
 
     def state(self) -> str:
         """All that the parser remembers, for a cursor: ASCII, and of a size that the output cannot raise."""
-        state = {"tally": self._tally.state(), "clocks": self._clocks.state(), "bars": self._bars.state()}
+        state: dict[str, object] = {
+            "tally": self._tally.state(),
+            "clocks": self._clocks.state(),
+            "bars": self._bars.state(),
+        }
         if self._section.heading:
             state["section"] = [self._section.heading, self._section.others]
         if self._layouts.is_open:
             state["layouts"] = self._layouts.state()
+        if quoted := self._quotations and self._quotations.state():
+            state["quoted"] = quoted
         if isinstance(self._format, CsvFormat) and self._format.header:
             state["csv"] = list(self._format.header)
         return json.dumps(state, separators=(",", ":"))
@@ -150,6 +161,7 @@ class LineParser:
         self._clocks.restore(*found["clocks"])
         self._section = Section(*found.get("section", ()))
         self._layouts = Layouts(self._columns, found.get("layouts"))
+        self._quotations = self._quotations and Quotations(found.get("quoted", ""))
         self._admission = Admission(self._number_of, self._tally, self._bars, assigns=self._format.assigns)
         if isinstance(self._format, CsvFormat):
             self._format.header = Header(*found["csv"]) if "csv" in found else None

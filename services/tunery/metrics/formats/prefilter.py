@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from tunery.metrics.formats.quotations import Quotations
 from tunery.metrics.formats.redraws import BAR_EVENTS, EPOCH_HEADING
 from tunery.metrics.formats.searches import screen_for, searches_for
 
@@ -11,6 +12,7 @@ REPORT_MARKER = "tunery-report "
 REPORT_OPENING = REPORT_MARKER + "{"
 COLOUR_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([0-B])"
 
+_REPORT_OPENING = REPORT_OPENING.encode()
 _COLOUR_CODES = re.compile(COLOUR_CODE.encode())
 _LINE_END = re.compile(rb"[\r\n]")
 _MIN_BYTES_TO_SCREEN = 8192
@@ -65,7 +67,9 @@ class LinePrefilter:
     def __init__(self, names: Sequence[str], *, assigned: bool) -> None:
         self._searches = searches_for(names, REPORT_OPENING, assigned=assigned)
 
-    def lines_of(self, data: bytes, *, bars_are_open: bool, layout_is_open: bool) -> Iterator[Line]:
+    def lines_of(
+        self, data: bytes, quotations: Quotations | None, *, bars_are_open: bool, layout_is_open: bool
+    ) -> Iterator[Line]:
         """Colour codes are taken out, and a backspace ends a redraw as a carriage return does."""
         is_short = len(data) < _MIN_BYTES_TO_SCREEN
         searches = [search for screen, search in self._searches if is_short or screen.search(data)]
@@ -75,7 +79,10 @@ class LinePrefilter:
             searches.append(_UTF_16)
         has_heading = b"E" in data and (is_short or bool(_HEADING_SCREEN.search(data)))
         if not (searches or has_heading or bars_are_open or layout_is_open):
-            yield plain(data[-_OTHER_REACH:]), OTHER, False, False
+            data = plain(data[-_OTHER_REACH:])
+            yield data, OTHER, False, False
+            if quotations:
+                quotations.end_block(data)
             return
         data = plain(data)
         kinds = {span: CANDIDATE for search in searches for span in _spans(search, data)}
@@ -91,9 +98,14 @@ class LinePrefilter:
             if start and not (previous and between in _LINE_ENDS):
                 yield between, OTHER, False, False
             ends_line = not has_returns or not _REDRAW_END.match(data, end)
-            yield data[start:end], kinds[span], ends_line, _NEWLINE in between
+            line, kind = data[start:end], kinds[span]
+            if quotations and quotations.is_quoted(line, data, start) and _REPORT_OPENING not in line:
+                kind = OTHER
+            yield line, kind, ends_line, _NEWLINE in between
             previous = end
         yield data[previous:], OTHER, False, data.find(b"\n", previous) >= 0
+        if quotations:
+            quotations.end_block(data)
 
 
 def plain(data: bytes) -> bytes:

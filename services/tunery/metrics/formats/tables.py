@@ -28,6 +28,7 @@ _ROW_START = rb"(?:[ \t]|%b)*(?:-?\d+(?:[./]\d+)?(?:e-?\d+)?|(?i:%b))(?:[ \t,]|%
 MAY_RESUME = screen_for(b"\n" + _ROW_START)
 """After other output, only a line that begins like this can be a row."""
 _BEGINS_LIKE_A_ROW = re.compile(_ROW_START)
+_MAX_ROWS_LEFT_OUT = 10
 _RULE = re.compile(r"[^0-9A-Za-z]*+")
 
 
@@ -45,6 +46,8 @@ class Table:
     is_below_another: bool = False
     """The line above looks like a part of another table with as many columns."""
     has_ended: bool = False
+    fractions: int = 0
+    """The number of cells with a decimal point in its last row."""
 
     @property
     def skips_ahead(self) -> bool:
@@ -59,6 +62,8 @@ class Table:
         text = row_text(header, line) if len(line) <= MAX_WIDTH else None
         if text is not None and header.has_prefix and _RULE.fullmatch(text):
             return None
+        if text and not self.width and self._takes_as_first_title(header, line):
+            return None
         start = (text or "" if header.has_prefix else line[:MAX_WIDTH]).encode()
         may_be_row = not self.is_interrupted or _BEGINS_LIKE_A_ROW.match(start)
         if text and may_be_row and (reading := self._row(header, text, columns)):
@@ -66,6 +71,20 @@ class Table:
         self.is_interrupted = True
         self.is_below_another = bool(text and has_width_of(header, text))
         return None
+
+    def _takes_as_first_title(self, header: Header, line: str) -> bool:
+        """A data frame prints the name of its index on a padded line of its own, below the other titles."""
+        text = line.rstrip()
+        is_index_name = (
+            not self.is_interrupted
+            and not (header.delimiter or header.has_prefix)
+            and text.isidentifier()
+            and len(line) >= len(self.header.rstrip())
+            and self.header.startswith(" " * (len(text) + 2))
+        )
+        if is_index_name:
+            self.header = text + self.header[len(text) :]
+        return is_index_name
 
     def _row(self, header: Header, text: str, columns: Columns) -> Reading | None:
         if known := tuple(titles for titles in header.splits if len(titles) == self.width):
@@ -83,19 +102,36 @@ class Table:
             return None
         row, name = rows[0]
         count = count_of(row)
+        fractions = sum("." in cell for cell in row.cells)
         if self.is_interrupted:
             if self.is_below_another:
                 self.has_ended = True
                 return None
             if name or self.width not in (0, len(row.cells)) or not self._is_like_a_row(row, count):
                 return None
-            if count is not None and self.count is not None and count < self.count:
-                why = "counts from the start again, and may belong to another table; print the header again"
+            # Whole numbers below fractions, and out of turn, are something else, such as class counts.
+            if self.fractions and not fractions and self._is_out_of_turn(count):
+                return None
+            if doubt := self._doubt(count, fractions):
+                why = f"{doubt}, and may belong to another table; print the header again"
                 return columns.refuse(header, text, why, TABLE)
         if count is not None and self.count is not None and count > self.count:
             self.stride = count - self.count
         self.count, self.width, self.is_interrupted = count, len(row.cells), False
+        self.fractions = fractions
         return columns.read(row, name, self.caption)
+
+    def _is_out_of_turn(self, count: float | None) -> bool:
+        return count is not None and self.count is not None and count != self.count + self.stride
+
+    def _doubt(self, count: float | None, fractions: int) -> str:
+        """Why a row that follows other output cannot be taken for this table's next."""
+        if count is not None and self.count is not None:
+            if count < self.count:
+                return "counts from the start again"
+            if count - self.count > max(_MAX_ROWS_LEFT_OUT * self.stride, self.count):
+                return "counts far ahead of the row before"
+        return "has whole numbers below fractions" if self.fractions > 1 and not fractions else ""
 
     def _is_like_a_row(self, row: Row, count: float | None) -> bool:
         numbers = sum(bool(NUMBER_LIKE.match(cell)) for cell in row.cells)
