@@ -120,11 +120,11 @@ async def reads(server, rounds):
             address = await stack.enter_async_context(servers.db_manager(plain(database)))
             fill(database, rows)
             channel = await stack.enter_async_context(open_channel(address))
-            call = await stack.enter_async_context(Read(100).prepared(channel, "the DB manager"))
+            traffic = await stack.enter_async_context(Read(100).prepared(channel, "the DB manager"))
 
             async def latency():
                 return checked(
-                    Result.of("read", 100, await apply(call, Load(seconds=0.5, concurrency=1)))
+                    Result.of("read", 100, await traffic.apply(Load(seconds=0.5, concurrency=1)))
                 ).p50_ms
 
             return latency

@@ -4,15 +4,15 @@ import os
 import signal
 import sqlite3
 import subprocess
-from contextlib import asynccontextmanager, closing
+from contextlib import closing
 
-import grpc
 import pytest
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
+from tests.bench.foreign import KatibOnly, foreign_server
 from tests.support.processes import TUNERY, free_port, serving, tunery
 from tests.support.waiting import PATIENCE, wait_until
 from tunery.bench import requests
+from tunery.bench.curves import Curves
 from tunery.bench.load import Load
 from tunery.bench.runner import measure, measure_each, named
 from tunery.bench.workloads import Empty, Read, Report, Suggest
@@ -33,14 +33,27 @@ def trials_in(database):
 
 def test_every_workload_runs_on_private_services_and_leaves_no_row(tmp_path):
     database = tmp_path / "bench.db"
-    names = ["empty", "report", "read", "suggest"]
+    names = ["empty", "report", "read", "suggest", "curves", "searches"]
     # Private services take none of these.
     foreign = {
         "TUNERY_SERVER_TOKEN": "a",
         "TUNERY_SERVER_TLS_CERT": "absent",
         "TUNERY_CLIENT_TLS_CA": "absent",
     }
-    sizes = ("--points", 7, "--rows", 500, "--trials", 20, "--concurrency", 2, "--duration", 0.2)
+    sizes = (
+        "--points",
+        7,
+        "--rows",
+        500,
+        "--trials",
+        20,
+        "--experiments",
+        2,
+        "--concurrency",
+        2,
+        "--duration",
+        0.2,
+    )
     done = tunery(
         "bench", *names, *sizes, "--db", f"sqlite:///{database}", "--json", env=os.environ | foreign
     )
@@ -56,23 +69,24 @@ def test_every_workload_runs_on_private_services_and_leaves_no_row(tmp_path):
     assert trials_in(database) == []
 
 
-async def test_a_database_that_has_rows_is_left_as_it_is(tmp_path):
+@pytest.mark.parametrize("workload", [Report(), Curves()])
+async def test_a_database_that_has_rows_is_left_as_it_is(tmp_path, workload):
     database = tmp_path / "katib.db"
     with closing(sqlite3.connect(database)) as connection:
         connection.execute("CREATE TABLE observation_logs AS SELECT 'theirs' AS trial_name")
     before = database.read_bytes()
     with pytest.raises(Refused, match="has rows; give an empty database"):
-        await measure_each([Report()], BRIEF, db=f"sqlite://{database}")
+        await measure_each([workload], BRIEF, db=f"sqlite://{database}")
     assert database.read_bytes() == before
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_deletes_its_rows(tmp_path, number):
+@pytest.mark.parametrize(("workload", "number"), [("report", signal.SIGINT), ("curves", signal.SIGTERM)])
+def test_an_interrupted_run_deletes_its_rows(tmp_path, workload, number):
     database = tmp_path / "bench.db"
     command = [
         *TUNERY,
         "bench",
-        "report",
+        workload,
         "--db",
         f"sqlite:///{database}",
         "--duration",
@@ -107,57 +121,10 @@ async def test_a_secured_service_is_measured_and_keeps_its_own_rows(tmp_path):
     assert trials_in(database) == ["theirs"]
 
 
-class KatibOnly(api_pb2_grpc.DBManagerServicer):
-    """Stands in for another project's DB manager, which knows nothing but Katib's RPCs."""
-
-    def __init__(self):
-        self.points = {}
-        self.most_rows = 0
-        self.room = float("inf")
-
-    async def ReportObservationLog(self, request, context):
-        if self.room <= 0:
-            await context.abort(grpc.StatusCode.UNKNOWN, "Too many connections")
-        self.room -= 1
-        assert len(request.observation_log.metric_logs) < 16_384
-        self.points.setdefault(request.trial_name, []).extend(request.observation_log.metric_logs)
-        self.most_rows = max(self.most_rows, sum(map(len, self.points.values())))
-        return api_pb2.ReportObservationLogReply()
-
-    async def GetObservationLog(self, request, context):
-        return api_pb2.GetObservationLogReply(
-            observation_log={"metric_logs": self.points[request.trial_name]}
-        )
-
-    async def DeleteObservationLog(self, request, context):
-        self.points.pop(request.trial_name, None)
-        return api_pb2.DeleteObservationLogReply()
-
-
-class ProbeNameOnly(health.aio.HealthServicer):
-    async def Check(self, request, context):
-        if request.service != "manager.v1beta1.Suggestion":
-            await context.abort(grpc.StatusCode.NOT_FOUND, "")
-        return health_pb2.HealthCheckResponse(status="SERVING")
-
-
-@asynccontextmanager
-async def foreign_server(servicer):
-    server = grpc.aio.server()
-    api_pb2_grpc.add_DBManagerServicer_to_server(servicer, server)
-    health_pb2_grpc.add_HealthServicer_to_server(ProbeNameOnly(), server)
-    port = server.add_insecure_port("127.0.0.1:0")
-    await server.start()
-    try:
-        yield f"127.0.0.1:{port}"
-    finally:
-        await server.stop(None)
-
-
 async def test_katibs_rpcs_are_enough():
     servicer = KatibOnly()
     async with foreign_server(servicer) as address:
-        results = await measure_each([Empty(), Report(), Read(rows=20_000)], BRIEF, address=address)
+        results = await measure_each([Empty(), Report(), Read(rows=20_000)], BRIEF, addresses=[address])
     assert [(each.errors, each.calls > 0) for each in results] == [({}, True)] * 3
     assert (servicer.most_rows, servicer.points) == (20_000, {})
 
@@ -195,12 +162,22 @@ async def test_a_bad_database_url_is_explained_without_its_password():
 
 
 async def test_bad_input_names_its_option():
-    sizes = {"points": 0, "rows": 0, "trials": -1, "algorithm": "random"}
-    for name, message in [("report", "--points"), ("suggest", "--trials"), ("write", "choose from empty")]:
+    sizes = {"points": 0, "rows": 0, "trials": -1, "algorithm": "random", "experiments": 1, "reads": 0}
+    for name, message in [
+        ("report", "--points"),
+        ("suggest", "--trials"),
+        ("curves", "--points"),
+        ("searches", "--trials"),
+        ("write", "choose from empty"),
+    ]:
         with pytest.raises(InvalidInput, match=message):
             named(name, **sizes)
     with pytest.raises(InvalidInput, match="leave out --db or --address"):
-        await measure_each([Empty()], BRIEF, address="127.0.0.1:1", db="sqlite:///x")
+        await measure_each([Empty()], BRIEF, addresses=["127.0.0.1:1"], db="sqlite:///x")
+    with pytest.raises(InvalidInput, match="is given twice"):
+        await measure_each([Empty()], BRIEF, addresses=["127.0.0.1:1"] * 2)
+    with pytest.raises(InvalidInput, match="--replicas: needs --address"):
+        await measure_each([Empty()], BRIEF, replicas=True)
 
 
 async def test_a_module_in_the_current_folder_does_not_break_a_private_service(tmp_path, monkeypatch):

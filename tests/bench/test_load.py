@@ -1,4 +1,6 @@
 import asyncio
+import itertools
+import statistics
 import time
 
 import grpc
@@ -6,7 +8,8 @@ import pytest
 
 from tunery.bench import load as load_module
 from tunery.bench.load import NOT_SENT, Load, LoadStats, apply
-from tunery.bench.result import Result, as_table
+from tunery.bench.result import Result
+from tunery.bench.table import as_table
 from tunery.errors import InvalidInput
 
 
@@ -63,6 +66,19 @@ async def test_a_rate_that_cannot_be_met_ends_and_counts_what_was_not_sent(monke
     assert stats.errors == {NOT_SENT: 50_000 - len(stats.latencies)}
 
 
+@pytest.mark.usefixtures("patient")
+async def test_a_p99_that_can_no_longer_hold_ends_the_load():
+    stats = await apply(lambda *_: asyncio.sleep(0.002), Load(seconds=1, rate=1000, concurrency=1, p99_ms=1))
+    assert (len(stats.latencies), stats.errors) == (12, {})
+
+
+def test_random_arrivals_keep_the_rate_and_have_the_gaps_of_a_poisson_process():
+    due = list(load_module.schedule(Load(seconds=10, rate=1000, at_random=True)))
+    gaps = [later - earlier for earlier, later in itertools.pairwise(due)]
+    assert (len(due), min(gaps) >= 0, due[0] >= 0, due[-1] <= 10) == (10_000, True, True, True)
+    assert (statistics.mean(gaps), statistics.stdev(gaps)) == pytest.approx((0.001, 0.001), rel=0.05)
+
+
 async def test_failed_calls_are_counted_by_code_and_not_timed():
     async def call(number, _timeout):
         await asyncio.sleep(0)
@@ -105,6 +121,7 @@ def test_a_single_call_is_every_percentile():
         ({"seconds": float("inf")}, "--duration"),
         ({"rate": float("nan")}, "--rate"),
         ({"timeout": -1}, "--timeout"),
+        ({"p99_ms": 0}, "--p99"),
         ({"concurrency": 0}, "--concurrency"),
     ],
 )

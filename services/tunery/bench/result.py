@@ -2,10 +2,35 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tunery.bench.load import LoadStats
-from tunery.display.text import table
+
+
+@dataclass(frozen=True)
+class Kind:
+    """The reports or the reads of a workload that has both."""
+
+    calls: int
+    points: int
+    p50_ms: float | None
+    p99_ms: float | None
+
+
+@dataclass(frozen=True)
+class TriedRate:
+    rate: float
+    held: bool
+    p99_ms: float | None
+    errors: dict[str, int]
+    generator_cpu: float
+
+
+@dataclass(frozen=True)
+class RateSearch:
+    p99_ms: float
+    highest_rate: float | None
+    tried: list[TriedRate]
 
 
 @dataclass(frozen=True)
@@ -23,23 +48,37 @@ class Result:
     error_examples: dict[str, str]
     generator_cpu: float
     """The share of one core that making the calls took. Near 1, the generator was the limit."""
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    address: str = ""
+    rate: float | None = None
+    running_trials: int | None = None
+    search: RateSearch | None = None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.errors or (self.search and not self.search.highest_rate))
 
     @classmethod
     def of(cls, workload: str, points: int, stats: LoadStats) -> "Result":
         latencies = stats.latencies
         p50_ms, p99_ms = _percentiles_ms(latencies)
         rate = len(latencies) / stats.seconds
+        points_in_all = stats.kind_points.total() if stats.kind_points else points * len(latencies)
         return cls(
             workload=workload,
             seconds=round(stats.seconds, 3),
             calls=len(latencies),
             calls_per_second=round(rate, 3),
-            points_per_second=round(rate * points, 3),
+            points_per_second=round(points_in_all / stats.seconds, 3),
             p50_ms=p50_ms,
             p99_ms=p99_ms,
             errors=dict(stats.errors),
             error_examples=stats.first_details,
             generator_cpu=round(stats.cpu_seconds / stats.seconds, 2),
+            kinds={
+                kind: Kind(len(each), stats.kind_points[kind], *_percentiles_ms(each))
+                for kind, each in sorted(stats.kind_latencies.items())
+            },
         )
 
 
@@ -50,19 +89,3 @@ def _percentiles_ms(latencies: Sequence[float]) -> tuple[float | None, float | N
     # Before Python 3.13, `quantiles` refuses a single value.
     cuts = statistics.quantiles(latencies if latencies[1:] else [*latencies] * 2, n=100, method="inclusive")
     return round(1000 * cuts[49], 3), round(1000 * cuts[98], 3)
-
-
-def as_table(results: Sequence[Result]) -> str:
-    rows = [["WORKLOAD", "CALLS", "CALLS/S", "POINTS/S", "P50 MS", "P99 MS", "ERRORS"]]
-    notes = []
-    for result in results:
-        figures = (result.calls_per_second, result.points_per_second, result.p50_ms, result.p99_ms)
-        cells = [f"{figure:,.1f}" if figure else "-" for figure in figures]
-        rows.append([result.workload, f"{result.calls:,}", *cells, f"{sum(result.errors.values()):,}"])
-        for code, count in result.errors.items():
-            notes.append(f"{result.workload}: {count:,} {code}: {result.error_examples[code]}")
-        if result.generator_cpu >= 0.9:
-            notes.append(
-                f"{result.workload}: the load generator used a whole core; the service may be faster"
-            )
-    return "\n".join([table(rows), *notes])
