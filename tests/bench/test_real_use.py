@@ -119,4 +119,4 @@ async def test_a_service_that_suggests_nothing_usable_is_not_measured():
 
     async with foreign_server(Careless()) as address:
         with pytest.raises(PermanentError, match="lr = '7', which is outside the search space"):
-            await measure(address, Searches(), LOAD)
+            await measure(address, Searches(trials=1), LOAD)
