@@ -61,5 +61,9 @@ def owners(found: Object) -> list[Object]:
     return list(found["metadata"].get("ownerReferences", ()))
 
 
+def is_deleting(found: Object) -> bool:
+    return "deletionTimestamp" in found["metadata"]
+
+
 def label(found: Object, name: str) -> str:
     return str(found["metadata"].get("labels", {}).get(name, ""))

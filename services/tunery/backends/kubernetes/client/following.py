@@ -5,7 +5,7 @@ import asyncio
 from tunery.backends.client import Observer
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.informer import Informer
-from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, Object, is_deleting
 from tunery.backends.kubernetes.client.lookup import as_experiment, trials_of
 from tunery.backends.kubernetes.objects.parsing import read_trial
 from tunery.controller.rules.experiment_rules import is_finished
@@ -65,7 +65,7 @@ async def follow(
             if changed and changed["kind"] == TRIALS.kind:
                 report_trial(read_trial(changed))
                 continue
-            if not changed or changed["metadata"]["uid"] != uid or "deletionTimestamp" in changed["metadata"]:
+            if not changed or changed["metadata"]["uid"] != uid or is_deleting(changed):
                 raise PermanentError(f"{name} was deleted before it ended")
             experiment = as_experiment(changed)
             if experiment.status.conditions and (not experiment.status.outcome or has_ended(experiment)):

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from tunery.backends.kubernetes.api.http import Api
-from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS
+from tunery.backends.kubernetes.api.resources import EXPERIMENTS, TRIALS, is_deleting
 from tunery.backends.kubernetes.objects.pods import pick
 
 
@@ -16,7 +16,7 @@ async def save_objects(api: Api, namespace: str | None, file: Path) -> None:
         for resource in (EXPERIMENTS, TRIALS):
             async for page in api.pages(resource, namespace):
                 for found in page["items"]:
-                    if "deletionTimestamp" not in found["metadata"]:
+                    if not is_deleting(found):
                         kept = pick(found["metadata"], ("name", "namespace", "labels", "annotations"))
                         print(
                             "---",

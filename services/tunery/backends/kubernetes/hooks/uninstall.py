@@ -13,6 +13,7 @@ from tunery.backends.kubernetes.api.resources import (
     TRIALS,
     Object,
     Resource,
+    is_deleting,
     label,
 )
 from tunery.backends.kubernetes.objects.finalizers import patch_metadata, without_finalizer
@@ -27,7 +28,7 @@ async def let_go(api: Api, db_manager: str, namespace: str | None, controller_la
     """`db_manager` is the release's address, by which its objects know it. Nothing is deleted."""
     home = api.credentials.namespace
     controllers = await api.items(DEPLOYMENTS, home, labels=controller_labels, metadata_only=True)
-    if any("deletionTimestamp" not in each["metadata"] for each in controllers):
+    if any(not is_deleting(each) for each in controllers):
         return  # The rendered chart was applied as plain objects, this hook among them.
     # One that still ran would claim the experiments again.
     while await api.items(PODS, home, labels=controller_labels, metadata_only=True):

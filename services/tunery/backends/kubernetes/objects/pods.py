@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tunery.backends.kubernetes.api.resources import Object
+from tunery.backends.kubernetes.api.resources import Object, is_deleting
 from tunery.controller.backend import WaitReason
 from tunery.excerpt import describe_exit
 
@@ -101,7 +101,7 @@ class Pod(NamedTuple):
 
     @property
     def is_deleted(self) -> bool:
-        return "deletionTimestamp" in self.raw["metadata"]
+        return is_deleting(self.raw)
 
     @property
     def is_halted(self) -> bool:

@@ -13,6 +13,7 @@ from tunery.backends.kubernetes.api.resources import (
     TRIAL_FINALIZER,
     TRIALS,
     Object,
+    is_deleting,
 )
 from tunery.backends.kubernetes.objects import parsing
 from tunery.backends.kubernetes.objects.finalizers import patch_metadata, with_finalizer
@@ -47,17 +48,19 @@ class Claims:
         with suppress(NotFound):
             if found and operator_of(found) is None:
                 return await self._claim(key, found)
-            if found and operator_of(found) == self._release and _is_live(found):
-                await self._save(key, found)
+            if found and operator_of(found) == self._release and not is_deleting(found):
+                await self._save(found)
         self._arrivals.pop(key, None)
         return None
 
     async def _claim(self, key: ExperimentKey, found: Object) -> float | None:
         trials = self._trials.group(*key)
         statuses = [found.get("status") or {}]
-        if _is_live(found) and _came_from_another(found):
+        if not is_deleting(found) and _came_from_another(found):
             count, since = self._arrivals.get(key, (-1, 0.0))
-            if count != len(trials) or any(is_restored(each, found) for each in filter(_is_live, trials)):
+            if count != len(trials) or any(
+                is_restored(each, found) for each in trials if not is_deleting(each)
+            ):
                 self._arrivals[key] = len(trials), time.monotonic()
                 return 1.0
             if time.monotonic() - since < _QUIET_SECONDS:
@@ -67,7 +70,7 @@ class Claims:
                 statuses.insert(0, _as_restored(saved, trials))
                 found = await self._keep_admission(found)
         for trial in trials:  # An uninstall takes them off.
-            if _is_live(trial) and (change := with_finalizer(trial, TRIAL_FINALIZER)):
+            if not is_deleting(trial) and (change := with_finalizer(trial, TRIAL_FINALIZER)):
                 with suppress(NotFound):
                     self._trials.wrote(await patch_metadata(self._api, TRIALS, trial, change))
         for status in statuses:
@@ -94,7 +97,7 @@ class Claims:
         }
         return await patch_metadata(self._api, EXPERIMENTS, found, {"annotations": records})
 
-    async def _save(self, key: ExperimentKey, found: Object) -> None:
+    async def _save(self, found: Object) -> None:
         # Until it has begun there is nothing to save, and the controller is busy writing to it.
         if found["status"].get("trials") and experiment_needs_saving(found):
             change = with_finalizer(found, EXPERIMENT_FINALIZER) | {
@@ -110,10 +113,6 @@ def _as_restored(saved: Object, trials: list[Object]) -> Object:
     times = (each.get("status", {}).get("completionTime") for each in trials)
     last = max(map(str, filter(None, (saved.get("startTime"), *times))), default=None)
     return {"idleSince": last} | {name: value for name, value in saved.items() if name not in _ENDING}
-
-
-def _is_live(found: Object) -> bool:
-    return "deletionTimestamp" not in found["metadata"]
 
 
 def _came_from_another(experiment: Object) -> bool:

@@ -15,6 +15,7 @@ from tunery.backends.kubernetes.api.resources import (
     TRIAL_FINALIZER,
     TRIALS,
     Object,
+    is_deleting,
     label,
     owners,
 )
@@ -50,8 +51,7 @@ def _experiment_of(trial: Object) -> str:
 
 def _is_finalized(found: Object, finalizer: str) -> bool:
     """It is gone as far as we are concerned, whoever else still holds it."""
-    metadata = found["metadata"]
-    return "deletionTimestamp" in metadata and finalizer not in metadata.get("finalizers", ())
+    return is_deleting(found) and finalizer not in found["metadata"].get("finalizers", ())
 
 
 class ClusterDocuments:

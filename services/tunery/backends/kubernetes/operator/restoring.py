@@ -9,6 +9,7 @@ from tunery.backends.kubernetes.api.resources import (
     TRIAL_FINALIZER,
     TRIALS,
     Object,
+    is_deleting,
     owners,
 )
 from tunery.backends.kubernetes.objects import parsing
@@ -57,13 +58,13 @@ class Restorer:
                 pass
             elif not is_restored(found, experiment):
                 await self._save(found)
-            elif owners(found) or "deletionTimestamp" in found["metadata"]:
+            elif owners(found) or is_deleting(found):
                 await self._discard(found)
-            elif experiment and "deletionTimestamp" not in experiment["metadata"]:
+            elif experiment and not is_deleting(experiment):
                 await self._take_over(found, experiment)
 
     async def _save(self, found: Object) -> None:
-        if trial_needs_saving(found) and "deletionTimestamp" not in found["metadata"]:
+        if trial_needs_saving(found) and not is_deleting(found):
             metadata, notes = found["metadata"], {SAVED_STATUS: annotation_for(found)}
             if origin(found) is None and len(self._trials.namesakes(metadata["name"])) == 1:
                 notes[ORIGIN] = metadata["namespace"]

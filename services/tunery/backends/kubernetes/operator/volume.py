@@ -2,7 +2,7 @@
 
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.overlay import overlay
-from tunery.backends.kubernetes.api.resources import CLAIMS, Object
+from tunery.backends.kubernetes.api.resources import CLAIMS, Object, is_deleting
 from tunery.backends.kubernetes.objects.naming import service_metadata, service_name
 from tunery.backends.kubernetes.operator.config import OperatorConfig
 from tunery.errors import TemporaryError
@@ -24,5 +24,5 @@ async def ensure_claim(api: Api, config: OperatorConfig, experiment: Experiment)
     if claim is None:
         spec = overlay(_DEFAULT_CLAIM, config.suggestion.volume_claim)
         await api.create(CLAIMS, {"metadata": service_metadata(experiment), "spec": spec})
-    elif "deletionTimestamp" in claim["metadata"]:
+    elif is_deleting(claim):
         raise TemporaryError(f"the volume claim {name} is still being deleted", reason="VolumeUnavailable")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tunery.backends.kubernetes.api.http import STRICT, AlreadyExists, Api
 from tunery.backends.kubernetes.api.informer import Informer
-from tunery.backends.kubernetes.api.resources import TRIAL_LABEL, Object, label, owners
+from tunery.backends.kubernetes.api.resources import TRIAL_LABEL, Object, is_deleting, label, owners
 from tunery.backends.kubernetes.api.tasks import Background
 from tunery.backends.kubernetes.objects.pods import Pod
 from tunery.backends.kubernetes.objects.primary_pod import (
@@ -261,7 +261,7 @@ class ClusterWorkloads:
 
     async def release(self, trial: Trial) -> None:
         _, workload = await self._find(trial)
-        if workload and not trial.spec.retain_run and "deletionTimestamp" not in workload["metadata"]:
+        if workload and not trial.spec.retain_run and not is_deleting(workload):
             pods = await self.pods.of(workload)
             record = PrimaryPodRecord.recorded_on(workload)
             primary = next((pod for pod in pods if record and pod.uid == record.uid), None)

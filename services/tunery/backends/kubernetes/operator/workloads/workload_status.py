@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, Object
+from tunery.backends.kubernetes.api.resources import ATTEMPT_ANNOTATION, Object, is_deleting
 from tunery.backends.kubernetes.objects.pods import Pod, condition
 from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, primary_container
 from tunery.backends.kubernetes.operator.events import StartupWarnings, refused_pod
@@ -53,7 +53,7 @@ class WorkloadSnapshot:
 
     @property
     def is_deleted(self) -> bool:
-        return "deletionTimestamp" in self.workload["metadata"]
+        return is_deleting(self.workload)
 
     @property
     def failed_in_a_live_pod(self) -> bool:
