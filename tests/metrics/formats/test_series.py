@@ -60,6 +60,8 @@ def values(output, name, spec=None):
         ("[train] batch loss: 1\n[train] avg loss: 2", ["[train] batch loss", "[train] loss"]),
         ("INFO:train:batch loss: 1\nINFO:train:avg loss: 2", ["[train] batch loss", "[train] avg loss"]),
         ("Batch 10 loss: 1\nEpoch loss: 2", ["[batch] loss", "Epoch loss"]),
+        ("Fold 1 loss: 1\nloss: 2", ["[fold] loss", "bare loss"]),
+        ("Epoch 1 batch 10 loss: 1\nEpoch 1 loss: 2", ["[batch] loss", "bare loss"]),
         ("Fold 1 loss: 1\nMean loss: 2", ["[fold] loss", "Mean loss"]),
         ("Average loss: 1\nTest set: Average loss: 2", ["bare Average loss", "[test] loss"]),
     ],

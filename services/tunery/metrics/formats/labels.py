@@ -27,6 +27,7 @@ _MAY_HAVE_LABEL = re.compile(
 )
 _HAS_SPLIT = re.compile(rf"{_WORD_START}{SPLIT}(?:'s)?\ ", _FLAGS)
 _ANY_SPLIT = re.compile(rf"\b{SPLIT}\b", _FLAGS)
+_ANY_PART = re.compile(rf"\b{_PART}\b", _FLAGS)
 _WORDS = re.compile(
     rf"{_WORD_START}(?<!\w=){_QUALIFIER}\ {{1,4}}(?:(?:{_QUALIFIER}|{_FILLER})\ {{1,4}}){{0,3}}\Z", _FLAGS
 )
@@ -117,7 +118,7 @@ def label_of(name: str, before: str, after: str, own_word: str = "") -> Label:
 def are_several_series(labels: Mapping[str, bool]) -> bool:
     """Given whether each was only inferred. `acc` alone, and after `val loss`, may well be one series."""
     stated = [label for label, is_inferred in labels.items() if label and not is_inferred]
-    if stated:
+    if stated or ("" in labels and any(map(_ANY_PART.search, labels))):
         return len(labels) > 1
     return len({_meaning(label) for label in labels if label}) > 1
 
