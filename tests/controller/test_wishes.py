@@ -202,22 +202,25 @@ async def test_repeats_run_to_their_end_and_the_best_mean_wins_until_a_better_re
     assert len({trial.name for each in to_sampler for trial in each.change.trials}) == 2
 
 
-async def revise(search, parameters, answer):
+async def revise(search, parameters, answer, **spec):
     manifest = manifests.with_template(
         {"command": ["train"], "readsParams": True},
         parameters=parameters,
         algorithm=algorithm("sobol", random_state=1),
+        **spec,
     )
     submission = replace(manifests.load(manifest).choose(), revise=Revise(answer))
     search.edit(**dict(edited(search.experiment, submission).spec))
     return await search.finish()
 
 
+@pytest.mark.parametrize("is_conditional", [False, True])
 @simulated_search
-async def test_a_trial_that_lacks_an_added_parameter_is_not_rerun_without_it(search):
+async def test_a_trial_that_lacks_an_added_parameter_is_not_rerun_without_it(search, is_conditional):
     await search.submit()
     old, _ = await search.finish()
-    before = await revise(search, SPACE, "Exclude")
+    conditions = [{"parameter": "y", "when": "x", "max": "900"}] * is_conditional
+    before = await revise(search, SPACE, "Exclude", parameterConditions=conditions)
 
     search.wish(rerun=[old.name])
 

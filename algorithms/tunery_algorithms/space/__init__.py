@@ -80,9 +80,12 @@ class Space:
 
     def outside(self, assignments: Mapping[str, str]) -> str | None:
         """The name of an active parameter that has no value here, or one that it cannot take."""
+        return next(iter(self.all_outside(assignments)), None)
+
+    def all_outside(self, assignments: Mapping[str, str]) -> list[str]:
         _, unreadable = self._read(assignments)
         unreadable -= {activation.child for activation in self.activations if activation.parent in unreadable}
-        return self.dimensions[min(unreadable)].name if unreadable else None
+        return [self.dimensions[axis].name for axis in sorted(unreadable)]
 
     def _read(self, assignments: Mapping[str, str]) -> tuple[Point, set[int]]:
         coordinates, unreadable = [], set()

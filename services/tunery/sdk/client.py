@@ -50,6 +50,10 @@ def _expect_trial_name(given: object) -> None:
     expect(isinstance(given, str), "trial", "result.best.name", given)
 
 
+def _expect_name(given: object) -> None:
+    expect(isinstance(given, str), "name", "result.name", given)
+
+
 class Client:
     """Works on this machine, or with `kube=True` on a cluster. The arguments are the command line's options.
 
@@ -98,10 +102,12 @@ class Client:
 
     def result(self, name: str) -> Result:
         """The trials so far, and the best of them."""
+        _expect_name(name)
         return self._result(name, {})
 
     def best(self, name: str) -> TrialResult:
         """The best trial so far, without reading the others. Raises NotFound while there is none."""
+        _expect_name(name)
 
         async def read(client: ExperimentClient) -> TrialResult:
             experiment = await client.experiment(name)
@@ -112,6 +118,7 @@ class Client:
 
     def best_command(self, name: str) -> str:
         """The best trial's command line, quoted for a shell in the manifest's folder."""
+        _expect_name(name)
 
         async def read(client: ExperimentClient) -> str:
             experiment = await client.experiment(name)
@@ -128,6 +135,7 @@ class Client:
         return self._do(read)
 
     def experiment(self, name: str) -> dict[str, Any]:
+        _expect_name(name)
         return self._do(lambda client: client.experiment(name)).to_dict()
 
     def trials(
@@ -141,6 +149,7 @@ class Client:
         top: int | None = None,
     ) -> list[dict[str, Any]]:
         """Oldest first, unless the options of `tunery trials` say otherwise, as in `filter="lr<0.001"`."""
+        _expect_name(name)
         query = Query(_several(filter), _several(state), sort, reverse, top)
 
         async def read(client: ExperimentClient) -> list[dict[str, Any]]:
@@ -156,6 +165,7 @@ class Client:
 
     def crowding(self, name: str) -> list[dict[str, Any]]:
         """The ranges at whose end the best trials crowd, each with the bound to try, as `show` tells them."""
+        _expect_name(name)
 
         async def read(client: ExperimentClient) -> list[dict[str, Any]]:
             experiment = await client.experiment(name)
@@ -204,16 +214,20 @@ class Client:
         return file
 
     def pause(self, name: str) -> None:
+        _expect_name(name)
         self._do(lambda client: client.set_desired_state(name, "Paused"))
 
     def resume(self, name: str) -> None:
+        _expect_name(name)
         self._do(lambda client: client.set_desired_state(name, "Running"))
 
     def stop(self, name: str) -> None:
+        _expect_name(name)
         self._do(lambda client: client.set_desired_state(name, "Stopped"))
 
     def enqueue(self, name: str, params: Mapping[str, Any] | None = None, /, **more: Any) -> None:
         """Run this point next, on top of the budget. The algorithm chooses what is left out."""
+        _expect_name(name)
 
         async def work(client: ExperimentClient) -> None:
             values = value_texts(await client.experiment(name), {**(params or {}), **more})
@@ -234,6 +248,7 @@ class Client:
 
     def confirm(self, name: str, *, top: int = 3, repeats: int = 5) -> Confirmation:
         """Run the best trials again, each time with another TUNERY_SEED, and wait for their means."""
+        _expect_name(name)
         self._do(lambda client: steering.confirm(client, name, top, repeats))
         experiment = self._do(lambda client: steering.wait_for_repeats(client, name))
         return confirmation_of(experiment.status.confirmation)
@@ -250,10 +265,12 @@ class Client:
 
     def wait(self, name: str) -> Result:
         """Wait for the end of an experiment that runs in the background."""
+        _expect_name(name)
         self._do(lambda client: steering.wait(client, name))
         return self.result(name)
 
     def delete(self, name: str) -> None:
+        _expect_name(name)
         self._do(lambda client: client.delete(name))
 
     def _submit(

@@ -72,12 +72,11 @@ def dropped_since(experiment: Experiment, trial: Trial) -> list[str]:
 
 
 def added_since(experiment: Experiment, trial: Trial) -> list[str]:
-    """The parameters that every point now needs, and for which nobody has stated this trial's value."""
-    if trial.revision == experiment.revision:
+    """The parameters that the trial's point now needs, and for which nobody has stated its value."""
+    if trial.revision == experiment.revision or not experiment.spec.parameters:
         return []
-    conditional = {each.parameter for each in experiment.spec.parameter_conditions or ()}
-    known = {*trial.parameters, *experiment.ran_with(trial.revision), *conditional}
-    return [each.name for each in experiment.spec.parameters if each.name not in known]
+    known = {**experiment.ran_with(trial.revision), **trial.parameters}
+    return [name for name in search_space(experiment).all_outside(known) if name not in known]
 
 
 def renewed_spec(experiment: Experiment, trial: Trial) -> TrialSpec | None:
