@@ -241,6 +241,74 @@ class ReadPointsReply(_message.Message):
 Global___ReadPointsReply: _TypeAlias = ReadPointsReply  # noqa: Y015
 
 @_typing.final
+class AppendAndReadRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APPENDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def appends(self) -> _containers.RepeatedCompositeFieldContainer[Global___AppendPointsRequest]: ...
+    def __init__(
+        self,
+        *,
+        appends: _abc.Iterable[Global___AppendPointsRequest] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["appends", b"appends"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AppendAndReadRequest: _TypeAlias = AppendAndReadRequest  # noqa: Y015
+
+@_typing.final
+class AppendAndReadReply(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___AppendedAndRead]:
+        """One for each append, in their order."""
+
+    def __init__(
+        self,
+        *,
+        results: _abc.Iterable[Global___AppendedAndRead] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AppendAndReadReply: _TypeAlias = AppendAndReadReply  # noqa: Y015
+
+@_typing.final
+class AppendedAndRead(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APPENDED_FIELD_NUMBER: _builtins.int
+    READ_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def appended(self) -> Global___AppendPointsReply: ...
+    @_builtins.property
+    def read(self) -> Global___ReadPointsReply:
+        """All that ReadPoints would give for the trial. Absent if that is much."""
+
+    def __init__(
+        self,
+        *,
+        appended: Global___AppendPointsReply | None = ...,
+        read: Global___ReadPointsReply | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["appended", b"appended", "read", b"read"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["appended", b"appended", "read", b"read"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AppendedAndRead: _TypeAlias = AppendedAndRead  # noqa: Y015
+
+@_typing.final
 class SummarizePointsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -39,6 +39,11 @@ class ObservationsStub(object):
                 request_serializer=tunery__proto_dot_observations__pb2.ReadPointsRequest.SerializeToString,
                 response_deserializer=tunery__proto_dot_observations__pb2.ReadPointsReply.FromString,
                 )
+        self.AppendAndRead = channel.unary_unary(
+                '/tunery.v1.Observations/AppendAndRead',
+                request_serializer=tunery__proto_dot_observations__pb2.AppendAndReadRequest.SerializeToString,
+                response_deserializer=tunery__proto_dot_observations__pb2.AppendAndReadReply.FromString,
+                )
         self.SummarizePoints = channel.unary_unary(
                 '/tunery.v1.Observations/SummarizePoints',
                 request_serializer=tunery__proto_dot_observations__pb2.SummarizePointsRequest.SerializeToString,
@@ -105,6 +110,14 @@ class ObservationsServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AppendAndRead(self, request, context):
+        """AppendPoints for up to 64 trials, and then the points of each that has few. It saves two calls a trial.
+        It fails if one append does. The others may have been applied, and can be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def SummarizePoints(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -160,6 +173,11 @@ def add_ObservationsServicer_to_server(servicer, server):
                     servicer.ReadFirstPage,
                     request_deserializer=tunery__proto_dot_observations__pb2.ReadPointsRequest.FromString,
                     response_serializer=tunery__proto_dot_observations__pb2.ReadPointsReply.SerializeToString,
+            ),
+            'AppendAndRead': grpc.unary_unary_rpc_method_handler(
+                    servicer.AppendAndRead,
+                    request_deserializer=tunery__proto_dot_observations__pb2.AppendAndReadRequest.FromString,
+                    response_serializer=tunery__proto_dot_observations__pb2.AppendAndReadReply.SerializeToString,
             ),
             'SummarizePoints': grpc.unary_unary_rpc_method_handler(
                     servicer.SummarizePoints,
@@ -266,6 +284,23 @@ class Observations(object):
         return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/ReadFirstPage',
             tunery__proto_dot_observations__pb2.ReadPointsRequest.SerializeToString,
             tunery__proto_dot_observations__pb2.ReadPointsReply.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def AppendAndRead(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/AppendAndRead',
+            tunery__proto_dot_observations__pb2.AppendAndReadRequest.SerializeToString,
+            tunery__proto_dot_observations__pb2.AppendAndReadReply.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

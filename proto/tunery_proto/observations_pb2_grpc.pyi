@@ -51,6 +51,10 @@ class ObservationsStub:
     """A trial's points in pages, ordered by time and then by arrival."""
     ReadFirstPage: _grpc.UnaryUnaryMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]
     """The first reply of ReadPoints alone. Most trials fit in it, and a stream costs both sides more."""
+    AppendAndRead: _grpc.UnaryUnaryMultiCallable[_observations_pb2.AppendAndReadRequest, _observations_pb2.AppendAndReadReply]
+    """AppendPoints for up to 64 trials, and then the points of each that has few. It saves two calls a trial.
+    It fails if one append does. The others may have been applied, and can be repeated.
+    """
     SummarizePoints: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SummarizePointsRequest, _observations_pb2.SummarizePointsReply]
     SampleCurve: _grpc.UnaryUnaryMultiCallable[_observations_pb2.SampleCurveRequest, _observations_pb2.SampleCurveReply]
     """One metric's numeric points, thinned for a plot."""
@@ -83,6 +87,10 @@ class ObservationsAsyncStub(ObservationsStub):
     """A trial's points in pages, ordered by time and then by arrival."""
     ReadFirstPage: _aio.UnaryUnaryMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]  # type: ignore[assignment]
     """The first reply of ReadPoints alone. Most trials fit in it, and a stream costs both sides more."""
+    AppendAndRead: _aio.UnaryUnaryMultiCallable[_observations_pb2.AppendAndReadRequest, _observations_pb2.AppendAndReadReply]  # type: ignore[assignment]
+    """AppendPoints for up to 64 trials, and then the points of each that has few. It saves two calls a trial.
+    It fails if one append does. The others may have been applied, and can be repeated.
+    """
     SummarizePoints: _aio.UnaryUnaryMultiCallable[_observations_pb2.SummarizePointsRequest, _observations_pb2.SummarizePointsReply]  # type: ignore[assignment]
     SampleCurve: _aio.UnaryUnaryMultiCallable[_observations_pb2.SampleCurveRequest, _observations_pb2.SampleCurveReply]  # type: ignore[assignment]
     """One metric's numeric points, thinned for a plot."""
@@ -136,6 +144,16 @@ class ObservationsServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_observations_pb2.ReadPointsReply, _abc.Awaitable[_observations_pb2.ReadPointsReply]]:
         """The first reply of ReadPoints alone. Most trials fit in it, and a stream costs both sides more."""
+
+    @_abc_1.abstractmethod
+    def AppendAndRead(
+        self,
+        request: _observations_pb2.AppendAndReadRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_observations_pb2.AppendAndReadReply, _abc.Awaitable[_observations_pb2.AppendAndReadReply]]:
+        """AppendPoints for up to 64 trials, and then the points of each that has few. It saves two calls a trial.
+        It fails if one append does. The others may have been applied, and can be repeated.
+        """
 
     @_abc_1.abstractmethod
     def SummarizePoints(

@@ -114,9 +114,10 @@ class Invariants:
                 was_cut_short = trial.status.stop and trial.status.stop.reason == "TrialKilled"
                 if (trial.status.outcome and not was_cut_short) or trial.name in self._final:
                     assert self._final.setdefault(trial.name, ending) == ending, "an outcome changes"
-            case "AppendPoints", (request,):
-                rows = await self._rows(request.stream.trial_name)
-                assert len(set(rows)) == len(rows), "a point is stored twice"
+            case "AppendPoints" | "AppendAndRead", (request,):
+                for append in getattr(request, "appends", [request]):
+                    rows = await self._rows(append.stream.trial_name)
+                    assert len(set(rows)) == len(rows), "a point is stored twice"
         if self.experiment and (self.experiment.status.outcome or self.wishes.need_trials()):
             self._overtaken.update(trial.name for trial in self.trials if not trial.status.outcome)
 

@@ -20,9 +20,9 @@ def simulated(test):
     return run
 
 
-async def submit(world):
+async def submit(world, **spec):
     manifest = manifests.with_template(
-        {"command": ["train", "${trialParameters.x}"]}, algorithm={"algorithmName": "random"}
+        {"command": ["train", "${trialParameters.x}"]}, algorithm={"algorithmName": "random"}, **spec
     )
     key = ExperimentKey.of(world.documents.submit(manifests.experiment(manifest)))
     await world.restart()

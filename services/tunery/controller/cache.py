@@ -29,6 +29,7 @@ class ServiceState:
     suggestion_wait: WaitReason | None = None
     stopping_wait: WaitReason | None = None
     timeouts: int = 0
+    put_off_since: float | None = None
 
 
 class ExperimentCache:
@@ -53,6 +54,8 @@ class ExperimentCache:
         """What that was made from."""
         self.addresses: ServiceAddresses | None = None
         """Set while the services run and the experiment may grow."""
+        self.concluding = 0
+        """How many trials have ended, and are being scored right now."""
         self.deleting: set[str] = set()
         """The trials that were woken to delete themselves."""
         self.refused_wishes: dict[int, str] = {}

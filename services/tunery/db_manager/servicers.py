@@ -34,6 +34,7 @@ _REPLY_CHARACTERS = 500_000
 _CURVE_POINTS = range(4, 10_001)
 _DEFAULT_CURVE_POINTS = 500
 _MAX_SENDER_BYTES = 64
+_MAX_APPENDS = 64
 
 
 class _Servicer:
@@ -172,6 +173,24 @@ class ObservationsServicer(_Servicer):
             reply = own.ReadPointsReply(reported_names=sorted(scan.reported_names), is_whole=is_whole)
             _add_logs(reply.points, part)
             return reply
+
+    async def AppendAndRead(self, request: own.AppendAndReadRequest, _: object) -> own.AppendAndReadReply:
+        if (count := len(request.appends)) > _MAX_APPENDS:
+            raise InvalidInput(
+                f"appends: a call takes at most {_MAX_APPENDS}, got {count}; send several calls"
+            )
+        appended = await asyncio.gather(*(self.AppendPoints(each, None) for each in request.appends))
+        scans = [self._store.scan(Selection(each.stream.trial_name)) for each in request.appends]
+        reply = own.AppendAndReadReply()
+        with self._admission.admit():
+            pages = await self._store.read_short(scans, _REPLY_CHARACTERS // _MAX_APPENDS)
+        for outcome, scan, rows in zip(appended, scans, pages, strict=True):
+            result = reply.results.add(appended=outcome)
+            if rows is not None:
+                result.read.is_whole = True
+                result.read.reported_names.extend(sorted(scan.reported_names))
+                _add_logs(result.read.points, rows)
+        return reply
 
     async def SummarizePoints(
         self, request: own.SummarizePointsRequest, _: object

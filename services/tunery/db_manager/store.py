@@ -11,7 +11,7 @@ from tunery.db_manager.group_commit import GroupCommit
 from tunery.db_manager.monitor import Monitor
 from tunery.db_manager.reductions import Curve, MetricTotals, Sample, Summary
 from tunery.db_manager.removal import TRIALS_AT_ONCE, remove_some
-from tunery.db_manager.scan import Scan, Selection
+from tunery.db_manager.scan import Scan, Selection, page_characters
 from tunery.db_manager.writes import Outcome, Write, apply_untracked, apply_writes
 from tunery.errors import InvalidInput, Refused, TemporaryError
 
@@ -61,6 +61,18 @@ class Store:
 
     async def next_page(self, scan: Scan) -> Rows:
         return await self._read(scan.next_page)
+
+    async def read_short(self, scans: Sequence[Scan], most_characters: int) -> list[Rows | None]:
+        """All rows of each scan, in one turn at the database; None for one that has more than so much."""
+
+        async def read(session: Session) -> list[Rows | None]:
+            pages: list[Rows | None] = []
+            for scan in scans:
+                rows = await scan.next_page(session)
+                pages.append(rows if scan.done and page_characters(rows) <= most_characters else None)
+            return pages
+
+        return await self._read(read)
 
     async def pages(self, scan: Scan) -> AsyncIterator[Rows]:
         """Each comes after a bounded amount of work, so some may be empty."""

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import Counter, deque
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,6 +24,8 @@ CHECKPOINT_SECONDS = 60.0
 """How often progress through output without metrics is stored. It only spares a restart some reading."""
 READ_AHEAD_POINTS = 20_000
 """How much is read while the DB manager is down, in case the source does not keep it."""
+
+Append = Callable[[observations_pb2.AppendPointsRequest], Awaitable[observations_pb2.AppendPointsReply]]
 
 
 def calling_db_manager() -> AbstractContextManager[None]:
@@ -71,8 +74,13 @@ class Shipper:
         self.if_succeeded: SuccessfulEnd | None = None
         """Set by a final call whose `succeeded` is None, if that makes a difference."""
 
-    async def ship(self, *, final: bool, succeeded: bool | None = False) -> CollectionIssues:
-        """Store what is new. `final` says that the writer has ended, and makes the call read to the end."""
+    async def ship(
+        self, *, final: bool, succeeded: bool | None = False, append_last: Append | None = None
+    ) -> CollectionIssues:
+        """Store what is new. `final` says that the writer has ended, and makes the call read to the end.
+
+        `append_last` stands in for AppendPoints once that end has been read.
+        """
         async with self._lock:
             self.caught_up = False
             if not self._opened:
@@ -83,7 +91,7 @@ class Shipper:
             deadline = time.monotonic() + TURN_SECONDS
             while True:
                 at_end = await self._read_batch(final=final, succeeded=succeeded)
-                self.caught_up = await self._send() and at_end
+                self.caught_up = await self._send(append_last if final and at_end else None) and at_end
                 if self.caught_up or (not final and time.monotonic() >= deadline):
                     return self.issues
                 await asyncio.sleep(0)
@@ -127,13 +135,13 @@ class Shipper:
         issues = self._issues_at(batch.cursor)
         return SuccessfulEnd(points, issues) if points or issues != self._issues_at(last.cursor) else None
 
-    async def _send(self) -> bool:
+    async def _send(self, append: Append | None) -> bool:
         """False if someone else has moved the stream, so that reading starts again from there."""
         while self._unsent:
             batch = self._unsent[0]
             try:
                 with calling_db_manager():
-                    reply = await self.stub.AppendPoints(self._request(batch), timeout=CALL_TIMEOUT)
+                    reply = await (append or self._append)(self._request(batch))
             except InvalidRequest as error:
                 self._unsent[0] = self._without_refused(batch, error)
                 continue
@@ -152,6 +160,11 @@ class Shipper:
             self.shipped += len(batch.points)
             self.replacements += batch.replaces or any(each.supersedes for each in batch.points)
         return True
+
+    async def _append(
+        self, request: observations_pb2.AppendPointsRequest
+    ) -> observations_pb2.AppendPointsReply:
+        return await self.stub.AppendPoints(request, timeout=CALL_TIMEOUT)
 
     def _without_refused(self, batch: Batch, error: InvalidRequest) -> Batch:
         """An old table may not hold every character, and one such point must not hold up all the others."""

@@ -25,6 +25,7 @@ from tunery_proto import api_pb2 as api
 _SLOW_SECONDS = 10.0
 _ASK_AGAIN_SECONDS = 5.0
 _MAX_BATCH = 256
+_RESULT_PATIENCE_SECONDS = 0.1
 
 
 class Suggester:
@@ -43,8 +44,11 @@ class Suggester:
         service_state = cache.service_state
         experiment = await self._growing(key, cache)
         if experiment is None or service_state.failure:
+            service_state.put_off_since = None
             self._set_wait_reason(key, service_state, None)
             return None
+        if pause := self._pause_for_results(cache):
+            return pause
         slow = WaitReason("SuggestionSlow", "the suggestion service is still working on the next trials")
         timer = self._clock.call_later(
             _SLOW_SECONDS,
@@ -65,6 +69,20 @@ class Suggester:
             timer.cancel()
         self._set_wait_reason(key, service_state, wait_reason)
         return _ASK_AGAIN_SECONDS if wait_reason else None
+
+    def _pause_for_results(self, cache: ExperimentCache) -> float:
+        """A trial that is being scored wakes us in a moment.
+
+        The algorithm then knows its result, and one call, commit and status serve the trials that follow.
+        """
+        service_state, now = cache.service_state, self._clock.monotonic()
+        if service_state.put_off_since is None:
+            service_state.put_off_since = now
+        left = service_state.put_off_since + _RESULT_PATIENCE_SECONDS - now
+        if cache.concluding and left > 0:
+            return left
+        service_state.put_off_since = None
+        return 0
 
     def _set_wait_reason(
         self, key: ExperimentKey, service_state: ServiceState, wait_reason: WaitReason | None

@@ -1,5 +1,6 @@
 """Takes a trial one step further each time it is woken."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -154,22 +155,25 @@ class TrialReconciler:
             trial = await self._renew(admitted, trial)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.START:
             trial = await self._start(experiment, trial, collection)
+            await asyncio.sleep(0)  # The trials that were created with it start first.
             workload = await self._workloads.inspect(trial)
-            if workload.phase is Phase.RUNNING and not trial.status.stop:
+            status = trial_rules.observed(trial.status, workload, self._clock.now())
+            if workload.phase is Phase.RUNNING and not status.stop:
                 # It has had no time to write anything, so the first reading is left to the next look.
-                status = trial_rules.observed(trial.status, workload, self._clock.now())
                 return await self._save(
                     trial, conditions.waiting_for(status, workload.wait_reason, self._clock.now())
                 )
+            if workload.phase is Phase.SUCCEEDED and status.attempt == trial.status.attempt:
+                return await self._conclude(experiment, cache, trial, status, workload)
         trial = await self._save(trial, trial_rules.observed(trial.status, workload, self._clock.now()))
 
         step = trial_rules.next_step(experiment, trial.status, workload)
+        if step is Step.CONCLUDE:
+            return await self._conclude(experiment, cache, trial, trial.status, workload)
         if step is Step.STOP:
             await self._stop(trial)
         issues = await collection.ship(workload, trial)
         status = trial_rules.with_collection_issues(trial.status, issues, self._clock.now())
-        if step is Step.CONCLUDE:
-            return await self._conclude(experiment, trial, status, workload, issues)
 
         cause = None
         if step is Step.FOLLOW and workload.phase is Phase.RUNNING:
@@ -241,6 +245,23 @@ class TrialReconciler:
     async def _conclude(
         self,
         experiment: Experiment,
+        cache: ExperimentCache,
+        trial: Trial,
+        status: TrialStatus,
+        workload: Workload,
+    ) -> Trial:
+        """`status` may be ahead of the stored one."""
+        cache.concluding += 1
+        try:
+            issues = await self._collections[TrialKey.of(trial)].ship(workload, trial)
+            status = trial_rules.with_collection_issues(status, issues, self._clock.now())
+            return await self._record_outcome(experiment, trial, status, workload, issues)
+        finally:
+            cache.concluding -= 1
+
+    async def _record_outcome(
+        self,
+        experiment: Experiment,
         trial: Trial,
         status: TrialStatus,
         workload: Workload,
@@ -248,13 +269,13 @@ class TrialReconciler:
     ) -> Trial:
         measured = None
         if trial_rules.is_scored(status, workload):
-            scored, reported = await self._points.scored(trial)
+            collection = self._collections[TrialKey.of(trial)]
+            scored, reported = await collection.scored(trial)
             names = []
             if conclusion.lacks_an_objective(trial.spec.objective, scored.result):
                 names = [*scored.summary.totals(), *workload.names_seen]
                 for attempt_source in workload.sources:
                     names += await attempt_source.source.names_seen()
-            collection = self._collections[TrialKey.of(trial)]
             has_curve = scored.result.evaluations > 1 and wants_curves(experiment.spec)
             curve = await collection.curve(trial, only_reported=False) if has_curve else ()
             late = collection.points_arrived_late

@@ -8,10 +8,12 @@ from tunery.controller.remote.points import PointStore, Values
 from tunery.errors import InvalidInput, Refused
 from tunery.metrics.shipper import Shipper
 from tunery.metrics.source import CollectionIssues
+from tunery.results.trial_result import Scored
 from tunery.spec.model.trial import EarlyStoppingRule, Trial
 from tunery.trial.stop_request import STOPS_ITSELF
 from tunery_algorithms.history.curves import MARKS, Curve, curve_of
 from tunery_algorithms.stopping.rules import Rule, why_stop
+from tunery_proto import observations_pb2 as pb
 
 _PROBE_SECONDS = 5.0
 _WORTH_STOPPING_SECONDS = 2.0
@@ -27,6 +29,8 @@ class Collection:
         self._continues = False
         self._started_here: int | None = None
         self._curves: dict[str, Values] = {}
+        self._read: pb.ReadPointsReply | None = None
+        """All of the trial's points, if the last thing that `ship` stored was answered with them."""
         self._first_look: float | None = None
         self._has_live_points = False
         self._reached_at = self._clock.monotonic()
@@ -35,6 +39,7 @@ class Collection:
         """Set the points of earlier attempts aside, unless this one continues their curve."""
         if (attempt := trial.status.attempt) > self._attempt:
             if attempt or trial.status.progress:
+                self._read = None
                 await self._store.begin_attempt(trial)
             self._attempt, self._curves = attempt, {}
             self._continues = trial.status.first_attempt < attempt
@@ -47,8 +52,9 @@ class Collection:
 
     async def ship(self, workload: Workload, trial: Trial) -> CollectionIssues:
         """Store what is new. The issues are those of the current attempt."""
-        found = [workload.issues]
+        found, self._read = [workload.issues], None
         for attempt_source in workload.sources:
+            self._read = None
             issues = await self._ship(attempt_source)
             if attempt_source.attempt >= trial.status.attempt:
                 found.append(issues)
@@ -69,12 +75,28 @@ class Collection:
         shipper = self._shippers[key]
         shipper.stub, replacements = stub, shipper.replacements
         try:
-            return await shipper.ship(final=attempt_source.complete, succeeded=attempt_source.succeeded)
+            return await shipper.ship(
+                final=attempt_source.complete,
+                succeeded=attempt_source.succeeded,
+                append_last=self._append_last,
+            )
         except (InvalidInput, Refused) as error:
             return CollectionIssues(gap=f"some points could not be stored: {error}")
         finally:
             if shipper.replacements != replacements:
                 self._curves = {}
+
+    async def _append_last(self, request: pb.AppendPointsRequest) -> pb.AppendPointsReply:
+        self._read = None
+        result = await self._store.append_last(request)
+        # One that is not applied may be followed by others.
+        if result.appended.applied and result.read.is_whole:
+            self._read = result.read
+        return result.appended
+
+    async def scored(self, trial: Trial) -> tuple[Scored, set[str]]:
+        """As the store's, for a workload that had ended before the last `ship`."""
+        return await self._store.scored(trial, self._read)
 
     async def probe(self, trial: Trial) -> None:
         """Raises if a trial that may push its points would have to wait, since it cannot say so itself."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tunery.controller.backend import Backend
 from tunery.controller.remote.channels import Channels
+from tunery.controller.remote.last_points import LastPoints
 from tunery.controller.rules.resumption import Reach
 from tunery.errors import TemporaryError, Unsupported
 from tunery.metrics.shipper import calling_db_manager
@@ -37,7 +38,7 @@ class PointStore:
         self._services = backend.services
         self._clock = backend.clock
         self._channels = Channels(backend.open_channel)
-        self._stub: tuple[str, ObservationsAsyncStub] | None = None
+        self._stub: tuple[str, ObservationsAsyncStub, LastPoints] | None = None
         self._to_purge: set[str] = set()
         self._purging = asyncio.Lock()
         self._purge_failure: tuple[float, TemporaryError] | None = None
@@ -46,8 +47,14 @@ class PointStore:
         """The same object for as long as the DB manager keeps its address."""
         address = await self._services.db_manager()
         if self._stub is None or self._stub[0] != address:
-            self._stub = address, ObservationsStub(await self._channels.to("db", address))
+            stub: ObservationsAsyncStub = ObservationsStub(await self._channels.to("db", address))
+            self._stub = address, stub, LastPoints(stub)
         return self._stub[1]
+
+    async def append_last(self, request: pb.AppendPointsRequest) -> pb.AppendedAndRead:
+        """For a source that has ended. Call `stub` first."""
+        assert self._stub
+        return await self._stub[2].append(request)
 
     async def begin_attempt(self, trial: Trial) -> None:
         """From here on, points belong to its attempt: also those that the trial pushes by itself."""
@@ -60,12 +67,15 @@ class PointStore:
         with calling_db_manager():
             await stub.OpenStream(pb.OpenStreamRequest(stream=stream, curve=curve), timeout=CALL_TIMEOUT)
 
-    async def scored(self, trial: Trial) -> tuple[Scored, set[str]]:
-        """The trial's result, and the names of the metrics that it reported rather than printed."""
+    async def scored(self, trial: Trial, read: pb.ReadPointsReply | None = None) -> tuple[Scored, set[str]]:
+        """The trial's result, and the names of the metrics that it reported rather than printed.
+
+        `read` is all of its points, if they are at hand.
+        """
         reported: set[str] = set()
 
         async def pages() -> AsyncIterator[list[Point]]:
-            async for page in self._pages(pb.ReadPointsRequest(trial_name=trial.name)):
+            async for page in self._pages(pb.ReadPointsRequest(trial_name=trial.name), read):
                 reported.update(page.reported_names)
                 yield [
                     (each.time_stamp, metric.name, metric.value, each.step if each.HasField("step") else None)
@@ -93,8 +103,13 @@ class PointStore:
                     steps, last_time = steps + 1, point.time_stamp
         return Reach(steps, last_time)
 
-    async def _pages(self, request: pb.ReadPointsRequest) -> AsyncIterator[pb.ReadPointsReply]:
+    async def _pages(
+        self, request: pb.ReadPointsRequest, read: pb.ReadPointsReply | None = None
+    ) -> AsyncIterator[pb.ReadPointsReply]:
         """Only each page has a time limit, since a trial may have any number of points."""
+        if read is not None:
+            yield read
+            return
         stub = await self.stub()
         with suppress(Unsupported), calling_db_manager():
             first = await stub.ReadFirstPage(request, timeout=CALL_TIMEOUT)

@@ -14,7 +14,7 @@ from tunery_proto.incremental_pb2_grpc import IncrementalEarlyStoppingStub, Incr
 
 PIECE_BYTES = 2 * 1024 * 1024
 """Far below the limit of a message, so that reading one takes neither much memory nor long."""
-_NOT_ANSWERS = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
+NOT_ANSWERS = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
 
 
 class _Method(NamedTuple):
@@ -87,7 +87,7 @@ class HistoryTransport:
             try:
                 return await send(frozenset())
             except grpc.RpcError as error:
-                if not self._not_suggested or error.code() in _NOT_ANSWERS:
+                if not self._not_suggested or error.code() in NOT_ANSWERS:
                     raise
         # Some of Katib's services fail on a trial that they did not suggest.
         reply = await send(self._not_suggested)

@@ -17,6 +17,7 @@ from tunery.metrics.sources.rotation import Mark
 from tunery.timestamps import now
 
 _BLOCK_BYTES = 128 * 1024
+_SHORT_BYTES = 4096
 _BATCH_BYTES = 32 * 1024 * 1024
 _BATCH_POINTS = 2000
 _BATCH_VALUE_LENGTH = 1024 * 1024
@@ -72,7 +73,16 @@ class FileSource:
         self._lock = threading.Lock()
 
     async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
+        if final and not cursor and self._is_short_output() and not self._lock.locked():
+            return self._read(cursor, final, succeeded)
         return await asyncio.to_thread(self._read, cursor, final, succeeded)
+
+    def _is_short_output(self) -> bool:
+        """Reading that costs less than handing it to a thread. Any other file takes listing its folder."""
+        try:
+            return not self._may_be_rewritten and self._path.stat().st_size <= _SHORT_BYTES
+        except OSError:
+            return False
 
     def issues(self, cursor: str) -> CollectionIssues:
         at = _Cursor.decode(cursor)
@@ -124,6 +134,10 @@ class FileSource:
         file = rotation.find(self._path, live, mark, self._held) if mark.offset else None
         if file and live and file.inode == live.inode:
             return self._take(at, file, mark.offset, file.inode, sealed=succeeded)
+
+        if live and not (at.progress or self._may_be_rewritten):
+            # A process's output begins in this file, whatever else the process puts beside it.
+            return self._take(at, live, 0, live.inode, sealed=succeeded)
 
         # Asked first: a writer may add to a renamed file until it begins the next.
         following = rotation.successor(self._path, live, mark, file)

@@ -62,7 +62,7 @@ class ExperimentFolder:
     def settled_inputs(self) -> Path:
         return self.path / "inputs.json"
 
-    @property
+    @cached_property
     def workdirs(self) -> Path:
         """Hidden, since its links may lead to a folder that holds the home, and a `**` would follow them."""
         return self.path / ".workdirs"

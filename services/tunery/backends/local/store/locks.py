@@ -28,12 +28,21 @@ def try_lock(path: Path) -> int | None:
 def is_locked(path: Path) -> bool:
     """Looking takes the lock for an instant, so a `try_lock` that fails deserves a second try."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        descriptor = os.open(path, os.O_RDONLY)
+    except FileNotFoundError:
+        return False
+    try:
+        return is_held(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def is_held(descriptor: int) -> bool:
+    """As `is_locked`, for a file that was opened to look, and is closed soon."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
-    except FileNotFoundError:
-        pass
     return False
 
 

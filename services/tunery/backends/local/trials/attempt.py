@@ -29,15 +29,24 @@ import socket
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from tunery.backends.local.store.locks import is_locked, try_lock
+from tunery.backends.local.store.locks import is_held, is_locked, try_lock
 from tunery.backends.local.trials.supervisor.descendants import MARK_VARIABLE, marked_groups, signal_groups
 from tunery.backends.local.trials.supervisor.launcher import Launcher
 from tunery.backends.local.trials.supervisor.supervision import Request
 
 _FILE_CLOCK_LAG = 0.05
+_FIELDS: dict[str, tuple[str, type]] = {
+    "pid": ("pid", int),
+    "mark": ("mark", str),
+    "group": ("group", int),
+    "lost": ("write_error", int),
+    "db": ("db_manager", str),
+    "port": ("port", int),
+}
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,7 @@ class Limits:
     job_deadline: float = math.inf
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     pid: int | None = None
     mark: str | None = None
     group: int | None = None
@@ -75,6 +83,9 @@ class Record:
         return self.running and time.time() > self.limits.deadline + _FILE_CLOCK_LAG
 
 
+_NO_RECORD = Record()
+
+
 @dataclass(frozen=True)
 class Command:
     argv: Sequence[str]
@@ -92,7 +103,7 @@ class Attempt:
     def __init__(self, record: Path, output: Path) -> None:
         self._record = record
         self._output = output
-        self._seen = Record()
+        self._seen = _NO_RECORD
 
     def start(
         self, command: Command, launcher: Launcher, *, db_manager: str, port: int | None, lifeline: int | None
@@ -103,16 +114,18 @@ class Attempt:
             if record is None:
                 return None
             descriptors.callback(os.close, record)
-            if self.read().pid is not None:
+            if os.fstat(record).st_size and self.read().pid is not None:
                 return None
-            # On a full disk this raises, where the supervisor could only vanish without a word.
-            os.write(record, f"db {db_manager}\n".encode())
+            lines = f"db {db_manager}\n"
             if port is not None:
-                os.write(record, f"port {port}\n".encode())
-            if command.limits != Limits():
-                os.write(record, "limits {} {} {}\n".format(*astuple(command.limits)).encode())
+                lines += f"port {port}\n"
+            if command.limits != _NO_RECORD.limits:
+                lines += "limits {} {} {}\n".format(*astuple(command.limits))
             mark = os.urandom(16).hex()
-            os.write(record, f"mark {mark}\n".encode())
+            unwritten = f"{lines}mark {mark}\n".encode()
+            # On a full disk this raises, where the supervisor could only vanish without a word.
+            while unwritten:
+                unwritten = unwritten[os.write(record, unwritten) :]
             output = os.open(self._output, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
             descriptors.callback(os.close, output)
             fcntl.flock(output, fcntl.LOCK_EX)
@@ -132,26 +145,24 @@ class Attempt:
 
     def look(self) -> Record:
         """How it stands. Also kills what has outlived its grace period or its supervisor."""
-        # In this order: a supervisor that is seen to be gone has written all that it will.
-        supervised = is_locked(self._record)
-        record = self.read()
+        supervised, record = self._read(probe=True)
         if not record.written_at and self._seen.pid is not None:
             # Its record was removed, as with the whole home, so nothing could stop it later.
             _kill(self._seen)
         if record.pid is not None or not supervised:
-            self._seen = record if supervised else Record()
+            self._seen = record if supervised else _NO_RECORD
         if record.pid is None:
-            return replace(record, running=supervised)
+            return record
         saving = record.kill_at is not None and time.time() < record.kill_at
         if supervised:
             if record.kill_at is not None and not saving:
                 _kill(record)
-            return replace(record, running=True)
+            return record
         # Not its supervisor's group, since that may lead another attempt by now.
         group = record.group if record.mark else record.pid
         groups = {group} if group and is_locked(self._output) else set()
         if groups and saving and not record.mark:
-            return replace(record, running=True)
+            return record._replace(running=True)
         if record.mark and record.exit_status is None:
             groups |= marked_groups(record.mark)
         signal_groups(groups, signal.SIGKILL)
@@ -177,41 +188,45 @@ class Attempt:
 
     def read(self) -> Record:
         """What is written down, with no look at the processes."""
+        return self._read()[1]
+
+    def _read(self, *, probe: bool = False) -> tuple[bool, Record]:
+        """With `probe`, also whether a supervisor holds the record."""
         try:
-            with open(self._record, "rb", buffering=0) as file:
-                text, record = file.read().decode(), Record(written_at=os.fstat(file.fileno()).st_mtime)
+            file = os.open(self._record, os.O_RDONLY)
         except FileNotFoundError:
-            return Record()
-        *whole_lines, _ = text.split("\n")
-        cut_short = 0
-        for line in whole_lines:
-            match line.split():
-                case ["pid", value]:
-                    record = replace(record, pid=int(value))
-                case ["mark", value]:
-                    record = replace(record, mark=value)
-                case ["group", value]:
-                    record = replace(record, group=int(value))
-                case ["lost", value]:
-                    record = replace(record, write_error=int(value))
-                case ["db", value]:
-                    record = replace(record, db_manager=value)
-                case ["port", value]:
-                    record = replace(record, port=int(value))
-                case ["limits", retries, deadline, job_deadline]:
-                    record = replace(
-                        record, limits=Limits(int(retries), float(deadline), float(job_deadline))
-                    )
-                case ["signal", value] if record.kill_at is None:
-                    # A program that answers a batch system by exiting with 0 has not finished.
-                    cut_short, record = 128 + int(value), replace(record, signalled=True)
-                case ["exit", value] if record.exit_status is None:
-                    record = replace(record, exit_status=int(value) or cut_short)
-                case ["stop" | "interrupt" as word, value]:
-                    too_late = record.exit_status is not None
-                    interrupted = record.interrupted or (word == "interrupt" and not too_late)
-                    record = replace(record, kill_at=float(value), interrupted=interrupted)
-        return record
+            return False, _NO_RECORD
+        try:
+            # In this order: a supervisor that is seen to be gone has written all that it will.
+            supervised = probe and is_held(file)
+            status = os.fstat(file)
+            text = os.read(file, status.st_size)
+        finally:
+            os.close(file)
+        return supervised, _parsed(text, status.st_mtime, running=supervised)
+
+
+def _parsed(text: bytes, written_at: float, *, running: bool) -> Record:
+    *whole_lines, _ = text.decode().split("\n")
+    found: dict[str, Any] = {}
+    cut_short = 0
+    for line in whole_lines:
+        match line.split():
+            case [word, value] if word in _FIELDS:
+                name, kind = _FIELDS[word]
+                found[name] = kind(value)
+            case ["limits", retries, deadline, job_deadline]:
+                found["limits"] = Limits(int(retries), float(deadline), float(job_deadline))
+            case ["signal", value] if "kill_at" not in found:
+                # A program that answers a batch system by exiting with 0 has not finished.
+                cut_short, found["signalled"] = 128 + int(value), True
+            case ["exit", value]:
+                found.setdefault("exit_status", int(value) or cut_short)
+            case ["stop" | "interrupt" as word, value]:
+                found["kill_at"] = float(value)
+                if word == "interrupt" and "exit_status" not in found:
+                    found["interrupted"] = True
+    return Record(**found, running=running, written_at=written_at)
 
 
 def _kill(record: Record) -> None:

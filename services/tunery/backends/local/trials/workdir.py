@@ -74,7 +74,7 @@ class Workdirs:
                 linked.names |= _link_entries(self._own(trial_name, linked.users), linked.users, linked.names)
 
     def is_open(self, trial_name: str) -> bool:
-        return self._note(trial_name).exists()
+        return os.path.exists(self._note(trial_name))
 
     def close(self, trial_name: str) -> list[PurePosixPath]:
         """Move its outputs to its own folder, and whatever else it made to the user's.
