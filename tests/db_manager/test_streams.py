@@ -1,13 +1,17 @@
 """Exactly-once writes, attempts and purges, on every database."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import aclosing, suppress
+from types import SimpleNamespace
 
 import grpc
 import pytest
 
 from tests.support.db_manager_client import fails, losses, managing, reported
 from tests.support.waiting import eventually
+from tunery.db_manager.databases import open_database
+from tunery.db_manager.url import DatabaseUrl
+from tunery.db_manager.writes import Write, apply_writes
 from tunery_proto import observations_pb2 as own
 
 
@@ -196,3 +200,26 @@ async def test_a_source_that_was_written_anew_replaces_its_points_once_and_no_pu
     await manager.append("t", "b", "c", losses([4]))
     await manager.own.AppendPoints(again)
     assert (await manager.values("t"), await manager.values("other")) == (["3", "4"], ["1"])
+
+
+async def test_a_commit_loads_no_row_of_a_sender_that_is_not_in_it(manager, database):
+    await asyncio.gather(
+        *(manager.report(f"t{each % 2}", losses([each]), f"s{each}", 1) for each in range(20))
+    )
+    fetched = []
+
+    async def commit(session):
+        async def fetch(*statement):
+            fetched.extend(rows := await session.fetch(*statement))
+            return rows
+
+        counting = SimpleNamespace(fetch=fetch, execute_many=session.execute_many)
+        counting.LOCK_TRIAL, counting.SAVE_STREAM = session.LOCK_TRIAL, session.SAVE_STREAM
+        # As many trials as a group can have, each with a sender of its own.
+        return await apply_writes(
+            counting, [Write(f"t{each}", serial=(f"s{each}", 2)) for each in range(500)]
+        )
+
+    async with aclosing(open_database(DatabaseUrl.parse(database.url))) as opened:
+        assert all(each.applied for each in await opened.write(commit))
+    assert sorted(row[2] for row in fetched) == ["call:s0", "call:s1", "sender:s0", "sender:s1"]

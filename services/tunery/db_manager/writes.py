@@ -6,17 +6,20 @@ attempt can begin after an id, and a purge cannot miss a point that is on its wa
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from tunery.db_manager.databases.interface import Session, one_of
+from tunery.db_manager.databases.interface import Condition, Session, one_of
 from tunery.db_manager.points import COLLECTED, REPORTED, Point
 from tunery.db_manager.repeats import Fingerprint, remember
 from tunery.db_manager.reported import forget_reported_names, name_row, reported_names
 from tunery.db_manager.resumed import CURVE, JOINED, Curve, first_steps, joined_source, remove_repeated
 from tunery.db_manager.scan import current_attempt
 from tunery.errors import Refused
+
+_NO_SENDER = "sender:"
 
 
 class StreamKey(NamedTuple):
@@ -76,6 +79,30 @@ async def apply_writes(session: Session, writes: Sequence[Write]) -> list[Outcom
     return outcomes
 
 
+def _sender_sources(sender: str) -> tuple[str, str]:
+    return f"sender:{sender}", f"call:{sender}"
+
+
+def _streams_used(writes: Sequence[Write]) -> Condition:
+    """Of the first attempt, which also has two rows for each sender that the trial has ever had."""
+    by_trial: dict[str, set[str]] = defaultdict(set)
+    for write in writes:
+        if write.stream:
+            by_trial[write.trial].update((write.stream.source, CURVE))
+        else:
+            by_trial[write.trial].update(_sender_sources(write.serial[0]) if write.serial else [_NO_SENDER])
+    by_sources: dict[frozenset[str], list[str]] = defaultdict(list)
+    for trial, sources in by_trial.items():
+        by_sources[frozenset(sources)].append(trial)
+    terms, values = [], list[object]()
+    for used, trials in by_sources.items():
+        terms.append(
+            f"({one_of('trial_name', trials)[0]} AND attempt = 0 AND {one_of('source', [*used])[0]})"
+        )
+        values += (*trials, *used)
+    return " OR ".join(terms), values
+
+
 class _Group:
     """Decides in memory, so that the number of statements does not grow with the number of calls."""
 
@@ -92,14 +119,15 @@ class _Group:
         names = list({write.trial for write in writes})
         await lock_trials(self._session, names)
         where, values = one_of("trial_name", names)
+        used, keys = _streams_used(writes)
         # One statement, since a round trip costs more than its rows.
         streams_and_unusual_trials = (
             "SELECT trial_name, attempt, source, stands_at, -1 "
-            f"FROM tunery_streams WHERE {where} AND attempt >= 0 UNION ALL "
+            f"FROM tunery_streams WHERE ({where} AND attempt > 0) OR {used} UNION ALL "
             "SELECT trial_name, attempt, '', '', purged "
             f"FROM tunery_trials WHERE {where} AND attempt + purged > 0"
         )
-        rows = await self._session.fetch(streams_and_unusual_trials, *values, *values)
+        rows = await self._session.fetch(streams_and_unusual_trials, *values, *keys, *values)
         for name, attempt, source, cursor, purged in rows:
             if purged < 0:
                 self._cursors[StreamKey(name, attempt, source)] = cursor
@@ -184,7 +212,7 @@ class _Group:
         Its last number is a cursor of the first attempt, where Tunery 0.1 looks for it. A second cursor says
         in which attempt that call came and what it held, unless 0.1 has stored one since.
         """
-        counter, details = (StreamKey(write.trial, 0, f"{kind}:{sender}") for kind in ("sender", "call"))
+        counter, details = (StreamKey(write.trial, 0, source) for source in _sender_sources(sender))
         attempt = self._attempts.get(write.trial, 0)
         content = blake2b(repr([point[1:4] for point in write.points]).encode(), digest_size=8).hexdigest()
         last, known = self._cursors.get(counter, ""), self._cursors.get(details, "").split(",")
@@ -201,7 +229,7 @@ class _Group:
         return self._move(counter, str(sequence))
 
     def _recognize(self, trial: str, call: Fingerprint) -> Outcome:
-        stream = StreamKey(trial, self._attempts.get(trial, 0), "sender:")
+        stream = StreamKey(trial, self._attempts.get(trial, 0), _NO_SENDER)
         history = remember(self._cursors.get(stream, ""), call)
         return Outcome(False) if history is None else self._move(stream, history)
 
@@ -261,10 +289,10 @@ class _Group:
             curve = curve._replace(last_earlier_id=last[0][0] or 0)
             names = await reported_names(self._session, trial, previous)
             self._reported.update(name_row(trial, attempt, name) for name in names)
-            if cursor := curve.kept_source and self._cursors.get(
-                StreamKey(trial, previous, curve.kept_source)
-            ):
-                self._move(StreamKey(trial, attempt, curve.kept_source), cursor)
+            kept = "SELECT stands_at FROM tunery_streams WHERE trial_name = ? AND attempt = ? AND source = ?"
+            for (cursor,) in await self._session.fetch(kept, trial, previous, curve.kept_source):
+                if curve.kept_source and cursor:
+                    self._move(StreamKey(trial, attempt, curve.kept_source), cursor)
         else:
             after_id = last[0][0] or 0
         if curve:
