@@ -1,8 +1,8 @@
 """The DB manager against its speed targets on MySQL, and what a short trial costs it on SQLite.
 
-    python -m benchmarks.db_manager [--rounds N | --flood]
+    python -m benchmarks.db_manager [--rounds N] [--only NAME ...] [--flood]
 
-Needs scripts/install-test-programs. The two sides of each ratio take turns, so that both meet the same load.
+Needs Linux and scripts/install-test-programs. The two sides of a ratio take turns, so both meet the same load.
 """
 
 import argparse
@@ -12,13 +12,14 @@ import sqlite3
 import statistics
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import aiomysql
 
+from benchmarks.process_tree import cpu_seconds
 from tests.support.database_servers import MySql
 from tests.support.databases import new_database
 from tests.support.processes import serving
@@ -32,7 +33,7 @@ from tunery_proto import api_pb2 as api
 from tunery_proto import observations_pb2 as own
 from tunery_proto.observations_pb2_grpc import ObservationsStub
 
-BATCH = 10_000
+BATCH, BATCHES = 10_000, 4
 INSERT = "INSERT INTO observation_logs (trial_name, time, metric_name, value) VALUES (%s, %s, %s, %s)"
 
 
@@ -59,16 +60,49 @@ def plain(database):
     return f"{database.url}?sslmode=disable"
 
 
+class Meter:
+    """Counts the CPU time of this process, the DB manager and MySQL. None of them has children."""
+
+    def __init__(self, manager, server):
+        self.pids = {"caller": os.getpid(), "DB manager": manager.process.pid, "MySQL": server.process.pid}
+
+    @contextmanager
+    def turn(self, turns):
+        """Adds the microseconds that each unit of the block took, by the clock and by process."""
+        units, before = [], self._clocks()
+        yield units
+        turns.append({name: 1e6 * (clock - before[name]) / sum(units) for name, clock in self._clocks().items()})
+
+    def _clocks(self):
+        cpu = {name: cpu_seconds(pid) for name, pid in self.pids.items()}
+        return {"wall time": time.perf_counter(), "CPU time": sum(cpu.values()), **cpu}
+
+
+def print_speeds(title, unit, ours, theirs, target):
+    print(f"{title}; target {target}; load {os.getloadavg()[0]:.1f}")
+    for clock in ours[0]:
+        first, second = ([turn[clock] for turn in side] for side in (ours, theirs))
+        ratios = [b / a for a, b in zip(first, second, strict=True)]
+        print(
+            f"  {clock:10} {statistics.median(first):7.1f} against {statistics.median(second):7.1f} us a {unit}; "
+            f"speed {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+            flush=True,
+        )
+
+
 async def single_points(server, rounds):
-    async with servers.db_manager(plain(server.new_database())) as address:
-
-        async def rate(workload):
-            return checked(
-                await measure(address, workload, Load(seconds=1.5, concurrency=32))
-            ).calls_per_second
-
-        title = "1 point a call, 32 callers, against an empty RPC"
-        await compare(title, "calls/s", lambda: rate(Report()), lambda: rate(Empty()), "target 0.75", rounds)
+    with serving("db-manager", "--db", plain(server.new_database()), "--log-level", "warning") as manager:
+        meter, ours, theirs = Meter(manager, server), [], []
+        async with (
+            open_channel(manager.address) as channel,
+            Report().prepared(channel, "the DB manager") as reports,
+            Empty().prepared(channel, "the DB manager") as empty,
+        ):
+            for _ in range(rounds):
+                for traffic, turns in ((reports, ours), (empty, theirs)):
+                    with meter.turn(turns) as calls:
+                        calls.append(len(checked(await traffic.apply(Load(seconds=1.5, concurrency=32))).latencies))
+    print_speeds("1 point a call, 32 callers, against an empty RPC", "call", ours, theirs, 0.9)
 
 
 async def batches(server, rounds):
@@ -78,24 +112,25 @@ async def batches(server, rounds):
         for log in requests.report("", BATCH).observation_log.metric_logs
     ]
     place = {"host": "127.0.0.1", "port": server.port, "user": server.admin, "db": database.name}
-    async with servers.db_manager(plain(database)) as address, aiomysql.connect(**place) as connection:
-
-        async def ours():
-            result = await measure(address, Report(BATCH), Load(seconds=1, concurrency=1))
-            return checked(result).points_per_second
-
-        async def direct():
-            started, stored = time.perf_counter(), 0
-            async with connection.cursor() as cursor:
-                while time.perf_counter() - started < 1:
-                    stored += await cursor.executemany(INSERT, rows)
-                    await connection.commit()
-                seconds = time.perf_counter() - started
-                await cursor.execute("TRUNCATE observation_logs")
-            return stored / seconds
-
-        title = "10,000 points a call, against executemany into the same table"
-        await compare(title, "rows/s", ours, direct, "target 0.70", rounds)
+    with serving("db-manager", "--db", plain(database), "--log-level", "warning") as manager:
+        meter, ours, theirs = Meter(manager, server), [], []
+        async with open_channel(manager.address) as channel, aiomysql.connect(**place) as connection:
+            send = channel.unary_unary("/api.v1.beta1.DBManager/ReportObservationLog")
+            for number in range(rounds):
+                calls = [requests.report(f"t{number}-{each}", BATCH).SerializeToString() for each in range(BATCHES)]
+                with meter.turn(ours) as stored:
+                    for call in calls:
+                        await send(call)
+                        stored.append(BATCH)
+                assert database.sql("SELECT COUNT(*) FROM observation_logs") == [(BATCHES * BATCH,)]
+                database.sql("TRUNCATE observation_logs")
+                async with connection.cursor() as cursor:
+                    with meter.turn(theirs) as stored:
+                        for _ in calls:
+                            stored.append(await cursor.executemany(INSERT, rows))
+                            await connection.commit()
+                database.sql("TRUNCATE observation_logs")
+    print_speeds("10,000 points a call, against executemany into the same table", "row", ours, theirs, 1.3)
 
 
 def fill(database, rows):
@@ -133,7 +168,7 @@ async def reads(server, rounds):
         await compare(title, "ms", await reader(1_000_000), await reader(10_000), "at most 1.5", rounds)
 
 
-async def short_trials(rounds):
+async def short_trials(_server, rounds):
     points = requests.report("", 10).observation_log.metric_logs
     async with servers.db_manager() as address, open_channel(address) as channel:
         stub = ObservationsStub(channel)
@@ -179,18 +214,21 @@ async def flood():
         print(f"{calls} calls of 4 MB at once, database stalled: peak {int(peak) >> 10} MiB, {dict(codes)}")
 
 
-async def main(rounds):
+BENCHMARKS = {each.__name__: each for each in (single_points, batches, reads, short_trials)}
+
+
+async def main(rounds, names):
     with MySql() as server:
         [(version,)] = server.sql("SELECT VERSION()")
         print(f"MySQL {version}, {os.cpu_count()} cores, medians of {rounds} rounds")
-        for benchmark in (single_points, batches, reads):
-            await benchmark(server, rounds)
-    await short_trials(rounds)
+        for name in names:
+            await BENCHMARKS[name](server, rounds)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     parser.add_argument("--flood", action="store_true", help="measure memory under overload instead")
     arguments = parser.parse_args()
-    asyncio.run(flood() if arguments.flood else main(arguments.rounds))
+    asyncio.run(flood() if arguments.flood else main(arguments.rounds, arguments.only))
