@@ -2,7 +2,7 @@
 
     python -m benchmarks.db_manager [--rounds N] [--only NAME ...] [--flood]
 
-Needs Linux and scripts/install-test-programs. The two sides of a ratio take turns, so both meet the same load.
+Needs Linux and scripts/install-test-programs. The two sides of a ratio take turns, to meet the same load.
 """
 
 import argparse
@@ -71,7 +71,9 @@ class Meter:
         """Adds the microseconds that each unit of the block took, by the clock and by process."""
         units, before = [], self._clocks()
         yield units
-        turns.append({name: 1e6 * (clock - before[name]) / sum(units) for name, clock in self._clocks().items()})
+        turns.append(
+            {name: 1e6 * (clock - before[name]) / sum(units) for name, clock in self._clocks().items()}
+        )
 
     def _clocks(self):
         cpu = {name: cpu_seconds(pid) for name, pid in self.pids.items()}
@@ -84,8 +86,8 @@ def print_speeds(title, unit, ours, theirs, target):
         first, second = ([turn[clock] for turn in side] for side in (ours, theirs))
         ratios = [b / a for a, b in zip(first, second, strict=True)]
         print(
-            f"  {clock:10} {statistics.median(first):7.1f} against {statistics.median(second):7.1f} us a {unit}; "
-            f"speed {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+            f"  {clock:10} {statistics.median(first):7.1f} against {statistics.median(second):7.1f} "
+            f"us a {unit}; speed {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
             flush=True,
         )
 
@@ -101,7 +103,9 @@ async def single_points(server, rounds):
             for _ in range(rounds):
                 for traffic, turns in ((reports, ours), (empty, theirs)):
                     with meter.turn(turns) as calls:
-                        calls.append(len(checked(await traffic.apply(Load(seconds=1.5, concurrency=32))).latencies))
+                        calls.append(
+                            len(checked(await traffic.apply(Load(seconds=1.5, concurrency=32))).latencies)
+                        )
     print_speeds("1 point a call, 32 callers, against an empty RPC", "call", ours, theirs, 0.9)
 
 
@@ -117,7 +121,9 @@ async def batches(server, rounds):
         async with open_channel(manager.address) as channel, aiomysql.connect(**place) as connection:
             send = channel.unary_unary("/api.v1.beta1.DBManager/ReportObservationLog")
             for number in range(rounds):
-                calls = [requests.report(f"t{number}-{each}", BATCH).SerializeToString() for each in range(BATCHES)]
+                calls = [
+                    requests.report(f"t{number}-{each}", BATCH).SerializeToString() for each in range(BATCHES)
+                ]
                 with meter.turn(ours) as stored:
                     for call in calls:
                         await send(call)

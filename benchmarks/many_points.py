@@ -52,7 +52,9 @@ def run(python, manifest, points, env):
         cost = cost_of([*tunery, "run", manifest, "--home", home], env)
         with closing(sqlite3.connect(Path(home) / "metrics.db")) as database:
             assert database.execute("SELECT COUNT(*) FROM observation_logs").fetchone() == (points,)
-        assert BEST in subprocess.check_output([*tunery, "show", "points", "--json", "--home", home], env=env, text=True)
+        assert BEST in subprocess.check_output(
+            [*tunery, "show", "points", "--json", "--home", home], env=env, text=True
+        )
     return cost
 
 
@@ -70,12 +72,20 @@ def main():
             run(python, write_manifest(folder, "plain", 10), 10, env)
         for shape in options.only:
             manifest = write_manifest(folder, shape, options.points)
-            pairs = [[run(each, manifest, options.points, env) for each in sides] for _ in range(options.rounds)]
+            pairs = [
+                [run(each, manifest, options.points, env) for each in sides] for _ in range(options.rounds)
+            ]
             ratios = [ours.cpu / theirs.cpu for ours, theirs in pairs]
-            print(f"{SHAPES[shape][0]}: ratio {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}), target 0.5")
+            print(
+                f"{SHAPES[shape][0]}: ratio {statistics.median(ratios):.2f} "
+                f"({min(ratios):.2f} to {max(ratios):.2f}), target 0.5"
+            )
             for name, costs in zip(("this", "other"), zip(*pairs, strict=True), strict=True):
                 cost = sorted(costs, key=lambda each: each.cpu)[len(costs) // 2]
-                parts = ", ".join(f"{process} {cpu:.1f} s in {cost.peak_mib[process]:.0f} MiB" for process, cpu in cost.own_cpu.items())
+                parts = ", ".join(
+                    f"{process} {cpu:.1f} s in {cost.peak_mib[process]:.0f} MiB"
+                    for process, cpu in cost.own_cpu.items()
+                )
                 print(f"  {name}: {cost.cpu:.1f} CPU s; {parts}", flush=True)
 
 

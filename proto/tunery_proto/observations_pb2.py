@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from tunery_proto import api_pb2 as tunery__proto_dot_api__pb2
 
 
-DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1ftunery_proto/observations.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"=\n\x06Stream\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\r\x12\x0e\n\x06source\x18\x03 \x01(\t\"W\n\x11OpenStreamRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x1f\n\x05\x63urve\x18\x02 \x01(\x0b\x32\x10.tunery.v1.Curve\"3\n\x05\x43urve\x12\x15\n\rfirst_attempt\x18\x01 \x01(\r\x12\x13\n\x0bkept_source\x18\x02 \x01(\t\"!\n\x0fOpenStreamReply\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xa1\x01\n\x13\x41ppendPointsRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x17\n\x0f\x65xpected_cursor\x18\x02 \x01(\t\x12\x13\n\x0bnext_cursor\x18\x03 \x01(\t\x12\'\n\x06points\x18\x04 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x10\n\x08replaces\x18\x05 \x01(\x08\"4\n\x11\x41ppendPointsReply\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"[\n\x11ReadPointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\x04\"d\n\x0fReadPointsReply\x12\'\n\x06points\x18\x01 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x16\n\x0ereported_names\x18\x02 \x03(\t\x12\x10\n\x08is_whole\x18\x03 \x01(\x08\"G\n\x14\x41ppendAndReadRequest\x12/\n\x07\x61ppends\x18\x01 \x03(\x0b\x32\x1e.tunery.v1.AppendPointsRequest\"A\n\x12\x41ppendAndReadReply\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.tunery.v1.AppendedAndRead\"k\n\x0f\x41ppendedAndRead\x12.\n\x08\x61ppended\x18\x01 \x01(\x0b\x32\x1c.tunery.v1.AppendPointsReply\x12(\n\x04read\x18\x02 \x01(\x0b\x32\x1a.tunery.v1.ReadPointsReply\",\n\x16SummarizePointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"A\n\x14SummarizePointsReply\x12)\n\x07metrics\x18\x01 \x03(\x0b\x32\x18.tunery.v1.MetricSummary\"V\n\rMetricSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12\x0b\n\x03min\x18\x03 \x01(\t\x12\x0b\n\x03max\x18\x04 \x01(\t\x12\x0e\n\x06latest\x18\x05 \x01(\t\"Q\n\x12SampleCurveRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x12\n\nmax_points\x18\x03 \x01(\r\"H\n\x10SampleCurveReply\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.tunery.v1.CurvePoint\"Z\n\nCurvePoint\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x12\n\ntime_stamp\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x11\n\x04step\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_step\"7\n\x11SaveOutputRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\x0c\"\x11\n\x0fSaveOutputReply\"\'\n\x11ReadOutputRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"1\n\x0fReadOutputReply\x12\x13\n\x06output\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\t\n\x07_output\")\n\x12PurgeTrialsRequest\x12\x13\n\x0btrial_names\x18\x01 \x03(\t\"\x12\n\x10PurgeTrialsReply2\x87\x06\n\x0cObservations\x12\x46\n\nOpenStream\x12\x1c.tunery.v1.OpenStreamRequest\x1a\x1a.tunery.v1.OpenStreamReply\x12L\n\x0c\x41ppendPoints\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12H\n\nReadPoints\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply0\x01\x12I\n\rReadFirstPage\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply\x12O\n\rAppendAndRead\x12\x1f.tunery.v1.AppendAndReadRequest\x1a\x1d.tunery.v1.AppendAndReadReply\x12U\n\x0fSummarizePoints\x12!.tunery.v1.SummarizePointsRequest\x1a\x1f.tunery.v1.SummarizePointsReply\x12I\n\x0bSampleCurve\x12\x1d.tunery.v1.SampleCurveRequest\x1a\x1b.tunery.v1.SampleCurveReply\x12\x46\n\nSaveOutput\x12\x1c.tunery.v1.SaveOutputRequest\x1a\x1a.tunery.v1.SaveOutputReply\x12\x46\n\nReadOutput\x12\x1c.tunery.v1.ReadOutputRequest\x1a\x1a.tunery.v1.ReadOutputReply\x12I\n\x0bPurgeTrials\x12\x1d.tunery.v1.PurgeTrialsRequest\x1a\x1b.tunery.v1.PurgeTrialsReplyb\x06proto3')
+DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1ftunery_proto/observations.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"=\n\x06Stream\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\r\x12\x0e\n\x06source\x18\x03 \x01(\t\"W\n\x11OpenStreamRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x1f\n\x05\x63urve\x18\x02 \x01(\x0b\x32\x10.tunery.v1.Curve\"3\n\x05\x43urve\x12\x15\n\rfirst_attempt\x18\x01 \x01(\r\x12\x13\n\x0bkept_source\x18\x02 \x01(\t\"!\n\x0fOpenStreamReply\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xcb\x01\n\x13\x41ppendPointsRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x17\n\x0f\x65xpected_cursor\x18\x02 \x01(\t\x12\x13\n\x0bnext_cursor\x18\x03 \x01(\t\x12\'\n\x06points\x18\x04 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x10\n\x08replaces\x18\x05 \x01(\x08\x12(\n\x07\x63olumns\x18\x06 \x01(\x0b\x32\x17.tunery.v1.PointColumns\"r\n\x0cPointColumns\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12\x13\n\x0btime_stamps\x18\x02 \x01(\t\x12\r\n\x05names\x18\x03 \x01(\t\x12\x0e\n\x06values\x18\x04 \x01(\t\x12\r\n\x05steps\x18\x05 \x03(\x01\x12\x10\n\x08reported\x18\x06 \x03(\x08\"4\n\x11\x41ppendPointsReply\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"r\n\x11ReadPointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\x04\x12\x15\n\rtakes_columns\x18\x05 \x01(\x08\"\x8e\x01\n\x0fReadPointsReply\x12\'\n\x06points\x18\x01 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x16\n\x0ereported_names\x18\x02 \x03(\t\x12\x10\n\x08is_whole\x18\x03 \x01(\x08\x12(\n\x07\x63olumns\x18\x04 \x01(\x0b\x32\x17.tunery.v1.PointColumns\"G\n\x14\x41ppendAndReadRequest\x12/\n\x07\x61ppends\x18\x01 \x03(\x0b\x32\x1e.tunery.v1.AppendPointsRequest\"A\n\x12\x41ppendAndReadReply\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.tunery.v1.AppendedAndRead\"k\n\x0f\x41ppendedAndRead\x12.\n\x08\x61ppended\x18\x01 \x01(\x0b\x32\x1c.tunery.v1.AppendPointsReply\x12(\n\x04read\x18\x02 \x01(\x0b\x32\x1a.tunery.v1.ReadPointsReply\",\n\x16SummarizePointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"A\n\x14SummarizePointsReply\x12)\n\x07metrics\x18\x01 \x03(\x0b\x32\x18.tunery.v1.MetricSummary\"V\n\rMetricSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12\x0b\n\x03min\x18\x03 \x01(\t\x12\x0b\n\x03max\x18\x04 \x01(\t\x12\x0e\n\x06latest\x18\x05 \x01(\t\"Q\n\x12SampleCurveRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x12\n\nmax_points\x18\x03 \x01(\r\"H\n\x10SampleCurveReply\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.tunery.v1.CurvePoint\"Z\n\nCurvePoint\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x12\n\ntime_stamp\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x11\n\x04step\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_step\"7\n\x11SaveOutputRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\x0c\"\x11\n\x0fSaveOutputReply\"\'\n\x11ReadOutputRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"1\n\x0fReadOutputReply\x12\x13\n\x06output\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\t\n\x07_output\")\n\x12PurgeTrialsRequest\x12\x13\n\x0btrial_names\x18\x01 \x03(\t\"\x12\n\x10PurgeTrialsReply2\xd6\x06\n\x0cObservations\x12\x46\n\nOpenStream\x12\x1c.tunery.v1.OpenStreamRequest\x1a\x1a.tunery.v1.OpenStreamReply\x12L\n\x0c\x41ppendPoints\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12M\n\rAppendColumns\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12H\n\nReadPoints\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply0\x01\x12I\n\rReadFirstPage\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply\x12O\n\rAppendAndRead\x12\x1f.tunery.v1.AppendAndReadRequest\x1a\x1d.tunery.v1.AppendAndReadReply\x12U\n\x0fSummarizePoints\x12!.tunery.v1.SummarizePointsRequest\x1a\x1f.tunery.v1.SummarizePointsReply\x12I\n\x0bSampleCurve\x12\x1d.tunery.v1.SampleCurveRequest\x1a\x1b.tunery.v1.SampleCurveReply\x12\x46\n\nSaveOutput\x12\x1c.tunery.v1.SaveOutputRequest\x1a\x1a.tunery.v1.SaveOutputReply\x12\x46\n\nReadOutput\x12\x1c.tunery.v1.ReadOutputRequest\x1a\x1a.tunery.v1.ReadOutputReply\x12I\n\x0bPurgeTrials\x12\x1d.tunery.v1.PurgeTrialsRequest\x1a\x1b.tunery.v1.PurgeTrialsReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -31,43 +31,45 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_OPENSTREAMREPLY']._serialized_start=275
   _globals['_OPENSTREAMREPLY']._serialized_end=308
   _globals['_APPENDPOINTSREQUEST']._serialized_start=311
-  _globals['_APPENDPOINTSREQUEST']._serialized_end=472
-  _globals['_APPENDPOINTSREPLY']._serialized_start=474
-  _globals['_APPENDPOINTSREPLY']._serialized_end=526
-  _globals['_READPOINTSREQUEST']._serialized_start=528
-  _globals['_READPOINTSREQUEST']._serialized_end=619
-  _globals['_READPOINTSREPLY']._serialized_start=621
-  _globals['_READPOINTSREPLY']._serialized_end=721
-  _globals['_APPENDANDREADREQUEST']._serialized_start=723
-  _globals['_APPENDANDREADREQUEST']._serialized_end=794
-  _globals['_APPENDANDREADREPLY']._serialized_start=796
-  _globals['_APPENDANDREADREPLY']._serialized_end=861
-  _globals['_APPENDEDANDREAD']._serialized_start=863
-  _globals['_APPENDEDANDREAD']._serialized_end=970
-  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_start=972
-  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_end=1016
-  _globals['_SUMMARIZEPOINTSREPLY']._serialized_start=1018
-  _globals['_SUMMARIZEPOINTSREPLY']._serialized_end=1083
-  _globals['_METRICSUMMARY']._serialized_start=1085
-  _globals['_METRICSUMMARY']._serialized_end=1171
-  _globals['_SAMPLECURVEREQUEST']._serialized_start=1173
-  _globals['_SAMPLECURVEREQUEST']._serialized_end=1254
-  _globals['_SAMPLECURVEREPLY']._serialized_start=1256
-  _globals['_SAMPLECURVEREPLY']._serialized_end=1328
-  _globals['_CURVEPOINT']._serialized_start=1330
-  _globals['_CURVEPOINT']._serialized_end=1420
-  _globals['_SAVEOUTPUTREQUEST']._serialized_start=1422
-  _globals['_SAVEOUTPUTREQUEST']._serialized_end=1477
-  _globals['_SAVEOUTPUTREPLY']._serialized_start=1479
-  _globals['_SAVEOUTPUTREPLY']._serialized_end=1496
-  _globals['_READOUTPUTREQUEST']._serialized_start=1498
-  _globals['_READOUTPUTREQUEST']._serialized_end=1537
-  _globals['_READOUTPUTREPLY']._serialized_start=1539
-  _globals['_READOUTPUTREPLY']._serialized_end=1588
-  _globals['_PURGETRIALSREQUEST']._serialized_start=1590
-  _globals['_PURGETRIALSREQUEST']._serialized_end=1631
-  _globals['_PURGETRIALSREPLY']._serialized_start=1633
-  _globals['_PURGETRIALSREPLY']._serialized_end=1651
-  _globals['_OBSERVATIONS']._serialized_start=1654
-  _globals['_OBSERVATIONS']._serialized_end=2429
+  _globals['_APPENDPOINTSREQUEST']._serialized_end=514
+  _globals['_POINTCOLUMNS']._serialized_start=516
+  _globals['_POINTCOLUMNS']._serialized_end=630
+  _globals['_APPENDPOINTSREPLY']._serialized_start=632
+  _globals['_APPENDPOINTSREPLY']._serialized_end=684
+  _globals['_READPOINTSREQUEST']._serialized_start=686
+  _globals['_READPOINTSREQUEST']._serialized_end=800
+  _globals['_READPOINTSREPLY']._serialized_start=803
+  _globals['_READPOINTSREPLY']._serialized_end=945
+  _globals['_APPENDANDREADREQUEST']._serialized_start=947
+  _globals['_APPENDANDREADREQUEST']._serialized_end=1018
+  _globals['_APPENDANDREADREPLY']._serialized_start=1020
+  _globals['_APPENDANDREADREPLY']._serialized_end=1085
+  _globals['_APPENDEDANDREAD']._serialized_start=1087
+  _globals['_APPENDEDANDREAD']._serialized_end=1194
+  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_start=1196
+  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_end=1240
+  _globals['_SUMMARIZEPOINTSREPLY']._serialized_start=1242
+  _globals['_SUMMARIZEPOINTSREPLY']._serialized_end=1307
+  _globals['_METRICSUMMARY']._serialized_start=1309
+  _globals['_METRICSUMMARY']._serialized_end=1395
+  _globals['_SAMPLECURVEREQUEST']._serialized_start=1397
+  _globals['_SAMPLECURVEREQUEST']._serialized_end=1478
+  _globals['_SAMPLECURVEREPLY']._serialized_start=1480
+  _globals['_SAMPLECURVEREPLY']._serialized_end=1552
+  _globals['_CURVEPOINT']._serialized_start=1554
+  _globals['_CURVEPOINT']._serialized_end=1644
+  _globals['_SAVEOUTPUTREQUEST']._serialized_start=1646
+  _globals['_SAVEOUTPUTREQUEST']._serialized_end=1701
+  _globals['_SAVEOUTPUTREPLY']._serialized_start=1703
+  _globals['_SAVEOUTPUTREPLY']._serialized_end=1720
+  _globals['_READOUTPUTREQUEST']._serialized_start=1722
+  _globals['_READOUTPUTREQUEST']._serialized_end=1761
+  _globals['_READOUTPUTREPLY']._serialized_start=1763
+  _globals['_READOUTPUTREPLY']._serialized_end=1812
+  _globals['_PURGETRIALSREQUEST']._serialized_start=1814
+  _globals['_PURGETRIALSREQUEST']._serialized_end=1855
+  _globals['_PURGETRIALSREPLY']._serialized_start=1857
+  _globals['_PURGETRIALSREPLY']._serialized_end=1875
+  _globals['_OBSERVATIONS']._serialized_start=1878
+  _globals['_OBSERVATIONS']._serialized_end=2732
 # @@protoc_insertion_point(module_scope)

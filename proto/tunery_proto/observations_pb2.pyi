@@ -129,6 +129,7 @@ class AppendPointsRequest(_message.Message):
     NEXT_CURSOR_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
     REPLACES_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
     expected_cursor: _builtins.str
     next_cursor: _builtins.str
     """Must differ from every earlier cursor of the stream. At most 60,000 bytes."""
@@ -138,6 +139,10 @@ class AppendPointsRequest(_message.Message):
     def stream(self) -> Global___Stream: ...
     @_builtins.property
     def points(self) -> _containers.RepeatedCompositeFieldContainer[_api_pb2.MetricLog]: ...
+    @_builtins.property
+    def columns(self) -> Global___PointColumns:
+        """In place of `points`."""
+
     def __init__(
         self,
         *,
@@ -146,14 +151,58 @@ class AppendPointsRequest(_message.Message):
         next_cursor: _builtins.str = ...,
         points: _abc.Iterable[_api_pb2.MetricLog] | None = ...,
         replaces: _builtins.bool = ...,
+        columns: Global___PointColumns | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["stream", b"stream"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "stream", b"stream"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["expected_cursor", b"expected_cursor", "next_cursor", b"next_cursor", "points", b"points", "replaces", b"replaces", "stream", b"stream"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "expected_cursor", b"expected_cursor", "next_cursor", b"next_cursor", "points", b"points", "replaces", b"replaces", "stream", b"stream"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AppendPointsRequest: _TypeAlias = AppendPointsRequest  # noqa: Y015
+
+@_typing.final
+class PointColumns(_message.Message):
+    """Up to 100,000 points, field by field. In Python, a message for each point costs more than storing it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COUNT_FIELD_NUMBER: _builtins.int
+    TIME_STAMPS_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    REPORTED_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    time_stamps: _builtins.str
+    """Each has `count` items with a NUL between them, which no item may hold."""
+    names: _builtins.str
+    values: _builtins.str
+    @_builtins.property
+    def steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """NaN for a point without a step. Empty if none has one."""
+
+    @_builtins.property
+    def reported(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]:
+        """As in MetricLog. Empty if none is."""
+
+    def __init__(
+        self,
+        *,
+        count: _builtins.int = ...,
+        time_stamps: _builtins.str = ...,
+        names: _builtins.str = ...,
+        values: _builtins.str = ...,
+        steps: _abc.Iterable[_builtins.float] | None = ...,
+        reported: _abc.Iterable[_builtins.bool] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "names", b"names", "reported", b"reported", "steps", b"steps", "time_stamps", b"time_stamps", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PointColumns: _TypeAlias = PointColumns  # noqa: Y015
 
 @_typing.final
 class AppendPointsReply(_message.Message):
@@ -187,6 +236,7 @@ class ReadPointsRequest(_message.Message):
     METRIC_NAME_FIELD_NUMBER: _builtins.int
     OFFSET_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
+    TAKES_COLUMNS_FIELD_NUMBER: _builtins.int
     trial_name: _builtins.str
     metric_name: _builtins.str
     """Every metric if empty."""
@@ -194,6 +244,8 @@ class ReadPointsRequest(_message.Message):
     """Points to leave out at the start."""
     limit: _builtins.int
     """Points to return at most; all if 0."""
+    takes_columns: _builtins.bool
+    """A reply may then have `columns` in place of `points`."""
     def __init__(
         self,
         *,
@@ -201,10 +253,11 @@ class ReadPointsRequest(_message.Message):
         metric_name: _builtins.str = ...,
         offset: _builtins.int = ...,
         limit: _builtins.int = ...,
+        takes_columns: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "metric_name", b"metric_name", "offset", b"offset", "trial_name", b"trial_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "metric_name", b"metric_name", "offset", b"offset", "takes_columns", b"takes_columns", "trial_name", b"trial_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -217,6 +270,7 @@ class ReadPointsReply(_message.Message):
     POINTS_FIELD_NUMBER: _builtins.int
     REPORTED_NAMES_FIELD_NUMBER: _builtins.int
     IS_WHOLE_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
     is_whole: _builtins.bool
     """Set by ReadFirstPage if ReadPoints would give no more."""
     @_builtins.property
@@ -225,16 +279,19 @@ class ReadPointsReply(_message.Message):
     def reported_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The attempt's metrics that have a point with `reported`. Only in the first reply."""
 
+    @_builtins.property
+    def columns(self) -> Global___PointColumns: ...
     def __init__(
         self,
         *,
         points: _abc.Iterable[_api_pb2.MetricLog] | None = ...,
         reported_names: _abc.Iterable[_builtins.str] | None = ...,
         is_whole: _builtins.bool = ...,
+        columns: Global___PointColumns | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_whole", b"is_whole", "points", b"points", "reported_names", b"reported_names"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "is_whole", b"is_whole", "points", b"points", "reported_names", b"reported_names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

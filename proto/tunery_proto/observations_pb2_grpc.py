@@ -29,6 +29,11 @@ class ObservationsStub(object):
                 request_serializer=tunery__proto_dot_observations__pb2.AppendPointsRequest.SerializeToString,
                 response_deserializer=tunery__proto_dot_observations__pb2.AppendPointsReply.FromString,
                 )
+        self.AppendColumns = channel.unary_unary(
+                '/tunery.v1.Observations/AppendColumns',
+                request_serializer=tunery__proto_dot_observations__pb2.AppendPointsRequest.SerializeToString,
+                response_deserializer=tunery__proto_dot_observations__pb2.AppendPointsReply.FromString,
+                )
         self.ReadPoints = channel.unary_stream(
                 '/tunery.v1.Observations/ReadPoints',
                 request_serializer=tunery__proto_dot_observations__pb2.ReadPointsRequest.SerializeToString,
@@ -91,6 +96,13 @@ class ObservationsServicer(object):
         """If the stream stands at expected_cursor, stores the points and moves it, in one transaction.
         With an empty expected_cursor, a stream that is new is opened first.
         FAILED_PRECONDITION if the trial was purged, the stream was never opened, or a later attempt has begun.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AppendColumns(self, request, context):
+        """AppendPoints under another name, for a request with `columns`: an older server would ignore them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -161,6 +173,11 @@ def add_ObservationsServicer_to_server(servicer, server):
             ),
             'AppendPoints': grpc.unary_unary_rpc_method_handler(
                     servicer.AppendPoints,
+                    request_deserializer=tunery__proto_dot_observations__pb2.AppendPointsRequest.FromString,
+                    response_serializer=tunery__proto_dot_observations__pb2.AppendPointsReply.SerializeToString,
+            ),
+            'AppendColumns': grpc.unary_unary_rpc_method_handler(
+                    servicer.AppendColumns,
                     request_deserializer=tunery__proto_dot_observations__pb2.AppendPointsRequest.FromString,
                     response_serializer=tunery__proto_dot_observations__pb2.AppendPointsReply.SerializeToString,
             ),
@@ -248,6 +265,23 @@ class Observations(object):
             timeout=None,
             metadata=None):
         return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/AppendPoints',
+            tunery__proto_dot_observations__pb2.AppendPointsRequest.SerializeToString,
+            tunery__proto_dot_observations__pb2.AppendPointsReply.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def AppendColumns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/tunery.v1.Observations/AppendColumns',
             tunery__proto_dot_observations__pb2.AppendPointsRequest.SerializeToString,
             tunery__proto_dot_observations__pb2.AppendPointsReply.FromString,
             options, channel_credentials,

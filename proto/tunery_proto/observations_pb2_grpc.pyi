@@ -47,6 +47,8 @@ class ObservationsStub:
     With an empty expected_cursor, a stream that is new is opened first.
     FAILED_PRECONDITION if the trial was purged, the stream was never opened, or a later attempt has begun.
     """
+    AppendColumns: _grpc.UnaryUnaryMultiCallable[_observations_pb2.AppendPointsRequest, _observations_pb2.AppendPointsReply]
+    """AppendPoints under another name, for a request with `columns`: an older server would ignore them."""
     ReadPoints: _grpc.UnaryStreamMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]
     """A trial's points in pages, ordered by time and then by arrival."""
     ReadFirstPage: _grpc.UnaryUnaryMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]
@@ -83,6 +85,8 @@ class ObservationsAsyncStub(ObservationsStub):
     With an empty expected_cursor, a stream that is new is opened first.
     FAILED_PRECONDITION if the trial was purged, the stream was never opened, or a later attempt has begun.
     """
+    AppendColumns: _aio.UnaryUnaryMultiCallable[_observations_pb2.AppendPointsRequest, _observations_pb2.AppendPointsReply]  # type: ignore[assignment]
+    """AppendPoints under another name, for a request with `columns`: an older server would ignore them."""
     ReadPoints: _aio.UnaryStreamMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]  # type: ignore[assignment]
     """A trial's points in pages, ordered by time and then by arrival."""
     ReadFirstPage: _aio.UnaryUnaryMultiCallable[_observations_pb2.ReadPointsRequest, _observations_pb2.ReadPointsReply]  # type: ignore[assignment]
@@ -128,6 +132,14 @@ class ObservationsServicer(metaclass=_abc_1.ABCMeta):
         With an empty expected_cursor, a stream that is new is opened first.
         FAILED_PRECONDITION if the trial was purged, the stream was never opened, or a later attempt has begun.
         """
+
+    @_abc_1.abstractmethod
+    def AppendColumns(
+        self,
+        request: _observations_pb2.AppendPointsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_observations_pb2.AppendPointsReply, _abc.Awaitable[_observations_pb2.AppendPointsReply]]:
+        """AppendPoints under another name, for a request with `columns`: an older server would ignore them."""
 
     @_abc_1.abstractmethod
     def ReadPoints(

@@ -114,7 +114,7 @@ class Invariants:
                 was_cut_short = trial.status.stop and trial.status.stop.reason == "TrialKilled"
                 if (trial.status.outcome and not was_cut_short) or trial.name in self._final:
                     assert self._final.setdefault(trial.name, ending) == ending, "an outcome changes"
-            case "AppendPoints" | "AppendAndRead", (request,):
+            case "AppendPoints" | "AppendColumns" | "AppendAndRead", (request,):
                 for append in getattr(request, "appends", [request]):
                     rows = await self._rows(append.stream.trial_name)
                     assert len(set(rows)) == len(rows), "a point is stored twice"

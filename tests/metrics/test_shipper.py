@@ -164,6 +164,22 @@ async def test_a_point_that_is_refused_does_not_hold_up_the_others(trial):
     assert "refused a point of loss" in issues.first_skip
 
 
+async def test_many_points_go_in_columns_even_past_one_that_is_refused(trial):
+    values = [str(number) for number in range(300)]
+    issues = await trial.shipper(Given("x" * 70_000, *values), new=True).ship(final=True)
+    assert (await trial.stored(), issues.skipped_lines) == (values, 1)
+    assert trial.link.calls == ["AppendColumns"] * 2
+
+
+async def test_a_db_manager_that_knows_no_columns_gets_every_point_as_a_message(trial):
+    async def unknown(request, timeout):
+        raise grpc.aio.AioRpcError(grpc.StatusCode.UNIMPLEMENTED, None, None, "no such method")
+
+    trial.link.AppendColumns, values = unknown, [str(number) for number in range(300)]
+    await trial.shipper(Given(*values), new=True).ship(final=True)
+    assert (await trial.stored(), trial.link.calls) == (values, ["AppendPoints"])
+
+
 async def test_a_db_manager_that_does_not_say_which_point_it_refuses_is_waited_for(trial):
     shipper = trial.shipper(Given("1", "a\0", "2", once=True))
     trial.link.altered = lambda details, trailers: (details, grpc.aio.Metadata())

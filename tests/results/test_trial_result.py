@@ -114,6 +114,22 @@ def test_the_best_feasible_evaluation_is_found_in_any_layout_and_window(curve, l
     assert (result.step, result.evaluations) == (step % 3 if layout == "folds" else step, len(curve))
 
 
+@pytest.mark.parametrize("odd", ["0.7", "nan", "-inf", "-1_0", "text"])
+def test_a_long_trial_is_read_once_and_only_a_finite_number_can_be_its_best(odd):
+    reads = []
+
+    async def pages():
+        reads.append(True)
+        for n in range(100):
+            yield [
+                ("t.1", "loss", {0: odd, 40: "0.1", 41: odd, 42: "0.10"}.get(n, "0.5"), None),
+                ("t.1", "a", str(n), None),
+            ]
+
+    result = asyncio.run(score_trial(LOSS, pages, window_points=10)).result
+    assert (text(result), len(reads)) == ("@41 loss=0.1 a=40", 1)
+
+
 def test_memory_does_not_grow_with_the_number_of_points():
     def peak(count):
         async def pages():

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator, Sequence
+from functools import partial
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
@@ -12,6 +13,7 @@ from tunery.db_manager.points import (
     MAX_CURSOR_BYTES,
     check_name,
     check_text,
+    read_point_columns,
     read_points,
     stored_time,
     wire_time,
@@ -22,6 +24,7 @@ from tunery.db_manager.scan import Selection, page_characters
 from tunery.db_manager.store import BadPoint, Store
 from tunery.db_manager.writes import Outcome, StreamKey, Write
 from tunery.errors import InvalidInput, Overloaded
+from tunery.metrics.wire import COLUMN_POINTS, Columns, write_columns
 from tunery.rpc.channel import MAX_MESSAGE_BYTES
 from tunery.rpc.status import InvalidRequest
 from tunery_proto import api_pb2 as api
@@ -46,20 +49,24 @@ class _Servicer:
         self,
         write: Write,
         field: str,
-        logs: Sequence[api.MetricLog],
+        logs: Sequence[api.MetricLog] | own.PointColumns,
         size: int,
         unnumbered: api.ObservationLog | None = None,
     ) -> Outcome:
         """`unnumbered` is the content of a call that has neither a cursor nor a sender."""
         origin = COLLECTED if write.stream else None
-        held = 2 * size + POINT_OVERHEAD * len(logs)
+        if isinstance(logs, own.PointColumns):
+            count, read = (
+                min(logs.count, COLUMN_POINTS.stop),
+                partial(read_point_columns, field, logs, origin),
+            )
+        else:
+            count, read = len(logs), partial(read_points, field, logs, origin)
+        held = 2 * size + POINT_OVERHEAD * count
         if unnumbered is not None:
             await self._admission.wait_for_room(held, size)
         with self._admission.admit(held):
-            if len(logs) > _POINTS_ON_THE_LOOP:
-                points = await asyncio.to_thread(read_points, field, logs, origin)
-            else:
-                points = read_points(field, logs, origin)
+            points = await asyncio.to_thread(read) if count > _POINTS_ON_THE_LOOP else read()
             call = None if unnumbered is None else fingerprint(unnumbered, points)
             try:
                 return await self._store.write(write._replace(points=points, fingerprint=call))
@@ -145,8 +152,15 @@ class ObservationsServicer(_Servicer):
             replaces=request.replaces,
             superseded={log.metric.name: index for index, log in enumerate(request.points) if log.supersedes},
         )
-        outcome = await self._write(write, "points", request.points, request.ByteSize())
+        if not request.HasField("columns"):
+            outcome = await self._write(write, "points", request.points, request.ByteSize())
+        elif request.points:
+            raise InvalidInput("columns: takes the place of points; give one of the two")
+        else:
+            outcome = await self._write(write, "columns", request.columns, request.ByteSize())
         return own.AppendPointsReply(applied=outcome.applied, cursor=outcome.cursor)
+
+    AppendColumns = AppendPoints
 
     async def ReadPoints(
         self, request: own.ReadPointsRequest, _: object
@@ -158,7 +172,7 @@ class ObservationsServicer(_Servicer):
                 # An empty reply tells a caller that times each page that the read is going on.
                 for part in _small_parts(rows):
                     reply = own.ReadPointsReply(reported_names=sorted(scan.reported_names) if first else ())
-                    _add_logs(reply.points, part)
+                    _add_page(reply, part, request.takes_columns)
                     if part or reply.reported_names or not scan.done:
                         yield reply
                     first = False
@@ -171,7 +185,7 @@ class ObservationsServicer(_Servicer):
             part = next(_small_parts(rows))
             is_whole = scan.done and len(part) == len(rows)
             reply = own.ReadPointsReply(reported_names=sorted(scan.reported_names), is_whole=is_whole)
-            _add_logs(reply.points, part)
+            _add_page(reply, part, request.takes_columns)
             return reply
 
     async def AppendAndRead(self, request: own.AppendAndReadRequest, _: object) -> own.AppendAndReadReply:
@@ -239,6 +253,17 @@ class ObservationsServicer(_Servicer):
 def _stream_key(stream: own.Stream) -> StreamKey:
     source = stream.source and check_name("stream.source", stream.source)
     return StreamKey(check_name("stream.trial_name", stream.trial_name), stream.attempt, source)
+
+
+def _add_page(reply: own.ReadPointsReply, rows: Rows, takes_columns: bool) -> None:
+    if takes_columns and len(rows) in COLUMN_POINTS:
+        times, names, values, _, steps, _ = zip(*rows, strict=True)
+        on_the_wire = {time: wire_time(time) for time in set(times)}
+        # A value that Katib's DB manager stored may hold a NUL.
+        if columns := write_columns(Columns([on_the_wire[time] for time in times], names, values, steps)):
+            reply.columns.CopyFrom(columns)
+            return
+    _add_logs(reply.points, rows)
 
 
 def _add_logs(logs: RepeatedCompositeFieldContainer[api.MetricLog], rows: Rows) -> None:

@@ -4,13 +4,14 @@ import asyncio
 import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from tunery.errors import InvalidInput, TemporaryError
+from tunery.errors import InvalidInput, TemporaryError, Unsupported
 from tunery.metrics.source import Batch, CollectionIssues, Point, PointSource
-from tunery.metrics.wire import to_logs
+from tunery.metrics.wire import COLUMN_POINTS, Columns, add_logs, write_columns
 from tunery.rpc.channel import CALL_TIMEOUT
 from tunery.rpc.status import InvalidRequest, calling
 from tunery_proto import observations_pb2
@@ -140,8 +141,7 @@ class Shipper:
         while self._unsent:
             batch = self._unsent[0]
             try:
-                with calling_db_manager():
-                    reply = await (append or self._append)(self._request(batch))
+                reply = await self._append(batch, append)
             except InvalidRequest as error:
                 self._unsent[0] = self._without_refused(batch, error)
                 continue
@@ -158,13 +158,8 @@ class Shipper:
             self._unsent.popleft()
             self._stored, self._stored_at = batch.cursor, time.monotonic()
             self.shipped += len(batch.points)
-            self.replacements += batch.replaces or any(each.supersedes for each in batch.points)
+            self.replacements += batch.replaces or any(map(attrgetter("supersedes"), batch.points))
         return True
-
-    async def _append(
-        self, request: observations_pb2.AppendPointsRequest
-    ) -> observations_pb2.AppendPointsReply:
-        return await self.stub.AppendPoints(request, timeout=CALL_TIMEOUT)
 
     def _without_refused(self, batch: Batch, error: InvalidRequest) -> Batch:
         """An old table may not hold every character, and one such point must not hold up all the others."""
@@ -185,11 +180,27 @@ class Shipper:
         self._stored = self._read = cursor
         self._unsent.clear()
 
-    def _request(self, batch: Batch) -> observations_pb2.AppendPointsRequest:
-        return observations_pb2.AppendPointsRequest(
+    async def _append(self, batch: Batch, append: Append | None) -> observations_pb2.AppendPointsReply:
+        request = observations_pb2.AppendPointsRequest(
             stream=self._stream,
             expected_cursor=self._stored,
             next_cursor=batch.cursor,
-            points=to_logs(batch.points),
             replaces=batch.replaces,
         )
+        if columns := _in_columns(batch.points):
+            request.columns.CopyFrom(columns)
+            with suppress(Unsupported), calling_db_manager():
+                return await self.stub.AppendColumns(request, timeout=CALL_TIMEOUT)
+            request.ClearField("columns")
+        add_logs(request.points, batch.points)
+        with calling_db_manager():
+            return await (
+                append(request) if append else self.stub.AppendPoints(request, timeout=CALL_TIMEOUT)
+            )
+
+
+def _in_columns(points: list[Point]) -> observations_pb2.PointColumns | None:
+    if len(points) not in COLUMN_POINTS:
+        return None
+    *columns, supersedes = ([*map(itemgetter(place), points)] for place in range(len(Point._fields)))
+    return None if any(supersedes) else write_columns(Columns(*columns))

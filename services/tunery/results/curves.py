@@ -2,10 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 Point = tuple[str, str, str, float | None]
 """Time, metric name, value and step."""
@@ -21,6 +20,15 @@ class Totals(NamedTuple):
     latest: str
 
 
+class Summed(Protocol):
+    """What is known of the whole trial. It may grow while windows are cut, and be asked afterwards."""
+
+    @property
+    def names(self) -> Container[str]: ...
+
+    def total(self, name: str) -> Totals | None: ...
+
+
 class Window:
     """Consecutive points. It is asked about those in `own`; the others are their surroundings."""
 
@@ -30,14 +38,14 @@ class Window:
         records: Sequence[int],
         own: range,
         before: Mapping[str, Totals],
-        totals: Mapping[str, Totals],
+        summed: Summed,
     ) -> None:
         """`records` numbers each point's line or record. `before` sums up what came before `points`."""
         self.points = points
         self._records = records
         self._own = own
         self._before = before
-        self._totals = totals
+        self._summed = summed
         self._by_step: dict[str, list[tuple[float, int]]] = {}
 
     @cached_property
@@ -59,13 +67,13 @@ class Window:
 
     def value_at(self, position: int, name: str) -> str | None:
         """The metric's value at this evaluation; else its last one before; else its latest."""
-        if name not in self._totals:
+        if (total := self._summed.total(name)) is None:
             return None
         if (found := self.companion(position, name)) is None:
             found = self._last_before(position, name)
         if found is not None:
             return self.points[found][2]
-        return (self._before.get(name) or self._totals[name]).latest
+        return (self._before.get(name) or total).latest
 
     def companion(self, position: int, name: str) -> int | None:
         """The position of the metric's point that was measured together with this one, if there is one."""
@@ -88,7 +96,8 @@ class Window:
 
     def _nth(self, position: int, name: str) -> int | None:
         _, own_name, _, step = self.points[position]
-        if name not in self._totals or self._totals[name].size != self._totals[own_name].size:
+        total, own_total = self._summed.total(name), self._summed.total(own_name)
+        if not (total and own_total) or total.size != own_total.size:
             return None
         positions, place = self._positions[name], self.number(position) - 1 - self._count_before(name)
         if not 0 <= place < len(positions):
@@ -130,28 +139,29 @@ class Window:
 class Windows:
     """Cuts a trial's points, given in their order, into windows. It holds three windows' worth at most."""
 
-    def __init__(self, totals: Mapping[str, Totals], size: int = WINDOW_POINTS) -> None:
-        self._totals = totals
+    def __init__(self, summed: Summed, size: int = WINDOW_POINTS) -> None:
+        self._summed = summed
         self._size = size
         self._points: list[Point] = []
         self._records: list[int] = []
         self._done = 0
         self._before: dict[str, Totals] = {}
-        self._record_numbers = count()
         self._record: tuple[int, str, float | None, set[str]] = -1, "", None, set()
 
     def add(self, points: Iterable[Point]) -> Iterator[Window]:
         """The windows that are complete now. A record is a run of distinct names with one time and step."""
         number, record_time, record_step, names = self._record
+        known, add_point, add_record = self._summed.names, self._points.append, self._records.append
         for point in points:
             time, name, _, step = point
-            if name not in self._totals:
+            if name not in known:
                 continue
             if name in names or time != record_time or step != record_step:
-                number, record_time, record_step, names = next(self._record_numbers), time, step, set()
-            names.add(name)
-            self._points.append(point)
-            self._records.append(number)
+                number, record_time, record_step, names = number + 1, time, step, {name}
+            else:
+                names.add(name)
+            add_point(point)
+            add_record(number)
         self._record = number, record_time, record_step, names
         while len(self._points) >= self._done + 2 * self._size:
             yield self._window(self._done + self._size)
@@ -162,7 +172,7 @@ class Windows:
         return self._window(len(self._points))
 
     def _window(self, end: int) -> Window:
-        return Window(self._points, self._records, range(self._done, end), self._before, self._totals)
+        return Window(self._points, self._records, range(self._done, end), self._before, self._summed)
 
     def _drop(self, end: int) -> None:
         dropped = self._points[:end]

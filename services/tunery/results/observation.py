@@ -1,7 +1,7 @@
 """Katib's observation of a trial: the lowest, the highest and the latest value of each metric."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, KeysView
 from dataclasses import dataclass
 
 from tunery.results.curves import Point, Totals
@@ -60,8 +60,16 @@ class Summary:
         """What a tuned function returned for a metric that it had also reported."""
         return self.metrics.get(RETURNED + name)
 
+    @property
+    def names(self) -> KeysView[str]:
+        return self.metrics.keys()
+
+    def total(self, name: str) -> Totals | None:
+        metric = self.metrics.get(name)
+        return Totals(metric.count, metric.latest) if metric and metric.count else None
+
     def totals(self) -> dict[str, Totals]:
-        return {name: Totals(each.count, each.latest) for name, each in self.metrics.items() if each.count}
+        return {name: total for name in self.metrics if (total := self.total(name))}
 
     def observation(self) -> Observation:
         """A returned value stands for its metric alone."""

@@ -13,7 +13,7 @@ from tunery_algorithms.scoring.score import is_feasible, loss_of
 from tunery_algorithms.text import finite_number, number_or_nan
 
 Pages = Callable[[], AsyncIterator[Sequence[Point]]]
-"""Reads all of a trial's points, in their order. It is called again for a trial that has very many."""
+"""Reads all of a trial's points, in their order. It may be called again for a trial that has very many."""
 
 
 class Scored(NamedTuple):
@@ -25,39 +25,48 @@ class Scored(NamedTuple):
 async def score_trial(objective: Objective, pages: Pages, window_points: int = WINDOW_POINTS) -> Scored:
     """Memory does not grow with the number of points."""
     summary = Summary(objective)
-    kept: list[Point] | None = []
+    selection = _Selection(objective, summary, window_points)
+    kept: list[Point] = []
+    is_long = False
     async for page in pages():
         summary.add(page)
-        if kept is not None:
-            kept += page
-            kept = kept if len(kept) <= 2 * window_points else None
-
-    observation, windows = summary.observation(), Windows(summary.totals(), window_points)
-    selection = _Selection(objective, summary, [each.name for each in observation.metrics])
-    if kept is None:
+        kept += page
+        if is_long := is_long or len(kept) > 2 * window_points:
+            if not selection.needs_all_summed_up:
+                selection.add(kept)
+            kept = []
+    if is_long and selection.needs_all_summed_up:
+        selection = _Selection(objective, summary, window_points)
         async for page in pages():
-            for window in windows.add(page):
-                selection.consider(window)
-    for window in windows.add(kept or ()):
-        selection.consider(window)
-    selection.consider(windows.last())
+            selection.add(page)
+    selection.add(kept)
+    observation = summary.observation()
     return Scored(observation, selection.result(observation), summary)
 
 
 class _Selection:
-    """Keeps the evaluation with the lowest key so far, and the metrics there."""
+    """Keeps the evaluation with the lowest key so far, and the window that it is in."""
 
-    def __init__(self, objective: Objective, summary: Summary, names: Sequence[str]) -> None:
+    def __init__(self, objective: Objective, summary: Summary, window_points: int) -> None:
         self._objective = objective
         self._summary = summary
-        self._names = names
+        self._windows = Windows(summary, window_points)
         self._name = objective.objective_metric_name
         self._constraints = objective.constraint_definitions
         self._key: tuple[float, ...] = (math.inf,)
-        self._values: dict[str, str] = {}
-        self._step: float | None = None
+        self._chosen: tuple[Window, int] | None = None
 
-    def consider(self, window: Window) -> None:
+    @property
+    def needs_all_summed_up(self) -> bool:
+        """Otherwise the objective's own values decide, and points can be added as they are first read."""
+        others = self._constraints or self._objective.additional_objectives
+        return bool(others or self._summary.returned(self._name))
+
+    def add(self, points: Sequence[Point]) -> None:
+        for window in self._windows.add(points):
+            self._consider(window)
+
+    def _consider(self, window: Window) -> None:
         positions, strategy = window.evaluations(self._name), self._objective.strategy(self._name)
         if returned := self._summary.returned(self._name):
             found = self._matching(window, positions, returned.latest)
@@ -68,13 +77,12 @@ class _Selection:
         else:
             found = self._best(window, positions, "minimize" if strategy == "min" else "maximize")
         if found and (chosen := min(found))[0] < self._key:
-            self._key, position = chosen
-            values = ((name, window.value_at(position, name)) for name in self._names)
-            self._values = {name: value for name, value in values if value is not None}
-            self._step = self._step_at(window, position)
+            self._key, self._chosen = chosen[0], (window, chosen[1])
 
     def _best(self, window: Window, positions: list[int], direction: str) -> "_Keyed":
         """The best feasible evaluation; else the best; else, where none is a finite number, the last."""
+        if not self._constraints and (found := _quickly_best(window, positions, direction)):
+            return found
         losses = ((loss_of(window.points[each][2], direction), each) for each in positions)
         ranked = [(loss, each) for loss, each in losses if loss is not None]
         if not ranked:
@@ -141,17 +149,33 @@ class _Selection:
         return metric.latest if value == UNAVAILABLE else value
 
     def result(self, observation: Observation) -> Result:
+        self._consider(self._windows.last())
+        step, there = None, {}
+        if self._chosen:
+            window, position = self._chosen
+            there = {each.name: window.value_at(position, each.name) for each in observation.metrics}
+            step = self._step_at(window, position)
         values = {
-            each.name: self._fixed_value(each.name) or self._values.get(each.name) or each.latest
+            each.name: self._fixed_value(each.name) or there.get(each.name) or each.latest
             for each in observation.metrics
             if each.latest != UNAVAILABLE
         }
-        step = self._step
         return Result(
             step=step if step is None or step % 1 or abs(step) >= 2**53 else int(step),
             evaluations=self._summary.metrics[self._name].count,
             metrics=[NamedValue(name=name, value=shortened(value)) for name, value in values.items()],
         )
+
+
+def _quickly_best(window: Window, positions: list[int], direction: str) -> "_Keyed":
+    """Nothing unless Python reads every value as a float, and the best of them is a finite number."""
+    try:
+        numbers = [float(window.points[each][2]) for each in positions]
+        best = positions[numbers.index(min(numbers) if direction == "minimize" else max(numbers))]
+    except ValueError:
+        return []
+    loss = loss_of(window.points[best][2], direction)
+    return [] if loss is None else [((1, loss), best)]
 
 
 _Keyed = list[tuple[tuple[float, ...], int]]

@@ -11,6 +11,7 @@ from tunery.controller.remote.last_points import LastPoints
 from tunery.controller.rules.resumption import Reach
 from tunery.errors import TemporaryError, Unsupported
 from tunery.metrics.shipper import calling_db_manager
+from tunery.metrics.wire import read_columns
 from tunery.results.curves import Point
 from tunery.results.trial_result import Scored, score_trial
 from tunery.rpc.channel import CALL_TIMEOUT
@@ -31,6 +32,17 @@ class Values(NamedTuple):
     """With nan for what is not a number."""
     are_reported: bool
     last_time: str = ""
+
+
+def _points_of(page: pb.ReadPointsReply) -> list[Point]:
+    if page.HasField("columns"):
+        times, names, values, steps, _ = read_columns(page.columns)
+        return list(zip(times, names, values, steps, strict=True))
+    return [
+        (each.time_stamp, metric.name, metric.value, each.step if each.HasField("step") else None)
+        for each in page.points
+        for metric in [each.metric]
+    ]
 
 
 class PointStore:
@@ -75,13 +87,10 @@ class PointStore:
         reported: set[str] = set()
 
         async def pages() -> AsyncIterator[list[Point]]:
-            async for page in self._pages(pb.ReadPointsRequest(trial_name=trial.name), read):
+            request = pb.ReadPointsRequest(trial_name=trial.name, takes_columns=True)
+            async for page in self._pages(request, read):
                 reported.update(page.reported_names)
-                yield [
-                    (each.time_stamp, metric.name, metric.value, each.step if each.HasField("step") else None)
-                    for each in page.points
-                    for metric in [each.metric]
-                ]
+                yield _points_of(page)
 
         return await score_trial(trial.spec.objective, pages), reported
 

@@ -48,6 +48,12 @@ def one_of(column: str, values: Sequence[object]) -> Condition:
     return f"{column} IN ({', '.join('?' * len(values))})", values
 
 
+def around_values(insert: str) -> tuple[str, str, str]:
+    """The statement before its row of question marks, that row, and what follows it."""
+    start, end = insert.index("(?"), insert.index("?)") + 2
+    return insert[:start], insert[start:end], insert[end:]
+
+
 def filled_columns(rows: Rows) -> dict[str, int]:
     """The name and place of each column to insert. The table need not have one that holds only NULLs."""
     names = ("trial_name", "time", "metric_name", "value", *ADDED_COLUMNS)
@@ -90,7 +96,7 @@ class Session(ABC):
 
     @abstractmethod
     async def execute_many(self, statement: str, rows: Rows) -> None:
-        """Within a transaction only. It may run, and fail, as late as the next statement or the commit."""
+        """An INSERT in a transaction. It may run, and fail, as late as the next statement or the commit."""
 
     @abstractmethod
     async def create_index(self) -> None:

@@ -1,9 +1,12 @@
 """MySQL and MariaDB, through aiomysql."""
 
 import asyncio
+import re
 import ssl
 import warnings
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import aiomysql
@@ -18,6 +21,7 @@ from tunery.db_manager.databases.interface import (
     Rows,
     Session,
     TableInUse,
+    around_values,
     one_of,
 )
 from tunery.db_manager.databases.remote import (
@@ -30,6 +34,7 @@ from tunery.db_manager.databases.remote import (
 
 # At four bytes a character, and with one more row, within the 4 MiB max_allowed_packet of old servers.
 _STATEMENT_CHARACTERS = 800_000
+_PLAIN = re.compile(r"[A-Za-z0-9_ .,:/@+-]*+")
 
 _DECODERS = dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG, FIELD_TYPE.SHORT), int) | {
     FIELD_TYPE.DOUBLE: float
@@ -145,19 +150,20 @@ class _Session(RemoteSession):
         return await self._send(self._after_deferred(statement, values))
 
     async def execute_many(self, statement: str, rows: Rows) -> None:
-        """As multi-row statements. Names and times repeat, so each distinct value is escaped once."""
-        head, tail = statement[: statement.index("(?")], statement[statement.index("?)") + 2 :]
-        literal = _Literals(self._connection).__getitem__
-        pending: list[str] = []
-        size = sum(map(len, self._deferred))
-        for number, row in enumerate(rows, 1):
-            pending.append(text := ",".join(map(literal, row)))
-            size += len(text) + 3
-            if size > _STATEMENT_CHARACTERS or number == len(rows):
-                self._deferred.append(f"{head}({'),('.join(pending)}){tail}")
-            if size > _STATEMENT_CHARACTERS:
+        """As multi-row statements."""
+        if not rows:
+            return
+        head, _, tail = around_values(statement)
+        texts = self._as_literals(rows)
+        ends = list(accumulate(len(text) + 3 for text in texts))
+        start, room = 0, _STATEMENT_CHARACTERS - sum(map(len, self._deferred))
+        while start < len(texts):
+            end = bisect_right(ends, (ends[start - 1] if start else 0) + room, start) + 1
+            self._deferred.append(f"{head}({'),('.join(texts[start:end])}){tail}")
+            if end <= len(texts):
                 await self._send(self._deferred)
-                self._deferred, pending, size = [], [], 0
+                self._deferred = []
+            start, room = end, _STATEMENT_CHARACTERS
 
     async def delete_points(self, where: Condition, limit: int) -> int:
         return await self.execute(f"DELETE FROM observation_logs WHERE {where[0]} LIMIT {limit}", *where[1])
@@ -214,6 +220,17 @@ class _Session(RemoteSession):
                 await asyncio.wait_for(ended.wait(), LOCK_WAIT_SECONDS)
             except TimeoutError:
                 await self._database.read(interrupt)
+
+    def _as_literals(self, rows: Rows) -> list[str]:
+        """Text with nothing to escape is only put in quotes. Otherwise each value is escaped once."""
+        literal = _Literals(self._connection).__getitem__
+        columns: list[Iterable[str]] = []
+        places = []
+        for column in zip(*rows, strict=True):
+            is_plain = set(map(type, column)) == {str} and _PLAIN.fullmatch("".join(column))
+            columns.append(column if is_plain else map(literal, column))
+            places.append("'%s'" if is_plain else "%s")
+        return list(map(",".join(places).__mod__, zip(*columns, strict=True)))
 
     def _after_deferred(self, statement: str, values: Sequence[object]) -> list[str]:
         deferred, self._deferred = self._deferred, []

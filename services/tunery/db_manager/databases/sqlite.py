@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
@@ -21,12 +22,15 @@ from tunery.db_manager.databases.interface import (
     T,
     Unstorable,
     Work,
+    around_values,
 )
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import NotFound, TemporaryError, TuneryError
 from tunery.host_lock import HostLock
 
 _BUSY_SECONDS = 30.0
+# Before 3.32, a statement may have only 999 values.
+_ROWS_IN_A_STATEMENT = 128
 
 
 class _Session(Session):
@@ -72,7 +76,18 @@ class _Session(Session):
         return self.connection.execute(statement, values).rowcount
 
     async def execute_many(self, statement: str, rows: Rows) -> None:
-        self.connection.executemany(statement, rows)
+        """Starting a statement costs a third of an insert, so rows share one."""
+        shared = len(rows) - len(rows) % _ROWS_IN_A_STATEMENT
+        if shared:
+            head, row, tail = around_values(statement)
+            self.connection.executemany(
+                f"{head}{','.join([row] * _ROWS_IN_A_STATEMENT)}{tail}",
+                (
+                    [*chain.from_iterable(rows[start : start + _ROWS_IN_A_STATEMENT])]
+                    for start in range(0, shared, _ROWS_IN_A_STATEMENT)
+                ),
+            )
+        self.connection.executemany(statement, rows[shared:])
 
     async def create_index(self) -> None:
         await self.execute(f"CREATE INDEX IF NOT EXISTS {INDEX} ON {INDEXED}")

@@ -7,7 +7,7 @@ from google.protobuf import json_format
 
 from tunery.metrics.shipper import SuccessfulEnd
 from tunery.metrics.source import Batch, CollectionIssues, Point
-from tunery.metrics.wire import from_log, to_logs
+from tunery.metrics.wire import add_logs, from_log
 from tunery_proto.sidecar_pb2 import AmbiguousName, DrainReply
 
 MAX_MESSAGE_BYTES = 2000
@@ -70,7 +70,7 @@ class Receipt:
         reply.MergeFrom(_as_reply(self.issues))
         if self.if_succeeded:
             reply.if_succeeded.CopyFrom(_as_reply(self.if_succeeded.issues))
-            reply.if_succeeded.last_points.extend(to_logs(self.if_succeeded.points))
+            add_logs(reply.if_succeeded.last_points, self.if_succeeded.points)
         return reply
 
 

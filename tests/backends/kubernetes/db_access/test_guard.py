@@ -23,7 +23,7 @@ METHODS = {
     for method in service.methods
 }
 READS = {"GetObservationLog", "ReadPoints", "ReadFirstPage", "SummarizePoints", "SampleCurve"}
-REPORTS = {"ReportObservationLog", "OpenStream", "AppendPoints"}
+REPORTS = {"ReportObservationLog", "OpenStream", "AppendPoints", "AppendColumns"}
 
 
 class Cluster:

@@ -8,7 +8,7 @@ from tunery.errors import Forbidden
 from tunery.rpc.guards import Context, bearer_token, is_encrypted, is_port_forward
 
 _READS = frozenset(("GetObservationLog", "ReadPoints", "ReadFirstPage", "SummarizePoints", "SampleCurve"))
-_STREAM_WRITES = frozenset(("OpenStream", "AppendPoints"))
+_STREAM_WRITES = frozenset(("OpenStream", "AppendPoints", "AppendColumns"))
 _REPORT = "ReportObservationLog"
 _NO_TRIAL = "(a copy)"
 """Kubernetes allows no such name, so nobody can report under it."""
