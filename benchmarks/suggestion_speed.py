@@ -53,6 +53,7 @@ SAMPLERS = {
     "random": ("random", {}),
     "tpe": ("tpe", {}),
     "multivariate-tpe": ("multivariate-tpe", {}),
+    "tpe on optuna": ("tpe", {"engine": "optuna"}),
     "tpe on hyperopt": ("tpe", {"engine": "hyperopt"}),
     "tpe on rustuna": ("tpe", {"engine": "rustuna"}),
     "sobol": ("sobol", {}),
@@ -60,8 +61,10 @@ SAMPLERS = {
     "bayesianoptimization": ("bayesianoptimization", {}),
     "scikit-optimize": ("bayesianoptimization", {"engine": "skopt"}),
 }
-MOST_ASKS = {"random": 0.5, "tpe": 2.0}
-MOST_MEBIBYTES = {"random": 100, "tpe": 100}
+MOST_ASKS = {"random": 0.5, "tpe": 1.0}
+MOST_MEBIBYTES = dict.fromkeys(
+    ("random", "tpe", "multivariate-tpe", "sobol", "cmaes", "bayesianoptimization"), 100
+)
 MOST_IMPORTS = 2.5
 ROUNDS = 30
 MOST_SECONDS = 6

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING
 
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.faults import Fault
@@ -11,8 +11,11 @@ from tunery_algorithms.importing import LIBRARY_IMPORT
 from tunery_algorithms.sampler import WITHOUT_LEARNING, Sampler, SamplerSettings
 from tunery_algorithms.space import Point
 
+if TYPE_CHECKING:
+    from tunery_algorithms.samplers.sobol_sequence import SobolSequence
+
 _MOST_DIMENSIONS = 21201
-# Skipping ahead takes linear time, so the sequence starts afresh, scrambled anew, after this many points.
+# The sequence is finite, so it starts afresh, scrambled anew, after this many points.
 _LENGTH = 2**20
 
 
@@ -23,8 +26,7 @@ class Sobol(Sampler[SamplerSettings]):
 
     def __init__(self, search: Search[SamplerSettings], history: History) -> None:
         super().__init__(search, history)
-        self._sequence: Any = None
-        self._next_index = -1
+        self._sequences: dict[int, SobolSequence] = {}
 
     @classmethod
     def check(cls, search: Search[SamplerSettings]) -> Iterator[Fault]:
@@ -33,13 +35,10 @@ class Sobol(Sampler[SamplerSettings]):
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterator[Point]:
         with LIBRARY_IMPORT:
-            from scipy.stats import qmc
+            from tunery_algorithms.samplers.sobol_sequence import SobolSequence
 
         turn, position = divmod(index, _LENGTH)
-        if index != self._next_index or position == 0:
+        if turn not in self._sequences:
             seed = self.search.stream("scramble", turn).getrandbits(64)
-            self._sequence = qmc.Sobol(len(self.space.free), seed=seed)
-            if position:
-                self._sequence.fast_forward(position)
-        self._next_index = index + 1
-        yield self.space.from_unit(self._sequence.random(1)[0])
+            self._sequences[turn] = SobolSequence(len(self.space.free), seed)
+        yield self.space.from_unit(self._sequences[turn].point(position))

@@ -7,7 +7,8 @@ from tests.support.searches import search_of, suggested
 from tests.support.suggestions import categorical, double, integer, trial
 from tunery.suggestion.wire import read_trials
 from tunery_algorithms.history import History
-from tunery_algorithms.samplers.cma.replay import replay
+from tunery_algorithms.samplers.cma import replay as replaying
+from tunery_algorithms.samplers.cma.population import Population
 
 X = double("x", -5, 5)
 
@@ -27,7 +28,7 @@ def bowl(point):
 
 
 def population_of(search, trials):
-    return replay(search, History(search.definition, search.space, read_trials(trials)))
+    return replaying.replay(search, History(search.definition, search.space, read_trials(trials)))
 
 
 def test_it_converges_with_one_parameter():
@@ -69,6 +70,29 @@ def test_a_far_point_from_elsewhere_does_not_scatter_a_converged_search():
     search, _, trials = run([X], bowl, 120, batch=4)
     trials += [trial(len(trials) + n, {"x": -4 - n / 10}, -1) for n in range(4)]
     assert [float(each["x"]) for each in suggested(search, trials, 4)] == pytest.approx([1.5] * 4, abs=0.1)
+
+
+def test_what_is_kept_between_requests_changes_no_reply(monkeypatch):
+    parameters = [X, integer("n", 0, 9), categorical("kind", *"abc")]
+    search, points, trials = run(parameters, bowl, 70, batch=7, restart_strategy="bipop")
+    rng = Random(0)
+    for _ in range(12):
+        number = rng.choice([rng.randrange(70), rng.randrange(50, 70)])
+        trials[number] = trial(number, points[number], rng.random(), rng.choice(["SUCCEEDED", "RUNNING"]))
+        warm = suggested(search, trials, 2)
+        with monkeypatch.context() as patch:
+            patch.setattr(replaying, "_replayed", {})
+            assert suggested(search, trials, 2) == warm
+
+
+def test_a_late_result_makes_it_learn_only_the_generations_from_there_on(monkeypatch):
+    search, points, trials = run([X], bowl, 100, batch=4)
+    suggested(search, trials)
+    learnt, learn = [], Population.learn
+    monkeypatch.setattr(Population, "learn", lambda *given: learnt.append(learn(*given)))
+    trials[93] = trial(93, points[93], 5)
+    suggested(search, trials)
+    assert len(learnt) == 2
 
 
 def sizes_on_a_plateau(strategy):

@@ -2,8 +2,11 @@
 
 from collections import Counter
 
+from scipy.stats import qmc
+
 from tests.support.searches import faults_of, search_of, suggested
 from tests.support.suggestions import categorical, double, integer, trial
+from tunery_algorithms.samplers.sobol_sequence import SobolSequence
 
 
 def test_random_uses_up_a_finite_space_even_if_no_trial_is_ever_sent():
@@ -61,6 +64,12 @@ def test_sobol_puts_one_point_in_every_square_across_requests():
     search = search_of("sobol", [double("x", 0, 8), double("y", 0, 8)])
     points = [*suggested(search, count=23), *suggested(search, count=41, first=23)]
     assert len({(int(float(each["x"])), int(float(each["y"]))) for each in points}) == 64
+
+
+def test_sobols_points_are_scipys_so_that_a_stored_search_goes_on_in_its_sequence():
+    ours, theirs = SobolSequence(40, seed=7), qmc.Sobol(40, seed=7)
+    assert (theirs.random(64) == [ours.point(position) for position in range(64)]).all()
+    assert (theirs.fast_forward(99_936).random(1) == ours.point(100_000)).all()
 
 
 def test_sobol_serves_the_largest_index():

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from tests.support.searches import search_of, suggested
@@ -8,6 +9,7 @@ from tests.support.suggestions import double, trial
 from tunery_algorithms.faults import InvalidSearch
 from tunery_algorithms.history import Result
 from tunery_algorithms.history.thinning import thinned
+from tunery_algorithms.samplers.tpe.kernels import Categories, Gaussians
 
 PARAMETERS = [double("x", 0, 1), double("y", 0, 1)]
 
@@ -26,13 +28,28 @@ def test_any_setting_of_hyperopt_selects_it(setting):
     assert answer(setting) == answer({"engine": "hyperopt"}) != answer({})
 
 
-def test_optuna_is_the_default_and_multivariate_is_another_model():
-    assert answer({}) == answer({"engine": "optuna"}) != answer({}, "multivariate-tpe")
+def test_our_own_engine_is_the_default_and_optunas_and_multivariate_are_other_models():
+    assert answer({}) == answer({"engine": "parzen"}) != answer({"engine": "optuna"})
+    assert answer({}) != answer({}, "multivariate-tpe")
+
+
+@pytest.mark.parametrize(
+    ("kind", "size"), [(Gaussians, None), (Gaussians, 7), (Categories, 7)], ids=["double", "int", "category"]
+)
+def test_each_kernel_draws_values_as_often_as_its_density_says(kind, size):
+    kernels, cells = kind(np.array([0.02, 0.3, 0.35, 1.4]), size), size or 20
+    densities = np.exp(kernels.log_densities((np.arange(cells) + 0.5) / cells))
+    assert densities.sum(axis=0) == pytest.approx([densities[:, 0].sum()] * 5, rel=0.01)
+    for kernel, density in enumerate(densities.T):
+        drawn = kernels.sample(np.full(3000, kernel), np.random.default_rng(0))
+        shares = np.histogram(drawn, cells, (0, 1))[0] / 3000
+        assert shares == pytest.approx(density / density.sum(), abs=0.025)
 
 
 @pytest.mark.parametrize(
     ("engine", "setting"),
     [
+        ("parzen", {"n_ei_candidates": 2}),
         ("optuna", {"n_ei_candidates": 2}),
         ("hyperopt", {"n_ei_candidates": 2}),
         ("hyperopt", {"n_EI_candidates": 2}),
@@ -63,7 +80,7 @@ def test_points_are_random_until_enough_have_a_result():
 
 
 def test_a_long_history_still_leads_to_its_best_region():
-    for point in answer({}, trials=1000):
+    for point in answer({}, trials=1200):
         assert (float(point["x"]), float(point["y"])) == pytest.approx((0.3, 0.8), abs=0.12)
 
 
@@ -77,7 +94,7 @@ def test_it_says_nothing_and_leaves_the_callers_optuna_as_talkative_as_it_was():
     code = (
         "import optuna, tunery\n"
         "optimizer = tunery.Optimizer({'x': tunery.uniform(0, 1)}, minimize='loss', algorithm='tpe',\n"
-        "    settings={'n_startup_trials': 2})\n"
+        "    settings={'n_startup_trials': 2, 'engine': 'optuna'})\n"
         "for loss in range(4): optimizer.tell(optimizer.ask(), loss)\n"
         "optuna.create_study(study_name='theirs')"
     )
@@ -85,3 +102,15 @@ def test_it_says_nothing_and_leaves_the_callers_optuna_as_talkative_as_it_was():
 
     [line] = done.stderr.splitlines()
     assert "theirs" in line
+
+
+def test_no_default_engine_but_the_gaussian_process_loads_scipys_numerics_or_optuna():
+    code = (
+        "import sys, tunery\n"
+        "for name in ('tpe', 'multivariate-tpe', 'sobol', 'cmaes'):\n"
+        "    optimizer = tunery.Optimizer({'x': tunery.uniform(0, 1)}, minimize='loss', algorithm=name)\n"
+        "    for loss in range(12): optimizer.tell(optimizer.ask(), loss)\n"
+        "print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"optuna", "scipy.stats", "scipy.special", "scipy.linalg"}.intersection(done.stdout.split())

@@ -36,7 +36,7 @@ def test_the_manual_has_every_setting_of_the_samplers_with_its_default(listed):
 def test_one_algorithm_is_shown_with_limits_and_defaults():
     text = tunery("algorithms", "tpe").stdout
     assert "gamma: number > 0 and < 1; default 0.25" in text
-    assert "engine: optuna, hyperopt" in text
+    assert "engine: parzen, optuna, hyperopt" in text
     assert "cmaes" not in text
 
 

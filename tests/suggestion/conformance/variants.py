@@ -38,6 +38,7 @@ VARIANTS = [
     Variant("grid", needs_steps=True),
     Variant("sobol"),
     Variant("tpe", wins_within=40),
+    Variant("tpe", {"engine": "optuna"}, wins_within=40),
     Variant("tpe", {"engine": "hyperopt"}, wins_within=60),
     Variant("tpe", {"engine": "rustuna"}, wins_within=40),
     Variant("multivariate-tpe", wins_within=40),

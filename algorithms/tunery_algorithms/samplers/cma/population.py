@@ -1,10 +1,13 @@
 """One run of CMA-ES: a normal distribution over the ordered dimensions, and odds for each category."""
 
+import copy
 import math
 from collections.abc import Sequence
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from random import Random
+from typing import Any
 
-import cmaes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,11 +25,26 @@ def usual_size(space: Space) -> int:
     return 4 + int(3 * math.log(len(space.free)))
 
 
-class _Strategy(cmaes.CMA):  # type: ignore[misc]
+def _library_class() -> Any:
+    """`cmaes.CMA`, without the rest of its package, which imports 60 MiB of SciPy for other strategies."""
+    package: Any = find_spec("cmaes")
+    spec: Any = PathFinder.find_spec("cmaes._cma", package.submodule_search_locations)
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.CMA
+
+
+class _Strategy(_library_class()):  # type: ignore[misc]
     """The library's strategy, made safe for points that it did not sample, and after convergence."""
 
     _C: Array
     _sigma: float
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Strategy":
+        # The library's own copy keeps half of the covariance, which would change its last digits.
+        twin = object.__new__(_Strategy)
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items() if name != "_rng"})
+        return twin
 
     def learn(self, rows: Array, losses: Sequence[float]) -> None:
         # A stale or foreign point may lie millions of deviations away, and would blow up the step size.
@@ -43,6 +61,10 @@ class _Strategy(cmaes.CMA):  # type: ignore[misc]
         self._C = (basis * (variances / largest).clip(min=1 / _WORST_CONDITION)) @ basis.T
         self._pc /= math.sqrt(largest)
         self._sigma = min(max(self._sigma * math.sqrt(largest), _SMALLEST_STEP), 1.0)
+
+    def sample(self, seed: int) -> Array:
+        self._rng = np.random.RandomState(seed)
+        return np.asarray(self.ask())
 
     def scatter(self, count: int, generator: np.random.Generator) -> Array:
         basis, scales = self._eigen_decomposition()
@@ -69,6 +91,11 @@ class Population:
             bounds = np.tile([0.0, 1.0], (len(mean), 1))
             self._strategy = _Strategy(mean, sigma, bounds, n_max_resampling=10, population_size=size)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Population":
+        twin = copy.copy(self)
+        twin._odds, twin._strategy = copy.deepcopy((self._odds, self._strategy))
+        return twin
+
     @property
     def converged(self) -> bool:
         return self._strategy is not None and bool(self._strategy.should_stop())
@@ -76,8 +103,7 @@ class Population:
     def sample(self, rng: Random) -> Point:
         unit = np.zeros(len(self._space.free))
         if self._strategy is not None:
-            self._strategy.reseed_rng(rng.getrandbits(32))
-            unit[self._ordered] = self._strategy.ask()
+            unit[self._ordered] = self._strategy.sample(rng.getrandbits(32))
         for axis, odds in self._odds.items():
             (position,) = rng.choices(range(len(odds)), odds.tolist())
             unit[axis] = self._space.free[axis].to_unit(position)

@@ -12,7 +12,6 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from tunery_algorithms.history import Result
-from tunery_algorithms.history.thinning import thinned
 from tunery_algorithms.samplers.tpe import axes
 from tunery_algorithms.space import Point, Space
 from tunery_algorithms.space.dimensions import Dimension
@@ -23,11 +22,6 @@ _STUDY = "tunery-replay"
 logging.getLogger(optuna.storages.InMemoryStorage.__module__).addFilter(
     lambda record: _STUDY not in record.getMessage()
 )
-
-# Optuna walks the whole history once for each parameter that it models apart. It calls at most 25 trials
-# good, and all of those are kept; a sample of the others tells their density along one axis well enough.
-_GOOD = 25
-_OTHERS = 225
 
 
 class _Replay(InMemoryStorage):
@@ -50,11 +44,8 @@ def propose(
     *,
     seed: int,
     candidates: int,
-    multivariate: bool,
 ) -> Point:
     distributions = {axes.axis_name(number): _distribution(each) for number, each in enumerate(space.free)}
-    if not multivariate:
-        results = thinned(results, best=_GOOD, others=_OTHERS)
     # Optuna's constant liar puts running trials among the bad ones, which is what is wanted for failures too.
     outcomes = [*((each.point, each.loss) for each in results), *((point, None) for point in avoided)]
     storage = _Replay(
@@ -64,23 +55,20 @@ def propose(
         ]
     )
     study_id = storage.create_new_study([StudyDirection.MINIMIZE], _STUDY)
-    # Older versions of Optuna call the last two options experimental.
+    # Older versions of Optuna call the last option experimental.
     with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
         sampler = TPESampler(
             n_startup_trials=0,
             n_ei_candidates=candidates,
             seed=seed,
-            multivariate=multivariate,
+            multivariate=False,
             constant_liar=True,
         )
     study = optuna.Study(_STUDY, storage, sampler)
     asked = storage.get_trial(storage.create_new_trial(study_id))
-    if multivariate:
-        values = sampler.sample_relative(study, asked, distributions)
-    else:
-        values = {
-            name: sampler.sample_independent(study, asked, name, each) for name, each in distributions.items()
-        }
+    values = {
+        name: sampler.sample_independent(study, asked, name, each) for name, each in distributions.items()
+    }
     return axes.decode(space, values)
 
 

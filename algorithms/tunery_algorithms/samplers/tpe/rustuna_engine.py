@@ -8,20 +8,14 @@ from rustuna.distributions import CategoricalDistribution, FloatDistribution, In
 from rustuna.samplers import TPESampler
 
 from tunery_algorithms.history import Result
-from tunery_algorithms.history.thinning import thinned
 from tunery_algorithms.samplers.tpe import axes
 from tunery_algorithms.space import Point, Space
 from tunery_algorithms.space.dimensions import Dimension
-
-# Handing a trial over costs twice as much as modelling it, so a long history is thinned as for Optuna.
-_GOOD = 25
-_OTHERS = 225
 
 
 def propose(space: Space, results: Sequence[Result], avoided: Sequence[Point], *, seed: int) -> Point:
     named = {axes.axis_name(number): each for number, each in enumerate(space.free)}
     distributions = {name: _distribution(each) for name, each in named.items()}
-    results = thinned(results, best=_GOOD, others=_OTHERS)
     # Rustuna looks only at finished trials, and only at their order. So the avoided ones finish last.
     places = {loss: place for place, loss in enumerate(sorted({each.loss for each in results}))}
     outcomes = [
