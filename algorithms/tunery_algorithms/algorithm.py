@@ -110,7 +110,7 @@ class Algorithm(ABC, Generic[S]):
         return ()
 
     @classmethod
-    def resource_values(cls, settings: S) -> Sequence[str]:
+    def resource_values(cls, search: Search[S]) -> Sequence[str]:
         """What it may assign to those, the largest last."""
         return ()
 
@@ -122,6 +122,11 @@ class Algorithm(ABC, Generic[S]):
     @classmethod
     def check(cls, search: Search[S]) -> Iterable[Fault]:
         """Whatever else would keep it from serving a search whose space and settings are each valid."""
+        return ()
+
+    @classmethod
+    def warnings(cls, search: Search[S]) -> Iterable[Fault]:
+        """What is valid, but may not do what its author expects."""
         return ()
 
     def complete(self, stated: InitialPoint, index: int, rng: Random) -> Point:

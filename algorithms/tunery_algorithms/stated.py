@@ -46,7 +46,7 @@ class StatedPoint:
 
 def _assigned_value(search: Search[Any], name: str, text: str | None) -> str:
     """Of a parameter that the algorithm sets by itself."""
-    known = search.algorithm.resource_values(search.settings)
+    known = search.algorithm.resource_values(search)
     number = finite_number(text or "")
     if known and text is None:
         return known[-1]

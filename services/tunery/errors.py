@@ -70,6 +70,14 @@ class Refused(PermanentError):
     reason = "Refused"
 
 
+class CheckpointMissing(Refused):
+    """A trial is to go on from its parent's checkpoint, and there is none."""
+
+    reason = "CheckpointMissing"
+    exit_status = 66
+    """Of the container that copies checkpoints, which is all that the operator can see of it."""
+
+
 class Unsupported(PermanentError):
     """The other side does not offer this call."""
 

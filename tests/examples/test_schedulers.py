@@ -47,6 +47,19 @@ def test_a_pbt_child_starts_from_its_parents_checkpoint(project):
     assert sorted(len(project.lines(name)) for name in parents) == sorted([1, 2, 3, 4] * 5)
 
 
+def test_a_pbt_search_whose_trials_save_nothing_fails_and_says_so(project):
+    experiment = project.write(
+        template={"command": ["sh", "-c", "echo loss=$1", "sh", "${trialParameters.x}", "/saved"]},
+        algorithm=algorithm("pbt", suggestion_trial_dir="/saved", n_population=5, truncation_threshold=0.4),
+        maxTrialCount=50,
+        parallelTrialCount=1,
+    ).run(status=1)
+
+    assert "is empty, so it would train from nothing" in last_condition(experiment)["message"]
+    reasons = [last_condition(trial)["reason"] for trial in project.trials()]
+    assert reasons == ["TrialSucceeded"] * 5 + ["CheckpointMissing"] * 5
+
+
 def test_hyperband_finishes_at_an_odd_parallelism_though_trials_fail(project):
     script = "case $1 in 0.[2468]*) exit 1;; esac; echo loss=$1"
     epochs = {"name": "epochs", "parameterType": "int", "feasibleSpace": {"min": "1", "max": "1"}}

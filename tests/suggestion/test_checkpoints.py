@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tunery.errors import TemporaryError
+from tunery.errors import CheckpointMissing, TemporaryError
 from tunery.suggestion.checkpoints import copy_checkpoint
 
 
@@ -44,9 +44,21 @@ def test_a_second_call_keeps_what_the_child_has_written(parent, child):
     assert (parent / "optimizer").read_text() == "moments"
 
 
-def test_a_missing_source_gives_an_empty_folder(tmp_path, child):
-    copy_checkpoint(tmp_path / "gone", child)
-    assert list(child.iterdir()) == []
+def test_a_source_without_a_file_is_an_error_that_says_so(tmp_path, child):
+    with pytest.raises(CheckpointMissing, match="unsaved, is missing"):
+        copy_checkpoint(tmp_path / "unsaved", child)
+    (tmp_path / "unsaved/step-1").mkdir(parents=True)
+    (tmp_path / "unsaved/latest").symlink_to("gone")
+    with pytest.raises(CheckpointMissing, match="unsaved, is empty"):
+        copy_checkpoint(tmp_path / "unsaved", child)
+    assert not child.exists()
+
+
+def test_a_child_that_has_its_copy_no_longer_needs_the_source(parent, child):
+    copy_checkpoint(parent, child)
+    shutil.rmtree(parent)
+    copy_checkpoint(parent, child)
+    assert (child / "optimizer").read_text() == "moments"
 
 
 def test_an_empty_folder_made_in_advance_is_filled(parent, child):

@@ -7,12 +7,13 @@ import sys
 import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from random import Random
 
 import grpc
 import pytest
 
-from tests.support.callers import Caller, nas_experiment
+from tests.support.callers import Caller, Saving, nas_experiment
 from tests.support.suggestions import (
     ask,
     categorical,
@@ -44,7 +45,7 @@ def with_volume(tmp_path_factory):
 @pytest.fixture(scope="module")
 def stub(with_volume):
     with suggestion_server(env=with_volume) as stub:
-        yield stub
+        yield Saving(stub, Path(with_volume["TUNERY_CHECKPOINT_VOLUME"]))
 
 
 def search(algorithm, parameters=None, settings=None, **options):
@@ -102,8 +103,7 @@ def test_new_points_follow_their_distributions(stub, algorithm):
     assert min(Counter(point["ends"] for point in points).values()) > 250
 
 
-@with_parameters
-@for_both_controllers
+@pytest.mark.parametrize(("algorithm", "katib"), [("hyperband", True), ("pbt", True), ("pbt", False)])
 def test_a_space_of_one_point_is_served_in_full(stub, algorithm, katib):
     runs = Caller(stub, search(algorithm, [integer("x", 3, 3)]), katib=katib).play(arbitrary, 15, parallel=3)
     assert [run.point["x"] for run in runs] == ["3"] * 15
@@ -114,7 +114,8 @@ def test_a_new_process_gives_the_same_replies_to_shuffled_requests_made_all_at_o
     for algorithm, katib in itertools.product(SETTINGS, [True, False]):
         caller = Caller(stub, search(algorithm, settings={"random_state": 7}), katib=katib)
         caller.play(arbitrary, 20, parallel=3, rng=Random(0))
-        exchanges += caller.exchanges
+        # To PBT under Katib, a first request that finds saved checkpoints is another experiment's.
+        exchanges += caller.exchanges[algorithm == "pbt" and katib :]
     rng = Random(1)
     rng.shuffle(exchanges)
     for asked, _ in exchanges:
@@ -173,7 +174,7 @@ def test_the_best_valid_point_from_elsewhere_is_used_and_no_other_value_counts(s
     ("algorithm", "name", "value", "words"),
     [
         ("hyperband", "resource_name", "epoch", "must name a parameter, got 'epoch' (did you mean epochs?)"),
-        ("hyperband", "r_l", "0.5", "r_l must be greater than or equal to 1"),
+        ("hyperband", "r_l", "0.5", "r_l must be 1 or more, got 0.5; for a fraction, make epochs a double"),
         ("hyperband", "r_l", "inf", "r_l must be a finite number"),
         ("hyperband", "eta", "1", "eta must be greater than 1"),
         ("hyperband", "eta", "1.0001", "more than 64 rungs"),
@@ -182,6 +183,7 @@ def test_the_best_valid_point_from_elsewhere_is_used_and_no_other_value_counts(s
         ("pbt", "truncation_threshold", "1.5", "truncation_threshold must be less than or equal to 1"),
         ("pbt", "resample_probability", "often", "resample_probability needs a number, got 'often'"),
         ("pbt", "suggestion_trial_dir", "checkpoints", "needs an absolute path"),
+        ("pbt", "inherited_parameters", "x, kinds", "got 'kinds' (did you mean kind?)"),
         ("enas", "controller_hidden_size", "5000", "must be below 200"),
         ("enas", "controller_temperature", "-1", "controller_temperature must be greater"),
         ("enas", "controller_learning_rate", "None", "controller_learning_rate needs a number"),

@@ -22,6 +22,23 @@ def nas_experiment(algorithm, layers, operations, settings=None, **options):
     return experiment(algorithm, [], settings, nas_config=config, **options)
 
 
+class Saving:
+    """A stub for trials that each leave a checkpoint on the volume that the service has under Katib."""
+
+    def __init__(self, stub, volume):
+        self._stub, self._volume = stub, volume
+        self.ValidateAlgorithmSettings = stub.ValidateAlgorithmSettings
+
+    def GetSuggestions(self, asked, **options):
+        if asked.experiment.spec.algorithm.algorithm_name == "pbt" and not asked.accepts_fewer:
+            for each in asked.trials:
+                folder = self._volume / asked.experiment.name / each.name
+                if not (folder / "weights").exists():
+                    folder.mkdir(parents=True, exist_ok=True)
+                    (folder / "weights").touch()
+        return self._stub.GetSuggestions(asked, **options)
+
+
 @dataclass
 class Run:
     """One suggestion, and what has become of it."""

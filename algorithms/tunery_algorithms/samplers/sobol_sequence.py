@@ -49,4 +49,4 @@ def _directions(dimensions: int) -> NDArray[np.int64]:
                 number ^= (polynomial >> degree - back & 1) * row[-back] << back
             row.append(number)
         rows.append(row)
-    return np.array(rows) << _PLACES
+    return np.asarray(np.array(rows) << _PLACES)

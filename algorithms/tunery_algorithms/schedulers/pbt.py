@@ -23,6 +23,7 @@ from tunery_algorithms.sampler import untried_point
 from tunery_algorithms.settings import SeededSettings, setting_fault
 from tunery_algorithms.space import Point
 from tunery_algorithms.space.dimensions import Coordinate, Dimension, Range
+from tunery_algorithms.text import did_you_mean
 
 GENERATION_LABEL = "pbt.suggestion.katib.kubeflow.org/generation"
 PARENT_LABEL = "pbt.suggestion.katib.kubeflow.org/parent"
@@ -30,6 +31,7 @@ INDEX_LABEL = "tunery/pbt-index"
 
 _NAME_ENDING = re.compile(r"-g([0-9]{1,10})-([0-9]{1,10})-[0-9a-f]{8}\Z")
 _LONGEST_NAME = 63
+_LONGEST_MOVE = 0.25
 
 
 class PbtSettings(SeededSettings):
@@ -44,6 +46,14 @@ class PbtSettings(SeededSettings):
         le=1,
         description="The chance that a replacement draws a parameter anew. Unset, it scales by 0.8 or 1.2.",
     )
+    inherited_parameters: str = Field(
+        "",
+        description="Names, with commas between, that a replacement never changes, such as a layer's width.",
+    )
+
+    @property
+    def inherited(self) -> list[str]:
+        return [name for each in self.inherited_parameters.split(",") if (name := each.strip())]
 
 
 class _Parent(NamedTuple):
@@ -67,6 +77,11 @@ class Pbt(Algorithm[PbtSettings]):
         if not (folder.startswith("/") and folder.strip("/.")):
             message = f"needs an absolute path below /, such as /checkpoint, got {folder[:60]!r}"
             yield setting_fault(search.definition.algorithm, "suggestion_trial_dir", message)
+        names = [parameter.name for parameter in search.definition.parameters]
+        for name in [each for each in search.settings.inherited if each not in names][:1]:
+            hint = did_you_mean(name, names) or f"; choose from {', '.join(names)}"
+            message = f"must name parameters, with commas between, got {name[:60]!r}{hint}"
+            yield setting_fault(search.definition.algorithm, "inherited_parameters", message)
 
     def suggest(self, batch: Batch) -> Reply:
         size = self.settings.n_population
@@ -135,9 +150,11 @@ class Pbt(Algorithm[PbtSettings]):
         return parent, tuple(self._explore(dimension, coordinate, rng) for dimension, coordinate in pairs)
 
     def _explore(self, dimension: Dimension, coordinate: Coordinate, rng: Random) -> Coordinate:
+        if dimension.name in self.settings.inherited:
+            return coordinate
         chance = self.settings.resample_probability
         if chance is None and dimension.ordered:
-            return _perturbed(dimension, coordinate, rng.choice((0.8, 1.2)))
+            return _perturbed(dimension, coordinate, rng)
         # A category cannot be scaled, so it is drawn anew half of the time.
         redrawn = rng.random() < (0.5 if chance is None else chance)
         return dimension.from_unit(rng.random()) if redrawn else coordinate
@@ -174,14 +191,27 @@ def _count(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) <= 10 else None
 
 
-def _perturbed(dimension: Dimension, coordinate: Coordinate, factor: float) -> Coordinate:
-    """The value times the factor. Where that would change nothing, the next value up or down."""
+def _perturbed(dimension: Dimension, coordinate: Coordinate, rng: Random) -> Coordinate:
+    """The value times 0.8 or 1.2. Where that would change nothing, the next value up or down."""
+    factor = rng.choice((0.8, 1.2))
     direction = 1 if factor > 1 else -1
     if isinstance(dimension, Range):
         number = dimension.number(coordinate)
-        scaled = dimension.nearest(number * factor)
-        if dimension.size is None:
-            return scaled if number else dimension.from_unit(dimension.to_unit(coordinate) + direction / 10)
-        if scaled != coordinate:
-            return scaled
+        direction = -direction if number < 0 else direction
+        low, high = (dimension.number(dimension.from_unit(end)) for end in (0, 1))
+        if number and low < number * factor < high:
+            moved = dimension.nearest(number * factor)
+        else:
+            moved = _part_of_the_way(dimension, coordinate, direction, rng)
+        if dimension.size is None or moved != coordinate:
+            return moved
     return min(max(coordinate + direction, 0), (dimension.size or 1) - 1)
+
+
+def _part_of_the_way(dimension: Range, coordinate: Coordinate, direction: int, rng: Random) -> Coordinate:
+    """Towards a bound, or away from one that it has all but reached. Clipping would pile values up there."""
+    quantile = dimension.to_unit(coordinate)
+    room = 1 - quantile if direction > 0 else quantile
+    if room < _LONGEST_MOVE / 100:
+        direction, room = -direction, 1 - room
+    return dimension.from_unit(quantile + direction * rng.uniform(0.1, 0.9) * min(room, _LONGEST_MOVE))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from tunery.cli import commands
-from tunery.errors import InvalidInput, NotFound, Refused, TuneryError
+from tunery.errors import CheckpointMissing, InvalidInput, NotFound, Refused, TuneryError
 from tunery.hints import command_line_spelling
 from tunery.pipes import reader_may_leave
 from tunery.version import __version__
@@ -59,6 +59,8 @@ def main() -> None:
     except (TuneryError, OSError) as error:
         with reader_may_leave(sys.stderr):
             print(f"error: {error}", file=sys.stderr)
+        if isinstance(error, CheckpointMissing):
+            sys.exit(error.exit_status)
         sys.exit(2 if isinstance(error, InvalidInput | NotFound | Refused) else 1)
     finally:
         if sys.stdout:

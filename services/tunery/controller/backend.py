@@ -119,6 +119,8 @@ class Workload:
     wait_reason: WaitReason | None = None
     message: str = ""
     """Why it failed or was interrupted, in words."""
+    reason: str = "TrialFailed"
+    """If it failed."""
     exit_code: int | None = None
     is_retry: bool = False
     """It is INTERRUPTED only because it failed, and its own spec allows another attempt."""

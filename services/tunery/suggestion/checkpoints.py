@@ -7,21 +7,27 @@ import shutil
 import stat
 from pathlib import Path
 
-from tunery.errors import TemporaryError
+from tunery.errors import CheckpointMissing, TemporaryError
 
 
 def copy_checkpoint(source: Path, target: Path, *, for_any_user: bool = False) -> None:
-    """Make `target` a copy of the folder `source`, or an empty folder if there is no such source.
+    """Make `target` a copy of the folder `source`, which must hold a file, or CheckpointMissing is raised.
 
     A target that holds anything is left alone, so the call may be repeated after a crash and after the
     child has started. The copy is built beside the target and renamed, so the target cannot be a mount
     point. `for_any_user` opens it to a trial that runs under another user id. Raises TemporaryError.
     """
     try:
-        if not _holds_anything(source):
-            make_checkpoint_folder(target, for_any_user=for_any_user)
-        elif not _holds_anything(target):
-            _copy_then_rename(source.absolute(), target.absolute(), for_any_user)
+        if _holds_anything(target):
+            return
+        if not _holds_a_file(source):
+            state = "empty" if source.is_dir() else "missing"
+            raise CheckpointMissing(
+                f"its parent's checkpoint, {source}, is {state}, so it would train from nothing: each trial "
+                "must save its checkpoint in suggestion_trial_dir before it ends, and the folder must stay "
+                "until its children have started"
+            )
+        _copy_then_rename(source.absolute(), target.absolute(), for_any_user)
     except OSError as error:
         raise _failure(f"copy the checkpoint {source} to {target}", error) from error
 
@@ -43,6 +49,13 @@ def _failure(action: str, error: OSError) -> TemporaryError:
 
 def _holds_anything(folder: Path) -> bool:
     return folder.is_dir() and any(folder.iterdir())
+
+
+def _holds_a_file(folder: Path) -> bool:
+    entries = folder.iterdir() if folder.is_dir() else ()
+    return any(
+        each.exists() if each.is_symlink() else each.is_file() or _holds_a_file(each) for each in entries
+    )
 
 
 def _copy_then_rename(source: Path, target: Path, for_any_user: bool) -> None:

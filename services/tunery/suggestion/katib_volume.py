@@ -1,6 +1,5 @@
 """Under Katib's controller, PBT's service lays out each new trial's checkpoint folder on a shared volume."""
 
-import logging
 import os
 import secrets
 from collections.abc import Sequence
@@ -11,8 +10,6 @@ from tunery.in_cluster import SERVICE_ACCOUNT
 from tunery.suggestion.checkpoints import copy_checkpoint, make_checkpoint_folder
 from tunery_algorithms.algorithm import Proposal
 
-log = logging.getLogger(__name__)
-
 VOLUME_VARIABLE = "TUNERY_CHECKPOINT_VOLUME"
 _KATIB_VOLUME = "/opt/katib/data"
 _IDENTITY = ".identity"
@@ -22,25 +19,21 @@ class KatibVolume:
     """One experiment's folder on the volume."""
 
     def __init__(self, experiment_name: str, *, is_new: bool) -> None:
-        """`is_new`: the experiment has no trial yet. One that has begun without a volume is not refused."""
+        """`is_new`: the experiment has no trial yet."""
         volume = Path(os.environ.get(VOLUME_VARIABLE) or _KATIB_VOLUME)
         self._is_new = is_new
-        self._folder = volume / _one_folder(experiment_name, "experiment.name") if volume.is_dir() else None
-        if self._folder:
-            return
-        problem = (
-            f"there is no volume at {volume}, so no trial could start from its parent's checkpoint: "
-            f"set spec.resumePolicy to FromVolume, or {VOLUME_VARIABLE} to where the volume is mounted"
-        )
-        if is_new:
-            raise Refused(problem)
-        log.warning(problem, extra={"experiment": experiment_name})
+        if not volume.is_dir():
+            raise Refused(
+                f"there is no volume at {volume}, so no trial could start from its parent's checkpoint: "
+                f"set spec.resumePolicy to FromVolume, or {VOLUME_VARIABLE} to where the volume is mounted"
+            )
+        self._folder = volume / _one_folder(experiment_name, "experiment.name")
 
     def scope(self) -> str:
         """Differs between experiments of one name. The DB manager knows trials by their names alone."""
         namespace = SERVICE_ACCOUNT / "namespace"
         try:
-            identity = self._identity(self._folder) if self._folder else ""
+            identity = self._identity(self._folder)
             return f"{namespace.read_text() if namespace.is_file() else ''}/{identity}"
         except OSError as error:
             raise TemporaryError(
@@ -57,8 +50,6 @@ class KatibVolume:
 
     def prepare_checkpoints(self, proposals: Sequence[Proposal]) -> None:
         """Give each proposal the folder `<experiment>/<trial>`, as a copy of its parent's if it has one."""
-        if self._folder is None:
-            return
         for proposal in proposals:
             target = self._folder / _one_folder(proposal.trial_name, "trial_name")
             if proposal.parent:

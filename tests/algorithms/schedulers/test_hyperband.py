@@ -4,7 +4,8 @@ from random import Random
 import pytest
 
 from tests.support.callers import Caller
-from tests.support.suggestions import ask, double, experiment, integer, trial
+from tests.support.searches import search_of
+from tests.support.suggestions import ask, discrete, double, experiment, integer, trial
 
 
 @pytest.fixture
@@ -36,12 +37,71 @@ def ladders(runs):
         (1, 3, {1}),
     ],
 )
-def test_resources_are_whole_numbers_up_to_the_largest_whatever_the_parameters_range(
+def test_resources_are_whole_numbers_up_to_the_largest_if_the_parameter_is_a_placeholder(
     stub, r_l, eta, resources
 ):
     assert {point["epochs"] for point in ask(stub, hyperband(r_l, eta), count=200)} == set(
         map(str, resources)
     )
+
+
+@pytest.mark.parametrize(
+    ("resource", "r_l", "eta", "rungs", "warning"),
+    [
+        (integer("r", 1000, 9000), 9000, 3, "1000 3000 9000", ""),
+        (integer("r", 1000, 9000, 500), 9000, 2, "1000 2000 4500 9000", ""),
+        (integer("r", 10, 20), 20, 3, "10 20", ""),
+        (integer("r", 0, 9), 9, 3, "1 3 9", ""),
+        (integer("r", 1, 1), 2, 2, "1 2", ""),
+        (integer("r", 20, 20), 27, 3, "1 3 9 27", ""),
+        (integer("r", 20, 30), 9, 3, "1 3 9", "lies outside the range of r"),
+        (integer("r", 1, 5), 9, 3, "1 3 9", "lies outside the range of r"),
+        (integer("r", 1, 2), 2, 3, "2", "makes one rung"),
+        (discrete("r", "5", "20", "50"), 50, 3, "5 20 50", ""),
+        (double("r", 1, 10), 10, 3, "1 3 10", ""),
+        (double("r", 0.1, 1), 1, 3, "0.111 0.333 1", ""),
+        (double("r", 0, 1), 1, 2, "0.25 0.5 1", ""),
+        (double("r", 0.1, 0.9, 0.1), 0.9, 3, "0.1 0.3 0.9", ""),
+        (double("r", 0, 1), 1, 1e300, "1", "makes one rung"),
+    ],
+)
+def test_the_rungs_follow_the_parameters_space(resource, r_l, eta, rungs, warning):
+    search = search_of(
+        "hyperband", [resource, double("x", 0, 1)], {"resource_name": "r", "r_l": r_l, "eta": eta}
+    )
+    assert " ".join(search.algorithm.resource_values(search)) == rungs
+    said = [each.message for each in search.algorithm.warnings(search)]
+    assert [warning in each for each in said] == [True] * bool(warning)
+
+
+def test_trials_that_ran_below_the_smallest_rung_are_not_compared_with_it(stub):
+    searched = experiment(
+        "hyperband", [integer("r", 3, 9), double("x", 0, 1)], {"resource_name": "r", "r_l": 9}
+    )
+    trials = [trial(n, {"x": n / 10, "r": 1 if n < 3 else 3}, n) for n in range(6)]
+    assert ask(stub, searched, trials) == [{"r": "9", "x": "0.3"}]
+
+
+def small_space(seed):
+    settings = {"resource_name": "epochs", "r_l": 9, "random_state": seed}
+    return experiment("hyperband", [integer("epochs", 1, 9), integer("x", 1, 8)], settings)
+
+
+@pytest.mark.parametrize("parallel", [1, 3, 20])
+def test_it_repeats_nothing_and_ends_once_every_point_has_failed_or_had_the_most(stub, parallel):
+    caller = Caller(stub, small_space(parallel), katib=False)
+    runs = caller.play(lambda run: run.point["x"].replace("5", "FAILED"), 40, parallel, Random(0))
+    climbed = ladders(runs)
+    assert len(climbed.pop(5)) == 1
+    assert len(climbed) == 7
+    assert all(ladder == sorted(set(ladder)) and ladder[-1] == 9 for ladder in climbed.values())
+    first = next(n for n, (_, reply) in enumerate(caller.exchanges) if reply.shortfall.exhausted)
+    assert not any(reply.parameter_assignments for _, reply in caller.exchanges[first + 1 :])
+
+
+def test_under_katib_it_does_not_repeat_a_point_that_is_never_sent_back(stub):
+    runs = Caller(stub, small_space(0), katib=True).play(lambda _: "METRICSUNAVAILABLE", 8)
+    assert len(ladders(runs)) == 8
 
 
 def test_new_points_are_shared_between_the_brackets_as_in_hyperband(stub):

@@ -7,7 +7,7 @@ from statistics import mean
 import grpc
 import pytest
 
-from tests.support.callers import Caller
+from tests.support.callers import Caller, Saving
 from tests.support.suggestions import (
     ask,
     categorical,
@@ -30,9 +30,14 @@ def volume(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def stub(volume):
+def never_saving(volume):
     with suggestion_server(env=os.environ | {"TUNERY_CHECKPOINT_VOLUME": str(volume)}) as stub:
         yield stub
+
+
+@pytest.fixture
+def stub(never_saving, volume):
+    return Saving(never_saving, volume)
 
 
 def pbt(parameters=None, name="study", maximize=False, **settings):
@@ -54,7 +59,7 @@ def test_the_worst_member_takes_over_from_the_best_and_the_rest_carry_on(stub, k
         assert PARENT not in previous.labels
         if previous is worst:
             assert run.labels[PARENT] == best.name
-            assert by_x(run) in (max(1, by_x(best) * 0.8), by_x(best) * 1.2)
+            assert by_x(run) != by_x(best) == pytest.approx(by_x(run), rel=0.25)
         else:
             assert (run.labels[PARENT], run.point) == (previous.name, previous.point)
 
@@ -123,13 +128,40 @@ def test_every_kind_of_parameter_can_move(stub):
         categorical("kind", "a", "b", "c"),
     ]
     moved = replacements(stub, parameters, {"large": 100, "small": 2, "zero": 0, "size": 16, "kind": "a"})
-    assert sorted(map(float, moved.pop("zero"))) == pytest.approx([-0.2, 0.2])
+    zeros = sorted(map(float, moved.pop("zero")))
+    assert -0.5 < zeros[0] < 0 < zeros[-1] < 0.5
     assert moved == {
         "large": {"80", "120"},
         "small": {"1", "3"},
         "size": {"8", "32"},
         "kind": {"a", "b", "c"},
     }
+
+
+@pytest.mark.parametrize("parent", [0.9, 0.95, 0.999])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_in_a_narrow_range_replacements_lie_inside_it_and_near_their_parent(stub, parent, sign):
+    parameters = [double("gamma", *sorted([sign * 0.9, sign * 0.999]))]
+    values = [
+        sign * float(each) for each in replacements(stub, parameters, {"gamma": sign * parent})["gamma"]
+    ]
+    assert len(values) == 199
+    assert all(0.9 < each < 0.999 and abs(each - parent) < 0.025 for each in values)
+
+
+@pytest.mark.parametrize("settings", [{}, {"resample_probability": 1}])
+def test_an_inherited_parameter_never_changes_in_a_replacement(stub, settings):
+    parameters = [integer("width", 1, 99), categorical("kind", "a", "b"), double("x", 1, 100)]
+    point = {"width": 50, "kind": "a", "x": 50}
+    moved = replacements(stub, parameters, point, inherited_parameters="width, kind", **settings)
+    assert (moved["width"], moved["kind"]) == ({"50"}, {"a"})
+    assert len(moved["x"]) > 1
+
+
+def test_under_katib_a_parent_that_saved_nothing_is_an_error(never_saving):
+    with pytest.raises(grpc.RpcError, match=r"checkpoint, .*/unsaved-g0-.*, is empty") as refused:
+        Caller(never_saving, pbt(name="unsaved"), katib=True).play(by_x, 10, parallel=5)
+    assert refused.value.code() == grpc.StatusCode.FAILED_PRECONDITION
 
 
 def test_resample_probability_draws_some_values_anew_and_keeps_the_rest(stub):
@@ -190,13 +222,13 @@ def test_under_katib_more_parallel_trials_than_members_are_refused_only_at_the_s
     assert len(ask(stub, searched, [trial(0, {"x": 5}, 1)], 6, first=6)) == 6
 
 
-def test_under_katib_a_missing_volume_is_refused_only_at_the_start(stub, volume):
+@pytest.mark.parametrize("first", [0, 5])
+def test_under_katib_a_missing_volume_is_refused(stub, volume, first):
     elsewhere = volume.rename(volume.with_name("unmounted"))
     try:
         with pytest.raises(grpc.RpcError, match="resumePolicy to FromVolume") as refused:
-            ask(stub, pbt())
+            ask(stub, pbt(), first=first)
         assert refused.value.code() == grpc.StatusCode.FAILED_PRECONDITION
-        assert len(ask(stub, pbt(), [trial(0, {"x": 5}, 1)], first=5)) == 1
     finally:
         elsewhere.rename(volume)
 
@@ -220,9 +252,9 @@ def test_under_our_controller_the_service_touches_no_file(stub, volume):
 
 
 @pytest.mark.parametrize(("name", "parent"), [("../up", "trial-0"), ("study", "../other/trial-0")])
-def test_a_name_cannot_lead_out_of_the_experiments_folder(stub, name, parent):
+def test_a_name_cannot_lead_out_of_the_experiments_folder(never_saving, name, parent):
     finished = trial(0, {"x": 5}, 1)
     finished.name = parent
     with pytest.raises(grpc.RpcError, match="cannot name a checkpoint folder") as refused:
-        ask(stub, pbt(name=name), [finished], first=5)
+        ask(never_saving, pbt(name=name), [finished], first=5)
     assert refused.value.code() == grpc.StatusCode.INVALID_ARGUMENT

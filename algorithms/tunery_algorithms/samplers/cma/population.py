@@ -43,7 +43,7 @@ class _Strategy(_library_class()):  # type: ignore[misc]
     def __deepcopy__(self, memo: dict[int, Any]) -> "_Strategy":
         # The library's own copy keeps half of the covariance, which would change its last digits.
         twin = object.__new__(_Strategy)
-        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items() if name != "_rng"})
+        twin.__dict__.update({name: copy.copy(value) for name, value in vars(self).items() if name != "_rng"})
         return twin
 
     def learn(self, rows: Array, losses: Sequence[float]) -> None:

@@ -29,7 +29,7 @@ class _Mixture:
         self._axes = [_kernels(*pair) for pair in zip(dimensions, rows.T, strict=True)]
         weights = np.ones(len(rows) + 1)
         if (older := len(rows) - _RECENT) > 0:
-            weights[:older] = np.arange(1, older + 1) / older
+            weights[:older] = np.linspace(1 / len(rows), 1, older)
         self._weights = weights / weights.sum()
 
     def sample(self, count: int, generator: np.random.Generator) -> Array:

@@ -28,7 +28,14 @@ from tunery.controller.rules import (
 )
 from tunery.controller.rules.room import room
 from tunery.controller.rules.trial_rules import Step
-from tunery.errors import Conflict, InvalidInput, PermanentError, TemporaryError, TuneryError
+from tunery.errors import (
+    CheckpointMissing,
+    Conflict,
+    InvalidInput,
+    PermanentError,
+    TemporaryError,
+    TuneryError,
+)
 from tunery.metrics.source import CollectionIssues
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Stop, TrialStatus
@@ -235,7 +242,8 @@ class TrialReconciler:
         try:
             await self._workloads.start(experiment, trial)
         except PermanentError as error:
-            stop = Stop(outcome="Failed", reason="TrialFailed", message=f"it could not be started: {error}")
+            reason = error.reason if isinstance(error, CheckpointMissing) else "TrialFailed"
+            stop = Stop(outcome="Failed", reason=reason, message=f"it could not be started: {error}")
             return await self._decide_to_stop(trial, stop)
         return trial
 

@@ -76,7 +76,7 @@ def _unscored_ending(workload: Workload) -> Stop:
     if workload.phase is Phase.ABSENT:
         message = workload.message or "its workload was deleted before it finished"
         return Stop(outcome="Killed", reason="TrialKilled", message=message)
-    return Stop(outcome="Failed", reason="TrialFailed", message=workload.message)
+    return Stop(outcome="Failed", reason=workload.reason, message=workload.message)
 
 
 def _success(objective: Objective, result: Result) -> Stop:

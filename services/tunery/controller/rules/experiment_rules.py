@@ -19,6 +19,7 @@ from tunery.spec.model.status import (
     NamedValue,
 )
 from tunery_algorithms.scoring.score import as_loss
+from tunery_algorithms.text import finite_number
 
 _FAILURES_WITHOUT_RESULT = 5
 _LIMITS = [
@@ -63,7 +64,7 @@ def search_verdict(
         )
         return Verdict("Failed", "ExperimentFailed", message)
 
-    if message := _hopeless(spec, ledger):
+    if message := _hopeless(spec, ledger) or _without_checkpoints(spec, ledger):
         return Verdict("Failed", "ExperimentFailed", message)
 
     ending = _limit_reached(experiment, ledger, now)
@@ -96,6 +97,17 @@ def _hopeless(spec: ExperimentSpec, ledger: Ledger) -> str | None:
     ):
         return None
     return f"{_trials(failures)} gave no result, and none gave one; set maxFailedTrialCount to allow more"
+
+
+def _without_checkpoints(spec: ExperimentSpec, ledger: Ledger) -> str | None:
+    """PBT replaces a member that could not start. A whole population of them shows that nothing is saved."""
+    if not (missing := ledger.missing_checkpoints):
+        return None
+    settings = {each.name: each.value for each in spec.algorithm.algorithm_settings}
+    if len(missing) < (finite_number(settings.get("n_population", "")) or 1):
+        return None
+    name, message = next(iter(missing.items()))
+    return f"{_trials(len(missing))} had no checkpoint to start from. Of {name}: {message}"
 
 
 def _goals_reached(objective: Objective, ledger: Ledger) -> str | None:

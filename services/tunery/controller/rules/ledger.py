@@ -10,6 +10,7 @@ from itertools import islice, takewhile
 from tunery.controller.backend import WaitReason
 from tunery.controller.rules.conclusion import AMBIGUOUS
 from tunery.controller.rules.conditions import WAITING
+from tunery.errors import CheckpointMissing
 from tunery.results.confirmation import Repeat, as_repeat, judged
 from tunery.results.scoring import broken_constraints, trial_rank
 from tunery.spec.model.status import OUTCOMES, Confirmation
@@ -32,6 +33,7 @@ class _Entry:
     """Its objective was reported or returned, and not read from output. None if that is not recorded."""
     why_not_stoppable: str | None
     ambiguity: str | None
+    missing_checkpoint: str | None
     wished: bool
     interrupted: bool
     excluded: bool
@@ -54,6 +56,8 @@ class Ledger:
         self.has_reported_result = False
         self._not_stoppable: Counter[str | None] = Counter()
         self._ambiguities: dict[str, str] = {}
+        self.missing_checkpoints: dict[str, str] = {}
+        """By trial, why it could not start from its parent's."""
         self._entries: dict[str, _Entry] = {}
         self._by_state: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._counting: dict[str, list[tuple[int, str]]] = defaultdict(list)
@@ -113,6 +117,8 @@ class Ledger:
                 self._unmarked[wish.replaces] = name
         if entry.ambiguity and not entry.discarded and not entry.is_earlier:
             self._ambiguities[name] = entry.ambiguity
+        if entry.missing_checkpoint and not entry.discarded:
+            self.missing_checkpoints[name] = entry.missing_checkpoint
         if entry.reported and not entry.superseded and not self.has_reported_result:
             self.has_reported_result = True
             for _, stopped in self._by_state["EarlyStopped"]:
@@ -132,6 +138,7 @@ class Ledger:
     def _entry(self, trial: Trial) -> _Entry:
         status, result = trial.status, trial.status.result
         unavailable = status.true_condition("MetricsUnavailable")
+        failed = status.true_condition("Failed")
         return _Entry(
             trial.index,
             status.state,
@@ -141,6 +148,9 @@ class Ledger:
             reported=bool(result.reported) if result else None,
             why_not_stoppable=result.why_not_stoppable if result else None,
             ambiguity=unavailable.message if unavailable and unavailable.reason == AMBIGUOUS else None,
+            missing_checkpoint=failed.message
+            if failed and failed.reason == CheckpointMissing.reason
+            else None,
             wished=trial.spec.wish is not None,
             interrupted=status.is_interrupted,
             excluded=bool(status.excluded),
@@ -185,6 +195,7 @@ class Ledger:
             if entry.repeat:
                 del self._repeats[entry.repeat.finalist][name]
             self._ambiguities.pop(name, None)
+            self.missing_checkpoints.pop(name, None)
             self.front.remove(name)
             self._wait_reasons.pop(name, None)
 

@@ -10,9 +10,11 @@ from tunery.spec.checks.workload import PATH
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.problems import InvalidDocument
 from tunery.spec.model.workload_kinds import mapping_at
+from tunery.spec.search.definition import search_definition
 from tunery.spec.search.warm_start import stated_selection
 from tunery.spec.template import gjson
-from tunery_algorithms.faults import Fault
+from tunery_algorithms.faults import Fault, InvalidSearch
+from tunery_algorithms.search import parse_search
 from tunery_algorithms.text import did_you_mean
 
 
@@ -21,6 +23,7 @@ def experiment_warnings(experiment: Experiment) -> list[Fault]:
     return [
         *command_warnings(experiment),
         *_about_parameters(spec),
+        *_about_the_algorithm(experiment),
         *_about_the_start(experiment),
         *_about_the_rest(experiment),
     ]
@@ -31,6 +34,13 @@ def _about_parameters(spec: ExperimentSpec) -> Iterator[Fault]:
         if unused.may_be_meant:
             message = f"no placeholder uses {unused.name}, so trials get it only in TUNERY_PARAMS"
             yield Fault(unused.path, message)
+
+
+def _about_the_algorithm(experiment: Experiment) -> Iterator[Fault]:
+    # One that cannot be parsed here is another service's.
+    with suppress(InvalidSearch):
+        search = parse_search(search_definition(experiment))
+        yield from search.algorithm.warnings(search)
 
 
 def _about_the_start(experiment: Experiment) -> Iterator[Fault]:

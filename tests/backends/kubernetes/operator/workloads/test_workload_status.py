@@ -39,6 +39,13 @@ def test_a_one_pod_job_ends_with_its_primary_container():
     assert ending(snapshot(pod(states={"main": RUNNING, "proxy": exited(0)}))) is None
 
 
+@pytest.mark.parametrize(("status", "reason"), [(66, "CheckpointMissing"), (1, "TrialFailed")])
+def test_a_missing_checkpoint_is_known_by_the_exit_status_of_the_container_that_copies_it(status, reason):
+    copier = {"name": "tunery-checkpoint", "state": exited(status)}
+    failed = pod(phase="Failed", states={"main": {"waiting": {}}}, initContainerStatuses=[copier])
+    assert ending(snapshot(failed, {"type": "Failed"})).reason == reason
+
+
 def test_a_failure_is_not_final_while_the_job_may_retry():
     assert ending(snapshot(pod(phase="Failed", states={"main": exited(1)}), backoffLimit=2)) is None
 

@@ -9,6 +9,7 @@ from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, pri
 from tunery.backends.kubernetes.operator.events import StartupWarnings, refused_pod
 from tunery.backends.kubernetes.operator.workloads.trial_files import PREPARER
 from tunery.controller.backend import Phase, WaitReason, Workload
+from tunery.errors import CheckpointMissing
 from tunery.spec.model.trial import Trial
 from tunery.spec.model.workload_kinds import is_job, mapping_at
 from tunery.spec.template.gjson import matches
@@ -94,6 +95,7 @@ def ending(snapshot: WorkloadSnapshot) -> Workload | None:
     return Workload(
         phase,
         message="" if phase is Phase.SUCCEEDED else _why_failed(snapshot),
+        reason=CheckpointMissing.reason if _lacks_its_checkpoint(snapshot) else "TrialFailed",
         exit_code=ended.get("exitCode"),
         ended_at=ended.get("finishedAt") if snapshot.is_one_pod_job and undisturbed else None,
     )
@@ -111,6 +113,11 @@ def _interruption(snapshot: WorkloadSnapshot, phase: Phase) -> str:
     if snapshot.is_one_pod_job and pod and pod.is_deleted and not (pod.is_halted or snapshot.is_deleted):
         return f"pod {pod.name} was deleted"
     return _lost_node(snapshot)
+
+
+def _lacks_its_checkpoint(snapshot: WorkloadSnapshot) -> bool:
+    exits = (pod.last_exit(PREPARER) for pod in [*filter(None, [snapshot.primary]), *snapshot.pods])
+    return any(each and each.get("exitCode") == CheckpointMissing.exit_status for each in exits)
 
 
 def _checkpoint(snapshot: WorkloadSnapshot) -> str | None:
