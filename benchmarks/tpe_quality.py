@@ -33,11 +33,11 @@ BUDGETS = (1000, 3000)
 SHORT_BUDGET = 100
 
 
-def problem_of(case, surrogates):
+def problem_of(case, surrogates, dimensions):
     if surrogates and case % 3 == 2:
         family = surrogate_families(surrogates)[("lcbench", "xgboost")[case % 2]]
         return family.final(family.tasks[case % len(family.tasks)], case)
-    return bbob(1 + 7 * case % 24, (4, 10, 6, 8)[case % 4], TRAITS[case % 5], case)
+    return bbob(1 + 7 * case % 24, dimensions[case % len(dimensions)], TRAITS[case % 5], case)
 
 
 def ours(algorithm, problem, seed, budget, modelled=None, earlier=()):
@@ -109,13 +109,16 @@ def main():
     parser.add_argument("comparison", choices=("long", "optuna"))
     parser.add_argument("--algorithm", choices=("tpe", "multivariate-tpe"), default="tpe")
     parser.add_argument("--cases", type=int, default=24)
+    parser.add_argument("--dimensions", type=int, nargs="+", default=[4, 10, 6, 8])
     parser.add_argument("--modelled", type=int, nargs="+", default=[250, 1000])
     parser.add_argument("--surrogates", type=Path, help="a checkout of slds-lmu/yahpo_data")
     options = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     pairs = defaultdict(list)
     for case in range(options.cases):
-        for name, one, other in pairs_of(options, problem_of(case, options.surrogates), case):
+        for name, one, other in pairs_of(
+            options, problem_of(case, options.surrogates, options.dimensions), case
+        ):
             print(f"case {case}, {name}: {one:.5g} and {other:.5g}", flush=True)
             pairs[name].append((one, other))
     for name, each in pairs.items():

@@ -34,10 +34,14 @@ def crowding_advice(experiment: Experiment, found: Crowding) -> str:
     change = (
         f"add {found.suggestion} to its list" if is_list else f"set its {found.end} to {found.suggestion}"
     )
+    way = (
+        "run it under a new name"
+        if experiment.checkpoint_dir
+        else "go on with `tunery run FILE --revise` or `tune(..., revise=True)`"
+    )
     return (
         f"{found.crowded} of the {found.among} best trials have {found.parameter} at or near its "
-        f"{found.end}, {found.bound}, so better ones may lie beyond: {change}, and go on with "
-        "`tunery run FILE --revise` or `tune(..., revise=True)`"
+        f"{found.end}, {found.bound}, so better ones may lie beyond: {change}, and {way}"
     )
 
 

@@ -92,6 +92,11 @@ def failure_hint(experiment: Experiment) -> str:
     look = f"\n{name} failed. `tunery trials {name}` and `tunery logs TRIAL` say more."
     if not experiment.status.has_results:
         return f"{look} Fix the program or the manifest, and run it again."
+    if experiment.checkpoint_dir:
+        return (
+            f"{look} Once the cause is fixed, `tunery rerun --failed {name} --earlier-results compete` "
+            "goes on from the checkpoints. If none were saved, run it under a new name."
+        )
     return (
         f"{look} If the cause is in your program, fix it, and `tunery rerun --failed {name} "
         "--earlier-results compete` goes on. If it is in the manifest, run the fixed one with --revise."
