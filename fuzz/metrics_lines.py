@@ -87,6 +87,7 @@ def check(data):
         assert in_pieces(parser, data) == points
         assert LineParser.issues(parser.state()) == LineParser.issues(state)
         if parser is PARSERS[0]:
+            assert in_runs(parser, data, True) == in_runs(parser, data, False)
             for point in points:
                 assert point.reported or float(point.value) is not None
     if not re.search(rb"[\x08\0\x1b]", data):
@@ -94,6 +95,14 @@ def check(data):
         candidates = {line for line, kind, _, _ in found if kind is CANDIDATE}
         for line in data.splitlines():
             assert line in candidates or not DEFAULT.read(line.decode(errors="replace"))[0].values
+
+
+def in_runs(parser, data, is_dense):
+    """Each line several times, so that its shape is known."""
+    parser.restore("")
+    parser._is_dense = is_dense
+    repeated = b"".join(line * 30 for line in data.splitlines(keepends=True))
+    return parser.parse(repeated, RECEIVED), parser.state()
 
 
 def in_pieces(parser, data):

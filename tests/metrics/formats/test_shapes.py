@@ -39,7 +39,7 @@ def test_a_line_is_read_the_same_whatever_lines_came_before(pairs, random):
     template = "".join(part for pair in pairs for part in pair)
     for _ in range(8):
         line = re.sub("#", lambda _: random.choice("0112"), template)
-        fresh._shapes._known.clear()
+        fresh.shapes._known.clear()
         assert practised.read(line) == fresh.read(line)
 
 

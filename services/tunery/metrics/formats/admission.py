@@ -63,6 +63,10 @@ class Admission:
                 faults.append(Fault(why, name, is_number=True))
         return values, faults
 
+    def is_usual(self, series: Series) -> bool:
+        """Its next value without `%` would be admitted, and would change nothing here."""
+        return series in self._usual and self._tally.in_percent.get(self._usual[series]) is False
+
     def _admits(self, series: Series) -> bool:
         metric = self._number_of[series.name]
         before = self._tally.notations.best.get(metric)

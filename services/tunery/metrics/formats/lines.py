@@ -33,6 +33,7 @@ from tunery.metrics.formats.prefilter import (
 from tunery.metrics.formats.quotations import Quotations
 from tunery.metrics.formats.redraws import find_redraw
 from tunery.metrics.formats.reports import split_reports
+from tunery.metrics.formats.runs import read_run
 from tunery.metrics.formats.sections import Section
 from tunery.metrics.formats.steps import StepFinder
 from tunery.metrics.formats.tally import OBJECTIVE, Tally
@@ -43,6 +44,8 @@ from tunery.spec.model.objective import step_names
 
 _TOO_LONG = f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB"
 _EPOCHS = StepFinder(["epoch"])
+_LEAST_RUN = 4
+_BYTES_A_DENSE_POINT = 200
 _UNREADABLE = "?"
 """What a bar holds in place of a number that could not be read."""
 
@@ -61,6 +64,8 @@ class LineParser:
         self._format = _format_of(spec, names, self._step_names)
         self._clocks = Clocks(names)
         self._points: list[Point] = []
+        self._is_dense = False
+        """The last lines gave many points. It only chooses the quicker way, so it is no part of the state."""
         self._tally, self._bars, self._section = Tally(), Bars(), Section()
         self._columns = self._format.columns if isinstance(self._format, DefaultFormat) else None
         self._layouts = Layouts(self._columns)
@@ -71,34 +76,11 @@ class LineParser:
         """The points that these lines settle. They end where `whole_lines_end` says, or with the output."""
         self._clocks.receive(received)
         self._tally.cut = ""
-        bars, layouts, prefilter = self._bars, self._layouts, self._format.prefilter
-        if prefilter:
-            found = prefilter.lines_of(
-                lines, self._quotations, bars_are_open=bool(bars.open), layout_is_open=layouts.is_open
-            )
+        if self._is_dense and self._columns:
+            self._read_runs_and_lines(lines)
         else:
-            found = every_line(lines)
-        for line, kind, ends_line, follows_newline in found:
-            if follows_newline and bars.open and bars.awaits_newline:
-                bars.newline()
-                self._add_finished()
-            if layouts.is_open and kind is not CANDIDATE and (ends_line or kind is OTHER):
-                for reading in layouts.pass_over(line):
-                    self._skip(self._take(reading, None))
-            if kind is CANDIDATE:
-                self._read(line, ends_line=ends_line)
-            elif kind is OTHER:
-                self._section.pass_over(line)
-            elif kind is HEADING:
-                self._section.close()
-                bars.heading(_epoch_in(line.decode()) if self._steps_are_epochs else None)
-            elif kind is BAR_EVENT:
-                self._section.close()
-                text = line.decode(errors="replace")
-                if redraw := find_redraw(text):
-                    bars.redraw(redraw, Evaluation(None, {}), _epoch_in(redraw.label), ends_line=False)
-            if bars.finished:
-                self._add_finished()
+            self._read_lines(lines)
+        self._is_dense = len(self._points) > max(_LEAST_RUN, len(lines) // _BYTES_A_DENSE_POINT)
         return self._take_points()
 
     def end(self, received: datetime) -> list[Point]:
@@ -174,6 +156,57 @@ class LineParser:
     @staticmethod
     def issues(state: str) -> CollectionIssues:
         return Tally.from_state(_decode(state)["tally"]).issues()
+
+    def _read_runs_and_lines(self, data: bytes) -> None:
+        """While runs are short, the stretches between the tries grow, so that trying costs little."""
+        start = stretch = 0
+        while start < len(data):
+            stretch = 2 * stretch + _BYTES_A_DENSE_POINT
+            if isinstance(self._format, DefaultFormat) and self._quotations and self._is_at_rest():
+                run = read_run(
+                    data, start, self._format.shapes, self._clocks, self._quotations, self._admission.is_usual
+                )
+                self._points += run.points
+                start, stretch = run.end, 0 if run.lines >= _LEAST_RUN else stretch
+            end = data.find(b"\n", start + stretch) + 1 or len(data)
+            self._read_lines(data[start:end])
+            start = end
+
+    def _is_at_rest(self) -> bool:
+        """Nothing that was read so far bears on the next line, or waits for it."""
+        tally = self._tally
+        is_open = self._bars.open or self._layouts.is_open or self._section.heading or tally.gap_is_open
+        return not (is_open or tally.notations.superseding or any(tally.unreadable.values()))
+
+    def _read_lines(self, lines: bytes) -> None:
+        bars, layouts, prefilter = self._bars, self._layouts, self._format.prefilter
+        if prefilter:
+            found = prefilter.lines_of(
+                lines, self._quotations, bars_are_open=bool(bars.open), layout_is_open=layouts.is_open
+            )
+        else:
+            found = every_line(lines)
+        for line, kind, ends_line, follows_newline in found:
+            if follows_newline and bars.open and bars.awaits_newline:
+                bars.newline()
+                self._add_finished()
+            if layouts.is_open and kind is not CANDIDATE and (ends_line or kind is OTHER):
+                for reading in layouts.pass_over(line):
+                    self._skip(self._take(reading, None))
+            if kind is CANDIDATE:
+                self._read(line, ends_line=ends_line)
+            elif kind is OTHER:
+                self._section.pass_over(line)
+            elif kind is HEADING:
+                self._section.close()
+                bars.heading(_epoch_in(line.decode()) if self._steps_are_epochs else None)
+            elif kind is BAR_EVENT:
+                self._section.close()
+                text = line.decode(errors="replace")
+                if redraw := find_redraw(text):
+                    bars.redraw(redraw, Evaluation(None, {}), _epoch_in(redraw.label), ends_line=False)
+            if bars.finished:
+                self._add_finished()
 
     def _read(self, line: bytes, *, ends_line: bool) -> None:
         if len(line) > MAX_LINE_BYTES:

@@ -37,10 +37,10 @@ class Quotations:
 
     def is_quoted(self, line: bytes, data: bytes, start: int) -> bool:
         """For the line that begins at `start` of the block `data`."""
+        if not may_be_quoted(line):
+            return False
         if b"Warning: " in line and _MESSAGE.match(line):
             return True
-        if b"  " not in line and b"Error" not in line and b"Exception" not in line:
-            return False
         above = data[start - _REACH : start] if start >= _REACH else (self._above + data[:start])[-_REACH:]
         return (
             (b'File "' in above and _is_in_traceback(line, above))
@@ -48,6 +48,16 @@ class Quotations:
             or (line.startswith(b"  ") and b"Warning: " in above and _is_source_of_warning(line, above))
             or _is_package(line, above)
         )
+
+
+def may_be_quoted(line: bytes) -> bool:
+    """Whatever its digits are, and whatever stands above it."""
+    return (
+        b"  " in line
+        or b"Error" in line
+        or b"Exception" in line
+        or (b"Warning: " in line and bool(_MESSAGE.match(line)))
+    )
 
 
 def _from_last(lines: bytes) -> list[bytes]:

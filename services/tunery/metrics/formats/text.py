@@ -61,7 +61,7 @@ class DefaultFormat:
         self._steps = StepFinder(step_names)
         written = sorted(self._names.written, key=len, reverse=True)
         self.prefilter = LinePrefilter(written, assigned=True)
-        self._shapes = Shapes([*written, *step_names])
+        self.shapes = Shapes([*written, *step_names])
         self.columns = Columns(self._names, step_names)
         names = "|".join(map(re.escape, written)) or "(?!)"
         # The look-ahead lets most places on a line fail at once.
@@ -70,7 +70,7 @@ class DefaultFormat:
         self._longer_name = re.compile(_pair(rf"(?i:{names})(?: [\w-]+){{1,8}}"))
 
     def read(self, line: str, heading: str = "") -> list[Reading]:
-        if not heading and (known := self._shapes.read(line)):
+        if not heading and (known := self.shapes.read(line)):
             return [known]
         reading = Reading()
         if heading.endswith("/") and (entry := GROUP_ENTRY.fullmatch(line)):
@@ -102,8 +102,8 @@ class DefaultFormat:
         is_plain = (
             not heading and len(lower_case) == len(line) and not any(each["qualifier"] for each in matches)
         )
-        if is_plain and self._shapes.is_worth_learning(line):
-            self._shapes.learn(line, reading, starts, self._steps.span(lower_case))
+        if is_plain and self.shapes.is_worth_learning(line):
+            self.shapes.learn(line, reading, starts, self._steps.span(lower_case))
         return [reading]
 
     def _qualified(self, series: Series | None, match: re.Match[str]) -> Series | None:
