@@ -5,7 +5,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["tunery.metrics", "tunery.db_manager"]):
-    from tunery.db_manager.points import read_point_columns, read_points
+    from tunery.db_manager.points import read_log, read_point_columns, read_points
 
 from tunery.errors import InvalidInput
 from tunery.metrics.source import Point
@@ -33,6 +33,8 @@ def check(data):
         )
     log = ObservationLog()
     add_logs(log.metric_logs, points)
+    long = ObservationLog.FromString(log.SerializeToString() * (256 // len(points) + 1))
+    assert outcome(read_log, long) == outcome(read_points, long.metric_logs)
     columns = write_columns(Columns(*[*zip(*points, strict=True)][:5]))
     assert (outcome(read_point_columns, columns) if columns else "refused") == outcome(
         read_points, log.metric_logs

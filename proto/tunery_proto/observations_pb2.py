@@ -15,7 +15,7 @@ _sym_db = _symbol_database.Default()
 from tunery_proto import api_pb2 as tunery__proto_dot_api__pb2
 
 
-DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1ftunery_proto/observations.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"=\n\x06Stream\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\r\x12\x0e\n\x06source\x18\x03 \x01(\t\"W\n\x11OpenStreamRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x1f\n\x05\x63urve\x18\x02 \x01(\x0b\x32\x10.tunery.v1.Curve\"3\n\x05\x43urve\x12\x15\n\rfirst_attempt\x18\x01 \x01(\r\x12\x13\n\x0bkept_source\x18\x02 \x01(\t\"!\n\x0fOpenStreamReply\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xcb\x01\n\x13\x41ppendPointsRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x17\n\x0f\x65xpected_cursor\x18\x02 \x01(\t\x12\x13\n\x0bnext_cursor\x18\x03 \x01(\t\x12\'\n\x06points\x18\x04 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x10\n\x08replaces\x18\x05 \x01(\x08\x12(\n\x07\x63olumns\x18\x06 \x01(\x0b\x32\x17.tunery.v1.PointColumns\"r\n\x0cPointColumns\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12\x13\n\x0btime_stamps\x18\x02 \x01(\t\x12\r\n\x05names\x18\x03 \x01(\t\x12\x0e\n\x06values\x18\x04 \x01(\t\x12\r\n\x05steps\x18\x05 \x03(\x01\x12\x10\n\x08reported\x18\x06 \x03(\x08\"4\n\x11\x41ppendPointsReply\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"r\n\x11ReadPointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\x04\x12\x15\n\rtakes_columns\x18\x05 \x01(\x08\"\x8e\x01\n\x0fReadPointsReply\x12\'\n\x06points\x18\x01 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x16\n\x0ereported_names\x18\x02 \x03(\t\x12\x10\n\x08is_whole\x18\x03 \x01(\x08\x12(\n\x07\x63olumns\x18\x04 \x01(\x0b\x32\x17.tunery.v1.PointColumns\"G\n\x14\x41ppendAndReadRequest\x12/\n\x07\x61ppends\x18\x01 \x03(\x0b\x32\x1e.tunery.v1.AppendPointsRequest\"A\n\x12\x41ppendAndReadReply\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.tunery.v1.AppendedAndRead\"k\n\x0f\x41ppendedAndRead\x12.\n\x08\x61ppended\x18\x01 \x01(\x0b\x32\x1c.tunery.v1.AppendPointsReply\x12(\n\x04read\x18\x02 \x01(\x0b\x32\x1a.tunery.v1.ReadPointsReply\",\n\x16SummarizePointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"A\n\x14SummarizePointsReply\x12)\n\x07metrics\x18\x01 \x03(\x0b\x32\x18.tunery.v1.MetricSummary\"V\n\rMetricSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12\x0b\n\x03min\x18\x03 \x01(\t\x12\x0b\n\x03max\x18\x04 \x01(\t\x12\x0e\n\x06latest\x18\x05 \x01(\t\"Q\n\x12SampleCurveRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x12\n\nmax_points\x18\x03 \x01(\r\"H\n\x10SampleCurveReply\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.tunery.v1.CurvePoint\"Z\n\nCurvePoint\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x12\n\ntime_stamp\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x11\n\x04step\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_step\"7\n\x11SaveOutputRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\x0c\"\x11\n\x0fSaveOutputReply\"\'\n\x11ReadOutputRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"1\n\x0fReadOutputReply\x12\x13\n\x06output\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\t\n\x07_output\")\n\x12PurgeTrialsRequest\x12\x13\n\x0btrial_names\x18\x01 \x03(\t\"\x12\n\x10PurgeTrialsReply2\xd6\x06\n\x0cObservations\x12\x46\n\nOpenStream\x12\x1c.tunery.v1.OpenStreamRequest\x1a\x1a.tunery.v1.OpenStreamReply\x12L\n\x0c\x41ppendPoints\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12M\n\rAppendColumns\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12H\n\nReadPoints\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply0\x01\x12I\n\rReadFirstPage\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply\x12O\n\rAppendAndRead\x12\x1f.tunery.v1.AppendAndReadRequest\x1a\x1d.tunery.v1.AppendAndReadReply\x12U\n\x0fSummarizePoints\x12!.tunery.v1.SummarizePointsRequest\x1a\x1f.tunery.v1.SummarizePointsReply\x12I\n\x0bSampleCurve\x12\x1d.tunery.v1.SampleCurveRequest\x1a\x1b.tunery.v1.SampleCurveReply\x12\x46\n\nSaveOutput\x12\x1c.tunery.v1.SaveOutputRequest\x1a\x1a.tunery.v1.SaveOutputReply\x12\x46\n\nReadOutput\x12\x1c.tunery.v1.ReadOutputRequest\x1a\x1a.tunery.v1.ReadOutputReply\x12I\n\x0bPurgeTrials\x12\x1d.tunery.v1.PurgeTrialsRequest\x1a\x1b.tunery.v1.PurgeTrialsReplyb\x06proto3')
+DESCRIPTOR = _POOL.AddSerializedFile(b'\n\x1ftunery_proto/observations.proto\x12\ttunery.v1\x1a\x16tunery_proto/api.proto\"=\n\x06Stream\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\r\x12\x0e\n\x06source\x18\x03 \x01(\t\"W\n\x11OpenStreamRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x1f\n\x05\x63urve\x18\x02 \x01(\x0b\x32\x10.tunery.v1.Curve\"3\n\x05\x43urve\x12\x15\n\rfirst_attempt\x18\x01 \x01(\r\x12\x13\n\x0bkept_source\x18\x02 \x01(\t\"!\n\x0fOpenStreamReply\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"\xcb\x01\n\x13\x41ppendPointsRequest\x12!\n\x06stream\x18\x01 \x01(\x0b\x32\x11.tunery.v1.Stream\x12\x17\n\x0f\x65xpected_cursor\x18\x02 \x01(\t\x12\x13\n\x0bnext_cursor\x18\x03 \x01(\t\x12\'\n\x06points\x18\x04 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x10\n\x08replaces\x18\x05 \x01(\x08\x12(\n\x07\x63olumns\x18\x06 \x01(\x0b\x32\x17.tunery.v1.PointColumns\"r\n\x0cPointColumns\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12\x13\n\x0btime_stamps\x18\x02 \x01(\t\x12\r\n\x05names\x18\x03 \x01(\t\x12\x0e\n\x06values\x18\x04 \x01(\t\x12\r\n\x05steps\x18\x05 \x03(\x01\x12\x10\n\x08reported\x18\x06 \x03(\x08\"\xec\x01\n\x14MergedObservationLog\x12\x32\n\x04logs\x18\x01 \x01(\x0b\x32$.tunery.v1.MergedObservationLog.Logs\x1a(\n\x07Metrics\x12\r\n\x05names\x18\x01 \x03(\t\x12\x0e\n\x06values\x18\x02 \x03(\t\x1av\n\x04Logs\x12\x13\n\x0btime_stamps\x18\x01 \x03(\t\x12\x38\n\x07metrics\x18\x02 \x01(\x0b\x32\'.tunery.v1.MergedObservationLog.Metrics\x12\r\n\x05steps\x18\x64 \x03(\x01\x12\x10\n\x08reported\x18\x65 \x03(\x08\"4\n\x11\x41ppendPointsReply\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x08\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"r\n\x11ReadPointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\r\n\x05limit\x18\x04 \x01(\x04\x12\x15\n\rtakes_columns\x18\x05 \x01(\x08\"\x8e\x01\n\x0fReadPointsReply\x12\'\n\x06points\x18\x01 \x03(\x0b\x32\x17.api.v1.beta1.MetricLog\x12\x16\n\x0ereported_names\x18\x02 \x03(\t\x12\x10\n\x08is_whole\x18\x03 \x01(\x08\x12(\n\x07\x63olumns\x18\x04 \x01(\x0b\x32\x17.tunery.v1.PointColumns\"G\n\x14\x41ppendAndReadRequest\x12/\n\x07\x61ppends\x18\x01 \x03(\x0b\x32\x1e.tunery.v1.AppendPointsRequest\"A\n\x12\x41ppendAndReadReply\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.tunery.v1.AppendedAndRead\"k\n\x0f\x41ppendedAndRead\x12.\n\x08\x61ppended\x18\x01 \x01(\x0b\x32\x1c.tunery.v1.AppendPointsReply\x12(\n\x04read\x18\x02 \x01(\x0b\x32\x1a.tunery.v1.ReadPointsReply\",\n\x16SummarizePointsRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"A\n\x14SummarizePointsReply\x12)\n\x07metrics\x18\x01 \x03(\x0b\x32\x18.tunery.v1.MetricSummary\"V\n\rMetricSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12\x0b\n\x03min\x18\x03 \x01(\t\x12\x0b\n\x03max\x18\x04 \x01(\t\x12\x0e\n\x06latest\x18\x05 \x01(\t\"Q\n\x12SampleCurveRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x13\n\x0bmetric_name\x18\x02 \x01(\t\x12\x12\n\nmax_points\x18\x03 \x01(\r\"H\n\x10SampleCurveReply\x12\r\n\x05\x63ount\x18\x01 \x01(\x04\x12%\n\x06points\x18\x02 \x03(\x0b\x32\x15.tunery.v1.CurvePoint\"Z\n\nCurvePoint\x12\r\n\x05index\x18\x01 \x01(\x04\x12\x12\n\ntime_stamp\x18\x02 \x01(\t\x12\r\n\x05value\x18\x03 \x01(\x01\x12\x11\n\x04step\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_step\"7\n\x11SaveOutputRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\x12\x0e\n\x06output\x18\x02 \x01(\x0c\"\x11\n\x0fSaveOutputReply\"\'\n\x11ReadOutputRequest\x12\x12\n\ntrial_name\x18\x01 \x01(\t\"1\n\x0fReadOutputReply\x12\x13\n\x06output\x18\x01 \x01(\tH\x00\x88\x01\x01\x42\t\n\x07_output\")\n\x12PurgeTrialsRequest\x12\x13\n\x0btrial_names\x18\x01 \x03(\t\"\x12\n\x10PurgeTrialsReply2\xd6\x06\n\x0cObservations\x12\x46\n\nOpenStream\x12\x1c.tunery.v1.OpenStreamRequest\x1a\x1a.tunery.v1.OpenStreamReply\x12L\n\x0c\x41ppendPoints\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12M\n\rAppendColumns\x12\x1e.tunery.v1.AppendPointsRequest\x1a\x1c.tunery.v1.AppendPointsReply\x12H\n\nReadPoints\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply0\x01\x12I\n\rReadFirstPage\x12\x1c.tunery.v1.ReadPointsRequest\x1a\x1a.tunery.v1.ReadPointsReply\x12O\n\rAppendAndRead\x12\x1f.tunery.v1.AppendAndReadRequest\x1a\x1d.tunery.v1.AppendAndReadReply\x12U\n\x0fSummarizePoints\x12!.tunery.v1.SummarizePointsRequest\x1a\x1f.tunery.v1.SummarizePointsReply\x12I\n\x0bSampleCurve\x12\x1d.tunery.v1.SampleCurveRequest\x1a\x1b.tunery.v1.SampleCurveReply\x12\x46\n\nSaveOutput\x12\x1c.tunery.v1.SaveOutputRequest\x1a\x1a.tunery.v1.SaveOutputReply\x12\x46\n\nReadOutput\x12\x1c.tunery.v1.ReadOutputRequest\x1a\x1a.tunery.v1.ReadOutputReply\x12I\n\x0bPurgeTrials\x12\x1d.tunery.v1.PurgeTrialsRequest\x1a\x1b.tunery.v1.PurgeTrialsReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,42 +34,48 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_APPENDPOINTSREQUEST']._serialized_end=514
   _globals['_POINTCOLUMNS']._serialized_start=516
   _globals['_POINTCOLUMNS']._serialized_end=630
-  _globals['_APPENDPOINTSREPLY']._serialized_start=632
-  _globals['_APPENDPOINTSREPLY']._serialized_end=684
-  _globals['_READPOINTSREQUEST']._serialized_start=686
-  _globals['_READPOINTSREQUEST']._serialized_end=800
-  _globals['_READPOINTSREPLY']._serialized_start=803
-  _globals['_READPOINTSREPLY']._serialized_end=945
-  _globals['_APPENDANDREADREQUEST']._serialized_start=947
-  _globals['_APPENDANDREADREQUEST']._serialized_end=1018
-  _globals['_APPENDANDREADREPLY']._serialized_start=1020
-  _globals['_APPENDANDREADREPLY']._serialized_end=1085
-  _globals['_APPENDEDANDREAD']._serialized_start=1087
-  _globals['_APPENDEDANDREAD']._serialized_end=1194
-  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_start=1196
-  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_end=1240
-  _globals['_SUMMARIZEPOINTSREPLY']._serialized_start=1242
-  _globals['_SUMMARIZEPOINTSREPLY']._serialized_end=1307
-  _globals['_METRICSUMMARY']._serialized_start=1309
-  _globals['_METRICSUMMARY']._serialized_end=1395
-  _globals['_SAMPLECURVEREQUEST']._serialized_start=1397
-  _globals['_SAMPLECURVEREQUEST']._serialized_end=1478
-  _globals['_SAMPLECURVEREPLY']._serialized_start=1480
-  _globals['_SAMPLECURVEREPLY']._serialized_end=1552
-  _globals['_CURVEPOINT']._serialized_start=1554
-  _globals['_CURVEPOINT']._serialized_end=1644
-  _globals['_SAVEOUTPUTREQUEST']._serialized_start=1646
-  _globals['_SAVEOUTPUTREQUEST']._serialized_end=1701
-  _globals['_SAVEOUTPUTREPLY']._serialized_start=1703
-  _globals['_SAVEOUTPUTREPLY']._serialized_end=1720
-  _globals['_READOUTPUTREQUEST']._serialized_start=1722
-  _globals['_READOUTPUTREQUEST']._serialized_end=1761
-  _globals['_READOUTPUTREPLY']._serialized_start=1763
-  _globals['_READOUTPUTREPLY']._serialized_end=1812
-  _globals['_PURGETRIALSREQUEST']._serialized_start=1814
-  _globals['_PURGETRIALSREQUEST']._serialized_end=1855
-  _globals['_PURGETRIALSREPLY']._serialized_start=1857
-  _globals['_PURGETRIALSREPLY']._serialized_end=1875
-  _globals['_OBSERVATIONS']._serialized_start=1878
-  _globals['_OBSERVATIONS']._serialized_end=2732
+  _globals['_MERGEDOBSERVATIONLOG']._serialized_start=633
+  _globals['_MERGEDOBSERVATIONLOG']._serialized_end=869
+  _globals['_MERGEDOBSERVATIONLOG_METRICS']._serialized_start=709
+  _globals['_MERGEDOBSERVATIONLOG_METRICS']._serialized_end=749
+  _globals['_MERGEDOBSERVATIONLOG_LOGS']._serialized_start=751
+  _globals['_MERGEDOBSERVATIONLOG_LOGS']._serialized_end=869
+  _globals['_APPENDPOINTSREPLY']._serialized_start=871
+  _globals['_APPENDPOINTSREPLY']._serialized_end=923
+  _globals['_READPOINTSREQUEST']._serialized_start=925
+  _globals['_READPOINTSREQUEST']._serialized_end=1039
+  _globals['_READPOINTSREPLY']._serialized_start=1042
+  _globals['_READPOINTSREPLY']._serialized_end=1184
+  _globals['_APPENDANDREADREQUEST']._serialized_start=1186
+  _globals['_APPENDANDREADREQUEST']._serialized_end=1257
+  _globals['_APPENDANDREADREPLY']._serialized_start=1259
+  _globals['_APPENDANDREADREPLY']._serialized_end=1324
+  _globals['_APPENDEDANDREAD']._serialized_start=1326
+  _globals['_APPENDEDANDREAD']._serialized_end=1433
+  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_start=1435
+  _globals['_SUMMARIZEPOINTSREQUEST']._serialized_end=1479
+  _globals['_SUMMARIZEPOINTSREPLY']._serialized_start=1481
+  _globals['_SUMMARIZEPOINTSREPLY']._serialized_end=1546
+  _globals['_METRICSUMMARY']._serialized_start=1548
+  _globals['_METRICSUMMARY']._serialized_end=1634
+  _globals['_SAMPLECURVEREQUEST']._serialized_start=1636
+  _globals['_SAMPLECURVEREQUEST']._serialized_end=1717
+  _globals['_SAMPLECURVEREPLY']._serialized_start=1719
+  _globals['_SAMPLECURVEREPLY']._serialized_end=1791
+  _globals['_CURVEPOINT']._serialized_start=1793
+  _globals['_CURVEPOINT']._serialized_end=1883
+  _globals['_SAVEOUTPUTREQUEST']._serialized_start=1885
+  _globals['_SAVEOUTPUTREQUEST']._serialized_end=1940
+  _globals['_SAVEOUTPUTREPLY']._serialized_start=1942
+  _globals['_SAVEOUTPUTREPLY']._serialized_end=1959
+  _globals['_READOUTPUTREQUEST']._serialized_start=1961
+  _globals['_READOUTPUTREQUEST']._serialized_end=2000
+  _globals['_READOUTPUTREPLY']._serialized_start=2002
+  _globals['_READOUTPUTREPLY']._serialized_end=2051
+  _globals['_PURGETRIALSREQUEST']._serialized_start=2053
+  _globals['_PURGETRIALSREQUEST']._serialized_end=2094
+  _globals['_PURGETRIALSREPLY']._serialized_start=2096
+  _globals['_PURGETRIALSREPLY']._serialized_end=2114
+  _globals['_OBSERVATIONS']._serialized_start=2117
+  _globals['_OBSERVATIONS']._serialized_end=2971
 # @@protoc_insertion_point(module_scope)

@@ -205,6 +205,82 @@ class PointColumns(_message.Message):
 Global___PointColumns: _TypeAlias = PointColumns  # noqa: Y015
 
 @_typing.final
+class MergedObservationLog(_message.Message):
+    """No call takes this. Protobuf merges the occurrences of a single message, so the bytes of an ObservationLog,
+    parsed as this, give each field of all its points as one list.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Metrics(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        NAMES_FIELD_NUMBER: _builtins.int
+        VALUES_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        @_builtins.property
+        def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        def __init__(
+            self,
+            *,
+            names: _abc.Iterable[_builtins.str] | None = ...,
+            values: _abc.Iterable[_builtins.str] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names", "values", b"values"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Logs(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        TIME_STAMPS_FIELD_NUMBER: _builtins.int
+        METRICS_FIELD_NUMBER: _builtins.int
+        STEPS_FIELD_NUMBER: _builtins.int
+        REPORTED_FIELD_NUMBER: _builtins.int
+        @_builtins.property
+        def time_stamps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        @_builtins.property
+        def metrics(self) -> Global___MergedObservationLog.Metrics: ...
+        @_builtins.property
+        def steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+        @_builtins.property
+        def reported(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]: ...
+        def __init__(
+            self,
+            *,
+            time_stamps: _abc.Iterable[_builtins.str] | None = ...,
+            metrics: Global___MergedObservationLog.Metrics | None = ...,
+            steps: _abc.Iterable[_builtins.float] | None = ...,
+            reported: _abc.Iterable[_builtins.bool] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["metrics", b"metrics"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["metrics", b"metrics", "reported", b"reported", "steps", b"steps", "time_stamps", b"time_stamps"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    LOGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def logs(self) -> Global___MergedObservationLog.Logs: ...
+    def __init__(
+        self,
+        *,
+        logs: Global___MergedObservationLog.Logs | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["logs", b"logs"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["logs", b"logs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergedObservationLog: _TypeAlias = MergedObservationLog  # noqa: Y015
+
+@_typing.final
 class AppendPointsReply(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -4,10 +4,10 @@ import random
 import pytest
 
 from tests.support.db_manager_client import fails, managing
-from tunery.db_manager.points import stored_time
-from tunery.errors import InvalidInput
+from tunery.db_manager.points import read_log, read_points
 from tunery.metrics.wire import Columns, read_columns, write_columns
-from tunery.timestamps import parse_time
+from tunery.rpc.status import InvalidRequest
+from tunery_proto import api_pb2 as api
 from tunery_proto import observations_pb2 as own
 
 TIME = "2030-01-31T12:00:00.5Z"
@@ -74,16 +74,23 @@ async def test_bad_columns_are_refused_whole_and_the_point_is_named(sqlite):
         assert await manager.values("t") == []
 
 
-def test_a_time_is_stored_as_it_is_parsed_whichever_way_it_takes():
+def outcome(read, given):
+    try:
+        return read("logs", given, None)
+    except InvalidRequest as error:
+        return str(error)
+
+
+def test_a_long_log_is_read_in_columns_as_it_is_read_point_by_point():
     draws = random.Random(0)
-    for _ in range(3000):
-        text = list("2024-02-28T23:59:50" + draws.choice(["", ".5", ".000000", ".1234567891", ",5"]) + "Z")
-        text[draws.randrange(len(text))] = draws.choice("0123469tz .")
-        text = "".join(text)
-        try:
-            expected = parse_time(text).replace(tzinfo=None).isoformat(" ", "microseconds")
-        except ValueError:
-            with pytest.raises(InvalidInput):
-                stored_time("time", text)
-        else:
-            assert stored_time("time", text) == expected
+    oddities = [{}, {"step": 1}, {"step": math.nan}, {"reported": True}, {"metric": {"name": "a"}}]
+    oddities += [{"metric": {"name": "a", "value": "\0"}}, {"time_stamp": f"{TIME} {TIME}"}]
+    for number in range(400):
+        time = list("2024-02-28T23:59:50" + draws.choice(["", ".5", ".000000", ".1234567891", ",5"]) + "Z")
+        time[draws.randrange(len(time))] = draws.choice("0123469tz .")
+        usual = {"time_stamp": TIME, "metric": {"name": "a", "value": "1"}, "step": 0 if number % 3 else None}
+        log = api.ObservationLog.FromString(api.ObservationLog(metric_logs=[usual]).SerializeToString() * 256)
+        log.metric_logs.add(
+            **usual | (draws.choice(oddities) if number % 4 == 0 else {"time_stamp": "".join(time)})
+        )
+        assert outcome(read_log, log) == outcome(read_points, log.metric_logs)

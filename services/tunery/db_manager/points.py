@@ -2,22 +2,27 @@
 
 import math
 import re
+from collections import deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
+from itertools import filterfalse
 from typing import Any
 
 from tunery.errors import InvalidInput
-from tunery.metrics.wire import read_columns
+from tunery.metrics.wire import COLUMN_POINTS, Columns, columns_of, read_columns
 from tunery.rpc.status import InvalidRequest
 from tunery.timestamps import now, parse_time
-from tunery_proto.api_pb2 import MetricLog
+from tunery_proto.api_pb2 import MetricLog, ObservationLog
 from tunery_proto.observations_pb2 import PointColumns
 
 MAX_NAME_CHARACTERS = 255
 MAX_VALUE_BYTES = 65_535
 MAX_CURSOR_BYTES = 60_000
 
-_IN_UTC = re.compile(r"\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d+)?Z", re.ASCII)
+_ALL_IN_UTC = re.compile(
+    r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2}T(?!24)[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]++)?+Z )++"
+)
 
 COLLECTED = 1
 """The origin of a point that a stream's sender read from a trial's output."""
@@ -52,9 +57,6 @@ def check_text(field: str, text: str, max_bytes: int) -> str:
 
 def stored_time(field: str, text: str) -> str:
     try:
-        # Nearly every time is spelt so, and formatting a datetime takes three times as long.
-        if _IN_UTC.fullmatch(text) and _is_real(text):
-            return f"{text[:10]} {text[11:19]}.{text[20:-1]:0<6.6}"
         return _as_stored(parse_time(text))
     except ValueError as error:
         raise InvalidInput(f"{field}: {error}") from None
@@ -99,16 +101,29 @@ def read_points(field: str, logs: Iterable[MetricLog], origin: int | None) -> li
     return points
 
 
+def read_log(field: str, log: ObservationLog, origin: int | None) -> list[Point]:
+    """As `read_points`, which is left to name what is wrong."""
+    if len(log.metric_logs) in COLUMN_POINTS and (columns := columns_of(log)):
+        with suppress(InvalidInput):
+            return _checked(field, columns, origin)
+    return read_points(field, log.metric_logs, origin)
+
+
 def read_point_columns(field: str, message: PointColumns, origin: int | None) -> list[Point]:
-    """As `read_points`, but each distinct time and name is checked once, and an error names any bad point."""
-    times, names, values, steps, reported = read_columns(message)
-    received = _as_stored(now())
-    stored: dict[str, str] = {}
+    """As `read_points`, but an error names any of the bad points."""
+    return _checked(field, read_columns(message), origin)
+
+
+def _checked(field: str, columns: Columns, origin: int | None) -> list[Point]:
+    times, names, values, steps, reported = columns
     column: Sequence[object] = times
     item: Any = None
     try:
-        for item in dict.fromkeys(times):
-            stored[item] = stored_time("time_stamps", item) if item else received
+        if (stored := _stored_if_in_utc(times)) is None:
+            by_text = {"": _as_stored(now())}
+            for item in filter(None, dict.fromkeys(times)):
+                by_text[item] = stored_time("time_stamps", item)
+            stored = [by_text[each] for each in times]
         column = names
         for item in dict.fromkeys(names):
             check_name("names", item)
@@ -117,25 +132,35 @@ def read_point_columns(field: str, message: PointColumns, origin: int | None) ->
             for item in values:
                 check_text("values", item, MAX_VALUE_BYTES)
         column = steps
-        for item in {math.inf, -math.inf}.intersection(steps):
+        for item in filterfalse(math.isfinite, filter(None, steps)):
             raise _not_finite("steps", item)
     except InvalidInput as error:
         position = column.index(item)
         raise InvalidRequest(f"{field}[{position}].{error}", position) from None
     origins = [REPORTED if each else origin for each in reported] or [origin] * len(names)
-    return list(zip(map(stored.__getitem__, times), names, values, steps, origins, strict=True))
+    return list(zip(stored, names, values, steps, origins, strict=True))
+
+
+def _stored_if_in_utc(times: Sequence[str]) -> list[str] | None:
+    """Nearly every time is spelt with T and Z, and formatting a datetime takes several times as long."""
+    distinct = list(dict.fromkeys(times))
+    if not _ALL_IN_UTC.fullmatch(text := " ".join(distinct) + " ") or text.count(" ") != len(distinct):
+        return None
+    try:
+        deque(map(datetime.fromisoformat, distinct), 0)
+    except ValueError:
+        return None
+    padded = text.replace("T", " ").replace("Z ", "00000Z").split("Z")[:-1]
+    stored = [each[:26] if each[19] == "." else f"{each[:19]}.000000" for each in padded]
+    if len(distinct) == len(times):
+        return stored
+    return list(map(dict(zip(distinct, stored, strict=True)).__getitem__, times))
 
 
 def _not_finite(field: str, step: float) -> InvalidInput:
     return InvalidInput(f"{field}: must be a finite number, got {step}; leave it out if it is unknown")
 
 
-def _is_real(time: str) -> bool:
-    try:
-        return bool(datetime.fromisoformat(time))
-    except ValueError:
-        return False
-
-
 def _as_stored(time: datetime) -> str:
+    # Faster than formatting the offset too, and this runs for each point.
     return f"{time.date()} {time.time().isoformat('microseconds')}"

@@ -13,6 +13,7 @@ from tunery.db_manager.points import (
     MAX_CURSOR_BYTES,
     check_name,
     check_text,
+    read_log,
     read_point_columns,
     read_points,
     stored_time,
@@ -49,19 +50,21 @@ class _Servicer:
         self,
         write: Write,
         field: str,
-        logs: Sequence[api.MetricLog] | own.PointColumns,
+        given: Sequence[api.MetricLog] | api.ObservationLog | own.PointColumns,
         size: int,
-        unnumbered: api.ObservationLog | None = None,
     ) -> Outcome:
-        """`unnumbered` is the content of a call that has neither a cursor nor a sender."""
         origin = COLLECTED if write.stream else None
-        if isinstance(logs, own.PointColumns):
+        if isinstance(given, api.ObservationLog):
+            count, read = len(given.metric_logs), partial(read_log, field, given, origin)
+        elif isinstance(given, own.PointColumns):
             count, read = (
-                min(logs.count, COLUMN_POINTS.stop),
-                partial(read_point_columns, field, logs, origin),
+                min(given.count, COLUMN_POINTS.stop),
+                partial(read_point_columns, field, given, origin),
             )
         else:
-            count, read = len(logs), partial(read_points, field, logs, origin)
+            count, read = len(given), partial(read_points, field, given, origin)
+        # A call that has neither a cursor nor a sender.
+        unnumbered = given if isinstance(given, api.ObservationLog) and not write.serial else None
         held = 2 * size + POINT_OVERHEAD * count
         if unnumbered is not None:
             await self._admission.wait_for_room(held, size)
@@ -89,9 +92,8 @@ class DbManagerServicer(_Servicer):
                     "sequence: a call with a sender needs one, from 1 up and rising with each call"
                 )
             write = write._replace(serial=(sender, request.sequence))
-        if logs := request.observation_log.metric_logs:
-            unnumbered = None if request.sender else request.observation_log
-            await self._write(write, "observation_log.metric_logs", logs, request.ByteSize(), unnumbered)
+        if (log := request.observation_log).metric_logs:
+            await self._write(write, "observation_log.metric_logs", log, request.ByteSize())
         elif not request.HasField("observation_log"):
             raise InvalidInput("observation_log: is missing; put the points in its metric_logs")
         return api.ReportObservationLogReply()

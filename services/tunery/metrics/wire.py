@@ -8,8 +8,8 @@ from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from tunery.errors import InvalidInput
 from tunery.metrics.source import Point
-from tunery_proto.api_pb2 import MetricLog
-from tunery_proto.observations_pb2 import PointColumns
+from tunery_proto.api_pb2 import MetricLog, ObservationLog
+from tunery_proto.observations_pb2 import MergedObservationLog, PointColumns
 
 COLUMN_POINTS = range(256, 100_001)
 """How many points are sent in columns. Fewer would gain little."""
@@ -18,6 +18,8 @@ _BETWEEN = "\0"
 
 
 class Columns(NamedTuple):
+    """Where they were read from a message, no value holds a NUL."""
+
     times: Sequence[str]
     names: Sequence[str]
     values: Sequence[str]
@@ -70,6 +72,18 @@ def read_columns(message: PointColumns) -> Columns:
     times, names, values = (text.split(_BETWEEN) for text in texts.values())
     steps = [None if each != each else each for each in message.steps] or [None] * count
     return Columns(_shared(times), _shared(names), values, steps, list(message.reported))
+
+
+def columns_of(log: ObservationLog) -> Columns | None:
+    """None if only some of its points have a field, since then the lists do not line up."""
+    count, merged = len(log.metric_logs), MergedObservationLog.FromString(log.SerializeToString()).logs
+    texts = (merged.time_stamps, merged.metrics.names, merged.metrics.values)
+    if any(len(each) != count for each in texts) or {len(merged.steps), len(merged.reported)} - {0, count}:
+        return None
+    times, names, values = map(list, texts)
+    if _BETWEEN in "".join(values):
+        return None
+    return Columns(times, _shared(names), values, list(merged.steps) or [None] * count, list(merged.reported))
 
 
 def _shared(texts: list[str]) -> list[str]:

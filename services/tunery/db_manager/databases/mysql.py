@@ -7,6 +7,7 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any
 
 import aiomysql
@@ -32,7 +33,7 @@ from tunery.db_manager.databases.remote import (
     RemoteSession,
 )
 
-# At four bytes a character, and with one more row, within the 4 MiB max_allowed_packet of old servers.
+# At four bytes a character, with brackets and one more row, within old servers' max_allowed_packet of 4 MiB.
 _STATEMENT_CHARACTERS = 800_000
 _PLAIN = re.compile(r"[A-Za-z0-9_ .,:/@+-]*+")
 
@@ -155,7 +156,7 @@ class _Session(RemoteSession):
             return
         head, _, tail = around_values(statement)
         texts = self._as_literals(rows)
-        ends = list(accumulate(len(text) + 3 for text in texts))
+        ends = list(accumulate(map(len, texts)))
         start, room = 0, _STATEMENT_CHARACTERS - sum(map(len, self._deferred))
         while start < len(texts):
             end = bisect_right(ends, (ends[start - 1] if start else 0) + room, start) + 1
@@ -222,18 +223,21 @@ class _Session(RemoteSession):
                 await self._database.read(interrupt)
 
     def _as_literals(self, rows: Rows) -> list[str]:
-        """Text with nothing to escape is only put in quotes. Otherwise each value is escaped once."""
+        """Each row's values, with commas between them."""
         literal = _Literals(self._connection).__getitem__
         columns: list[Iterable[str]] = []
         places = []
-        for column in zip(*rows, strict=True):
-            is_plain = set(map(type, column)) == {str} and _PLAIN.fullmatch("".join(column))
+        for place in range(len(rows[0])):
+            column = list(map(itemgetter(place), rows))
+            is_plain = _needs_no_escaping(column)
             columns.append(column if is_plain else map(literal, column))
             places.append("'%s'" if is_plain else "%s")
         return list(map(",".join(places).__mod__, zip(*columns, strict=True)))
 
     def _after_deferred(self, statement: str, values: Sequence[object]) -> list[str]:
         deferred, self._deferred = self._deferred, []
+        if _needs_no_escaping(values):
+            return [*deferred, statement.replace("?", "'%s'") % tuple(values)]
         return [*deferred, statement.replace("?", "%s") % tuple(map(self._connection.escape, values))]
 
     async def _send(self, statements: list[str]) -> int:
@@ -244,7 +248,16 @@ class _Session(RemoteSession):
         return changed
 
 
+def _needs_no_escaping(values: Sequence[Any]) -> bool:
+    try:
+        return bool(_PLAIN.fullmatch("".join(values)))
+    except TypeError:
+        return False
+
+
 class _Literals(dict[Any, str]):
+    """Names and steps repeat, so each distinct value is escaped once."""
+
     def __init__(self, connection: _Connection) -> None:
         self._escape = connection.escape
 
