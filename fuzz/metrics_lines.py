@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 import atheris
 
 with atheris.instrument_imports(include=["tunery.metrics"]):
+    from tunery.metrics.formats import lines
     from tunery.metrics.formats.line_format import storable_names
     from tunery.metrics.formats.lines import LineParser
     from tunery.metrics.formats.prefilter import CANDIDATE, whole_lines_end
@@ -19,6 +20,9 @@ with atheris.instrument_imports(include=["tunery.metrics"]):
 
 from tunery.spec.model.collector import MetricsCollectorSpec
 from tunery.timestamps import parse_time
+
+# So that a run is tried after every line.
+lines._BYTES_A_DENSE_POINT = 1
 
 NAMES = ["a", "val/loss", "é", "[valid] a"]
 RECEIVED = datetime(2030, 1, 1, tzinfo=UTC)
@@ -101,7 +105,7 @@ def in_runs(parser, data, is_dense):
     """Each line several times, so that its shape is known."""
     parser.restore("")
     parser._is_dense = is_dense
-    repeated = b"".join(line * 30 for line in data.splitlines(keepends=True))
+    repeated = b"".join(line * 6 for line in data.splitlines(keepends=True))
     return parser.parse(repeated, RECEIVED), parser.state()
 
 
