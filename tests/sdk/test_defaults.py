@@ -46,3 +46,21 @@ def test_an_initial_point_that_repeats_the_defaults_takes_no_second_trial():
 def test_a_default_outside_the_space_is_refused(dimension):
     with pytest.raises(InvalidInput, match=r"x\.default: "):
         first_points({"x": dimension})
+
+
+@pytest.mark.parametrize(("direction", "gain"), [("minimize", 2), ("maximize", 3)])
+def test_a_result_has_the_gain_over_the_defaults(direction, gain):
+    optimizer = tunery.Optimizer({"x": tunery.uniform(0, 1, default=0.5)}, **{direction: "score"})
+    first, *others = (optimizer.ask() for _ in range(3))
+    for suggestion, score in zip(others, (3, 8), strict=True):
+        optimizer.tell(suggestion, score)
+    assert optimizer.result.gain_over_default is None
+    optimizer.tell(first, 5)
+    assert optimizer.result.gain_over_default == gain
+
+
+def test_defaults_that_failed_give_no_gain():
+    optimizer = tunery.Optimizer({"x": tunery.uniform(0, 1, default=0.5)}, minimize="loss")
+    for loss in (None, 1):
+        optimizer.tell(optimizer.ask(), loss)
+    assert optimizer.result.gain_over_default is None

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from tunery.backends.client import ExperimentReader
 from tunery.display.analysis import crowding_advice, front_table
+from tunery.display.baseline import gain_text
 from tunery.display.confirmation import confirmation_text
 from tunery.display.experiments import best_has_diverged, done, inactive_stopping, state, terms, warm_start
 from tunery.display.text import elapsed, printable, table
@@ -77,6 +78,7 @@ async def summary(client: ExperimentReader, experiment: Experiment) -> str:
         table(fact for fact in facts if fact[1]),
         _changes(status),
         confirmation_text(experiment),
+        await gain_text(client, experiment),
         best_trial(client, experiment),
         front_table(experiment),
     ]

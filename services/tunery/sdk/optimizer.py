@@ -15,7 +15,7 @@ from tunery.sdk import arguments
 from tunery.sdk.declared_space import DeclaredSpace, Space
 from tunery.sdk.extensions import Conditions, Constraints, Params
 from tunery.sdk.reports import Reports
-from tunery.sdk.results import Result, TrialResult, metric_value
+from tunery.sdk.results import Result, TrialResult, gain_over_default, metric_value
 from tunery.sdk.warm_start import WarmStart
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.parse import parse_experiment
@@ -255,6 +255,7 @@ class Optimizer:
             importance,
             passed_on,
             _paths=stored_paths(self._experiment),
+            gain_over_default=gain_over_default(self._experiment, summaries, results, best),
         )
 
     @property

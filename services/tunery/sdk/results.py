@@ -9,7 +9,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tunery.errors import NotFound, PermanentError
+from tunery.results.baseline import baseline, gain
 from tunery.results.importance import parameter_importance
+from tunery.results.scoring import TrialSummary
 from tunery.results.status import is_partial_in, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
@@ -72,6 +74,11 @@ class Result:
     _importance: "Callable[[str | None], Importance] | None" = field(default=None, repr=False, compare=False)
     _inheritance: Inheritance = field(default=Inheritance(), repr=False, compare=False)
     _paths: Paths = field(default_factory=dict, repr=False, compare=False)
+    gain_over_default: float | None = None
+    """By how much the best trial's first objective is better than that of the trial that ran the defaults.
+
+    None if there is no such trial with a result, or if it was stopped early.
+    """
 
     @property
     def best(self) -> TrialResult:
@@ -196,6 +203,20 @@ def trial_result(experiment: Experiment, trial: Trial, choices: Choices, files: 
     )
 
 
+def gain_over_default(
+    experiment: Experiment,
+    summaries: Sequence[TrialSummary],
+    results: Sequence[TrialResult],
+    best: str | None,
+) -> float | None:
+    first = baseline(experiment, summaries)
+    if not first or any(each.name == first.name and each.state == "EarlyStopped" for each in results):
+        return None
+    return gain(
+        experiment, first.metrics, next((each.metrics for each in summaries if each.name == best), {})
+    )
+
+
 def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices, files: FilesIn) -> Result:
     """`choices` are the caller's own objects, if it has them. The stored ones stand in for the rest."""
     choices = merged_choices(stored_choices(experiment), choices)
@@ -215,4 +236,5 @@ def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices,
         importance,
         inheritance(experiment),
         _paths=stored_paths(experiment),
+        gain_over_default=gain_over_default(experiment, summaries, results, best_name),
     )

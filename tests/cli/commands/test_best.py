@@ -161,3 +161,18 @@ def test_a_tuned_function_has_a_configuration_but_no_command_line(project):
     assert "max" in configuration.pop("pick")
     assert configuration == {"layers": [8, 8], "bias": None, "limit": "inf"}
     assert "called a Python function" in project.tunery("best", "demo", "--args", status=2).stderr
+
+
+def test_the_gain_over_the_defaults_is_shown(tmp_path):
+    project = Project(tmp_path)
+    project.write(
+        template={"command": ["echo", "loss=${trialParameters.x}"]},
+        objective={"type": "minimize", "objectiveMetricName": "loss"},
+        parameters=[PARAMETERS[0] | {"default": "4"}],
+        initialPoints=[{"x": "3"}],
+        maxTrialCount=2,
+    )
+    sentence = "gave loss 4. The best trial is better by 1 (25.0%)."
+    assert sentence in project.tunery("run", project.file).stdout
+    assert sentence in project.tunery("best", "demo").stdout
+    assert tunery.Client(home=project.home).result("demo").gain_over_default == 1

@@ -19,6 +19,7 @@ async def command(
 ) -> None:
     """Show an experiment's best trial: its result, step, files and parameters."""
     from tunery.backends.local.trials.command_line import command_line
+    from tunery.display.baseline import gain_text
     from tunery.display.summary import best_trial, caveats
     from tunery.display.text import tell
     from tunery.results.winner import best_of, configuration
@@ -34,5 +35,7 @@ async def command(
         print(command_line(experiment, await client.trial(trial_name)))
     else:
         print(best_trial(client, experiment))
+        if gained := await gain_text(client, experiment):
+            print(f"\n{gained}")
     for caveat in caveats(experiment):
         tell(f"note: {caveat}")
