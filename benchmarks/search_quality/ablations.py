@@ -1,5 +1,6 @@
 """What each idea contributes: the engine beside itself with one part taken out, or one added."""
 
+import math
 import sys
 from dataclasses import replace
 from functools import cached_property, partial
@@ -67,7 +68,10 @@ def _with(**changes):
 
 
 VARIANTS = {
-    "without-ranks": _with(ranks=False),
+    "without-ranks": _with(rank_share=0),
+    "with-ranks-alone": _with(rank_share=1),
+    "with-short-lengthscales": _with(lengthscale=0.2),
+    "with-less-noise": _with(log_noise=-6),
     "without-half-rank": _with(half_rank=False),
     "without-input-warping": _with(warp_spread=0),
     "without-trust-region": _with(local_share=0),
@@ -76,7 +80,7 @@ VARIANTS = {
     "without-detours": _with(detour_share=0),
     "without-scatter": _with(scatter_share=0),
     "without-margin": _with(margin=0),
-    "with-local-margin": _with(local_margin=1),
+    "with-lasting-margin": _with(margin_results=math.inf),
 }
 
 

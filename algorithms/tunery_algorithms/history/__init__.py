@@ -51,6 +51,8 @@ class Trial:
     finished: datetime | None = None
     curve: Curve = ()
     """Empty unless the algorithm wants curves, and the caller has them."""
+    source: str | None = None
+    """Of a warm start's result: the experiment, file or study whose values are comparable with it."""
     # Kept with the trial, since a cache of any fixed size is useless to a history that is one trial longer.
     _read: "tuple[Question, Record] | None" = field(default=None, init=False, repr=False)
 
@@ -97,7 +99,7 @@ class History:
         records.sort(key=attrgetter("order"))
         earlier = [read_record(_as_trial(each), question) for each in definition.warm_start or ()]
         self.earlier_points: Set[Point] = _all_but_the_best(_judged(earlier, definition))
-        """Those of a warm start. Its best is not among them: it can win only if it runs in this search."""
+        """Those of a warm start, but for each source's best, which can win only if it runs in this search."""
         records = earlier + records
         self._sources = records
         records = _judged(records, definition)
@@ -171,12 +173,15 @@ def _record(trial: Trial, space: Space, metric: str, direction: str, names: froz
 
 @lru_cache(maxsize=CACHED_TRIALS)
 def _as_trial(earlier: EarlierDefinition) -> Trial:
-    return Trial("", State.SUCCEEDED, dict(earlier.assignments), dict(earlier.metrics))
+    return Trial("", State.SUCCEEDED, dict(earlier.assignments), dict(earlier.metrics), source=earlier.source)
 
 
 def _all_but_the_best(records: list[Record]) -> Set[Point]:
-    ranked = sorted((each.loss, each.point) for each in records if each.loss is not None and each.point)
-    return {point for _, point in ranked if point != ranked[0][1]}
+    ranked = sorted(
+        (each.loss, each.point, each.trial.source) for each in records if each.loss is not None and each.point
+    )
+    best = {source: point for _, point, source in reversed(ranked)}
+    return {point for _, point, _ in ranked} - set(best.values())
 
 
 def _judged(records: list[Record], definition: SearchDefinition) -> list[Record]:

@@ -1,6 +1,7 @@
 """Early stopping that learns from the experiment's own curves when a trial can be judged, and how harshly."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from tunery_algorithms.history import State
@@ -13,14 +14,16 @@ _FIRST_MARK = 1
 _FEWEST_TRIALS = 3
 _LEADERS = 3
 # Only a trial that passes can become a leader, so without some room the bars could only tighten.
-_SLACK = 1.2
+_SLACK = 1.1
+_RANK_SLACK = 1.3
 _LEAST_SHARE = 0.15
+_LEAST_SHARE_BY_RANK = 0.3
 # In marks. A trial that has gone less far has shown little of what it can gain.
 _LOOK_AHEAD = 3
 
 
 class Auto(Stopper[Settings]):
-    """Stops a trial that could not end best even if it gained more than the leading trials did."""
+    """Stops a trial that is further behind than the leading trials were, or than their gains can make up."""
 
     @property
     def first_judged(self) -> int:
@@ -65,7 +68,7 @@ class Auto(Stopper[Settings]):
 
 
 def _bars(trials: Sequence[Progress]) -> dict[int, float]:
-    """By a mark's position: the loss from which a trial could still end best, gaining as a leader did."""
+    """By a mark's position: the loss from which a trial could still end best, as the leaders show it."""
     length = max(len(each.losses) for each in trials)
     ranked = sorted((end, each.losses) for end, each in zip(projected(trials), trials, strict=True))
     bars = {}
@@ -75,11 +78,21 @@ def _bars(trials: Sequence[Progress]) -> dict[int, float]:
             break
         tested = [each for each in ranked if len(each[1]) >= min(mark + _LOOK_AHEAD, length)]
         leaders = tested[: min(_LEADERS, math.ceil(len(ranked) / 3))]
-        gains = [losses[mark] - end for end, losses in leaders if math.isfinite(end)]
-        floor = sorted(losses[mark] for _, losses in ranked)[math.ceil(_LEAST_SHARE * len(ranked)) - 1]
-        if gains:
-            bars[mark] = max(leaders[0][0] + _SLACK * max(gains), floor)
+        if finite := [(end, losses[mark]) for end, losses in leaders if math.isfinite(end)]:
+            bars[mark] = _bar(finite, sorted(losses[mark] for _, losses in ranked))
     return bars
+
+
+def _bar(leaders: Sequence[tuple[float, float]], losses: Sequence[float]) -> float:
+    """Each leader is its end and its loss at the mark. `losses` are all at that mark, best first."""
+
+    def at_place(place: float) -> float:
+        return losses[math.ceil(place) - 1] if place <= len(losses) else math.inf
+
+    by_gain = leaders[0][0] + _SLACK * max(loss - end for end, loss in leaders)
+    last_place = bisect_right(losses, max(loss for _, loss in leaders))
+    by_rank = at_place(max(_RANK_SLACK * last_place, _LEAST_SHARE_BY_RANK * len(losses)))
+    return max(min(by_gain, by_rank), at_place(_LEAST_SHARE * len(losses)))
 
 
 def _saving(trials: Sequence[Progress], mark: int, bar: float) -> float:

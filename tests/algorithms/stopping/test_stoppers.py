@@ -111,7 +111,7 @@ def test_auto_judges_along_the_whole_training_and_never_at_its_end(length):
 
 def test_auto_spares_a_running_trial_that_started_slowly_and_has_caught_up():
     curves = [falling(end / 100, 5) for end in range(9)]
-    late_bloomer, laggard = [50] * 4 + falling(0.1, 5)[4:12], [50] * 12
+    late_bloomer, laggard = [50] * 4 + falling(0.015, 5)[4:12], [50] * 12
     found = rules("auto", curves, running=[late_bloomer, laggard])
     assert not stops(found, late_bloomer)
     assert stops(found, laggard)

@@ -7,7 +7,7 @@ from tunery_algorithms.history import History, State
 from tunery_algorithms.history.curves import MARKS
 from tunery_algorithms.space import Point
 
-_BLOCK = 5
+BLOCK = 5
 _CENTRE_REACH = 0.02
 _FULL_TRAININGS = 5
 _MOST_POINTS = 30
@@ -39,7 +39,11 @@ def initial_point(search: Search[Any], index: int) -> Point:
             0.5 + rng.uniform(-_CENTRE_REACH, _CENTRE_REACH) if each.ordered else rng.random()
             for each in space.free
         )
-    block, position = divmod(index - 1, _BLOCK)
-    shuffler = search.stream("strata", block)
-    strata = [shuffler.sample(range(_BLOCK), _BLOCK)[position] for _ in space.free]
-    return space.from_unit((stratum + rng.random()) / _BLOCK for stratum in strata)
+    return space.from_unit(latin_units(search, index - 1))
+
+
+def latin_units(search: Search[Any], number: int) -> list[float]:
+    block, position = divmod(number, BLOCK)
+    shuffler, rng = search.stream("strata", block), search.stream("design", number + 1)
+    strata = [shuffler.sample(range(BLOCK), BLOCK)[position] for _ in search.space.free]
+    return [(stratum + rng.random()) / BLOCK for stratum in strata]

@@ -12,13 +12,15 @@ from tunery_algorithms.history import History
 from tunery_algorithms.samplers.bayesian.gp import subset
 from tunery_algorithms.samplers.bayesian.gp.acquisition import log_expected_improvement
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Cube
-from tunery_algorithms.samplers.bayesian.gp.design import initial_point, is_still_cheap
+from tunery_algorithms.samplers.bayesian.gp.design import is_still_cheap
 from tunery_algorithms.samplers.bayesian.gp.fitting import fit
 from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, penalized, ranked, ranked_scatter
 from tunery_algorithms.samplers.bayesian.gp.model import Model
 from tunery_algorithms.samplers.bayesian.gp.outcomes import Outcomes, outcomes
+from tunery_algorithms.samplers.bayesian.gp.prior import Prior
 from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE, Recipe
 from tunery_algorithms.samplers.bayesian.gp.region import Region
+from tunery_algorithms.samplers.bayesian.gp.transfer import Source, guided, with_warm_start
 from tunery_algorithms.samplers.bayesian.gp.warping import gaps, normal_scores, warped
 from tunery_algorithms.space import Point
 
@@ -37,12 +39,13 @@ class Engine:
         self._history = history
         self._recipe = recipe
         self._cube = Cube(search.space)
+        self._prior = Prior(search, self._cube)
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         results = len(self._outcomes.losses)
         unknown = [point for point in pending if point not in self._outcomes.running]
         if results < _FEWEST_RESULTS or results + len(unknown) < _INITIAL_POINTS or self._design_goes_on:
-            return [initial_point(self._search, index)]
+            return [self._prior.initial_point(index, rng)]
         return self._untried(self._ranked(rng, self._cube.rows(unknown[-_MOST_PENDING:])), pending)
 
     def _ranked(self, rng: Random, running: Array) -> Array:
@@ -51,7 +54,11 @@ class Engine:
         kind, scatter = rng.random(), rng.random() < recipe.scatter_share
         local = kind < recipe.local_share
         model = self._region.model if local else self._model
-        margin = recipe.local_margin if local else recipe.margin
+        margin = (
+            0
+            if local
+            else recipe.margin * max(0, 1 - len(self._outcomes.losses) / recipe.margin_results) ** 2
+        )
         score = self._acquisition_score(model.fantasize(running), margin)
         leaders = model.rows[np.argsort(model.targets, kind="stable")[:_STARTS]]
         starts = np.vstack([leaders, running[-2:]])
@@ -67,11 +74,14 @@ class Engine:
         # With noise, the lowest result is partly luck, and improving on it would look hopeless.
         best = model.predict(model.rows)[0].min()
         # The model's doubt is greatest in the corners, where a trial tells least about the rest.
-        margins = margin * ~self._cube.categorical
+        margins = margin * ~(self._cube.categorical | self._prior.stated)
+        pull = self._prior.weight(*self._data) if self._prior.stated.any() else 0
 
         def score(rows: Array) -> Array:
             offsets = np.square(2 * rows - 1)
             penalties: Array = (offsets * offsets) @ margins
+            if pull:
+                penalties += pull * self._prior.distances(rows)
             return log_expected_improvement(*model.predict(rows), best) - penalties
 
         return score
@@ -102,8 +112,12 @@ class Engine:
         return self._cube.rows(self._history.failures[-_MOST_FAILURES:])
 
     @cached_property
+    def _evidence(self) -> tuple[Outcomes, list[Source]]:
+        return with_warm_start(self._cube, outcomes(self._search, self._history), self._history.results)
+
+    @property
     def _outcomes(self) -> Outcomes:
-        return outcomes(self._search, self._history)
+        return self._evidence[0]
 
     @cached_property
     def _results(self) -> tuple[Array, Array]:
@@ -121,7 +135,15 @@ class Engine:
     @cached_property
     def _model(self) -> Model:
         rows, behind = self._data
-        targets = normal_scores(behind) if self._recipe.ranks else warped(behind, self._recipe)
+        if other_tasks := self._evidence[1]:
+            return guided(self._cube, other_tasks, rows, behind)
+        # A projection gets a trial's place about right, but not its value.
+        has_curves = any(each.trial.curve for each in self._history)
+        ranks = (
+            has_curves
+            or self._search.stream("ranks", len(self._history.results)).random() < self._recipe.rank_share
+        )
+        targets = normal_scores(behind) if ranks else warped(behind, self._recipe)
         return fit(rows, targets, self._cube.categorical, self._recipe)
 
     @cached_property

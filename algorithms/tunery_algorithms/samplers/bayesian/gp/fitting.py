@@ -20,11 +20,10 @@ from tunery_algorithms.samplers.bayesian.gp.warping import Targets
 
 _LEAST_NOISE = 1e-8
 _TOLERANCE = 0.02
-# The centres of the priors, which grow with the root of the number of columns as distances do.
-_LENGTHSCALE = 0.2
+# The centre of a prior, which grows with the root of the number of columns as distances do.
 _LABEL_LENGTHSCALE = 0.5
-# Normal priors, as centre and deviation, on the logarithms of variances.
-_NOISE_PRIOR = (-6.0, 3.0)
+# Of normal priors on the logarithms of variances.
+_NOISE_DEVIATION = 3.0
 _WEIGHT_DEVIATION = 2.0
 
 
@@ -65,10 +64,10 @@ class Evidence:
 
         ordered = self._numbers.shape[1]
         priors = [
-            *[weight_prior(_LENGTHSCALE)] * ordered,
+            *[weight_prior(recipe.lengthscale)] * ordered,
             *[weight_prior(_LABEL_LENGTHSCALE)] * labels.shape[1],
             *[(0, recipe.warp_spread)] * ordered,
-            _NOISE_PRIOR,
+            (recipe.log_noise, _NOISE_DEVIATION),
         ]
         self._centres, self._deviations = np.array(priors).T
         self.size = len(priors)

@@ -1,5 +1,7 @@
 """A Gaussian process that has been conditioned on results."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -8,16 +10,24 @@ from tunery_algorithms.samplers.bayesian.gp.kernel import Kernel
 
 
 class Model:
-    """Predicts `targets`, whose prior has mean 0 and `scale` squared times the kernel for its covariance."""
+    """Predicts `targets`, whose prior has `scale` squared times the kernel for its covariance."""
 
-    def __init__(self, kernel: Kernel, rows: Array, targets: Array, scale: float = 1.0) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        rows: Array,
+        targets: Array,
+        scale: float = 1.0,
+        prior_mean: Callable[[Array], Array | float] = lambda _: 0.0,
+    ) -> None:
+        self._prior_mean = prior_mean
         self.kernel = kernel
         self.rows = rows
         self.targets = targets
         self.scale = scale
         self._embedded = kernel.embed(rows)
         self.whiten = _whitener(kernel.between(self._embedded, self._embedded), kernel.noise)
-        self._white_targets = self.whiten @ targets
+        self._white_targets = self.whiten @ (targets - prior_mean(rows))
 
     @property
     def noise(self) -> float:
@@ -28,7 +38,8 @@ class Model:
         """The function's mean and deviation at each row. The deviation is above 0, and leaves noise out."""
         white = self.kernel.between(self.kernel.embed(rows), self._embedded) @ self.whiten.T
         variance = 1 - np.einsum("ij,ij->i", white, white)
-        return white @ self._white_targets, self.scale * np.sqrt(np.maximum(variance, 1e-12))
+        mean = self._prior_mean(rows) + white @ self._white_targets
+        return mean, self.scale * np.sqrt(np.maximum(variance, 1e-12))
 
     def squares(self, rows: Array) -> Array:
         """The squared distance of each of these rows from each of its own, as the kernel measures it."""
@@ -40,7 +51,8 @@ class Model:
             return self
         if targets is None:
             targets, _ = self.predict(rows)
-        return Model(self.kernel, np.vstack([self.rows, rows]), np.append(self.targets, targets), self.scale)
+        rows, targets = np.vstack([self.rows, rows]), np.append(self.targets, targets)
+        return Model(self.kernel, rows, targets, self.scale, self._prior_mean)
 
 
 def _whitener(covariance: Array, noise: float) -> Array:

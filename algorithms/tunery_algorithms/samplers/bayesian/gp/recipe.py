@@ -7,10 +7,14 @@ from dataclasses import dataclass
 class Recipe:
     warp_spread: float = 1.5
     """The prior deviation of how much an input is stretched towards one of its ends."""
-    ranks: bool = True
-    """Whether the model of the whole space sees only the order of the results."""
+    lengthscale: float = 0.45
+    """The centre of its prior for an ordered input, over the root of the number of inputs."""
+    log_noise: float = -4.0
+    """The centre of the prior on the logarithm of the noise's share of the variance."""
+    rank_share: float = 0.5
+    """The share of fits in which the model of the whole space sees only the order of the results."""
     half_rank: bool = True
-    """Whether the worse half of the trust region's results counts by rank alone."""
+    """Whether the worse half of the results counts by rank alone."""
     local_share: float = 0.5
     """The share of suggestions that stay in the trust region."""
     detour_share: float = 0.15
@@ -18,9 +22,9 @@ class Recipe:
     scatter_share: float = 0.25
     """The share of all but the detours that are picked from a scatter around the best results."""
     margin: float = 1.0
-    """What is taken off the log of the expected improvement for each input at an end of its range."""
-    local_margin: float = 0.0
-    """The same in the trust region, which reaches an end only when the results lead there."""
+    """What is first taken off the log of the expected improvement for each input at an end of its range."""
+    margin_results: float = 60
+    """By this many results the margin has faded. The trust region never has one."""
 
 
 RECIPE = Recipe()

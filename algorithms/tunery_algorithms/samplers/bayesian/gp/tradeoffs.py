@@ -22,6 +22,7 @@ from tunery_algorithms.samplers.bayesian.gp.fitting import fit
 from tunery_algorithms.samplers.bayesian.gp.hypervolume import Gain, Warp
 from tunery_algorithms.samplers.bayesian.gp.maximizer import ranked
 from tunery_algorithms.samplers.bayesian.gp.model import Model
+from tunery_algorithms.samplers.bayesian.gp.recipe import Recipe
 from tunery_algorithms.samplers.bayesian.gp.warping import Targets, gaps
 from tunery_algorithms.scoring.pareto import front_positions, spread_positions
 from tunery_algorithms.space import Point
@@ -39,6 +40,7 @@ _OFFSETS = np.array([0.05, 0.5, 5, 1e4])
 _MILD_OFFSETS = _OFFSETS[2:]
 _PESSIMISM = 0.9
 _SQUEEZES = np.array([0.1, 1, 1e3])
+_RECIPE = Recipe(lengthscale=0.2, log_noise=-6)
 
 
 class Engine:
@@ -91,6 +93,9 @@ class Engine:
         gain = Gain(front, _floor(front, behind, rng), _reference(front, behind, rng), warps)
         return lambda rows: np.log(gain.expected([model.predict(rows) for model in models]) + 1e-300)
 
+    def _fit(self, rows: Array, targets: Targets) -> Model:
+        return fit(rows, targets, self._cube.categorical, _RECIPE)
+
     @cached_property
     def _data(self) -> tuple[Array, Array, Array, Array]:
         """Of the results that are modelled: rows, gaps to the best in each objective, excesses, standings."""
@@ -110,16 +115,16 @@ class Engine:
         rows, behind, _, _ = self._data
         # A front spans the whole range of an objective, so its best end gets no closer look than the rest.
         offsets = _OFFSETS if behind.shape[1] == 1 else _MILD_OFFSETS
-        return [fit(rows, _log_transforms(column, offsets), self._cube.categorical) for column in behind.T]
+        return [self._fit(rows, _log_transforms(column, offsets)) for column in behind.T]
 
     @cached_property
     def _limit_models(self) -> list[Model]:
         """Each is to stay at or below 0."""
         rows, _, excesses, _ = self._data
-        models = [fit(rows, _compressed(column), self._cube.categorical) for column in excesses.T]
+        models = [self._fit(rows, _compressed(column)) for column in excesses.T]
         if len(failed := self._cube.rows(self._history.failures[-_MOST_FAILURES:])):
             labels = np.append(-np.ones(len(rows)), np.ones(len(failed)))
-            models.append(fit(np.vstack([rows, failed]), Targets.plain(labels), self._cube.categorical))
+            models.append(self._fit(np.vstack([rows, failed]), Targets.plain(labels)))
         return models
 
 

@@ -42,8 +42,11 @@ def gaps(losses: Array) -> Array:
 
 def normal_scores(gaps: Array) -> Targets:
     """Normally distributed values in the same order. No cliff or plateau shows in them."""
-    scores = ndtri(_quantiles(gaps, among=gaps))
-    return Targets.plain(scores - np.quantile(scores, _PESSIMISM))
+    return pessimistic(ndtri(_quantiles(gaps, among=gaps)))
+
+
+def pessimistic(values: Array) -> Targets:
+    return Targets.plain(values - np.quantile(values, _PESSIMISM))
 
 
 def warped(gaps: Array, recipe: Recipe) -> Targets:

@@ -1,9 +1,14 @@
+from math import isfinite
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.searches import search_of, suggested
 from tests.support.suggestions import double, trial
-from tunery_algorithms.history.curves import curve_of
+from tunery_algorithms.history.curves import Progress, curve_of
 from tunery_algorithms.samplers.bayesian.gp.design import initial_point
+from tunery_algorithms.samplers.bayesian.gp.outcomes import matched
 
 PLACES = [number / 20 for number in range(21)]
 
@@ -38,3 +43,17 @@ def test_the_first_design_goes_on_while_its_trials_are_cheap(epochs, max_trials,
         each.status.curve.extend(curve_of([number] * (epochs if number else 32), maximize=False))
     search = search_of("bayesianoptimization", [double("x", 0, 1)], max_trial_count=max_trials)
     assert (suggested(search, trials) == [search.space.assignments(initial_point(search, 10))]) == goes_on
+
+
+def test_a_stopped_trial_is_given_the_end_of_those_that_stood_where_it_stood():
+    whole = [Progress((start, end), end, is_whole=True) for start, end in ((10, 1), (20, 2), (30, 8))]
+    stopped = [Progress((loss,), loss, is_whole=False) for loss in (15, 25, 34)]
+    assert matched(whole + stopped) == [1, 2, 8, 1.5, 5, 12]
+
+
+FINITE = st.floats(allow_nan=False, allow_infinity=False)
+
+
+@given(st.lists(st.builds(Progress, st.lists(st.floats(), min_size=1, max_size=4), FINITE, st.booleans())))
+def test_a_matched_end_is_finite_and_never_worse_than_what_was_reached(trials):
+    assert all(isfinite(end) and end <= each.best for each, end in zip(trials, matched(trials), strict=True))
