@@ -4,12 +4,13 @@
     python -m benchmarks.search_quality compare curves --families trained --peers ashacqr --cases 20
     python -m benchmarks.search_quality compare mix [--plots FOLDER]
     python -m benchmarks.search_quality run curves ashacqr
+    python -m benchmarks.search_quality knowledge --surrogates YAHPO_DATA
     python -m benchmarks.search_quality ablate
     python -m benchmarks.search_quality cost
 
 README.md, beside this file, says what to install. Every finished run is kept, so a command may be interrupted
-and started again, and a peer runs only once. Empty the folder after changing a problem. The exit status is 1
-if a target is missed.
+and started again, and a peer runs only once. After changing a problem, delete its runs from the folder and
+from peers/results. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from tunery.suggestion.servicer import use_one_math_thread
 
 use_one_math_thread()
 
-from benchmarks.search_quality import comparison  # noqa: E402
+from benchmarks.search_quality import comparison, knowledge  # noqa: E402
 from benchmarks.search_quality.cases import HALVES, TRIALS, cases  # noqa: E402
 from benchmarks.search_quality.ours import OURS  # noqa: E402
 from benchmarks.search_quality.peers import PEERS, Remote  # noqa: E402
@@ -64,15 +65,19 @@ def compare(options):
     return comparison.misses(options.suite, pairs) if options.trials == TRIALS else ()
 
 
+def vary(study, options):
+    traces, chosen = Traces(options.folder, options.revision), chosen_cases(options)
+    variants = options.variants or list(study.VARIANTS)
+    if not options.no_run:
+        study.run(traces, chosen, variants)
+    print(study.table(traces, chosen, variants))
+    return ()
+
+
 def ablate(options):
     from benchmarks.search_quality import ablations
 
-    traces, chosen = Traces(options.folder, options.revision), chosen_cases(options)
-    variants = options.variants or list(ablations.VARIANTS)
-    if not options.no_run:
-        ablations.run(traces, chosen, variants)
-    print(ablations.table(traces, chosen, variants))
-    return ()
+    return vary(ablations, options)
 
 
 def measure_cost(_):
@@ -82,7 +87,7 @@ def measure_cost(_):
 
 
 def method_name(name):
-    if name.partition("@")[0] not in OURS | PEERS:
+    if name not in PEERS and name.partition("@")[0] not in OURS:
         raise argparse.ArgumentTypeError(f"choose from {', '.join(OURS | PEERS)}")
     return name
 
@@ -95,7 +100,7 @@ def add_case_options(parser, half):
     add("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     add("--surrogates", type=Path, help="a checkout of slds-lmu/yahpo_data")
     add("--environments", type=Path, default=DEFAULT_FOLDER / "environments", help="default: %(default)s")
-    add("--folder", type=Path, default=DEFAULT_FOLDER, help="of runs; default: %(default)s")
+    add("--folder", type=Path, default=DEFAULT_FOLDER, help="of our runs; default: %(default)s")
     add("--revision", default=source_digest(), help="names our runs; default: a source hash")
 
 
@@ -122,6 +127,12 @@ def main():
     command.set_defaults(action=ablate, suite="mix")
     add_case_options(command, "tuning")
     command.add_argument("--variants", nargs="+", help="default: all in ablations.py")
+    command.add_argument("--no-run", action="store_true", help="report on the runs that are kept")
+
+    command = commands.add_parser("knowledge", help="measure what defaults and warm starts are worth")
+    add_case_options(command, "held-out")
+    command.set_defaults(action=partial(vary, knowledge), suite="final", families=["lcbench", "xgboost"])
+    command.add_argument("--variants", nargs="+", choices=knowledge.VARIANTS, help="default: all")
     command.add_argument("--no-run", action="store_true", help="report on the runs that are kept")
 
     command = commands.add_parser("cost", help="measure CPU time and memory")

@@ -1,10 +1,12 @@
 """Plays an optimizer on a case, and keeps the trace on disk so that no run is made twice."""
 
+import csv
 import hashlib
 import heapq
 import json
 import math
 import os
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -13,6 +15,7 @@ from benchmarks.search_quality.peers import PEERS, VERSIONS
 from benchmarks.search_quality.problem import Training
 
 DEFAULT_FOLDER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tunery-search-quality"
+PEER_RESULTS = Path(__file__).with_name("peers") / "results"
 
 
 def play(make_optimizer, case):
@@ -79,26 +82,46 @@ def source_digest():
     return hashlib.sha256(b"".join(each.read_bytes() for each in sources)).hexdigest()[:10]
 
 
+@cache
+def _results_of(peer):
+    """The last loss of each of its runs, by case."""
+    path = _results_file(peer)
+    rows = csv.reader(path.read_text().splitlines()) if path.exists() else ()
+    return {case: float(loss) for case, loss in rows}
+
+
+def _results_file(peer):
+    return PEER_RESULTS / f"{peer}@{VERSIONS[PEERS[peer].package]}.csv"
+
+
 class Traces:
-    """A peer's are kept under its version, and ours under `revision`, unless a name ends in its own."""
+    """Ours are kept under `revision`, unless a name ends in its own. Of a peer's, only the end is kept."""
 
     def __init__(self, folder, revision):
         self._folder = folder
         self._revision = revision
-        self._versions = {name: VERSIONS[peer.package] for name, peer in PEERS.items()}
 
     def _path(self, name, case):
-        versioned = name if "@" in name else f"{name}@{self._versions.get(name, self._revision)}"
-        return self._folder / versioned / f"{case}.json"
+        return self._folder / (name if "@" in name else f"{name}@{self._revision}") / f"{case}.json"
 
     def get(self, name, case):
+        if name in PEERS:
+            loss = _results_of(name).get(str(case))
+            return None if loss is None else [loss]
         path = self._path(name, case)
         return json.loads(path.read_text()) if path.exists() else None
 
     def ensure(self, name, make_optimizer, case):
-        path = self._path(name, case)
-        if not path.exists():
+        if self.get(name, case):
+            return
+        trace = play(make_optimizer, case)
+        if name in PEERS:
+            _results_of(name)[str(case)] = trace[-1]
+            with _results_file(name).open("a") as file:
+                file.write(f"{case},{trace[-1]}\n")
+        else:
+            path = self._path(name, case)
             path.parent.mkdir(parents=True, exist_ok=True)
             partial = path.with_suffix(f".{os.getpid()}")
-            partial.write_text(json.dumps(play(make_optimizer, case)))
+            partial.write_text(json.dumps(trace))
             partial.replace(path)

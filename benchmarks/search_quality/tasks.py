@@ -19,15 +19,12 @@ class TaskCase:
     task: str
     seed: int
     source: object = field(compare=False)
+    trials: int
+    """The budget, in full trainings."""
 
     @property
     def in_flight(self):
         return _IN_FLIGHT[self.suite]
-
-    @property
-    def trials(self):
-        """The budget, in full trainings."""
-        return _FULL_TRAININGS[self.suite]
 
     @property
     def groups(self):
@@ -47,4 +44,6 @@ def task_cases(suite, half, count, families, surrogates):
         for family in families:
             tasks = list(sources[family].tasks[HALVES.index(half) :: 2])
             Random(0).shuffle(tasks)
-            yield TaskCase(suite, family, tasks[seed % len(tasks)], seed, sources[family])
+            yield TaskCase(
+                suite, family, tasks[seed % len(tasks)], seed, sources[family], _FULL_TRAININGS[suite]
+            )
