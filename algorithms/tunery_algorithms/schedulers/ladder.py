@@ -34,13 +34,14 @@ class Ladder:
     def promotions(self) -> Iterator[tuple[Point, int]]:
         """Each point that has earned its next rung, with that rung: the highest first, then the best.
 
-        A trial with no result counts towards the size of its rung, as the worst there.
+        A trial with no result counts towards the size of its rung, as the worst there. The brackets share
+        their rungs: apart, none would reach the top within a small budget, and a random point would win.
         """
-        rivals: defaultdict[tuple[int, int], list[tuple[float, Point]]] = defaultdict(list)
+        rivals: defaultdict[int, list[tuple[float, Point]]] = defaultdict(list)
         for (point, rung), loss in self._losses.items():
             if rung < self._top:
-                rivals[rung, self.brackets[point]].append((loss, point))
-        for (rung, _), results in sorted(rivals.items(), reverse=True):
+                rivals[rung].append((loss, point))
+        for rung, results in sorted(rivals.items(), reverse=True):
             for loss, point in sorted(results)[: int(len(results) / self._eta)]:
                 if loss < math.inf and self._highest[point] == rung:
                     yield point, rung + 1

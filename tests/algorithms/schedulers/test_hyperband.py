@@ -120,6 +120,12 @@ def test_a_point_is_promoted_once_it_is_among_the_best_of_those_that_have_finish
     assert new["x"] != "0.25"
 
 
+def test_a_promoted_point_competes_with_those_that_started_at_its_rung(stub):
+    trials = [trial(n, {"x": x, "epochs": 9}, x) for n, x in enumerate([0.5, 0.25, 0.75])]
+    trials.append(trial(3, {"x": 0.25, "epochs": 3}, 1))
+    assert ask(stub, hyperband(), trials) == [{"epochs": "27", "x": "0.25"}]
+
+
 @pytest.mark.parametrize("katib", [True, False])
 @pytest.mark.parametrize("parallel", [1, 2, 7, 40])
 def test_it_climbs_every_rung_at_any_parallelism_though_trials_fail(stub, parallel, katib):
