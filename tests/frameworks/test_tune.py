@@ -4,7 +4,9 @@ import json
 import subprocess
 import sys
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from tests.support.forked_trials import trials
 
@@ -70,6 +72,39 @@ def test_a_script_that_has_used_their_threads_gets_forked_trials_that_use_theirs
     assert len({each.stat().st_ino for each in project.home.glob("experiments/*/data-*")}) == 1
     for refusal, kind in zip(refusals, ("lightgbm.Dataset", "xgboost.DMatrix"), strict=True):
         assert f"data is a {kind}" in refusal
+
+
+CELLS = [
+    """
+import os, lightgbm, numpy, tunery, xgboost
+X = numpy.random.default_rng(0).normal(size=(5000, 8))
+calls = []
+def train(depth):
+    calls.append(depth)
+    lightgbm.train({"num_threads": 2, "verbose": -1}, lightgbm.Dataset(X, X[:, 0]), 2)
+    xgboost.train({"nthread": 2, "max_depth": depth}, xgboost.DMatrix(X, X[:, 0]), 2)
+    if depth == 3:
+        os.abort()
+    return {"loss": numpy.random.rand(), "calls": len(calls)}
+train(2)
+""",
+    'result = tunery.tune(train, {"depth": [2, 3, 4]}, minimize="loss", algorithm="grid", parallel=1)',
+    """
+first, crashed, last = result.trials
+print(crashed.state, first.metrics["calls"], last.metrics["calls"], first.metrics != last.metrics)
+""",
+]
+
+
+def test_a_notebook_that_has_used_their_threads_gets_forked_trials_that_share_nothing(tmp_path):
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
+
+    NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
+
+    progress = "".join(each.text for each in notebook.cells[1].outputs)
+    assert "Succeeded" in progress
+    assert "fresh process" not in progress
+    assert notebook.cells[2].outputs[0].text == "Failed 2 2 True\n"
 
 
 async def test_a_module_that_trains_as_it_is_imported_gets_fresh_trials(trials):

@@ -2,11 +2,12 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import partial
 
 from tunery.controller.backend import Backend, ExperimentKey, WaitReason
 from tunery.controller.remote import wire
 from tunery.controller.remote.channels import Channels
-from tunery.controller.remote.transport import HistoryTransport
+from tunery.controller.remote.transport import Encoded, HistoryTransport, bytes_of
 from tunery.controller.rules import revisions
 from tunery.controller.rules.experiment_rules import Verdict
 from tunery.controller.rules.ledger import Ledger
@@ -61,8 +62,8 @@ class ExperimentCache:
         self.refused_wishes: dict[int, str] = {}
         """By the number of a wish, why no trial can be made for it."""
         self._last_recorded: dict[str, Trial] = {}
-        self._history: dict[str, bytes] = {}
-        self._compared: dict[str, bytes] = {}
+        self._history: dict[str, Encoded] = {}
+        self._compared: dict[str, Encoded] = {}
         """The history without its discarded trials: a stopper may read a curve whatever its state."""
         self._wished: set[str] = set()
         self.to_suggestion = HistoryTransport(self._history, not_suggested=self._wished)
@@ -84,7 +85,9 @@ class ExperimentCache:
             self._last_recorded[trial.name] = trial
         changed = self.ledger.record(trial)
         if changed and not trial.repeats:
-            self._history[trial.name] = self._compared[trial.name] = _encoded(trial)
+            # A short trial ends before any service is told that it has begun.
+            encoded = _encoded(trial) if trial.status.outcome else partial(_encoded, trial)
+            self._history[trial.name] = self._compared[trial.name] = encoded
             if trial.status.is_discarded:
                 del self._compared[trial.name]
             # Its point has not been tried with the present program.
@@ -98,7 +101,7 @@ class ExperimentCache:
     def record_curve(self, trial: Trial, curve: Curve) -> None:
         """Of a running trial. An ended one has its curve in its result."""
         encoded = _encoded(trial, curve)
-        if self._history.get(trial.name, encoded) != encoded:
+        if bytes_of(self._history.get(trial.name, encoded)) != encoded:
             self._history[trial.name] = encoded
             self.to_suggestion.note(trial.name)
 

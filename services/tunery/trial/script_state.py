@@ -37,6 +37,10 @@ def import_all(names: Iterable[str]) -> None:
 
 def warm_up(submodules: Iterable[str]) -> None:
     import_all(name for name in (*submodules, *_USED_LATE) if name.partition(".")[0] in sys.modules)
+    if utilities := sys.modules.get("sklearn.utils"):
+        # Its first check of an array reads the entry points of every installed package.
+        with suppress(Exception):
+            utilities.check_array([[0.0]])
 
 
 def _set_variables(settings: Mapping[str, object], assigned: Mapping[str, object], module: object) -> None:

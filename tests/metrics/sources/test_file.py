@@ -254,3 +254,15 @@ async def test_a_colour_code_inside_a_windows_line_ending_does_not_make_a_redraw
         append(path, piece)
         await reader.read()
     assert await reader.read() == ["1", "1"]
+
+
+async def test_output_is_read_once_it_grows_or_ends_and_no_file_beside_it_is(tmp_path):
+    output = tmp_path / "output.log"
+    (tmp_path / "output.log.1").write_text(lines(9))
+    output.touch()
+    reader = Reader(collector(), ["loss"], path=output)
+
+    assert await reader.read() == await reader.read() == []
+    append(output, "loss=1\nloss=2")
+    assert await reader.read() == await reader.read() == ["1"]
+    assert await reader.read(final=True) == ["1", "2"]

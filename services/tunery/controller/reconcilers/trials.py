@@ -162,7 +162,8 @@ class TrialReconciler:
             trial = await self._renew(admitted, trial)
         if trial_rules.next_step(experiment, trial.status, workload) is Step.START:
             trial = await self._start(experiment, trial, collection)
-            await asyncio.sleep(0)  # The trials that were created with it start first.
+            if cache.ledger.count("Created") > 1:
+                await asyncio.sleep(0)  # The trials that were created with it start first.
             workload = await self._workloads.inspect(trial)
             status = trial_rules.observed(trial.status, workload, self._clock.now())
             if workload.phase is Phase.RUNNING and not status.stop:
@@ -332,7 +333,7 @@ class TrialReconciler:
         await self._save(trial, conditions.waiting_for(trial.status, wait_reason, self._clock.now()))
 
     async def _save(self, trial: Trial, status: TrialStatus) -> Trial:
-        if status != trial.status:
+        if status is not trial.status and status != trial.status:
             trial = await self._documents.save_trial_status(trial.model_copy(update={"status": status}))
             self._record(trial)
         return trial

@@ -17,6 +17,13 @@ PIECE_BYTES = 2 * 1024 * 1024
 NOT_ANSWERS = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
 
 
+Encoded = bytes | Callable[[], bytes]
+
+
+def bytes_of(encoded: Encoded) -> bytes:
+    return encoded if isinstance(encoded, bytes) else encoded()
+
+
 class _Method(NamedTuple):
     whole: Callable[[grpc.aio.Channel], Any]
     incremental: Callable[[grpc.aio.Channel], Any]
@@ -38,7 +45,7 @@ _RULES = _Method(
 class HistoryTransport:
     """For one service, and one call at a time. Requests come without their trials."""
 
-    def __init__(self, encoded: Mapping[str, bytes], not_suggested: Set[str] = frozenset()) -> None:
+    def __init__(self, encoded: Mapping[str, Encoded], not_suggested: Set[str] = frozenset()) -> None:
         """`encoded` holds each trial as field 2, which is `trials` in every message that has them."""
         self._encoded = encoded
         self._not_suggested = not_suggested
@@ -79,7 +86,7 @@ class HistoryTransport:
         async def send(left_out: Set[str]) -> Any:
             whole = copy.deepcopy(request)
             whole.MergeFromString(
-                b"".join(each for name, each in self._encoded.items() if name not in left_out)
+                b"".join(bytes_of(each) for name, each in self._encoded.items() if name not in left_out)
             )
             return await method.whole(channel)(whole, timeout=seconds)
 
@@ -134,7 +141,7 @@ class HistoryTransport:
         return reply
 
 
-def _pieces(trials: Iterable[tuple[str, bytes | None]]) -> Iterator[tuple[own.HistoryChange, bool]]:
+def _pieces(trials: Iterable[tuple[str, Encoded | None]]) -> Iterator[tuple[own.HistoryChange, bool]]:
     """At least one change, each with whether it is the last. A trial without bytes is gone."""
     change, size = own.HistoryChange(), 0
     for name, encoded in trials:
@@ -144,6 +151,6 @@ def _pieces(trials: Iterable[tuple[str, bytes | None]]) -> Iterator[tuple[own.Hi
         if encoded is None:
             change.removed.append(name)
         else:
-            change.MergeFromString(encoded)
-        size += len(encoded or name)
+            size += change.MergeFromString(bytes_of(encoded))
+        size += len(name)
     yield change, True

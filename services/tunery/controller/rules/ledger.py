@@ -22,7 +22,7 @@ ACTIVE_STATES = ("Created", "Running")
 FAILED_STATES = ("Failed", "MetricsUnavailable")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Entry:
     index: int
     state: str

@@ -104,7 +104,10 @@ def observed(status: TrialStatus, workload: Workload, now: str) -> TrialStatus:
     """The status of a trial whose workload is in this phase."""
     if workload.phase is Phase.ABSENT:
         return status
-    status = status.model_copy(update={"launched": True, "attempt": max(status.attempt, workload.attempt)})
+    if not status.launched or workload.attempt > status.attempt:
+        status = status.model_copy(
+            update={"launched": True, "attempt": max(status.attempt, workload.attempt)}
+        )
     if workload.phase is Phase.PENDING and status.state == "Running":
         status = conditions.enter(status, "Created", "TrialPending", "its workload is queued again", now)
     elif workload.phase is not Phase.PENDING and status.state == "Created":

@@ -6,7 +6,9 @@ import json
 import threading
 import time
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from tunery.metrics.formats.lines import LineParser
 from tunery.metrics.formats.prefilter import MAX_LINE_BYTES, whole_lines_end
@@ -49,6 +51,12 @@ class _Cursor:
         return json.dumps(fields, separators=(",", ":"))
 
 
+class _Stamp(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+
+
 class _Rewritten(Exception):
     """The file has other content in place of what was read."""
 
@@ -62,6 +70,7 @@ class FileSource:
         self._may_be_rewritten = may_be_rewritten
         self._path = path
         self._parser = parser
+        self._has_parsed = False
         self._hint = hint
         self._held: OpenFile | None = None
         """Kept open, so that its last lines can be read even if it is deleted."""
@@ -69,24 +78,35 @@ class FileSource:
         self._note = ""
         self._rest = b""
         """What the last read found after its last whole line."""
+        self._read_to: tuple[str, _Stamp | None] | None = None
+        """The cursor after a read that caught up, and how the file stood before that read."""
         # A cancelled read goes on in its thread, and the parser has one state.
         self._lock = threading.Lock()
 
     async def read(self, cursor: str, *, final: bool, succeeded: bool = False) -> Batch:
-        if final and not cursor and self._is_short_output() and not self._lock.locked():
-            return self._read(cursor, final, succeeded)
-        return await asyncio.to_thread(self._read, cursor, final, succeeded)
+        stamp = self._output_stamp()
+        if stamp and not final and self._read_to == (cursor, stamp):
+            return Batch([], cursor, caught_up=True)
+        # So little costs less to read than to hand to a thread.
+        if stamp and stamp.size <= _SHORT_BYTES and not cursor and not self._lock.locked():
+            batch = self._read(cursor, final, succeeded)
+        else:
+            batch = await asyncio.to_thread(self._read, cursor, final, succeeded)
+        self._read_to = (batch.cursor, stamp) if batch.caught_up else None
+        return batch
 
-    def _is_short_output(self) -> bool:
-        """Reading that costs less than handing it to a thread. Any other file takes listing its folder."""
+    def _output_stamp(self) -> _Stamp | None:
+        """Only for a process's output. What is new for another file may be anywhere in its folder."""
+        if self._may_be_rewritten:
+            return None
         try:
-            return not self._may_be_rewritten and self._path.stat().st_size <= _SHORT_BYTES
+            status = self._path.stat()
         except OSError:
-            return False
+            return None
+        return _Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
 
     def issues(self, cursor: str) -> CollectionIssues:
-        at = _Cursor.decode(cursor)
-        return replace(LineParser.issues(at.parser), gap=at.gap, note=self._note)
+        return _issues(cursor, self._note)
 
     async def names_seen(self) -> list[str]:
         return await asyncio.to_thread(self._names_seen)
@@ -95,7 +115,9 @@ class FileSource:
         with self._lock:
             at = _Cursor.decode(cursor)
             progress = at.progress
-            self._parser.restore(at.parser)
+            if at.parser or self._has_parsed:
+                self._parser.restore(at.parser)
+            self._has_parsed = True
             self._rest = b""
             try:
                 points, caught_up = self._advance(at, final, final and succeeded)
@@ -109,21 +131,22 @@ class FileSource:
                     raise unreadable(self._path, error) from error
                 self._note = str(unreadable(self._path, error))
                 return Batch([], cursor, caught_up=True)
+            at.parser = self._parser.state()
             if final and caught_up:
                 points += self._end(at, succeeded)
-            at.parser = self._parser.state()
             return Batch(points, at.encode() if at.progress > progress else cursor, caught_up)
 
     def _end(self, at: _Cursor, succeeded: bool) -> list[Point]:
         """A line that was cut short stays unread, for a later call that knows of a success."""
         if self._path.exists():
             self._held = None
-        before, points = self._parser.state(), []
+        before, points = at.parser, []
         if succeeded:
             points = self._parser.end(now())
         else:
             self._parser.cut_short(self._rest)
-        at.progress += self._parser.state() != before
+        at.parser = self._parser.state()
+        at.progress += at.parser != before
         return points
 
     def _advance(self, at: _Cursor, final: bool, succeeded: bool) -> tuple[list[Point], bool]:
@@ -242,6 +265,13 @@ class FileSource:
         except OSError:
             return []
         return self._parser.names_in(sample)
+
+
+# Each look at a running trial asks again.
+@lru_cache(maxsize=256)
+def _issues(cursor: str, note: str) -> CollectionIssues:
+    at = _Cursor.decode(cursor)
+    return replace(LineParser.issues(at.parser), gap=at.gap, note=note)
 
 
 def _first_line_end(data: bytes) -> int:

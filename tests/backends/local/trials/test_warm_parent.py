@@ -8,6 +8,7 @@ import pytest
 from tests.support.forked_trials import trials
 from tests.support.projects import is_alive
 from tests.support.waiting import wait_until
+from tunery.backends.local.trials.supervisor import fork_safety
 
 __all__ = ["trials"]
 
@@ -194,3 +195,9 @@ async def test_a_function_that_cannot_be_loaded_fails_in_its_trial_with_the_caus
     (trials.path / "model.py").unlink()
 
     assert "No module named 'model'" in (await trials.run()).output
+
+
+def test_a_process_that_has_opened_a_gpu_is_not_forked(monkeypatch):
+    monkeypatch.setattr(fork_safety, "open_files", lambda: {7: "/dev/nvidiactl"})
+
+    assert fork_safety.obstacle(own=()) == "uses a GPU"

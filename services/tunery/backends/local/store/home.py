@@ -21,7 +21,7 @@ import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from tunery.backends.local.store.privacy import make_private
@@ -30,6 +30,12 @@ from tunery.hints import option
 from tunery_algorithms.text import did_you_mean
 
 _NEARLY_NOTHING_BYTES = 256 * 1024
+
+
+# A trial's paths are asked for many times, and each new Path is parsed and then spelt again.
+@lru_cache(maxsize=256)
+def _joined(folder: Path, name: str) -> Path:
+    return folder / name
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class ExperimentFolder:
     def path(self) -> Path:
         return self.home.path / "experiments" / self.name
 
-    @property
+    @cached_property
     def state(self) -> Path:
         return self.path / "state.db"
 
@@ -50,11 +56,11 @@ class ExperimentFolder:
         """Outside the folder, so that it also guards the folder's creation and removal."""
         return self.home.path / "locks" / self.name
 
-    @property
+    @cached_property
     def heartbeat(self) -> Path:
         return self.path / "heartbeat"
 
-    @property
+    @cached_property
     def halt(self) -> Path:
         return self.path / "halt"
 
@@ -96,16 +102,16 @@ class ExperimentFolder:
 
     def attempt_record(self, trial_name: str, attempt: int) -> Path:
         """Outside the trial's folder, which the trial may empty."""
-        return self.path / f"attempts/{trial_name}.{attempt}"
+        return _joined(self.path, f"attempts/{trial_name}.{attempt}")
 
     def stop_file(self, trial_name: str) -> Path:
         return self.path / f"stops/{trial_name}"
 
     def trial(self, trial_name: str) -> Path:
-        return self.path / f"trials/{trial_name}"
+        return _joined(self.path, f"trials/{trial_name}")
 
     def output(self, trial_name: str) -> Path:
-        return self.trial(trial_name) / "output.log"
+        return _joined(self.path, f"trials/{trial_name}/output.log")
 
     def metrics(self, trial_name: str) -> Path:
         return self.trial(trial_name) / "metrics"

@@ -112,7 +112,8 @@ class Launchers:
             return self._give_up(file, "only Linux can tell whether a fork is safe")
         shared = {name: value for name, value in command.env.items() if not is_own_variable(name)}
         parent = self._parent(str(gpus), file, {**shared, **gpus})
-        await asyncio.wait([parent.obstacle], timeout=_USUAL_LOAD_SECONDS)
+        if not parent.obstacle.done():
+            await asyncio.wait([parent.obstacle], timeout=_USUAL_LOAD_SECONDS)
         if not parent.obstacle.done():
             message = f"the function and its modules are still being loaded; their output is in {self._log}"
             raise TemporaryError(message, reason="ServiceStarting")

@@ -3,14 +3,15 @@
 import math
 import os
 import socket
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Collection
 from contextlib import suppress
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _QUOTA = "/sys/fs/cgroup/cpu.max"
+_REMEMBERED_PORTS = 2048
 
-_handed_out: deque[int] = deque(maxlen=2048)
+_handed_out: OrderedDict[int, None] = OrderedDict()
 
 
 def free_port() -> int:
@@ -20,7 +21,9 @@ def free_port() -> int:
             probe.bind(("", 0))
             port: int = probe.getsockname()[1]
         if port not in _handed_out:
-            _handed_out.append(port)
+            _handed_out[port] = None
+            if len(_handed_out) > _REMEMBERED_PORTS:
+                _handed_out.popitem(last=False)
             return port
 
 

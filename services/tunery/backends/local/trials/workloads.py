@@ -71,6 +71,8 @@ class LocalWorkloads:
         self._watched: dict[str, int] = {}
         """The attempt of each trial that this process has seen alive."""
         self._sockets: set[socket.socket] = set()
+        self._awaited: set[str] = set()
+        """The trials that were started here, and that no look has found ended yet."""
         self.interrupting = False
 
     async def admit(self, experiment: Experiment) -> Experiment:
@@ -123,26 +125,29 @@ class LocalWorkloads:
         )
         self._launchers.serve(trial.revision)
         launcher = await self._launchers.of(command, gpus.env)
-        command = replace(command, workdir=await self._files.workdir(experiment, trial, command.workdir))
+        workdir = await self._files.workdir(experiment, trial, command.workdir)
         if self.interrupting:
             raise TemporaryError("the run was interrupted", reason="Interrupted")
+        limits, host = command.limits, self._state.host_lock.descriptor
         if not experiment.status.has_first_template_version:
-            command = replace(command, limits=attempt_limits(trial.spec, self._previous(trial)))
+            limits = attempt_limits(trial.spec, self._previous(trial))
         command = replace(
             command,
             env={**command.env, **gpus.env},
-            locks=gpus.locks,
+            workdir=workdir,
+            locks=gpus.locks if host is None else [*gpus.locks, host],
+            limits=limits,
             grace_seconds=container.grace_seconds(trial.spec),
             metric_files=container.metric_files(self._folder, trial),
         )
-        if (host := self._state.host_lock.descriptor) is not None:
-            command = replace(command, locks=[*command.locks, host])
         # A trial that may push keeps its DB manager alive, should the controller be killed.
         lifeline = self._services.db.lifeline if trial.spec.metrics_collector.trial_may_push else None
         attempt = self._attempt(trial)
         if ended := attempt.start(command, launcher, db_manager=db_manager, port=port, lifeline=lifeline):
             self._watched[trial.name] = trial.status.attempt
-            asyncio.get_running_loop().add_reader(ended, self._on_end, launcher, ended, TrialKey.of(trial))
+            self._awaited.add(trial.name)
+            loop = asyncio.get_running_loop()
+            loop.add_reader(ended.fileno(), self._on_end, launcher, ended, TrialKey.of(trial))
             self._sockets.add(ended)
 
     def _port(self, spec: TrialSpec) -> int | None:
@@ -158,15 +163,17 @@ class LocalWorkloads:
     def _on_end(self, launcher: Launcher, ended: socket.socket, key: TrialKey) -> None:
         self._stop_watching(ended)
         launcher.take_back(ended)
-        self._ended(key)
+        if key.name in self._awaited:
+            self._ended(key)
 
     def _stop_watching(self, ended: socket.socket) -> None:
-        asyncio.get_running_loop().remove_reader(ended)
+        asyncio.get_running_loop().remove_reader(ended.fileno())
         self._sockets.remove(ended)
 
     async def inspect(self, trial: Trial) -> Workload:
         record, attempt = self._attempt(trial).look(), trial.status.attempt
         if not record.running:
+            self._awaited.discard(trial.name)
             await self._files.after_attempt(trial.name)
         if record.pid is None and not record.running:
             return Workload(Phase.ABSENT, wait_reason=_NO_FREE_GPU if gpus_wanted(trial.spec) else None)
@@ -263,6 +270,7 @@ class LocalWorkloads:
         self._sources.pop(trial.name, None)
         self._attempts.pop(trial.name, None)
         self._watched.pop(trial.name, None)
+        self._awaited.discard(trial.name)
         self._folder.stop_file(trial.name).unlink(missing_ok=True)
 
     async def remove(self, trial: Trial) -> None:
