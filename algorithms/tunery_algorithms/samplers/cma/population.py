@@ -3,14 +3,13 @@
 import copy
 import math
 from collections.abc import Sequence
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
 from random import Random
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tunery_algorithms.importing import without_its_package
 from tunery_algorithms.space import Point, Space
 from tunery_algorithms.space.dimensions import Dimension
 
@@ -25,16 +24,8 @@ def usual_size(space: Space) -> int:
     return 4 + int(3 * math.log(len(space.free)))
 
 
-def _library_class() -> Any:
-    """`cmaes.CMA`, without the rest of its package, which imports 60 MiB of SciPy for other strategies."""
-    package: Any = find_spec("cmaes")
-    spec: Any = PathFinder.find_spec("cmaes._cma", package.submodule_search_locations)
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module.CMA
-
-
-class _Strategy(_library_class()):  # type: ignore[misc]
+# The package imports 60 MiB of SciPy for its other strategies.
+class _Strategy(without_its_package("cmaes._cma").CMA):  # type: ignore[misc]
     """The library's strategy, made safe for points that it did not sample, and after convergence."""
 
     _C: Array

@@ -1,5 +1,5 @@
 """Tunery's Gaussian-process engine. docs/gaussian-process.md describes the method.
 
-It imports only `linalg` and `special` from scipy. `optimize` would add 20 MiB and `stats` 40, and either
+It imports only LAPACK and `special` from scipy. `optimize` would add 20 MiB and `stats` 40, and either
 would take the service past the 100 MiB that Katib gives its pod.
 """

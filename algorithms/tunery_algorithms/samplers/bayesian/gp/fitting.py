@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from scipy.linalg import lapack
 
+from tunery_algorithms.samplers.bayesian.gp import lapack
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Mask
 from tunery_algorithms.samplers.bayesian.gp.descent import descend
 from tunery_algorithms.samplers.bayesian.gp.kernel import (

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import lapack
 
+from tunery_algorithms.samplers.bayesian.gp import lapack
 from tunery_algorithms.samplers.bayesian.gp.cube import Array
 from tunery_algorithms.samplers.bayesian.gp.kernel import Kernel
 

@@ -134,5 +134,5 @@ def test_a_long_history_still_leads_to_the_optimum():
 def test_it_loads_none_of_the_libraries_that_would_outgrow_a_small_pod():
     code = "import sys, tunery_algorithms.samplers.bayesian.gp.engine; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "scipy.linalg" in loaded.split()
+    assert "scipy.special" in loaded.split()
     assert not {"scipy.optimize", "scipy.stats", "sklearn", "optuna"} & set(loaded.split())
