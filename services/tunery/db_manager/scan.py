@@ -117,4 +117,4 @@ async def current_attempt(session: Session, trial: str) -> tuple[int, int]:
 
 
 def page_characters(rows: Rows) -> int:
-    return sum(len(row[1]) + len(row[2]) for row in rows) + 40 * len(rows)
+    return sum([len(row[1]) + len(row[2]) for row in rows]) + 40 * len(rows)

@@ -170,9 +170,10 @@ class ObservationsServicer(_Servicer):
         with self._admission.admit() as claim:
             scan, first = self._store.scan(_selection(request)), True
             async for rows in self._store.pages(scan):
-                claim.resize(2 * page_characters(rows) + POINT_OVERHEAD * len(rows))
+                size = page_characters(rows)
+                claim.resize(2 * size + POINT_OVERHEAD * len(rows))
                 # An empty reply tells a caller that times each page that the read is going on.
-                for part in _small_parts(rows):
+                for part in [rows] if size <= _REPLY_CHARACTERS else _small_parts(rows):
                     reply = own.ReadPointsReply(reported_names=sorted(scan.reported_names) if first else ())
                     _add_page(reply, part, request.takes_columns)
                     if part or reply.reported_names or not scan.done:
@@ -259,7 +260,7 @@ def _stream_key(stream: own.Stream) -> StreamKey:
 
 def _add_page(reply: own.ReadPointsReply, rows: Rows, takes_columns: bool) -> None:
     if takes_columns and len(rows) in COLUMN_POINTS:
-        times, names, values, _, steps, _ = zip(*rows, strict=True)
+        times, names, values, steps = ([row[place] for row in rows] for place in (0, 1, 2, 4))
         on_the_wire = {time: wire_time(time) for time in set(times)}
         # A value that Katib's DB manager stored may hold a NUL.
         if columns := write_columns(Columns([on_the_wire[time] for time in times], names, values, steps)):

@@ -48,12 +48,6 @@ def one_of(column: str, values: Sequence[object]) -> Condition:
     return f"{column} IN ({', '.join('?' * len(values))})", values
 
 
-def around_values(insert: str) -> tuple[str, str, str]:
-    """The statement before its row of question marks, that row, and what follows it."""
-    start, end = insert.index("(?"), insert.index("?)") + 2
-    return insert[:start], insert[start:end], insert[end:]
-
-
 def filled_columns(rows: Rows) -> dict[str, int]:
     """The name and place of each column to insert. The table need not have one that holds only NULLs."""
     names = ("trial_name", "time", "metric_name", "value", *ADDED_COLUMNS)

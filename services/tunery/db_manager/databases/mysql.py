@@ -22,7 +22,6 @@ from tunery.db_manager.databases.interface import (
     Rows,
     Session,
     TableInUse,
-    around_values,
     one_of,
 )
 from tunery.db_manager.databases.remote import (
@@ -154,7 +153,7 @@ class _Session(RemoteSession):
         """As multi-row statements."""
         if not rows:
             return
-        head, _, tail = around_values(statement)
+        head, tail = statement[: statement.index("(?")], statement[statement.index("?)") + 2 :]
         texts = self._as_literals(rows)
         ends = list(accumulate(map(len, texts)))
         start, room = 0, _STATEMENT_CHARACTERS - sum(map(len, self._deferred))

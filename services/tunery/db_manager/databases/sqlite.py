@@ -22,7 +22,7 @@ from tunery.db_manager.databases.interface import (
     T,
     Unstorable,
     Work,
-    around_values,
+    filled_columns,
 )
 from tunery.db_manager.url import DatabaseUrl
 from tunery.errors import NotFound, TemporaryError, TuneryError
@@ -76,18 +76,31 @@ class _Session(Session):
         return self.connection.execute(statement, values).rowcount
 
     async def execute_many(self, statement: str, rows: Rows) -> None:
-        """Starting a statement costs a third of an insert, so rows share one."""
+        self.connection.executemany(statement, rows)
+
+    async def insert_points(self, rows: Rows) -> None:
+        """A value that all rows have, such as their trial's name, is given once for each statement."""
         shared = len(rows) - len(rows) % _ROWS_IN_A_STATEMENT
         if shared:
-            head, row, tail = around_values(statement)
-            self.connection.executemany(
-                f"{head}{','.join([row] * _ROWS_IN_A_STATEMENT)}{tail}",
-                (
-                    [*chain.from_iterable(rows[start : start + _ROWS_IN_A_STATEMENT])]
-                    for start in range(0, shared, _ROWS_IN_A_STATEMENT)
-                ),
-            )
-        self.connection.executemany(statement, rows[shared:])
+            await self._insert_shared(rows[:shared])
+        if rows[shared:]:
+            await super().insert_points(rows[shared:])
+
+    async def _insert_shared(self, rows: Rows) -> None:
+        """Starting a statement costs a third of an insert, so rows share one."""
+        size, columns = _ROWS_IN_A_STATEMENT, filled_columns(rows)
+        parts, places, given = [], [], 0
+        for place in columns.values():
+            column = [row[place] for row in rows]
+            width = 1 if column.count(column[0]) == len(column) else size
+            parts.append([column[start : start + width] for start in range(0, len(rows), size)])
+            places.append([f"?{given + 1 + number % width}" for number in range(size)])
+            given += width
+        values = "),(".join(map(",".join, zip(*places, strict=True)))
+        self.connection.executemany(
+            f"INSERT INTO observation_logs ({', '.join(columns)}) VALUES ({values})",
+            ([*chain(*each)] for each in zip(*parts, strict=True)),
+        )
 
     async def create_index(self) -> None:
         await self.execute(f"CREATE INDEX IF NOT EXISTS {INDEX} ON {INDEXED}")
