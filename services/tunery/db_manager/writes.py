@@ -156,7 +156,7 @@ class _Group:
                 write = await self._without_superseded(write)
         if outcome.applied:
             await self._join_curve(write)
-            self._rows += map((trial,).__add__, write.points)
+            self._rows += [(trial, *point) for point in write.points]
             for metric in {point[1] for point in write.points if point[4] == REPORTED}:
                 self._reported.add(name_row(trial, self._attempts.get(trial, 0), metric))
         return outcome
