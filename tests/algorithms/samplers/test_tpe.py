@@ -80,7 +80,7 @@ def test_points_are_random_until_enough_have_a_result():
 
 
 def test_a_long_history_still_leads_to_its_best_region():
-    for point in answer({}, trials=1200):
+    for point in answer({}, "multivariate-tpe", trials=1200):
         assert (float(point["x"]), float(point["y"])) == pytest.approx((0.3, 0.8), abs=0.12)
 
 

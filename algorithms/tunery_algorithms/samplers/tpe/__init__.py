@@ -58,7 +58,10 @@ S = TypeVar("S", bound=ParzenSettings)
 class _Parzen(Sampler[S]):
     honours = frozenset(Extension)
     multivariate = False
-    most_modelled = 1000
+
+    @property
+    def most_modelled(self) -> int:
+        return 1000
 
     def candidates(self, index: int, rng: Random, pending: Sequence[Point]) -> Iterable[Point]:
         if len(self.history.results) < max(1, self.settings.n_startup_trials):
@@ -107,6 +110,11 @@ class Tpe(_Parzen[TpeSettings]):
     """Tree-structured Parzen estimator with a model for each parameter."""
 
     settings_model = TpeSettings
+
+    @property
+    def most_modelled(self) -> int:
+        # A larger model finds better points, but the libraries are slow to take each result.
+        return super().most_modelled if self.settings.engine in ("optuna", "rustuna") else 3000
 
     @classmethod
     def check(cls, search: Search[TpeSettings]) -> Iterator[Fault]:
