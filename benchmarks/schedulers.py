@@ -113,12 +113,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("scheduler", choices=("hyperband", "pbt"))
     parser.add_argument("--pairs", type=int, default=32)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--trainings", type=int, default=10, help="the budget, in full trainings")
     options = parser.parse_args()
     scheduler = {"hyperband": hyperband, "pbt": pbt}[options.scheduler]
     tasks = [each for each in Trained.tasks if scheduler is hyperband or not each.startswith("trees")]
     pairs = defaultdict(list)
-    for seed in range(options.pairs):
+    for seed in range(options.first_seed, options.first_seed + options.pairs):
         task = tasks[seed % len(tasks)]
         training = Trained().curves(task, seed)
         pair = [side(training, seed, options.trainings) for side in (scheduler, random_search)]
