@@ -208,6 +208,18 @@ def test_a_pbt_trial_starts_from_its_parents_checkpoint(cluster, release):
     assert found == [(False, "1")] * 5 + [(True, "2")] * 2
 
 
+def test_a_pbt_child_whose_parent_saved_nothing_does_not_start(cluster, release):
+    algorithm = settings("pbt", suggestion_trial_dir="/checkpoint", n_population=5, truncation_threshold=0.2)
+    with cluster.namespace() as namespace:
+        cluster.provide_volume(namespace, "search-pbt")
+        namespace.apply(experiment(algorithm=algorithm, maxTrialCount=6, parallelTrialCount=5))
+
+        def failures():
+            return [failed for trial in namespace.trials("search") if (failed := condition(trial, "Failed"))]
+
+        assert namespace.wait(failures, "a child to fail")[0]["reason"] == "CheckpointMissing"
+
+
 def test_another_suggestion_image_runs_its_own_command_with_its_volume(cluster, release, namespace):
     # To the operator, the same image under another name is a stranger.
     image_id = release.pods("controller")[0]["status"]["containerStatuses"][0]["imageID"]
