@@ -10,7 +10,15 @@ from pathlib import Path
 import pytest
 
 from tests.support.cluster import Cluster, Namespace
-from tests.support.cluster_release import HOME, RESTRICTED, Release, clear, install_crds, strangers
+from tests.support.cluster_release import (
+    HOME,
+    RESTRICTED,
+    Release,
+    clear,
+    install_crds,
+    remove_finalizers,
+    strangers,
+)
 
 HERE = Path(__file__).parent
 GROUPS = ("release", "last_release", "bare_cluster")
@@ -89,6 +97,8 @@ def crds(cluster):
 @pytest.fixture(scope="session")
 def release(cluster, node, crds):
     """The chart with its usual values, in a namespace that admits only restricted pods."""
+    # What earlier tests' own operators held would keep its namespace terminating, at the cost of half a core.
+    remove_finalizers(cluster)
     release = Release(cluster, cluster.new_namespace(HOME, RESTRICTED))
     cluster.provide_volume(release.namespace, "data-tunery-mysql-0")
     done = release.install(check=False)

@@ -115,6 +115,17 @@ def strangers(cluster):
     return found
 
 
+def remove_finalizers(cluster):
+    for name in CRDS:
+        crd = cluster.get("crd", name)
+        for each in cluster.items(name, "", "--all-namespaces") if crd else ():
+            if each["metadata"].get("finalizers"):
+                no_finalizers = {"metadata": {"finalizers": None}}
+                Namespace(each["metadata"]["namespace"]).patch(
+                    name, each["metadata"]["name"], no_finalizers, check=False
+                )
+
+
 def clear(cluster):
     """Remove all that the tests made, so that the cluster is as if Tunery had never been there."""
     namespaces = [Namespace(each["metadata"]["name"]) for each in cluster.items("namespaces", OURS)]
@@ -124,14 +135,7 @@ def clear(cluster):
             helm("uninstall", "tunery", *namespace.flags, "--ignore-not-found", "--no-hooks")
         namespace.delete("deployments,statefulsets,jobs", "--all", "--wait=false")
         namespace.delete("pods", "--all", "--force", "--grace-period=0", "--wait=false")
-    for name in CRDS:
-        crd = cluster.get("crd", name)
-        for each in cluster.items(name, "", "--all-namespaces") if crd else ():
-            if each["metadata"].get("finalizers"):
-                no_finalizers = {"metadata": {"finalizers": None}}
-                Namespace(each["metadata"]["namespace"]).patch(
-                    name, each["metadata"]["name"], no_finalizers, check=False
-                )
+    remove_finalizers(cluster)
     volumes = cluster.items("persistentvolumes", OURS)
     cluster.delete("namespaces,crds,persistentvolumes,clusterroles,clusterrolebindings", f"--selector={OURS}")
     for volume in volumes:
