@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.cluster_trials import FROM_FILE, container, job, one_trial
 from tests.support.kubernetes_objects import RUNNING, TIME, config, exited, experiment_and_trial, pod
+from tunery.backends.kubernetes.objects.pods import HALT
 from tunery.backends.kubernetes.objects.primary_pod import PrimaryPodRecord, choose
 from tunery.backends.kubernetes.operator.links import Links
 from tunery.backends.kubernetes.operator.workloads.collectors import PodCollectors
@@ -222,6 +223,20 @@ async def test_a_sidecars_last_points_count_only_if_the_trial_succeeded(code, po
     for each in result.sources:
         batch = await each.source.read("", final=True)
         assert (batch.points, (await each.source.read(batch.cursor, final=True)).points) == (points, [])
+
+
+@pytest.mark.parametrize("ended_first", [True, False])
+async def test_halting_a_pod_voids_its_last_points_only_if_the_trial_was_still_running(ended_first):
+    end = SuccessfulEnd([Point(TIME, "loss", "3", 7)], CollectionIssues())
+    drained = exited(0, message=Receipt(True, if_succeeded=end).termination_message())
+    waiting, succeeded = collectors(), Workload(Phase.SUCCEEDED)
+    if ended_first:
+        slow = snapshot(pod(states={"main": exited(0), SIDECAR: RUNNING}))
+        assert (await waiting.await_points(slow, succeeded)).phase is Phase.RUNNING
+
+    halted = snapshot(pod(phase="Failed", states={"main": exited(0), SIDECAR: drained}, spec=HALT))
+
+    assert bool((await waiting.await_points(halted, succeeded)).sources) is ended_first
 
 
 async def test_a_trial_that_katib_started_waits_for_katibs_collector():

@@ -28,6 +28,8 @@ class PodCollectors:
         self._receipt: Receipt | None = None
         self._waiting_since: float | None = None
         self._unreachable = ""
+        self._has_succeeded = False
+        """Remembered, since a pod that is then halted for its sidecar's sake no longer shows it."""
 
     @property
     def sidecar_is_unreachable(self) -> bool:
@@ -70,6 +72,7 @@ class PodCollectors:
     async def _after_sidecar(
         self, snapshot: WorkloadSnapshot, pod: Pod, result: Workload, *, is_present: bool
     ) -> Workload:
+        self._has_succeeded |= pod.has_succeeded(snapshot.container)
         ended = pod.state(SIDECAR, "terminated")
         last_words = Receipt.parse(ended.get("message", "")) if ended else None
         receipt = self._receipt or last_words
@@ -95,7 +98,7 @@ class PodCollectors:
             result, attempt=receipt.attempt or 0, issues=receipt.issues, names_seen=receipt.names_seen
         )
         if receipt.stored:
-            if receipt.if_succeeded and pod.has_succeeded(snapshot.container):
+            if receipt.if_succeeded and self._has_succeeded:
                 points, issues = receipt.if_succeeded
                 last = AttemptSource(result.attempt, LastPoints(points), complete=True, succeeded=True)
                 return replace(result, issues=issues, sources=[last])
