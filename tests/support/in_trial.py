@@ -20,7 +20,9 @@ class Trial:
         self._stop.touch()
 
     def ask_to_stop(self):
-        self._stop.write_text("early")
+        """Appends, so that a second rank's asking never empties the file."""
+        with self._stop.open("a") as file:
+            file.write("early")
 
     def reports(self):
         lines = self._metrics.read_text().splitlines()
