@@ -279,6 +279,12 @@ class _Group:
         delete = f"DELETE FROM observation_logs WHERE {named} AND {condition} AND id + 0 > ?"
         await self._session.execute(delete, *names, *values, max(after_id, earlier))
 
+    async def _keep_cursor(self, stream: StreamKey, attempt: int) -> None:
+        stored = "SELECT stands_at FROM tunery_streams WHERE trial_name = ? AND attempt = ? AND source = ?"
+        for (cursor,) in await self._session.fetch(stored, *stream):
+            if cursor:
+                self._move(stream._replace(attempt=attempt), cursor)
+
     async def _begin_attempt(self, trial: str, attempt: int, curve: Curve | None) -> None:
         await self.flush()
         where, values = self._session.named("trial_name", [trial])
@@ -289,10 +295,8 @@ class _Group:
             curve = curve._replace(last_earlier_id=last[0][0] or 0)
             names = await reported_names(self._session, trial, previous)
             self._reported.update(name_row(trial, attempt, name) for name in names)
-            kept = "SELECT stands_at FROM tunery_streams WHERE trial_name = ? AND attempt = ? AND source = ?"
-            for (cursor,) in await self._session.fetch(kept, trial, previous, curve.kept_source):
-                if curve.kept_source and cursor:
-                    self._move(StreamKey(trial, attempt, curve.kept_source), cursor)
+            if curve.kept_source:
+                await self._keep_cursor(StreamKey(trial, previous, curve.kept_source), attempt)
         else:
             after_id = last[0][0] or 0
         if curve:

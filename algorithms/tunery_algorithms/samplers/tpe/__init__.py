@@ -83,16 +83,18 @@ class _Parzen(Sampler[S]):
             [failures[-1 - turn * len(failures) // kept] for turn in reversed(range(kept))],
         )
 
+    def _evidence(self, pending: Sequence[Point]) -> tuple[Sequence[Result], list[Point]]:
+        """The results, and the points that count among the bad ones: failures and running trials."""
+        results, failures = self._modelled
+        return results, [*failures, *pending]
+
     def _best_candidate(self, pending: Sequence[Point], seed: int) -> Point:
-        """The model's choice. Failures and running trials count among the bad ones."""
         with LIBRARY_IMPORT:
             from tunery_algorithms.samplers.tpe import parzen_engine
 
-        results, failures = self._modelled
         return parzen_engine.propose(
             self.space,
-            results,
-            [*failures, *pending],
+            *self._evidence(pending),
             seed=seed,
             candidates=self.settings.n_ei_candidates,
             multivariate=self.multivariate,
@@ -137,19 +139,17 @@ class Tpe(_Parzen[TpeSettings]):
 
     def _best_candidate(self, pending: Sequence[Point], seed: int) -> Point:
         settings = self.settings
-        results, failures = self._modelled
-        avoided = [*failures, *pending]
         if settings.engine == "rustuna":
             with LIBRARY_IMPORT:
                 from tunery_algorithms.samplers.tpe import rustuna_engine
 
-            return rustuna_engine.propose(self.space, results, avoided, seed=seed)
+            return rustuna_engine.propose(self.space, *self._evidence(pending), seed=seed)
         if settings.engine == "optuna":
             with LIBRARY_IMPORT:
                 from tunery_algorithms.samplers.tpe import optuna_engine
 
             return optuna_engine.propose(
-                self.space, results, avoided, seed=seed, candidates=settings.n_ei_candidates
+                self.space, *self._evidence(pending), seed=seed, candidates=settings.n_ei_candidates
             )
         if settings.engine != "hyperopt" and not settings.given_for_hyperopt:
             return super()._best_candidate(pending, seed)

@@ -5,7 +5,8 @@ import re
 _REACH = 2000
 """How far above a line to look, in bytes."""
 
-_MESSAGE = re.compile(rb"\S*\.py:\d+: \w*Warning: ")
+_WARNING = re.compile(rb"\.py:\d+: \w*Warning: ")
+_MESSAGE = re.compile(rb"\S*" + _WARNING.pattern)
 _EXCEPTION = re.compile(rb"[\w.]*(?:Error|Exception)\b")
 _FRAME = re.compile(rb'File "[^"]*", line \d+(?:, in \S+)?\s*\Z')
 _BOXED_FRAME = re.compile(rb"\.py:\d+ in \S+ +\xe2\x94\x82")
@@ -92,7 +93,7 @@ def _is_source_of_warning(line: bytes, above: bytes) -> bool:
     for each in _from_last(above):
         if _WARNED_LINE.match(each):
             return False
-        if re.search(rb"\.py:\d+: \w*Warning: ", each):
+        if _WARNING.search(each):
             return True
     return False
 
