@@ -48,6 +48,8 @@ async def _answer(queries: DashboardQueries, request: web.Request) -> View:
             return await queries.experiment(namespace, needed("name"), cursor, _FIRST_REPLY_SECONDS)
         case "importance":
             return await queries.importance(namespace, needed("name"), needed("metric"))
+        case "comparison":
+            return await queries.comparison(namespace, request.query.getall("name", []))
         case "trial":
             return await queries.trial(namespace, needed("trial"))
         case "curves":

@@ -8,7 +8,8 @@ from typing import TypeVar
 from tunery.backends.client import Curves, ExperimentReader
 from tunery.dashboard.trial_updates import TrialUpdates
 from tunery.dashboard.views import View, experiment_summary, experiment_view, trial_view
-from tunery.errors import TuneryError
+from tunery.display.comparison import comparison
+from tunery.errors import InvalidInput, TuneryError
 from tunery.excerpt import as_a_terminal_shows
 from tunery.spec.model.experiment import Experiment
 
@@ -19,6 +20,7 @@ _OVERLAID_POINTS = 120
 _OWN_POINTS = 500
 _MAX_OWN_CURVES = 24
 _NAMESPACE_SECONDS = 10
+_MAX_COMPARED = 16
 _MAX_EXPERIMENTS = 64
 _MAX_KEPT_TRIALS = 150_000
 _IDLE_SECONDS = 600
@@ -86,6 +88,12 @@ class DashboardQueries:
     async def importance(self, namespace: str, name: str, metric: str) -> View:
         _, updates = await self._updates_of(namespace, name)
         return await updates.importance(metric)
+
+    async def comparison(self, namespace: str, names: Sequence[str]) -> View:
+        if len(names) > _MAX_COMPARED:
+            raise InvalidInput(f"at most {_MAX_COMPARED} experiments can be compared, got {len(names)}")
+        document = await comparison(await self._within(namespace), names, templates=False)
+        return document | {"now": time.time()}
 
     async def curves(self, namespace: str, trial_names: Sequence[str], metric: str) -> View:
         curves = await (await self._within(namespace)).curves(trial_names, [metric], _OVERLAID_POINTS)

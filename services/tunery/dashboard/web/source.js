@@ -52,6 +52,10 @@ class Server {
     return this.#ask("importance", { namespace, name, metric });
   }
 
+  compare({ namespace }, names) {
+    return this.#ask("comparison", [["namespace", namespace], ...names.map((name) => ["name", name])]);
+  }
+
   trial({ namespace }, trial) {
     return this.#ask("trial", { namespace, trial });
   }
@@ -92,6 +96,10 @@ class Report {
   async importance({ name }, metric) {
     const shares = new Map(this.reports.get(name).importance);
     return shares.get(metric) ?? { error: "a report has importances for the objectives only" };
+  }
+
+  async compare() {
+    return { ...this.comparison, now: this.now };
   }
 
   async trial(_, trial) {
