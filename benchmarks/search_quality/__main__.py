@@ -8,7 +8,7 @@
     python -m benchmarks.search_quality ablate
     python -m benchmarks.search_quality cost
 
-README.md, beside this file, says what to install. Every finished run is kept, so a command may be interrupted
+benchmarks/README.md says what to install. Every finished run is kept, so a command may be interrupted
 and started again, and a peer runs only once. After changing a problem, delete its runs from the folder and
 from peers/results. The exit status is 1 if a target is missed.
 """
