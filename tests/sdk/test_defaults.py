@@ -64,3 +64,12 @@ def test_defaults_that_failed_give_no_gain():
     for loss in (None, 1):
         optimizer.tell(optimizer.ask(), loss)
     assert optimizer.result.gain_over_default is None
+
+
+@pytest.mark.parametrize(("size", "gain"), [(1, 4), (9, None)])
+def test_defaults_that_broke_a_constraint_give_no_gain(size, gain):
+    space = {"x": tunery.uniform(0, 1, default=0.5)}
+    optimizer = tunery.Optimizer(space, minimize="loss", constraints={"size": (None, 5)})
+    for metrics in ({"loss": 5, "size": size}, {"loss": 1, "size": 1}):
+        optimizer.tell(optimizer.ask(), metrics)
+    assert optimizer.result.gain_over_default == gain

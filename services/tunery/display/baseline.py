@@ -4,8 +4,7 @@ from itertools import islice
 
 from tunery.backends.client import ExperimentReader
 from tunery.display.text import printable
-from tunery.results.baseline import baseline, gain, has_defaults
-from tunery.results.scoring import broken_constraints
+from tunery.results.baseline import baseline, gain, has_defaults, unfit
 from tunery.results.status import best_metrics, summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery_algorithms.text import finite_number
@@ -26,10 +25,10 @@ async def gain_text(client: ExperimentReader, experiment: Experiment) -> str:
     value = first.metrics[metric]
     if first.name == best.best_trial_name:
         return "No trial has beaten the defaults."
-    trial = await client.trial(first.name)
-    if broken_constraints(trial):
+    flaw = unfit(experiment, first, (await client.trial(first.name)).status.state)
+    if flaw == "Infeasible":
         return printable(f"The defaults ({first.name}) gave {metric} {value}, but broke a constraint.")
-    if trial.status.outcome == "EarlyStopped":
+    if flaw == "EarlyStopped":
         return printable(f"The defaults ({first.name}) were stopped early, with {metric} at {value}.")
     share = f" ({abs(gained / before):.1%})" if (before := finite_number(value)) else ""
     change = f"{'better' if gained > 0 else 'worse'} by {abs(gained):.4g}{share}" if gained else "level"

@@ -1,11 +1,12 @@
 """What a search has gained over the user's defaults."""
 
 from collections.abc import Iterable, Mapping
+from typing import Literal
 
 from tunery.results.scoring import TrialSummary
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.search.definition import search_space
-from tunery_algorithms.scoring.score import loss_of
+from tunery_algorithms.scoring.score import is_feasible, loss_of
 
 
 def has_defaults(experiment: Experiment) -> bool:
@@ -29,6 +30,15 @@ def baseline(experiment: Experiment, trials: Iterable[TrialSummary]) -> TrialSum
         if matches and all(matches) and trial.is_evidence:
             return trial
     return None
+
+
+def unfit(
+    experiment: Experiment, first: TrialSummary, state: str
+) -> Literal["Infeasible", "EarlyStopped"] | None:
+    """Why no gain can be measured against the defaults' trial, which is in `state`."""
+    if not is_feasible(first.metrics, experiment.spec.objective.constraint_definitions):
+        return "Infeasible"
+    return "EarlyStopped" if state == "EarlyStopped" else None
 
 
 def gain(experiment: Experiment, before: Mapping[str, str], after: Mapping[str, str]) -> float | None:

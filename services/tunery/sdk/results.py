@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tunery.errors import NotFound, PermanentError
-from tunery.results.baseline import baseline, gain
+from tunery.results.baseline import baseline, gain, unfit
 from tunery.results.importance import parameter_importance
 from tunery.results.scoring import TrialSummary
 from tunery.results.status import is_partial_in, summary_in
@@ -77,7 +77,7 @@ class Result:
     gain_over_default: float | None = None
     """By how much the best trial's first objective is better than that of the trial that ran the defaults.
 
-    None if there is no such trial with a result, or if it was stopped early.
+    None if there is no such trial with a result, or if it was stopped early or broke a constraint.
     """
 
     @property
@@ -210,7 +210,7 @@ def gain_over_default(
     best: str | None,
 ) -> float | None:
     first = baseline(experiment, summaries)
-    if not first or any(each.name == first.name and each.state == "EarlyStopped" for each in results):
+    if not first or unfit(experiment, first, next(each.state for each in results if each.name == first.name)):
         return None
     return gain(
         experiment, first.metrics, next((each.metrics for each in summaries if each.name == best), {})
