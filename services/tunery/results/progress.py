@@ -32,7 +32,7 @@ class Curve(NamedTuple):
 
 class Progress(NamedTuple):
     by_trials: Curve
-    """The trials that have ended, in the order in which they were created. Failed ones count."""
+    """The trials that have ended, in the order of creation. Failed ones count; interrupted ones do not."""
     by_time: Curve
     """In seconds during which a trial ran, so that a pause or a night between two runs does not count."""
 
@@ -43,7 +43,7 @@ def progress(experiment: Experiment, trials: Iterable[Trial]) -> Progress:
     spans: list[tuple[float, float]] = []
     timed: list[Rank | None] = []
     for trial in trials:
-        if (status := trial.status).outcome:
+        if (status := trial.status).outcome and not status.is_interrupted:
             ranks.append(summary_in(experiment, trial).rank)
             if ended := status.completion_time:
                 start, end = (parse_time(each).timestamp() for each in (status.start_time or ended, ended))
