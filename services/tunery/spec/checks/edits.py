@@ -34,9 +34,12 @@ def frozen_differences(stored: Experiment, new: Experiment) -> list[Difference]:
         return []
     was, now = _meaning(stored), _meaning(new)
     # Katib and release 0.1.0 wrote a strategy for every metric, which the user's manifest need not have.
-    for name, strategy in was["objective"]["metricStrategies"].items():
-        if strategy == stored.spec.objective.default_strategy(name):
-            now["objective"]["metricStrategies"].setdefault(name, strategy)
+    # One that nobody chose follows from the objective's name and direction, which are compared themselves.
+    before, after = stored.spec.objective, new.spec.objective
+    for strategies in (was["objective"]["metricStrategies"], now["objective"]["metricStrategies"]):
+        for name in list(strategies):
+            if before.strategy(name) == before.default_strategy(name) and not after.stated_strategy(name):
+                del strategies[name]
     return list(_differences("spec", was, now))
 
 
