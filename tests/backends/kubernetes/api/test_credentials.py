@@ -11,6 +11,7 @@ from tests.support.api_servers import encoded, proxy_to, serving
 from tests.support.certificates import Authority
 from tunery import in_cluster
 from tunery.backends.kubernetes.api.auth import login
+from tunery.backends.kubernetes.api.auth.kubeconfig import load_context
 from tunery.backends.kubernetes.api.auth.proxy import proxy_from_environment
 from tunery.backends.kubernetes.api.http import Api, connect
 from tunery.errors import InvalidInput, TemporaryError, TuneryError
@@ -122,6 +123,19 @@ async def test_a_proxy_is_used_and_netrc_is_not(either, cluster, tmp_path, monke
         cluster.configure(TOKEN, server="https://api.invalid", proxy_url=proxy * (source == "proxy-url"))
         assert await either() == ME
     assert asked == ["api.invalid:443"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "authorization"),
+    [
+        ({"server": "http://api.invalid"}, ""),
+        ({"server": "http://127.0.0.1:8001", "proxy_url": "http://proxy.invalid"}, ""),
+        ({"server": "http://127.0.0.1:8001"}, "Bearer mine"),
+    ],
+)
+async def test_credentials_never_cross_a_network_in_plain_text(cluster, entry, authorization):
+    cluster.configure(TOKEN, **entry)
+    assert (await login.log_in(load_context(None))).authorization == authorization
 
 
 async def test_loopback_is_not_proxied(either, cluster, monkeypatch):

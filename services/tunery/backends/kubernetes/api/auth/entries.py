@@ -17,6 +17,8 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
+from tunery.rpc.address import Address
+
 
 def _beside_the_kubeconfig(path: str, info: ValidationInfo) -> str:
     return str(info.context / path) if info.context else path
@@ -99,6 +101,12 @@ class Cluster(Entry):
     @property
     def is_secure(self) -> bool:
         return urlsplit(self.server).scheme == "https"
+
+    @property
+    def may_get_credentials(self) -> bool:
+        """Plain HTTP would show them to the network, unless it stays on this machine."""
+        is_local = Address(urlsplit(self.server).hostname or "", 0).is_loopback and not self.proxy_url
+        return self.is_secure or is_local
 
 
 class Variable(Entry):

@@ -16,6 +16,8 @@ _REREAD_SECONDS = 60
 
 async def log_in(context: Context, rejected: Identity | None = None) -> Identity:
     """`rejected` is what the API server has just answered 401 to."""
+    if not context.cluster.may_get_credentials:
+        return Identity()
     user, provider = context.user, context.user.auth_provider
     stated = _stated_identity(context)
     if stated.authorization:
