@@ -101,7 +101,7 @@ def test_a_notebook_that_has_used_their_threads_gets_forked_trials_that_share_no
 
     NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
 
-    progress = "".join(each.text for each in notebook.cells[1].outputs)
+    progress = str(notebook.cells[1].outputs)
     assert "Succeeded" in progress
     assert "fresh process" not in progress
     assert notebook.cells[2].outputs[0].text == "Failed 2 2 True\n"

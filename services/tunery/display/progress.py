@@ -1,4 +1,7 @@
-"""A run's progress, on standard error: a line for each trial, and on a terminal a live line below them."""
+"""A run's progress, on standard error: a line for each trial, and on a terminal a live line below them.
+
+In a notebook, one output takes the place of both.
+"""
 
 import sys
 import textwrap
@@ -9,6 +12,8 @@ from typing import TYPE_CHECKING
 
 from tunery.backends.client import Observer
 from tunery.display.experiments import best_so_far, done, inactive_stopping, terms, warm_start
+from tunery.display.notebook.cell import is_in_notebook, live_output
+from tunery.display.notebook.progress import ProgressOutput
 from tunery.display.text import duration, pairs, printable
 from tunery.display.trials import short_status_note, status_note
 from tunery.pipes import reader_may_leave
@@ -30,6 +35,7 @@ class Progress(Observer):
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
         self._console: Console | None = None
+        self._output: ProgressOutput | None = None
         self._began = time.monotonic()
         self._last_finish = self._began
         self._finished_before: int | None = None
@@ -37,7 +43,7 @@ class Progress(Observer):
         self._front = Front()
         self._waiting = ""
         self._left_out = ""
-        self._told_of_stopping = self._told_of_warm_start = False
+        self._told_of_stopping = self._told_of_warm_start = self._is_over = False
         self._failures_shown: set[str] = set()
 
     def notice(self, text: str) -> None:
@@ -66,6 +72,8 @@ class Progress(Observer):
             if (stale := status.true_condition("Waiting")) and stale.reason == INPUTS_CHANGED:
                 self._waiting = stale.message
             spec = self._experiment.spec
+            if self._output:
+                return
             self._print(
                 f"{name}: resuming with {done(self._experiment)} trials done"
                 if status.trials
@@ -75,7 +83,7 @@ class Progress(Observer):
             return
         waiting = status.true_condition("Waiting")
         message = waiting.message if waiting and waiting.reason != "Interrupted" else ""
-        if message and message != self._waiting and not self._console:
+        if message and message != self._waiting and not (self._console or self._output):
             self._print(f"waiting: {message}")
         self._waiting = message
 
@@ -92,13 +100,19 @@ class Progress(Observer):
         has_choice = result and result.evaluations > 1 and result.step is not None
         values = pairs(trial.metrics) + (f" at step {trial.best_step}" if has_choice else "")
         parts = [place, trial.name, state, values, pairs(trial.parameters), merit]
-        self._print("  ".join(filter(None, parts)), "green" if merit else _STYLES.get(state, ""))
-        if message := status_note(trial):
-            summary = short_status_note(trial)
-            shown = summary if summary in self._failures_shown else message
-            if state == "Failed":
-                self._failures_shown.add(summary)
-            self._print(textwrap.indent(shown, "    "), "dim")
+        line, style = "  ".join(filter(None, parts)), "green" if merit else _STYLES.get(state, "")
+        message, summary = status_note(trial), short_status_note(trial)
+        is_known = summary in self._failures_shown
+        if state == "Failed":
+            self._failures_shown.add(summary)
+        if self._output:
+            self._output.add_trial(line, textwrap.indent(summary, "    "), style)
+            if state == "Failed" and not is_known:
+                self._output.add_failure(trial.name, message)
+            return
+        self._print(line, style)
+        if message:
+            self._print(textwrap.indent(summary if is_known else message, "    "), "dim")
 
     def _rank_note(self, trial: Trial) -> str:
         if (rank := summary_in(self._experiment, trial).rank) is None:
@@ -110,6 +124,14 @@ class Progress(Observer):
 
     @contextmanager
     def shown(self) -> Iterator[None]:
+        if is_in_notebook():
+            output = self._output = ProgressOutput()
+            with live_output(lambda: self._render_in(output)):
+                try:
+                    yield
+                finally:
+                    self._is_over = True
+            return
         if not sys.stderr.isatty():
             yield
             return
@@ -132,16 +154,28 @@ class Progress(Observer):
         from rich.text import Text
 
         experiment = self._experiment
-        status, best = experiment.status, best_so_far(experiment)
-        facts = [f"{done(experiment)} done", f"{status.trials_running} running", best and f"best {best}"]
-        if status.pareto_front:
-            facts.append(f"{status.pareto_front.size} on the front")
         line = Table.grid(padding=(0, 1))
         line.add_row(
-            ProgressBar(planned_trials(experiment), status.trials_finished, width=16),
-            Text(printable(", ".join(filter(None, [*facts, self._time_left()])))),
+            ProgressBar(planned_trials(experiment), experiment.status.trials_finished, width=16),
+            Text(printable(self._facts())),
         )
         return Group(line, Text(printable(f"waiting: {self._waiting}"), "yellow")) if self._waiting else line
+
+    def _render_in(self, output: ProgressOutput) -> dict[str, str]:
+        experiment = self._experiment
+        facts = f"{experiment.metadata.name}: {self._facts()}"
+        return output.rendered(
+            experiment.status.trials_finished, planned_trials(experiment), facts, self._waiting
+        )
+
+    def _facts(self) -> str:
+        status, best = self._experiment.status, best_so_far(self._experiment)
+        facts = [f"{done(self._experiment)} done", best and f"best {best}"]
+        if status.pareto_front:
+            facts.append(f"{status.pareto_front.size} on the front")
+        if not (status.outcome or self._is_over):
+            facts = [facts[0], f"{status.trials_running} running", *facts[1:], self._time_left()]
+        return ", ".join(filter(None, facts))
 
     def _time_left(self) -> str:
         budget = planned_trials(self._experiment)

@@ -5,11 +5,9 @@ import secrets
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import Any, SupportsFloat
 
 from tunery.errors import InvalidInput, NotFound
-from tunery.results.importance import parameter_importance
 from tunery.results.scoring import TrialSummary, result_rank, tier_of
 from tunery.sdk import arguments
 from tunery.sdk.declared_space import DeclaredSpace, Space
@@ -230,7 +228,6 @@ class Optimizer:
             for number, each in enumerate(trials)
         ]
         front = Front(each.rank for each in summaries).names
-        importance = partial(parameter_importance, self._experiment, summaries)
         results = [
             TrialResult(
                 each.name,
@@ -252,7 +249,7 @@ class Optimizer:
             results,
             best,
             front,
-            importance,
+            (self._experiment, summaries),
             passed_on,
             _paths=stored_paths(self._experiment),
             gain_over_default=gain_over_default(self._experiment, summaries, results, best),

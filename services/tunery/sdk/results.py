@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tunery.errors import NotFound, PermanentError
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     import pandas
 
     from tunery.spec.model.status import Status
-    from tunery_algorithms.importance import Importance
 
 _WITHOUT_RESULT = ("Failed", "MetricsUnavailable", "Killed")
 
@@ -71,7 +69,7 @@ class Result:
     trials: list[TrialResult] = field(repr=False)
     best_name: str | None = None
     _front_names: Sequence[str] = field(default=(), repr=False)
-    _importance: "Callable[[str | None], Importance] | None" = field(default=None, repr=False, compare=False)
+    _search: tuple[Experiment, Sequence[TrialSummary]] | None = field(default=None, repr=False, compare=False)
     _inheritance: Inheritance = field(default=Inheritance(), repr=False, compare=False)
     _paths: Paths = field(default_factory=dict, repr=False, compare=False)
     gain_over_default: float | None = None
@@ -96,9 +94,14 @@ class Result:
 
     def importance(self, metric: str | None = None) -> dict[str, float]:
         """Each parameter's share in the variation of a metric, by default the first objective."""
-        if self._importance is None:
+        if self._search is None:
             raise NotFound(f"this result of {self.name} does not know its search space")
-        return self._importance(metric).shares
+        return parameter_importance(*self._search, metric).shares
+
+    def _repr_html_(self) -> str | None:
+        from tunery.sdk.result_html import result_html
+
+        return result_html(self, *self._search) if self._search else None
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """A row for each trial: its state, its result, its parameters, and then when and how it ran."""
@@ -225,7 +228,6 @@ def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices,
     best_name = best.best_trial_name if best else None
     summaries = [summary_in(experiment, each) for each in trials]
     front = Front(each.rank for each in summaries).names
-    importance = partial(parameter_importance, experiment, summaries)
     return Result(
         experiment.metadata.name,
         status.state,
@@ -233,7 +235,7 @@ def result_of(experiment: Experiment, trials: Sequence[Trial], choices: Choices,
         results,
         best_name,
         front,
-        importance,
+        (experiment, summaries),
         inheritance(experiment),
         _paths=stored_paths(experiment),
         gain_over_default=gain_over_default(experiment, summaries, results, best_name),

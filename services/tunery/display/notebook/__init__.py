@@ -1,0 +1,1 @@
+"""HTML for notebooks. It has no script or style sheet, since an untrusted notebook loses those."""
