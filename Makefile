@@ -13,7 +13,7 @@ PINNED = $(shell $(PYTHON) -c 'import sys; print("--constraint constraints.txt" 
 # Tests start hundreds of processes, and each would compile the sources afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format stubs check-stubs constraints
+.PHONY: demo test lint format stubs check-stubs reference constraints
 
 demo: $(RUNTIME) ## Tune a scikit-learn model on the digits data
 	PATH="$(BIN):$$PATH" tunery run examples/digits/experiment.yaml
@@ -39,6 +39,9 @@ check-stubs: $(VENV) $(PROTOC)
 	@rm -rf .cache/stubs && mkdir -p .cache/stubs && scripts/generate-stubs .cache/stubs
 	@diff -r -x __pycache__ -x __init__.py -x pool.py -x py.typed -x '*.proto' .cache/stubs/tunery_proto proto/tunery_proto \
 		|| { echo "The stubs are stale: run make stubs"; exit 1; }
+
+reference: $(VENV) ## Generate the pages of docs/reference that describe the code
+	$(BIN)/python scripts/generate-reference
 
 constraints: ## Pin the newest versions that pyproject.toml allows
 	$(PYTHON) -m venv --clear .cache/newest

@@ -67,11 +67,3 @@ def test_the_schema_accepts_our_manifests(validator):
 @pytest.mark.parametrize(("old", "new"), [("maxTrialCount", "maxTrials"), ("30", "0"), ("maximize", "most")])
 def test_the_schema_shows_an_editor_a_mistake(validator, old, new):
     assert not validator.is_valid(yaml.safe_load(edited(SHORT, old, new)))
-
-
-def test_the_reference_is_up_to_date():
-    script = ROOT / "scripts" / "generate-manifest-reference"
-    fresh = subprocess.run(
-        [sys.executable, script, "/dev/stdout"], capture_output=True, text=True, check=True
-    )
-    assert (ROOT / "docs" / "manifest-reference.md").read_text() == fresh.stdout, f"run {script.name}"

@@ -16,8 +16,8 @@ from tunery.cli.main import application
 from tunery.spec.model.document import field_names
 from tunery.spec.model.experiment import ExperimentSpec
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def blocks(page, language):
@@ -26,7 +26,7 @@ def blocks(page, language):
 
 def numbered(pages, language):
     return [
-        pytest.param(block, id=f"{(ROOT / page).stem}-{number}")
+        pytest.param(block, id=f"{(ROOT / page).relative_to(ROOT)}-{number}")
         for page in pages
         for number, block in enumerate(blocks(page, language))
     ]
@@ -50,10 +50,40 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
+@pytest.mark.parametrize(
+    ("index", "folder"), [("README.md", "docs"), ("docs/reference/README.md", "docs/reference")]
+)
+def test_an_index_lists_every_page(index, folder):
+    index = ROOT / index
+    listed = {(index.parent / path).resolve() for path in re.findall(r"\]\(([^)#]+)", index.read_text())}
 
-    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"docs/{page.name}" not in readme] == []
+    assert set((ROOT / folder).glob("*.md")) - listed - {index} == set()
+
+
+@each_page
+def test_no_table_cell_is_a_paragraph(page):
+    cells = [cell for row in re.findall(r"(?m)^ *\|.*", prose(page)) for cell in row.strip("| ").split(" | ")]
+
+    assert [cell for cell in cells if len(cell.split()) >= 30] == []
+
+
+def test_the_generated_pages_are_up_to_date(tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts" / "generate-reference", tmp_path], check=True)
+    fresh = {page.name: page.read_text() for page in tmp_path.iterdir()}
+
+    assert fresh
+    assert {name: (ROOT / "docs/reference" / name).read_text() for name in fresh} == fresh, (
+        "run `make reference`"
+    )
+
+
+def test_the_reference_names_every_variable():
+    def variables(files):
+        return {name for file in files for name in re.findall(r"\bTUNERY_[A-Z_]*[A-Z]\b", file.read_text())}
+
+    missing = variables((ROOT / "services").rglob("*.py")) - variables((ROOT / "docs/reference").glob("*.md"))
+
+    assert missing == {"TUNERY_FUNCTION"}  # It carries a function's source to its pod, and no user meets it.
 
 
 def test_every_command_line_names_commands_options_and_examples_that_exist():
@@ -98,7 +128,9 @@ def test_the_readmes_manifest_tunes_the_demos_script(project):
 
 
 def test_the_example_of_pushing_stores_its_point(project):
-    [code] = [block for block in blocks("docs/metrics.md", "python") if "ReportObservationLog" in block]
+    [code] = [
+        block for block in blocks("docs/reference/metrics.md", "python") if "ReportObservationLog" in block
+    ]
     pushing = {"collector": {"kind": "Push"}}
     template = {"command": [sys.executable, "-c", code]}
     project.write(template=template, metricsCollectorSpec=pushing, maxTrialCount=1).run()
@@ -118,7 +150,7 @@ def test_the_python_examples_print_parameters(code, tmp_path):
 
 
 def test_the_example_of_a_load_test_measures(tmp_path):
-    [code] = blocks("docs/services.md", "python")
+    [code] = blocks("docs/reference/load-testing.md", "python")
     body = textwrap.indent(code.replace("seconds=5", "seconds=0.2") + "print(result.calls)", "    ")
 
     assert int(python(f"import asyncio\nasync def main():\n{body}\nasyncio.run(main())", tmp_path)) > 0

@@ -1,4 +1,4 @@
-"""docs/grpcurl.md, run as it is written."""
+"""docs/reference/grpcurl.md, run as it is written."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from tests.support.outside import ROOT, program
 from tests.support.processes import serving
 from tests.support.waiting import PATIENCE
 
-PAGE = (ROOT / "docs" / "grpcurl.md").read_text()
+PAGE = (ROOT / "docs" / "reference" / "grpcurl.md").read_text()
 RECIPES = re.findall(r"^```sh\n([^`]*)```\n```(json|text)\n([^`]*)```$", PAGE, re.MULTILINE)
 
 # Spoken only inside a trial's pod.

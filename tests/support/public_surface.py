@@ -197,10 +197,11 @@ def _is_shown(section, fact, manual):
 
 
 def _shown():
-    pages = {page.stem: page.read_text() for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
-    first_cells = "".join(re.findall(r"(?m)^\| (`.*?) \|", pages["operating"] + pages["concepts"]))
-    named = [*re.findall(r"`(\w+)`", first_cells), *re.findall(r"`(Experiment\w+)`", pages["concepts"])]
-    manual = {"all": "".join(pages.values()), "reasons": {*named, *_OTHER_CONDITIONS}}
+    pages = [page.read_text() for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]]
+    faults, states = ((ROOT / f"docs/reference/{name}.md").read_text() for name in ("faults", "experiments"))
+    first_cells = "".join(re.findall(r"(?m)^\| (`.*?) \|", faults + states))
+    named = [*re.findall(r"`(\w+)`", first_cells), *re.findall(r"`(Experiment\w+)`", states)]
+    manual = {"all": "".join(pages), "reasons": {*named, *_OTHER_CONDITIONS}}
     for section, facts in SECTIONS.items():
         yield from sorted({f"{section}: {fact}" for fact in facts() if _is_shown(section, fact, manual)})
 

@@ -1,9 +1,7 @@
 import json
-import re
 
 import pytest
 
-from tests.support.outside import ROOT
 from tests.support.processes import tunery
 
 SAMPLERS = ["random", "grid", "sobol", "tpe", "multivariate-tpe", "bayesianoptimization", "cmaes"]
@@ -24,13 +22,6 @@ def test_everything_listed_is_described(listed):
     for each in listed.values():
         assert each["summary"]
         assert all(setting["description"] and setting["takes"] for setting in each["settings"])
-
-
-def test_the_manual_has_every_setting_of_the_samplers_with_its_default(listed):
-    page = (ROOT / "docs" / "algorithms.md").read_text().replace("`", "")
-    for setting in (setting for name in SAMPLERS for setting in listed[name]["settings"]):
-        default = re.escape(setting["default"] or "")
-        assert re.search(rf"^\| {setting['name']} \| {default}", page, re.MULTILINE), setting
 
 
 def test_one_algorithm_is_shown_with_limits_and_defaults():

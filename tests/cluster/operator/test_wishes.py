@@ -8,7 +8,7 @@ from tests.support.cluster import condition
 from tests.support.cluster_manifests import experiment
 from tests.support.cluster_trials import FOREVER, assigned, container, job, running_pod, trial_of
 
-MANUAL = (Path(__file__).resolve().parents[3] / "docs" / "steering.md").read_text()
+MANUAL = (Path(__file__).resolve().parents[3] / "docs" / "reference" / "changes.md").read_text()
 PATCHES = re.findall(r"^kubectl patch experiment demo .*\"wishes\".*$", MANUAL, re.MULTILINE)
 SCRIPT = f"[ ${{trialParameters.lr}} = 0.5 ] && {{ {FOREVER}; }}; echo loss=${{trialParameters.lr}}"
 

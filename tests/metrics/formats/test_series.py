@@ -157,7 +157,7 @@ def test_a_series_that_is_a_metric_of_its_own_is_not_the_shorter_names():
 
 
 def test_the_manuals_full_names_work():
-    manual = (ROOT / "docs" / "metrics.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "metrics.md").read_text()
     table = manual.partition("| Output | Full name |\n|---|---|\n")[2].partition("\n\n")[0]
     rows = [row.strip("|` ").split("` | `") for row in table.splitlines()]
     assert rows

@@ -220,7 +220,7 @@ class TestMetricsFormat:
 
 
 def test_the_manuals_examples_give_the_values_that_it_states():
-    manual = (ROOT / "docs" / "metrics.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "metrics.md").read_text()
     table = manual.partition("| Output | Metric | Value |\n|---|---|---|\n")[2].partition("\n\n")[0]
     rows = [row.strip("| ").split(" | ") for row in table.splitlines()]
     assert rows
