@@ -31,7 +31,8 @@ def state(experiment: Experiment) -> str:
 
 def done(experiment: Experiment) -> str:
     finished, budget = experiment.status.trials_finished, planned_trials(experiment)
-    return f"{finished}/{budget}" if budget is not None else str(finished)
+    # A budget may have been lowered, or a revision's refund may not be recorded yet.
+    return f"{finished}/{budget}" if budget is not None and finished <= budget else str(finished)
 
 
 def best_so_far(experiment: Experiment) -> str:
