@@ -138,6 +138,8 @@ dashboard:
   replicas: 1
   # The names that it answers to besides its Service's, such as an Ingress's host.
   hosts: []
+  # Let viewers steer experiments from the page, as far as their own tokens may. The dashboard gets no more rights.
+  steer: false
   resources:
     requests: {cpu: 20m, memory: 192Mi}
     limits: {memory: 1Gi}

@@ -221,6 +221,13 @@ def test_the_dashboard_is_scheduled_and_confined_like_the_rest_and_may_only_list
     assert "--listen=127.0.0.1:6790" in container["args"]
 
 
+def test_steering_is_off_by_default_and_gives_the_dashboard_no_rights():
+    reading, steering = (render({"dashboard": {"enabled": True} | more}) for more in ({}, {"steer": True}))
+    pods = (pod_templates(each)["tunery-dashboard"]["spec"] for each in (reading, steering))
+    assert ["--steer" in pod["containers"][0]["args"] for pod in pods] == [False, True]
+    assert steering["ClusterRole", "tunery-dashboard"] == reading["ClusterRole", "tunery-dashboard"]
+
+
 def test_in_single_namespace_mode_the_dashboard_has_no_role():
     objects = render({"singleNamespace": True, "dashboard": {"enabled": True}})
     kinds = {kind for kind, name in objects if name == "tunery-dashboard"}

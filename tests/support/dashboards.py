@@ -53,11 +53,13 @@ class Reply(NamedTuple):
         return json.loads(self.text)
 
 
-def fetch(url, *, token=None, method="GET", headers=None):
+def fetch(url, *, token=None, method="GET", headers=None, body=None):
     headers = (headers or {}) | ({"Authorization": f"Bearer {token}"} if token else {})
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        response = opener.open(urllib.request.Request(url, headers=headers, method=method), timeout=PATIENCE)
+        response = opener.open(
+            urllib.request.Request(url, body, headers=headers, method=method), timeout=PATIENCE
+        )
     except urllib.error.HTTPError as error:
         response = error
     with response:

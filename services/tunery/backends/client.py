@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, Self
 
 from tunery.errors import Refused
 from tunery.hints import command
@@ -19,6 +19,13 @@ Edit = Callable[["Experiment"], "Experiment"]
 """Gives the experiment with another spec or other annotations, or raises to leave it as it is."""
 Curves = dict[str, dict[str, list[tuple[float, float]]]]
 """By trial and then by metric: each point's step, or else its place from 1, and its value."""
+
+
+class Rights(NamedTuple):
+    """What the user may do to an experiment."""
+
+    set_state: bool
+    edit: bool
 
 
 class Observer:
@@ -82,8 +89,8 @@ class ExperimentReader(Protocol):
     async def namespaces(self) -> list[str]:
         """Where the user may look for experiments. This machine is one namespace, whose name is empty."""
 
-    async def within(self, namespace: str) -> "ExperimentReader":
-        """The reader of another namespace, which lasts as long as this one."""
+    async def within(self, namespace: str) -> Self:
+        """The same for another namespace, which lasts as long as this one."""
 
     async def close(self) -> None: ...
 
@@ -100,6 +107,9 @@ class ExperimentCommands(Protocol):
 
         Cancelling it interrupts a local experiment, and leaves one on a cluster running.
         """
+
+    async def rights(self, name: str) -> Rights:
+        """For offering only what will work. Each command is checked when it is given."""
 
     async def edit(self, name: str, change: Edit) -> "Experiment":
         """Store what `change` makes of the stored experiment, and return that. It starts no controller.

@@ -1,4 +1,4 @@
-"""The operations that steer an experiment, on any backend. Each adds a wish to the experiment's spec."""
+"""The operations that steer an experiment, on any backend. Most add a wish to the experiment's spec."""
 
 import asyncio
 import re
@@ -17,8 +17,12 @@ from tunery.errors import InvalidInput, Refused, TuneryError
 from tunery.hints import command, option
 from tunery.results.confirmation import finalists
 from tunery.results.winner import best_of
-from tunery.spec.model.experiment import Experiment
+from tunery.spec.model.document import field_names
+from tunery.spec.model.editable import limit_fields
+from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.limits import MAX_FINALISTS, MAX_REPEATS, MAX_TRIALS_IN_A_WISH, MAX_WISHES
+from tunery.spec.model.parse import parse_experiment
+from tunery.spec.model.problems import InvalidDocument, InvalidField
 from tunery.spec.model.trial import Trial
 from tunery.spec.model.wishes import Confirm, Wish
 from tunery.spec.submission import Revise
@@ -37,6 +41,12 @@ class Steered(NamedTuple):
     """How many it concerns."""
     is_confirmed: bool = True
     """The controller has taken it up, and carried it out if it runs no trial. If not, it does so later."""
+
+
+class UnacceptedFix(Refused):
+    """The program has changed, and the user has not said what that means for the earlier results."""
+
+    field = "earlier-results"
 
 
 async def enqueue(client: ExperimentClient, name: str, values: Mapping[str, str]) -> Steered:
@@ -77,7 +87,7 @@ async def rerun_failed(client: ExperimentClient, name: str, earlier_results: str
 async def confirm(client: ExperimentClient, name: str, top: int, repeats: int) -> Steered:
     for field, value, low, high in (("top", top, 1, MAX_FINALISTS), ("repeats", repeats, 2, MAX_REPEATS)):
         if not (isinstance(value, int) and low <= value <= high):
-            raise InvalidInput(f"{field}: needs a whole number from {low} to {high}, got {value!r}")
+            raise InvalidField(f"{field}: needs a whole number from {low} to {high}, got {value!r}", field)
     experiment = await client.experiment(name)
     best_of(experiment)
     if not (names := finalists(experiment, await client.each_trial(name), top)):
@@ -98,7 +108,7 @@ async def _accept_fix(client: ExperimentClient, name: str, earlier_results: str 
     try:
         await client.check_files(name, Revise("Compete") if earlier_results else None)
     except InputsChanged as changed:
-        raise Refused(
+        raise UnacceptedFix(
             f"{changed.what} changed after the results of {name}. If they still compete with those of the "
             f"reruns, add {compete}. If not, {otherwise}"
         ) from None
@@ -113,6 +123,29 @@ async def exclude(client: ExperimentClient, trial_name: str, *, undo: bool = Fal
     trial = await client.trial(trial_name)
     wish = Wish(include=trial.name) if undo else Wish(exclude=trial.name)
     return await _wish(client, trial.experiment_name, wish, [trial])
+
+
+async def change_budget(client: ExperimentClient, name: str, limits: Mapping[str, str | None]) -> Experiment:
+    """As running its manifest with these limits does, but a pause or a stop holds. None removes a limit."""
+    known = limit_fields(ExperimentSpec)
+    if not limits or not set(limits) <= set(known):
+        raise InvalidInput(f"change at least one of {', '.join(known)}, and nothing else")
+
+    def change(stored: Experiment) -> Experiment:
+        try:
+            spec = parse_experiment(stored.to_dict() | {"spec": stored.spec.to_dict() | dict(limits)}).spec
+        except InvalidDocument as invalid:
+            fault = invalid.faults[0]
+            raise InvalidField(str(fault), fault.path.removeprefix("spec.")) from None
+        attributes = (field_names(ExperimentSpec)[each] for each in limits)
+        return with_spec(stored, **{each: getattr(spec, each) for each in attributes})
+
+    await client.check_files(name)
+    if (await client.edit(name, change)).spec.desired_state == "Stopped":
+        # Its end has to be recorded under the new budget.
+        return await client.set_desired_state(name, "Stopped")
+    await client.take_up_wishes(name, run_trials=True)
+    return await client.experiment(name)
 
 
 async def wait(client: ExperimentClient, name: str) -> Experiment:

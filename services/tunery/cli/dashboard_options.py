@@ -11,3 +11,9 @@ AllowHost = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Also answer to this host name, such as a proxy's. May be repeated."),
 ]
+Steer = Annotated[
+    bool,
+    typer.Option(
+        "--steer", help="Let whoever is signed in steer experiments from the page, and not only read."
+    ),
+]

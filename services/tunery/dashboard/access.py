@@ -5,10 +5,11 @@ import hmac
 import ipaddress
 import socket
 from collections.abc import Callable, Iterable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from tunery.backends.client import ExperimentReader
+from tunery.backends.client import ExperimentClient
 from tunery.dashboard.queries import DashboardQueries, TrialUpdatesCache
+from tunery.dashboard.steering.controls import Controls
 from tunery.errors import InvalidInput, PermanentError
 from tunery.rpc.address import Address, split_host_and_port
 
@@ -50,50 +51,55 @@ def _host_in(text: str) -> str:
         return ""
 
 
+class Viewer(NamedTuple):
+    queries: DashboardQueries
+    controls: Controls
+
+
 class Authenticator(Protocol):
     asks_for: str
     """What the sign-in form asks for: `token` or `kubernetes`."""
 
-    def queries(self, token: str) -> DashboardQueries:
+    def viewer(self, token: str) -> Viewer:
         """Raises Unauthorized, here or when a query is run."""
 
 
 class TokenAuthenticator:
-    """Everyone who gets in sees what the user who runs the server sees."""
+    """Everyone who gets in has the rights of the user who runs the server."""
 
     asks_for = "token"
 
-    def __init__(self, client: ExperimentReader, *tokens: str) -> None:
-        self._queries = DashboardQueries(client, TrialUpdatesCache())
+    def __init__(self, client: ExperimentClient, *tokens: str) -> None:
+        self._viewer = Viewer(DashboardQueries(client, TrialUpdatesCache()), Controls(client))
         self._digests = [_digest(token) for token in tokens]
 
-    def queries(self, token: str) -> DashboardQueries:
+    def viewer(self, token: str) -> Viewer:
         if not any(hmac.compare_digest(_digest(token), known) for known in self._digests):
             raise Unauthorized("that is not this dashboard's token" if token else "a token is needed")
-        return self._queries
+        return self._viewer
 
 
 class ClusterAuthenticator:
-    """Each viewer's token goes to the Kubernetes API with every read, and the API decides."""
+    """Each viewer's token goes to the Kubernetes API with every call, and the API decides."""
 
     asks_for = "kubernetes"
 
-    def __init__(self, client_for: Callable[[str], ExperimentReader]) -> None:
+    def __init__(self, client_for: Callable[[str], ExperimentClient]) -> None:
         self._client_for = client_for
         self._updates_cache = TrialUpdatesCache()
-        self._queries_by_viewer: dict[str, DashboardQueries] = {}
+        self._viewers: dict[str, Viewer] = {}
 
-    def queries(self, token: str) -> DashboardQueries:
+    def viewer(self, token: str) -> Viewer:
         if not token or not all("!" <= character <= "~" for character in token):
             raise Unauthorized("that is not a Kubernetes token" if token else "a token is needed")
-        viewer = _digest(token)
-        queries = self._queries_by_viewer.pop(viewer, None) or DashboardQueries(
-            self._client_for(token), self._updates_cache, viewer
-        )
-        self._queries_by_viewer[viewer] = queries
-        if len(self._queries_by_viewer) > _MAX_VIEWERS:
-            del self._queries_by_viewer[next(iter(self._queries_by_viewer))]
-        return queries
+        key = _digest(token)
+        if (viewer := self._viewers.pop(key, None)) is None:
+            client = self._client_for(token)
+            viewer = Viewer(DashboardQueries(client, self._updates_cache, key), Controls(client))
+        self._viewers[key] = viewer
+        if len(self._viewers) > _MAX_VIEWERS:
+            del self._viewers[next(iter(self._viewers))]
+        return viewer
 
 
 def _digest(token: str) -> str:

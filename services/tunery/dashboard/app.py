@@ -1,4 +1,4 @@
-"""The HTTP routes, all of them GET. The JSON is for our own pages, and may change in any release."""
+"""The HTTP routes. Only the one POST changes anything. The JSON is for our own pages, and may change."""
 
 import json
 import re
@@ -7,11 +7,10 @@ from pathlib import PurePath
 
 from aiohttp import web
 
-from tunery.dashboard.access import Authenticator, Hosts, Unauthorized
+from tunery.dashboard.access import Authenticator, Hosts, Unauthorized, Viewer
 from tunery.dashboard.assets import BASE_POLICY, CONTENT_TYPES, read_assets
-from tunery.dashboard.queries import DashboardQueries
 from tunery.dashboard.views import View
-from tunery.errors import CredentialsRejected, Forbidden, InvalidInput, NotFound, TuneryError
+from tunery.errors import CredentialsRejected, Forbidden, InvalidInput, NotFound, Refused, TuneryError
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -30,7 +29,7 @@ _HEADERS = {
 }
 
 
-async def _answer(queries: DashboardQueries, request: web.Request) -> View:
+async def _answer(viewer: Viewer, request: web.Request, *, steer: bool) -> View:
     def needed(name: str) -> str:
         if not request.query.get(name):
             raise InvalidInput(f"{name}: is needed")
@@ -39,8 +38,21 @@ async def _answer(queries: DashboardQueries, request: web.Request) -> View:
     for field, value in request.query.items():
         if field in ("namespace", "name", "trial") and value and not _NAME.fullmatch(value):
             raise InvalidInput(f"{field}: {value[:80]!r} is not a name")
-    namespace = request.query.get("namespace", "")
+    queries, namespace, trial = (
+        viewer.queries,
+        *(request.query.get(each, "") for each in ("namespace", "trial")),
+    )
+    if request.method == "POST":
+        if not steer:
+            raise Forbidden(
+                "this dashboard only reads: start it with --steer, or set the chart's dashboard.steer"
+            )
+        return await viewer.controls.act(namespace, needed("name"), trial, await request.read())
     match request.match_info["question"]:
+        case "offers":
+            return (
+                await viewer.controls.offers(namespace, needed("name"), trial) if steer else {"offers": None}
+            )
         case "experiments":
             return await queries.experiments()
         case "experiment":
@@ -61,6 +73,18 @@ async def _answer(queries: DashboardQueries, request: web.Request) -> View:
             raise NotFound(f"there is no /api/{question}")
 
 
+def _is_from_elsewhere(request: web.Request) -> bool:
+    """The token alone does not rule that out: a proxy may add it to whatever a browser sends."""
+    site, origin = (request.headers.get(each) for each in ("Sec-Fetch-Site", "Origin"))
+    if site in ("cross-site", "same-site"):
+        return True
+    # Over plain HTTP beyond loopback, a browser names only the origin.
+    if not site and origin and origin.partition("://")[2] != request.headers.get("Host"):
+        return True
+    # For another site, it sends JSON only with the server's consent, which this one never gives.
+    return request.method == "POST" and request.content_type != "application/json"
+
+
 def _status_of(error: TuneryError, authenticator: Authenticator) -> int:
     # Behind a shared token, it is the server's own credentials that Kubernetes has rejected.
     if isinstance(error, Unauthorized) or (
@@ -69,6 +93,8 @@ def _status_of(error: TuneryError, authenticator: Authenticator) -> int:
         return 401
     if isinstance(error, Forbidden):
         return 403
+    if isinstance(error, Refused):
+        return 409
     return 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 503
 
 
@@ -80,7 +106,7 @@ def _reply(text: str, content_type: str, status: int = 200) -> web.Response:
     return response
 
 
-def make_app(authenticator: Authenticator, hosts: Hosts) -> web.Application:
+def make_app(authenticator: Authenticator, hosts: Hosts, *, steer: bool) -> web.Application:
     assets = read_assets()
 
     @web.middleware
@@ -96,16 +122,15 @@ def make_app(authenticator: Authenticator, hosts: Hosts) -> web.Application:
         response.headers.update(_HEADERS)
 
     async def api(request: web.Request) -> web.Response:
-        if request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+        if _is_from_elsewhere(request):
             raise web.HTTPForbidden(text="Other sites may not call this dashboard.\n")
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         try:
-            view, status = (
-                await _answer(authenticator.queries(token if scheme == "Bearer" else ""), request),
-                200,
-            )
+            viewer = authenticator.viewer(token if scheme == "Bearer" else "")
+            view, status = await _answer(viewer, request, steer=steer), 200
         except TuneryError as error:
-            view, status = {"error": str(error)}, _status_of(error, authenticator)
+            view = {"error": str(error), "field": getattr(error, "field", "")}
+            status = _status_of(error, authenticator)
             if status == 401:
                 refusal = str(error) if isinstance(error, Unauthorized) else "Kubernetes rejects that token"
                 view = {"error": refusal, "asksFor": authenticator.asks_for}
@@ -119,5 +144,7 @@ def make_app(authenticator: Authenticator, hosts: Hosts) -> web.Application:
 
     app = web.Application(middlewares=[check_host])
     app.on_response_prepare.append(add_headers)
-    app.add_routes([web.get("/api/{question}", api), web.get("/{path:.*}", asset)])
+    app.add_routes(
+        [web.get("/api/{question}", api), web.post("/api/steer", api), web.get("/{path:.*}", asset)]
+    )
     return app

@@ -7,8 +7,10 @@ import ssl
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 
-from tunery.backends.client import ExperimentReader
-from tunery.dashboard.access import Authenticator, ClusterAuthenticator, Hosts, TokenAuthenticator
+from aiohttp import web
+
+from tunery.backends.client import ExperimentClient
+from tunery.dashboard.access import ClusterAuthenticator, Hosts, TokenAuthenticator
 from tunery.dashboard.app import make_app
 from tunery.rpc.address import Address
 from tunery.rpc.http import serving_http
@@ -21,15 +23,21 @@ _LIMITS = dict.fromkeys(("max_line_size", "max_field_size"), 32 * 1024)
 
 
 async def serve_own(
-    client: ExperimentReader, listen: Address, token: str | None, hosts: Sequence[str], listening: Listening
+    client: ExperimentClient,
+    listen: Address,
+    token: str | None,
+    hosts: Sequence[str],
+    listening: Listening,
+    *,
+    steer: bool,
 ) -> None:
     """Until cancelled. The URL holds a token that ends with this process, so `token` is never printed."""
     fresh = secrets.token_urlsafe(24)
     authenticator = TokenAuthenticator(client, fresh, *filter(None, [token]))
-    allowed = Hosts(listen, hosts)
+    app = make_app(authenticator, Hosts(listen, hosts), steer=steer)
     await client.namespaces()  # A cluster that cannot be reached is better reported here than in the browser.
     # A browser sends no fragment, so the token reaches no proxy's log.
-    await _serve(authenticator, listen, allowed, lambda url: listening(f"{url}#token={fresh}"))
+    await _serve(app, listen, lambda url: listening(f"{url}#token={fresh}"))
 
 
 async def serve_viewers(
@@ -39,6 +47,8 @@ async def serve_viewers(
     db_manager: Address,
     listening: Listening,
     tls: tuple[Address, ssl.SSLContext] | None = None,
+    *,
+    steer: bool,
 ) -> None:
     """Until cancelled. `tls` is a second port."""
     from tunery.backends.kubernetes.api.http import connect
@@ -47,12 +57,12 @@ async def serve_viewers(
     async with connect() as own, AsyncExitStack() as stack:
         authenticator = ClusterAuthenticator(Viewers(own, namespace, db_manager).client)
         if tls:
-            app = make_app(authenticator, Hosts(tls[0], hosts))
+            app = make_app(authenticator, Hosts(tls[0], hosts), steer=steer)
             await stack.enter_async_context(serving_http(app, tls[0], tls[1], **_LIMITS))
-        await _serve(authenticator, listen, Hosts(listen, hosts), listening)
+        await _serve(make_app(authenticator, Hosts(listen, hosts), steer=steer), listen, listening)
 
 
-async def _serve(authenticator: Authenticator, listen: Address, hosts: Hosts, listening: Listening) -> None:
-    async with serving_http(make_app(authenticator, hosts), listen, None, **_LIMITS) as bound:
+async def _serve(app: web.Application, listen: Address, listening: Listening) -> None:
+    async with serving_http(app, listen, None, **_LIMITS) as bound:
         listening(f"http://{bound._replace(host=socket.gethostname()) if bound.is_wildcard else bound}/")
         await asyncio.Event().wait()

@@ -1,9 +1,11 @@
-"""What `enqueue`, `rerun`, `kill` and `exclude` answer."""
+"""What the operations that steer an experiment answer."""
 
 from tunery.backends.steering import Steered
 from tunery.display.experiments import best_so_far
 from tunery.display.text import pairs, printable
 from tunery.hints import command
+from tunery.spec.model.editable import limit_fields
+from tunery.spec.model.experiment import Experiment, ExperimentSpec
 
 
 def answer(steered: Steered) -> str:
@@ -16,6 +18,15 @@ def answer(steered: Steered) -> str:
             f"recorded, but not carried out yet: {wish}; {command('show', name)} says how it goes"
         )
     return printable("; ".join(filter(None, [_done(steered), _what_follows(steered)])))
+
+
+def budget_answer(experiment: Experiment) -> str:
+    name, spec = experiment.metadata.name, experiment.spec.to_dict()
+    limits = ", ".join(f"{each} {spec[each]}" for each in limit_fields(ExperimentSpec) if each in spec)
+    held = f"; the search does not go on before {command('resume', name)}" * bool(
+        experiment.spec.desired_state
+    )
+    return f"{name} now has {limits or 'no limit'}{held}"
 
 
 def _done(steered: Steered) -> str:

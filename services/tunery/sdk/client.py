@@ -27,6 +27,7 @@ from tunery.sdk.extensions import expect
 from tunery.sdk.results import Result, TrialResult, number_or_text, result_of, trial_result
 from tunery.sdk.trial_callbacks import Callback, CallbackCalls
 from tunery.spec.manifest import Manifest, load_manifest, parse_manifest
+from tunery.spec.model.limits import DEFAULT_FINALISTS, DEFAULT_REPEATS
 from tunery.spec.search.values import Choices, stored_choices, value_texts
 from tunery.spec.submission import Submission, wish_to_revise
 
@@ -246,7 +247,9 @@ class Client:
         else:
             self._do(lambda client: steering.rerun(client, trials, earlier_results))
 
-    def confirm(self, name: str, *, top: int = 3, repeats: int = 5) -> Confirmation:
+    def confirm(
+        self, name: str, *, top: int = DEFAULT_FINALISTS, repeats: int = DEFAULT_REPEATS
+    ) -> Confirmation:
         """Run the best trials again, each time with another TUNERY_SEED, and wait for their means."""
         _expect_name(name)
         self._do(lambda client: steering.confirm(client, name, top, repeats))

@@ -20,6 +20,9 @@ spec:
         {{- if .Values.singleNamespace }}
         - --namespace={{ $namespace }}
         {{- end }}
+        {{- if .Values.dashboard.steer }}
+        - --steer
+        {{- end }}
         - --allow-host={{ $service }}
         {{- range list "" ".svc" ".svc.cluster.local" }}
         - --allow-host={{ $service }}.{{ $namespace }}{{ . }}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tunery.cli.client_options import ExperimentName, client_command
+from tunery.spec.model.limits import DEFAULT_FINALISTS, DEFAULT_REPEATS
 
 if TYPE_CHECKING:
     from tunery.backends.client import ExperimentClient
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
 async def command(
     client: "ExperimentClient",
     name: ExperimentName,
-    top: Annotated[int, typer.Option(help="How many of the best trials to run again.")] = 3,
-    repeats: Annotated[int, typer.Option(help="How often to run each.")] = 5,
+    top: Annotated[int, typer.Option(help="How many of the best trials to run again.")] = DEFAULT_FINALISTS,
+    repeats: Annotated[int, typer.Option(help="How often to run each.")] = DEFAULT_REPEATS,
     detach: Annotated[bool, typer.Option("--detach", help="Do not wait for the repeats.")] = False,
 ) -> None:
     """Run the best trials again, each time with another TUNERY_SEED, and judge them by their means."""

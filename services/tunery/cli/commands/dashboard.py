@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tunery.cli.client_options import client_command
-from tunery.cli.dashboard_options import DEFAULT_LISTEN, AllowHost, Listen
+from tunery.cli.dashboard_options import DEFAULT_LISTEN, AllowHost, Listen, Steer
 
 if TYPE_CHECKING:
     from tunery.backends.client import ExperimentClient
@@ -26,8 +26,9 @@ async def command(
         ),
     ] = None,
     allow_host: AllowHost = None,
+    steer: Steer = False,
 ) -> None:
-    """Show experiments in a browser, live. It only reads."""
+    """Show experiments in a browser, live. Without --steer, it only reads."""
     from tunery.dashboard.server import serve_own
     from tunery.display.text import tell
     from tunery.rpc.address import Address
@@ -35,7 +36,8 @@ async def command(
 
     def listening(url: str) -> None:
         print(url, flush=True)
-        tell("That link signs in whoever opens it. Ctrl-C ends the dashboard, and no experiment.")
+        rights = ", and lets them steer your experiments" * steer
+        tell(f"That link signs in whoever opens it{rights}. Ctrl-C ends the dashboard, and no experiment.")
 
     token = read_token(token_file, "--token-file", os.environ, "TUNERY_DASHBOARD_TOKEN")
-    await serve_own(client, Address.parse(listen), token, allow_host or [], listening)
+    await serve_own(client, Address.parse(listen), token, allow_host or [], listening, steer=steer)

@@ -9,7 +9,7 @@ from tunery.controller.backend import WaitReason
 from tunery.controller.rules import conditions, timing, wishes
 from tunery.controller.rules.ledger import FAILED_STATES, Ledger
 from tunery.spec.model.document import field_names
-from tunery.spec.model.editable import Editable, editable_fields
+from tunery.spec.model.editable import limit_fields
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.status import (
@@ -22,11 +22,7 @@ from tunery_algorithms.scoring.score import as_loss
 from tunery_algorithms.text import finite_number
 
 _FAILURES_WITHOUT_RESULT = 5
-_LIMITS = [
-    field_names(ExperimentSpec)[name]
-    for name, mark in editable_fields(ExperimentSpec).items()
-    if mark is Editable.LIMIT
-]
+_LIMITS = [field_names(ExperimentSpec)[name] for name in limit_fields(ExperimentSpec)]
 _DECIDED_BY_RESULTS = ("ExperimentGoalReached", "ExperimentNoImprovement", "ExperimentFailed")
 
 

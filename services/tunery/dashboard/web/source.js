@@ -4,10 +4,11 @@ const TOKEN = "tunery-token";
 const PATIENCE_MS = 120_000;
 
 export class Refusal extends Error {
-  constructor(message, status = 0, asksFor = "") {
+  constructor(message, status = 0, { asksFor = "", field = "" } = {}) {
     super(message);
     this.status = status;
     this.asksFor = asksFor;
+    this.field = field;
   }
 }
 
@@ -22,12 +23,17 @@ class Server {
     sessionStorage.setItem(TOKEN, token);
   }
 
-  async #ask(question, query) {
+  async #ask(question, query, body) {
     const headers = this.token ? { Authorization: `Bearer ${this.token}` } : {};
+    const post = body && {
+      method: "POST",
+      headers: { ...headers, "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+    };
     let response, text;
     try {
       const signal = AbortSignal.timeout(PATIENCE_MS);
-      response = await fetch(`api/${question}?${new URLSearchParams(query)}`, { headers, signal });
+      response = await fetch(`api/${question}?${new URLSearchParams(query)}`, { headers, signal, ...post });
       text = await response.text();
     } catch {
       throw new Refusal("the dashboard's server does not answer");
@@ -36,7 +42,7 @@ class Server {
       throw new Refusal(`the server answered with the status ${response.status}, and not with data`);
     }
     const answer = JSON.parse(text);
-    if (!response.ok) throw new Refusal(answer.error, response.status, answer.asksFor);
+    if (!response.ok) throw new Refusal(answer.error, response.status, answer);
     return answer;
   }
 
@@ -58,6 +64,15 @@ class Server {
 
   trial({ namespace }, trial) {
     return this.#ask("trial", { namespace, trial });
+  }
+
+  /** The operations that the viewer may use; `offers` is null if the server only reads. */
+  offers({ namespace, name }, trial) {
+    return this.#ask("offers", { namespace, name, trial });
+  }
+
+  steer({ namespace, name }, trial, operation, values) {
+    return this.#ask("steer", { namespace, name, trial }, { operation, values });
   }
 
   hasDetails() {

@@ -1,6 +1,6 @@
 """Which plots a search gets."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from xml.etree.ElementTree import Element
@@ -61,7 +61,7 @@ def _numbers(trials: Sequence[TrialSummary], metric: str) -> dict[str, float]:
 
 
 def _chosen(
-    points: dict[str, tuple[float, float]], names: Collection[str | None]
+    points: Mapping[str, tuple[float, float]], names: Collection[str | None]
 ) -> list[tuple[float, float]]:
     return [points[name] for name in names if name in points]
 

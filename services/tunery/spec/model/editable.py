@@ -6,6 +6,8 @@ The check of an edit, the CRD's rules, the controller's budget and the fields' d
 from enum import Enum
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
 from tunery.spec.model.document import Document, field_names
 
 
@@ -23,6 +25,15 @@ def editable_fields(model: type[Document]) -> dict[str, Editable]:
         for name, attribute in field_names(model).items()
         for mark in model.model_fields[attribute].metadata
         if isinstance(mark, Editable)
+    }
+
+
+def limit_fields(model: type[Document]) -> dict[str, FieldInfo]:
+    """Those that make up the budget, by their names in a manifest."""
+    return {
+        name: model.model_fields[field_names(model)[name]]
+        for name, mark in editable_fields(model).items()
+        if mark is Editable.LIMIT
     }
 
 

@@ -51,6 +51,14 @@ class InvalidDocument(InvalidInput):
         super().__init__("; ".join(lines))
 
 
+class InvalidField(InvalidInput):
+    """One value of an operation is wrong. A form shows the message beside that field."""
+
+    def __init__(self, message: str, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+
+
 def _capped(lines: list[str]) -> list[str]:
     return [*lines[:MAX_PROBLEMS], "and more: fix these first"] if lines[MAX_PROBLEMS:] else lines
 

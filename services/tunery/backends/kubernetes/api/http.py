@@ -243,12 +243,13 @@ class Api:
         patch: Object | list[Object],
         *,
         subresource: str = "",
+        query: Query | None = None,
     ) -> Object:
         """A merge patch; or, given a list, a JSON patch."""
         style = "json" if isinstance(patch, list) else "merge"
         path = resource.path(namespace, name, subresource)
         headers = {"Content-Type": f"application/{style}-patch+json"}
-        return await self.request("PATCH", path, body=patch, headers=headers)
+        return await self.request("PATCH", path, body=patch, headers=headers, query=query)
 
     async def delete(
         self,

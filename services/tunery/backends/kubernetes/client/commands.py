@@ -3,13 +3,14 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from tunery.backends.client import DesiredState, Edit, Observer, refuse_if_deleted
+from tunery.backends.client import DesiredState, Edit, Observer, Rights, refuse_if_deleted
 from tunery.backends.kubernetes.api.http import Api
 from tunery.backends.kubernetes.api.resources import EXPERIMENTS, Object
 from tunery.backends.kubernetes.client import lookup
 from tunery.backends.kubernetes.client.deletion import delete_experiment
 from tunery.backends.kubernetes.client.editing import until_no_conflict, write_edit
 from tunery.backends.kubernetes.client.reader import KubernetesReader
+from tunery.backends.kubernetes.client.rights import rights_to
 from tunery.hints import command, option
 from tunery.spec.model.experiment import Experiment
 
@@ -57,6 +58,9 @@ class KubernetesClient(KubernetesReader):
                 f"{name} runs on; {command('delete', name, kube=True, namespace=namespace)} ends it"
             )
             raise
+
+    async def rights(self, name: str) -> Rights:
+        return await rights_to(*await self._where(), name)
 
     async def edit(self, name: str, change: Edit) -> Experiment:
         api, namespace = await self._where()

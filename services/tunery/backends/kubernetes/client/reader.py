@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from tunery.backends.client import Curves, TrialTracker
 from tunery.backends.kubernetes.api.http import Api, connect
@@ -110,10 +110,10 @@ class KubernetesReader:
         api, namespace = await self._where()
         return [namespace] if self._namespace else await readable_namespaces(api, api)
 
-    async def within(self, namespace: str) -> "KubernetesReader":
+    async def within(self, namespace: str) -> Self:
         self._check_in_view(namespace)
         api, _ = await self._where()
-        return KubernetesReader(namespace, self._context, api)
+        return type(self)(namespace, self._context, api)
 
     def _check_in_view(self, namespace: str) -> None:
         if self._namespace and namespace != self._namespace:

@@ -1,9 +1,11 @@
 """A cluster as other people see it, each with a token of their own."""
 
+from typing import Self
+
 from tunery.backends.kubernetes.api.http import Api
+from tunery.backends.kubernetes.client.commands import KubernetesClient
 from tunery.backends.kubernetes.client.namespaces import readable_namespaces
 from tunery.backends.kubernetes.client.points import StoredPoints
-from tunery.backends.kubernetes.client.reader import KubernetesReader
 from tunery.rpc.address import Address
 from tunery.spec.model.trial import Trial
 
@@ -16,12 +18,12 @@ class Viewers:
         self.namespace = namespace
         self.db_manager = db_manager
 
-    def client(self, token: str) -> KubernetesReader:
+    def client(self, token: str) -> KubernetesClient:
         credentials = self.own.credentials.with_token(token)
-        return _ViewerReader(self, self.namespace, Api(self.own.session, credentials))
+        return _ViewerClient(self, self.namespace, Api(self.own.session, credentials))
 
 
-class _ViewerReader(KubernetesReader):
+class _ViewerClient(KubernetesClient):
     def __init__(self, viewers: Viewers, namespace: str | None, api: Api) -> None:
         super().__init__(namespace, None, api)
         self._viewers = viewers
@@ -32,9 +34,9 @@ class _ViewerReader(KubernetesReader):
             return [self._namespace]
         return await readable_namespaces(self._viewer, self._viewers.own)
 
-    async def within(self, namespace: str) -> KubernetesReader:
+    async def within(self, namespace: str) -> Self:
         self._check_in_view(namespace)
-        return _ViewerReader(self._viewers, namespace, self._viewer)
+        return type(self)(self._viewers, namespace, self._viewer)
 
     async def _points_of(self, trial: Trial) -> StoredPoints:
         """Never the one that the trial names: whoever can edit a trial would choose whom we call."""

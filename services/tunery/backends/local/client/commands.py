@@ -1,11 +1,12 @@
 """Runs, edits and deletes the experiments of one home folder. What runs them is imported on first use."""
 
+import asyncio
 import os
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tunery.backends.client import DesiredState, Edit, Observer, refuse_if_deleted, with_spec
+from tunery.backends.client import DesiredState, Edit, Observer, Rights, refuse_if_deleted, with_spec
 from tunery.backends.local.client.reader import LocalReader
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.store.locks import acquire, holder, is_held_for_a_run, is_locked
@@ -68,6 +69,10 @@ class LocalClient(LocalReader):
             observer.notice(f"{folder.name} is already running, and applies the new budgets")
         await self._see_through(folder, experiment.spec.desired_state or "Running")
         return await self.experiment(folder.name)
+
+    async def rights(self, name: str) -> Rights:
+        """A home is private to its user."""
+        return Rights(set_state=True, edit=True)
 
     async def edit(self, name: str, change: Edit) -> Experiment:
         def change_unless_deleted(stored: Experiment) -> Experiment:
@@ -175,8 +180,10 @@ class LocalClient(LocalReader):
         with os.fdopen(lock, "w"), self._opened(folder.name, to_write=True) as (state, experiment):
             if wanted == "Running":
                 state.migrate()
-                check_function_loads(
-                    state.experiment() or experiment, folder, Path(state.placement().workdir)
+                # It imports the user's frameworks, and the dashboard has other requests to answer meanwhile.
+                workdir = Path(state.placement().workdir)
+                await asyncio.to_thread(
+                    check_function_loads, state.experiment() or experiment, folder, workdir
                 )
             detach(folder, lock, self._database(folder, state))
         return True

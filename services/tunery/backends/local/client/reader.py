@@ -6,7 +6,7 @@ It imports neither gRPC nor the controller until it reads points, so that `list`
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from tunery.backends.client import Curves, TrialTracker
 from tunery.backends.local.client.live_status import live_experiment, live_trial
@@ -125,7 +125,7 @@ class LocalReader:
     async def namespaces(self) -> list[str]:
         return [""]
 
-    async def within(self, namespace: str) -> "LocalReader":
+    async def within(self, namespace: str) -> Self:
         if namespace:
             raise NotFound(f"there is no namespace {namespace}: these are the experiments of one machine")
         return self

@@ -3,13 +3,14 @@ from typing import Annotated
 
 import typer
 
-from tunery.cli.dashboard_options import DEFAULT_LISTEN, AllowHost, Listen
+from tunery.cli.dashboard_options import DEFAULT_LISTEN, AllowHost, Listen, Steer
 
 
 def command(
     db_manager: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where trials' points are read.")],
     listen: Listen = DEFAULT_LISTEN,
     allow_host: AllowHost = None,
+    steer: Steer = False,
     namespace: Annotated[str | None, typer.Option(metavar="NAME", help="Show no other namespace.")] = None,
     tls_listen: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Also serve HTTPS here.")
@@ -41,4 +42,6 @@ def command(
     elif tls_listen or tls_cert or tls_key:
         raise InvalidInput("HTTPS needs all of --tls-listen, --tls-cert and --tls-key")
     with suppress(KeyboardInterrupt):
-        run_interruptibly(serve_viewers(address, allow_host or [], namespace, points, listening, tls))
+        run_interruptibly(
+            serve_viewers(address, allow_host or [], namespace, points, listening, tls, steer=steer)
+        )

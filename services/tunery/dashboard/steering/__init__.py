@@ -1,0 +1,1 @@
+"""Steering from the page, with the operations of the command line."""
