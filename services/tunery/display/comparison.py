@@ -1,4 +1,4 @@
-"""Several experiments side by side: as a document, which the report draws too, and as text."""
+"""Several experiments side by side: as a document, which the dashboard draws too, and as text."""
 
 import math
 import textwrap
@@ -29,7 +29,8 @@ async def comparison(client: ExperimentReader, names: Sequence[str], *, template
     experiments = [await client.experiment(name) for name in names]
     entries = []
     for experiment in experiments:
-        by_trials, by_time = progress(experiment, await client.each_trial(experiment.metadata.name))
+        trials = await client.each_trial(experiment.metadata.name)
+        by_trials, by_time, by_compute = progress(experiment, trials)
         objective = experiment.spec.objective
         entries.append(
             {
@@ -40,9 +41,11 @@ async def comparison(client: ExperimentReader, names: Sequence[str], *, template
                 "objectives": terms(experiment),
                 "trials": by_trials.end,
                 "seconds": by_time.end,
+                "computeSeconds": by_compute.end,
                 "best": _best(experiment),
                 "bestByTrials": [each._asdict() for each in by_trials.improvements],
                 "bestByTime": [each._asdict() for each in by_time.improvements],
+                "bestByCompute": [each._asdict() for each in by_compute.improvements],
                 "differences": _differences(experiments[0], experiment, templates=templates),
             }
         )

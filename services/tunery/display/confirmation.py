@@ -12,11 +12,11 @@ def confirmation_text(experiment: Experiment) -> str:
         return ""
     metric = experiment.spec.objective.objective_metric_name
     header = ("FINALIST", "REPEATS", f"MEAN {metric}", "95% INTERVAL", "")
-    rows = table([header, *map(_row, confirmation.finalists)])
-    return f"{rows}\n{printable(_conclusion(confirmation))}"
+    rows = table([header, *map(finalist_row, confirmation.finalists)])
+    return f"{rows}\n{printable(conclusion(confirmation))}"
 
 
-def _row(finalist: Finalist) -> tuple[str, ...]:
+def finalist_row(finalist: Finalist) -> tuple[str, ...]:
     lost = {"diverged or infeasible": finalist.unusable, "without a result": finalist.failed}
     note = ", ".join(f"{count} {words}" for words, count in lost.items() if count)
     if (value := finalist.value) is None:
@@ -25,7 +25,7 @@ def _row(finalist: Finalist) -> tuple[str, ...]:
     return finalist.name, str(value.count), f"{value.mean:.6g}", f"{low:.6g} to {high:.6g}", note
 
 
-def _conclusion(confirmation: Confirmation) -> str:
+def conclusion(confirmation: Confirmation) -> str:
     if confirmation.unfinished:
         return "Some repeats have not ended, so this may still change."
     if not confirmation.finalists[0].value:

@@ -1,8 +1,8 @@
-"""An experiment's best result so far, against its trials and against time."""
+"""An experiment's best result so far, against its trials, against time and against compute."""
 
 import bisect
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tunery.results.status import summary_in
@@ -35,6 +35,8 @@ class Progress(NamedTuple):
     """The trials that have ended, in the order of creation. Failed ones count; interrupted ones do not."""
     by_time: Curve
     """In seconds during which a trial ran, so that a pause or a night between two runs does not count."""
+    by_compute: Curve
+    """In seconds summed over the trials, so that running many at once is no advantage."""
 
 
 def progress(experiment: Experiment, trials: Iterable[Trial]) -> Progress:
@@ -50,8 +52,31 @@ def progress(experiment: Experiment, trials: Iterable[Trial]) -> Progress:
                 spans.append((min(start, end), end))
                 timed.append(ranks[-1])
     direction = experiment.spec.objective.type
-    by_time = sorted(zip(_busy_seconds(spans), timed, strict=True), key=lambda each: each[0])
-    return Progress(_curve(list(enumerate(ranks, 1)), direction), _curve(by_time, direction))
+    by_time, by_compute = (
+        _curve(sorted(zip(seconds, timed, strict=True), key=lambda each: each[0]), direction)
+        for seconds in (_busy_seconds(spans), _summed_seconds(spans))
+    )
+    return Progress(_curve(list(enumerate(ranks, 1)), direction), by_time, by_compute)
+
+
+def records(ranks: Iterable[Rank], axis: int = 0) -> Iterator[Rank]:
+    """Those that beat all before them, going by the objective at this place."""
+    best = None
+    for rank in ranks:
+        key = rank.tier, rank.losses[axis], rank
+        if math.isfinite(rank.losses[0]) and (best is None or key < best):
+            best = key
+            yield rank
+
+
+def _summed_seconds(spans: Sequence[tuple[float, float]]) -> list[float]:
+    """For each span's end, how much of all the spans lies before it."""
+    used: dict[float, float] = {}
+    total, running, reached = 0.0, 0, 0.0
+    for time, change in sorted(each for start, end in spans for each in ((start, 1), (end, -1))):
+        total += running * (time - reached)
+        running, reached, used[time] = running + change, time, round(total, 3)
+    return [used[end] for _, end in spans]
 
 
 def _busy_seconds(spans: Sequence[tuple[float, float]]) -> list[float]:
@@ -68,11 +93,9 @@ def _busy_seconds(spans: Sequence[tuple[float, float]]) -> list[float]:
 
 def _curve(ranks: Sequence[tuple[float, Rank | None]], direction: str) -> Curve:
     improvements: list[Improvement] = []
-    best = None
-    for at, rank in ranks:
-        if rank and math.isfinite(rank.losses[0]) and (best is None or rank < best):
-            best = rank
-            if improvements and improvements[-1].at == at:
-                improvements.pop()
-            improvements.append(Improvement(at, rank.name, as_loss(rank.losses[0], direction)))
+    places = {rank: at for at, rank in ranks if rank}
+    for rank in records(places):
+        if improvements and improvements[-1].at == places[rank]:
+            improvements.pop()
+        improvements.append(Improvement(places[rank], rank.name, as_loss(rank.losses[0], direction)))
     return Curve(improvements, ranks[-1][0] if ranks else 0)

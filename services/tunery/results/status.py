@@ -51,11 +51,17 @@ def recorded_front(experiment: Experiment) -> Front:
     return Front([result_rank(objective, best_metrics(experiment), -1, best.best_trial_name, tier)])
 
 
+def best_was_reported(experiment: Experiment) -> bool:
+    """It reported or returned its objective. What the other trials are worth depends on that."""
+    best = experiment.status.current_optimal_trial
+    return bool(best and best.result and best.result.reported)
+
+
 def lacks_final_value(experiment: Experiment, trial: Trial) -> bool:
     """It was stopped before it could report the objective, as the best trial did, and so cannot win."""
-    best, result = experiment.status.current_optimal_trial, trial.status.result
-    is_reported = bool(best and best.result and best.result.reported)
-    return is_reported and trial.status.outcome == "EarlyStopped" and bool(result and not result.reported)
+    result = trial.status.result
+    is_cut_short = bool(result and not result.reported)
+    return best_was_reported(experiment) and is_cut_short and trial.status.outcome == "EarlyStopped"
 
 
 def is_partial_in(experiment: Experiment, trial: Trial) -> bool:
