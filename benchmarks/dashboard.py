@@ -1,29 +1,36 @@
 """How quick the dashboard is with many trials, in headless Chromium. Linux only.
 
-    python -m benchmarks.dashboard [TRIALS ...] [--peer PYTHON]
+    python -m benchmarks.dashboard [TRIALS ...] [--other PYTHON] [--peer PYTHON]
 
 Each experiment has one real trial of 8 parameters, and copies of it with random values. Beside the seconds on
-the clock stand the CPU seconds of the server, and of the page's main thread. --peer names the Python of an
-environment that has optuna-dashboard, which is then opened on a study of the same shape.
+the clock stand the CPU seconds of the server, and of the page's main thread. --other names the Python of an
+environment that has another release, which takes turns with this one; the ratio is of their CPU seconds.
+--peer names that of one with optuna-dashboard, which is then opened on a study of the same shape.
 """
 
 import argparse
+import json
+import random
+import sqlite3
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 
 from benchmarks.local_scale import echo_run
 from benchmarks.process_tree import cpu_seconds, memory_mib
-from tests.support.dashboards import add_copies, chromium, dashboard, fetch
-from tests.support.processes import free_port
+from tests.support.dashboards import chromium, fetch
+from tests.support.processes import TUNERY, free_port
 from tests.support.waiting import wait_until
+from tunery.timestamps import format_time, parse_time
 
 PARAMETERS = tuple("abcdefgh")
 PATIENCE_SECONDS = 1800
-ROUNDS = 5
+REPEATS = 5
 RENDERED = (
     "new Promise((done) => requestAnimationFrame(() => setTimeout(() => requestIdleCallback(done), 50)))"
 )
@@ -72,40 +79,91 @@ class Meter:
         return self.cost(action)
 
 
-def show(what, *costs):
-    clock, server, page = map(statistics.median, zip(*costs, strict=True))
-    print(f"  {what:<34}{clock:>8.2f}{server:>8.2f}{page:>8.2f}", flush=True)
+def medians(costs):
+    return list(map(statistics.median, zip(*costs, strict=True)))
 
 
-def ours(browser, home, trials):
-    subprocess.run(echo_run(home, "crowd", 1, "random", 1, PARAMETERS), check=True, capture_output=True)
-    add_copies(Path(home), "crowd", trials - 1, loss)
-    with dashboard("--home", home, stderr=subprocess.DEVNULL) as served:
-        url, whole = f"{served.address}#/crowd", f'[aria-label^="loss of {trials:,} trials"] canvas'
-        meter = Meter(browser, served.process.pid, served.token)
+def show(what, *columns):
+    print(f"  {what:<34}" + "".join(f"{each:>8.2f}" for column in columns for each in column), flush=True)
+
+
+def fill(python, home, trials):
+    """The copies go straight into the table, in whatever form that release has stored the real trial."""
+    run = echo_run(home, "crowd", 1, "random", 1, PARAMETERS)[len(TUNERY) :]
+    subprocess.run([python, "-P", "-m", "tunery", *run], check=True, capture_output=True)
+    draws = random.Random(0)
+    with closing(sqlite3.connect(Path(home, "experiments", "crowd", "state.db"))) as state, state:
+        document, status = map(json.loads, state.execute("SELECT document, status FROM trials").fetchone())
+        ended, text = parse_time(status["completionTime"]), json.dumps(status)
+        first_loss = status["observation"]["metrics"][0]["latest"]
+        for at in range(1, trials):
+            values = [draws.random() for _ in PARAMETERS]
+            for assignment, value in zip(document["spec"]["parameterAssignments"], values, strict=True):
+                assignment["value"] = repr(value)
+            name = document["metadata"]["name"] = f"crowd-copy{at}"
+            document["metadata"]["labels"]["tunery/index"] = str(at)
+            own = json.loads(text.replace(first_loss, repr(loss(values))))
+            for key, late in (("startTime", 0), ("completionTime", draws.uniform(0.5, 1))):
+                own[key] = format_time(ended + timedelta(minutes=at // 4 + late))
+            insert = "INSERT INTO trials (name, document, status) VALUES (?, ?, ?)"
+            state.execute(insert, (name, json.dumps(document), json.dumps(own)))
+
+
+@contextmanager
+def own_server(python, home):
+    """Its process id, its address and its token. Release 0.1.0 makes no token."""
+    command = [python, "-P", "-m", "tunery", "dashboard", "--home", home, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            address, _, token = process.stdout.readline().strip().partition("#token=")
+            yield process.pid, address, token
+        finally:
+            process.terminate()
+
+
+def measured(browser, python, home, trials):
+    """Each action's cost, and the MiB that the server then holds."""
+    with own_server(python, home) as (pid, address, token):
+        url, whole = f"{address}#/crowd", f'[aria-label^="loss of {trials:,} trials"] canvas'
+        meter = Meter(browser, pid, token)
         first = meter.opening(url, '[data-view="history"] canvas')
         rest = meter.cost(lambda: meter.page.wait_for_selector(whole))
-        show("first opening, to the first plot", first)
-        show("first opening", [one + other for one, other in zip(first, rest, strict=True)])
+        costs = {
+            "first opening, to the first plot": first,
+            "first opening": [one + other for one, other in zip(first, rest, strict=True)],
+        }
         meter.page.wait_for_selector(".shares")
         meter.page.close()
 
-        meter = Meter(browser, served.process.pid, served.token)
-        page = meter.page
-        show("opening again", meter.opening(url, whole))
+        meter = Meter(browser, pid, token)
+        page, words = meter.page, iter(range(1, REPEATS + 1))
+        costs["opening again"] = meter.opening(url, whole)
         page.wait_for_selector(".shares")
         for what, action in {
             "moving a filter": lambda: page.get_by_role("slider", name="Highest a").press("ArrowDown"),
             "sorting": lambda: page.locator('th[data-column="parameter b"] button').dispatch_event("click"),
+            "finding a word": lambda: page.get_by_label("Find trials").fill(f"copy{next(words)}"),
+            "a poll with no changes": lambda: page.wait_for_event(
+                "requestfinished", lambda request: "api/experiment?" in request.url
+            ),
         }.items():
-            show(what, *(meter.cost(action) for _ in range(ROUNDS)))
-
-        def poll():
-            page.wait_for_event("requestfinished", lambda request: "api/experiment?" in request.url)
-
-        show("a poll with no changes", *(meter.cost(poll) for _ in range(ROUNDS)))
-        print(f"  the server holds {memory_mib(served.process.pid):.0f} MiB")
+            costs[what] = medians([meter.cost(action) for _ in range(REPEATS)])
         page.close()
+        return costs, memory_mib(pid)
+
+
+def releases(browser, scratch, trials, pythons, rounds):
+    homes = [tempfile.mkdtemp(dir=scratch) for _ in pythons]
+    sides = list(zip(pythons, homes, strict=True))
+    for python, home in sides:
+        fill(python, home, trials)
+    turns = [[measured(browser, python, home, trials) for python, home in sides] for _ in range(rounds)]
+    by_side = list(zip(*turns, strict=True))
+    for what in turns[0][0][0]:
+        columns = [medians([costs[what] for costs, _ in side]) for side in by_side]
+        ratio = [sum(columns[0][1:]) / sum(other[1:]) for other in columns[1:]]
+        show(what, *columns, ratio)
+    print(f"  the server holds {', and the other '.join(f'{side[-1][1]:.0f} MiB' for side in by_side)}")
 
 
 @contextmanager
@@ -139,14 +197,21 @@ def peers(browser, home, trials, python):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("trials", nargs="*", type=int, default=[10_000, 50_000])
+    parser.add_argument("--other", metavar="PYTHON")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peer", metavar="PYTHON")
     options = parser.parse_args()
+    pythons = [sys.executable, *filter(None, [options.other])]
+    heading = f"{'clock':>8}{'server':>8}{'page':>8}"
+    if options.other:
+        print(f"{'':<36}{'this release':>24}{'the other':>24}")
+        heading += f"{heading}{'ratio':>8}"
     with chromium() as browser:
         for trials in options.trials:
-            print(f"{f'{trials:,} trials':<36}{'clock':>8}{'server':>8}{'page':>8}")
+            print(f"{f'{trials:,} trials':<36}{heading}")
             # In memory, where storing each trial durably takes no time.
             with tempfile.TemporaryDirectory(dir="/dev/shm") as home:
-                ours(browser, home, trials)
+                releases(browser, home, trials, pythons, options.rounds)
                 if options.peer:
                     peers(browser, home, trials, options.peer)
 
