@@ -79,10 +79,11 @@ def check_views(page):
         "9 curves of loss, 1 stopped early",
         "loss against rate, on a log axis",
         "loss against kind",
-        re.compile("10 trials in .*, at most 1 at a time"),
+        re.compile("10 trials in .*, in 1 slot$"),
     ):
         expect(page.get_by_label(description).locator("canvas").first).to_be_visible()
     expect(page.locator(".shares dt").first).to_have_text("x")
+    expect(page.locator(".tile").last).to_contain_text(re.compile("4%about 1 evaluation.*stopping 1 trial"))
     expect(page.locator(".axis-name")).to_have_text(["x", "rate log", "kind", "loss"])
     expect(column(page, "metric loss")).to_have_text([*sorted(LOSSES), "9", ""])
 
@@ -131,6 +132,7 @@ def test_a_report_of_several_compares_them_and_leads_to_each(page, tmp_path):
 
     page.goto(file.as_uri())
     expect(page.get_by_label(re.compile("^By trials: first reaches .*, second reaches"))).to_be_visible()
+    expect(page.get_by_label(re.compile("^By compute: first reaches .*, second reaches"))).to_be_visible()
     expect(page.get_by_role("cell", name="second" + MARKUP)).to_be_visible()
     expect(page.get_by_text("the trial template differs")).to_be_visible()
     page.get_by_role("link", name="second", exact=True).click()
@@ -148,7 +150,7 @@ def test_dragging_along_axes_filters_the_table_and_the_curves(demo):
     expect(column(demo, "parameter x")).to_have_text(["0.2", "0.3", "0.4", "0.5"])
     assert demo.locator(".track").first.bounding_box() == track, "the axis must not move under the pointer"
 
-    demo.locator(".track").nth(2).click(position={"x": 10, "y": track["height"] * 0.75})
+    demo.get_by_role("button", name="kind: plain").click()
     expect(column(demo, "parameter x")).to_have_text(["0.5"])
     expect(demo.get_by_label("1 curve of loss")).to_be_visible()
 
@@ -175,7 +177,7 @@ def test_the_keyboard_filters_sorts_and_opens_trials(demo):
     expect(demo.get_by_role("dialog").get_by_label("loss, from 1 to 0.1")).to_be_visible()
     demo.keyboard.press("Escape")
     expect(demo.locator("td a").first).to_be_focused()
-    expect(demo).to_have_url(re.compile("#/demo$"))
+    expect(demo).to_have_url(re.compile(r"#/demo\?max.parameter\+x=0.25&sort=parameter\+x&order=desc$"))
 
     demo.get_by_label("loss of 9 trials").press("Home")
     expect(demo.locator(".tooltip .results")).to_have_text("loss0.1")
@@ -221,6 +223,9 @@ def test_the_front_leaves_out_beaten_and_infeasible_trials(page, runs, url):
     expect(page.get_by_label("The best is 0.2")).to_be_visible()
     expect(column(page, "metric loss")).to_have_text(["0.2", "0.3", "0.4", "0.1"])
     expect(page.get_by_text("Importance needs 8 trials")).to_be_visible()
+    page.get_by_role("combobox", name="Across").select_option("loss")
+    page.reload()
+    expect(page.get_by_label("speed against loss, with 2 trials on the front")).to_be_visible()
     page.get_by_role("button", name="Pareto front").click()
     expect(column(page, "metric loss")).to_have_text(["0.2", "0.4"])
 
@@ -286,6 +291,7 @@ def test_results_go_by_step_and_a_diverged_trial_comes_after_the_others(page, pr
     expect(column(page, "best_step")).to_have_text(["200", "100"])
     expect(column(page, "state")).to_have_text(["SucceededBest", "SucceededDiverged"])
     expect(page.get_by_label("The best is 0.3, in trial 2")).to_be_visible()
+    expect(page.get_by_label("2 curves of loss, 0 stopped early, 1 diverged")).to_be_visible()
     expect(page.locator(".summary")).to_contain_text("early stopping cannot act")
 
 

@@ -146,6 +146,7 @@ def test_all_parts_agree_on_the_best_and_the_front(results, objectives, constrai
     page, detailed = asyncio.run(dashboard())
     ranked = sorted((row["rank"], row["index"], row["name"]) for row in page["rows"] if "rank" in row)
     assert [name for *_, name in ranked[:1]] == detailed == best
+    assert page["records"][0][-1:] == best
     assert (page["experiment"]["best"], page["front"]) == ("".join(best), shown_front)
 
 

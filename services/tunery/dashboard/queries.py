@@ -11,6 +11,7 @@ from tunery.dashboard.views import View, experiment_summary, experiment_view, tr
 from tunery.display.comparison import comparison
 from tunery.errors import InvalidInput, TuneryError
 from tunery.excerpt import as_a_terminal_shows
+from tunery.results.status import best_was_reported
 from tunery.spec.model.experiment import Experiment
 
 T = TypeVar("T")
@@ -30,13 +31,14 @@ class TrialUpdatesCache:
     """The most recently used, of all viewers. No viewer is served from another's."""
 
     def __init__(self) -> None:
-        self._kept: dict[tuple[str, ...], tuple[float, TrialUpdates]] = {}
+        self._kept: dict[tuple[object, ...], tuple[float, TrialUpdates]] = {}
 
     async def of(
         self, viewer: str, client: ExperimentReader, namespace: str, experiment: Experiment
     ) -> TrialUpdates:
         name, now = experiment.metadata.name, time.monotonic()
-        key = (viewer, namespace, name, experiment.metadata.uid or "", str(experiment.status.revision))
+        scoring = experiment.status.revision, best_was_reported(experiment)
+        key = (viewer, namespace, name, experiment.metadata.uid, scoring)
         tracker = await client.track_trials(name)
         updates = self._kept.pop(key)[1] if key in self._kept else TrialUpdates(experiment, tracker)
         updates.experiment = experiment
@@ -78,7 +80,9 @@ class DashboardQueries:
     async def experiment(self, namespace: str, name: str, cursor: str, patience: float | None) -> View:
         # Read first, so that the best trial that it names is among the rows.
         experiment, updates = await self._updates_of(namespace, name)
-        return {"experiment": experiment_view(experiment, namespace), **await updates.since(cursor, patience)}
+        gain = await updates.gain(await self._within(namespace))
+        view = experiment_view(experiment, namespace) | {"gain": gain}
+        return {"experiment": view, **await updates.since(cursor, patience)}
 
     async def best_trials(self, namespace: str, name: str, count: int) -> list[str]:
         """Of the trials that `experiment` last gave."""

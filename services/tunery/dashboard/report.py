@@ -107,13 +107,25 @@ def _leave_out_logs_and_paths(answers: View) -> None:
 
 
 def _trials_to_embed(snapshot: View, best: list[str]) -> list[str]:
-    """The best trials, some of the front and of the failures, and an even spread of the rest."""
+    """The best trial with its ancestors, the next best, some of the front and the failures, and a spread."""
     rows, experiment = snapshot["rows"], snapshot["experiment"]
     failed = [row["name"] for row in rows if row["state"] in ("Failed", "MetricsUnavailable")][-_SHARE:]
-    chosen = dict.fromkeys(filter(None, [experiment["best"], *best, *snapshot["front"][:_SHARE], *failed]))
+    wanted = [experiment["best"], *_ancestors(rows, experiment["best"]), *best, *snapshot["front"][:_SHARE]]
+    chosen = dict.fromkeys(list(dict.fromkeys(filter(None, [*wanted, *failed])))[:MAX_DETAILED_TRIALS])
     rest = [row["name"] for row in rows if row["name"] not in chosen]
     room = min(MAX_DETAILED_TRIALS - len(chosen), len(rest))
     return [*chosen, *(rest[at * len(rest) // room] for at in range(room))]
+
+
+def _ancestors(rows: list[View], name: str) -> list[str]:
+    """Under PBT its parents, the nearest first; under Hyperband its point at every rung."""
+    by_name = {row["name"]: row for row in rows}
+    if point := by_name.get(name, {}).get("point"):
+        return [row["name"] for row in rows if row.get("point") == point]
+    found = []
+    while (name := by_name.pop(name, {}).get("parent", "")) in by_name:
+        found.append(name)
+    return found
 
 
 def _page(name: str, answers: View) -> str:

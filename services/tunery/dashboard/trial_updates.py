@@ -5,17 +5,24 @@ import heapq
 import secrets
 import time
 from contextlib import suppress
+from operator import attrgetter
 
-from tunery.backends.client import TrialTracker
+from tunery.backends.client import ExperimentReader, TrialTracker
 from tunery.dashboard.views import Columns, View, trial_row
 from tunery.display.analysis import importance_basis
+from tunery.display.baseline import gain_text
 from tunery.errors import InvalidInput
 from tunery.results.importance import parameter_importance
+from tunery.results.progress import records
+from tunery.results.savings import Cost, cost_of, savings
 from tunery.results.scoring import TrialSummary
 from tunery.results.status import summary_in
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.trial import Trial
 from tunery_algorithms.scoring.front import Front
+from tunery_algorithms.scoring.score import Rank
+
+_IMPORTANCE_SECONDS = 30
 
 
 class TrialUpdates:
@@ -29,8 +36,12 @@ class TrialUpdates:
         self._rows: dict[str, tuple[int, View | None]] = {}
         """With the revision at which each last changed. None for a trial that is gone."""
         self._results: dict[str, TrialSummary] = {}
-        self._front: list[str] | None = None
-        self._importance: dict[str, tuple[int, View]] = {}
+        self._results_changed = 0
+        self._ranks: dict[str, Rank] = {}
+        self._costs: dict[str, Cost] = {}
+        self._totals: View | None = None
+        self._gain: tuple[object, int, str] = None, 0, ""
+        self._importance: dict[str, tuple[int, float, View]] = {}
         self._reading: asyncio.Task[None] | None = None
         self._loading = True
         self._weighing = asyncio.Lock()
@@ -57,25 +68,40 @@ class TrialUpdates:
             "metrics": list(self._metrics.names),
             "rows": [row for _, row in changed if row],
             "gone": [name for name, row in changed if not row],
-            "front": self._pareto_front(),
             "now": time.time(),
+            **self._over_all_trials(),
         }
 
+    async def gain(self, client: ExperimentReader) -> str:
+        """It reads trials, so it is worked out again only when it may have changed."""
+        experiment, (known, finished, text) = self.experiment, self._gain
+        status = experiment.status
+        basis = status.current_optimal_trial, status.trials_excluded, status.trials_replaced, status.outcome
+        if basis != known or (not text and status.trials_finished > finished * 1.05):
+            text = await gain_text(client, experiment)
+            self._gain = basis, status.trials_finished, text
+        return text
+
     async def importance(self, metric: str) -> View:
-        """Worked out again once there are a twentieth more results, or fewer."""
+        """While trials run, a recent answer is given again, as not `current`, unless much has changed."""
         await self._refresh()
         async with self._weighing:
-            count = len(self._results)
-            counted, view = self._importance.get(metric, (-1, {}))
-            if not counted <= count <= counted * 1.05:
+            changed = self._results_changed
+            seen, at, view = self._importance.get(metric, (0, 0.0, {}))
+            may_lag = (
+                self.experiment.status.trials_active
+                and changed - seen <= len(self._results) / 20
+                and time.monotonic() - at < _IMPORTANCE_SECONDS
+            )
+            if not view or (seen != changed and not may_lag):
                 results = list(self._results.values())
                 try:
                     found = await asyncio.to_thread(parameter_importance, self.experiment, results, metric)
                 except InvalidInput as error:
-                    return {"error": str(error)}
+                    return {"error": str(error), "current": True}
                 view = {"shares": list(found.shares.items()), "basis": importance_basis(found, metric)}
-                self._importance[metric] = count, view
-            return view
+                seen, _, _ = self._importance[metric] = changed, time.monotonic(), view
+            return view | {"current": seen == changed}
 
     async def _refresh(self, patience: float | None = None) -> None:
         """Comes before every reply, which also makes sure that the viewer may still read the trials."""
@@ -94,25 +120,34 @@ class TrialUpdates:
 
     def _take(self, name: str, trial: Trial | None) -> None:
         self._revision += 1
-        if (earlier := self._results.pop(name, None)) and earlier.rank:
-            self._front = None
-        row = None
+        self._totals = None
+        earlier, row = self._results.pop(name, None), None
+        self._ranks.pop(name, None)
+        self._costs.pop(name, None)
         if trial:
             summary = summary_in(self.experiment, trial)
-            row = trial_row(trial, summary, self._parameters, self._metrics)
+            row = trial_row(self.experiment, trial, summary, self._parameters, self._metrics)
             if summary.is_evidence:
                 self._results[name] = summary
             if summary.rank:
-                self._front = None
+                self._ranks[name] = summary.rank
+            if self.experiment.spec.early_stopping and (cost := cost_of(self.experiment, trial)):
+                self._costs[name] = cost
+        self._results_changed += earlier != self._results.get(name)
         self._rows[name] = self._revision, row
 
     def best_first(self, count: int) -> list[str]:
         """The names of so many of the best trials."""
-        ranks = (each.rank for each in self._results.values() if each.rank)
-        return [each.name for each in heapq.nsmallest(count, ranks)]
+        return [each.name for each in heapq.nsmallest(count, self._ranks.values())]
 
-    def _pareto_front(self) -> list[str]:
+    def _over_all_trials(self) -> View:
         """The pages show a front only if there are several objectives."""
-        if self._front is None and self.experiment.spec.objective.additional_objectives:
-            self._front = Front(each.rank for each in self._results.values()).names
-        return self._front or []
+        if self._totals is None:
+            ranks = sorted(self._ranks.values(), key=attrgetter("number", "name"))
+            axes, saved = range(len(self.experiment.spec.objective.terms)), savings(self._costs.values())
+            self._totals = {
+                "front": Front(ranks).names if len(axes) > 1 else [],
+                "records": [[each.name for each in records(ranks, axis)] for axis in axes],
+                "savings": saved and saved._asdict(),
+            }
+        return self._totals

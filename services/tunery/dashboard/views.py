@@ -3,23 +3,26 @@
 Names that users chose are never keys, since JavaScript gives some keys a meaning of their own.
 """
 
+import hashlib
 import math
 from collections.abc import Mapping
 from typing import Any
 
 from tunery.dashboard.networks import layer_choices, network_of
+from tunery.display.confirmation import conclusion, finalist_row
 from tunery.display.experiments import inactive_stopping, state
 from tunery.display.trials import short_status_note, status_note
 from tunery.results.scoring import TrialSummary, broken_constraints
-from tunery.results.status import best_metrics
+from tunery.results.status import best_metrics, is_partial_in
 from tunery.spec.model.experiment import Experiment, Parameter
 from tunery.spec.model.search_options import ParameterCondition
-from tunery.spec.model.status import Status
-from tunery.spec.model.trial import Trial
+from tunery.spec.model.status import Confirmation, Status
+from tunery.spec.model.trial import PARENT_LABEL, Trial
 from tunery.spec.search.grid import planned_trials
 from tunery.timestamps import parse_time
+from tunery_algorithms.schedulers.pbt import GENERATION_LABEL
 from tunery_algorithms.space.dimensions import Listed
-from tunery_algorithms.text import finite_number
+from tunery_algorithms.text import any_number, finite_number
 
 View = dict[str, Any]
 
@@ -100,6 +103,34 @@ def experiment_view(experiment: Experiment, namespace: str) -> View:
         "stopping": spec.early_stopping.algorithm_name if spec.early_stopping else "",
         "inactiveStopping": inactive_stopping(experiment),
         "parallel": spec.parallel_trial_count,
+        "resource": experiment.resource_name,
+        "inherits": bool(experiment.checkpoint_dir),
+        "revision": experiment.revision,
+        "revisions": _revisions(experiment),
+        "confirmation": _confirmation(experiment.status.confirmation),
+    }
+
+
+def _revisions(experiment: Experiment) -> list[View]:
+    """Only the changes to parameters are told, since the others may quote the template."""
+    starts = tuple(f"{each.name}: " for each in experiment.spec.parameters)
+    return [
+        {
+            "number": note.revision,
+            "supersedes": note.supersedes,
+            "changes": [line for line in (note.summary or "").splitlines() if line.startswith(starts)],
+        }
+        for note in experiment.notes_after(1)
+    ]
+
+
+def _confirmation(confirmation: Confirmation | None) -> View | None:
+    if confirmation is None:
+        return None
+    return {
+        "finalists": [finalist_row(each) for each in confirmation.finalists],
+        "winner": confirmation.winner,
+        "conclusion": conclusion(confirmation),
     }
 
 
@@ -118,15 +149,28 @@ class Columns:
         return [finite_number(values[name]) if name in values else None for name in self.names]
 
 
-def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns) -> View:
+def _lineage(experiment: Experiment, trial: Trial) -> View:
+    """Under Hyperband, the trials of one `point` differ only in their resource: each promotes the last."""
+    if resource := experiment.resource_name:
+        point = sorted(each for each in trial.parameters.items() if each[0] != resource)
+        return {"point": hashlib.sha256(ascii(point).encode()).hexdigest()[:12]}
+    if not (labels := trial.spec.labels):
+        return {}
+    return {"parent": labels.get(PARENT_LABEL), "generation": finite_number(labels.get(GENERATION_LABEL, ""))}
+
+
+def trial_row(
+    experiment: Experiment, trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns
+) -> View:
     """Only a trial that may be the best has a `tier` and a `rank`. No later trial changes them."""
     shown, rank = layer_choices(trial) or summary.parameters, summary.rank
     marks = {
-        "Excluded": trial.status.excluded or trial.status.superseded,
+        "Excluded": trial.status.excluded,
+        "Superseded": trial.status.superseded,
         "Replaced": trial.status.replaced_by,
         "Repeat": trial.repeats,
     }
-    has_result = trial.has_result and trial.counts
+    has_result, diverged = trial.has_result, trial.diverged
     row = {
         "name": trial.name,
         "index": trial.index,
@@ -136,23 +180,31 @@ def trial_row(trial: Trial, summary: TrialSummary, parameters: Columns, metrics:
         "metrics": metrics.cells(summary.metrics),
         "metricNumbers": metrics.numbers(summary.metrics),
         "hasResult": has_result or None,
-        "mark": next((mark for mark, holds in marks.items() if holds), None),
+        "marks": [mark for mark, holds in marks.items() if holds] or None,
+        "revision": trial.spec.revision,
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
         "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
         "tier": rank and list(map(float, rank.tier)),
         "note": short_status_note(trial)[:_MAX_CELL],
         "infeasible": bool(broken_constraints(trial)) or None,
-        "diverged": trial.diverged or None,
-        "partial": (has_result and not summary.is_evidence and not trial.diverged) or None,
+        "diverged": diverged or None,
+        "partial": (has_result and is_partial_in(experiment, trial)) or None,
         "bestStep": trial.best_step,
         **_span(trial.status),
+        **_lineage(experiment, trial),
     }
     return {key: value for key, value in row.items() if value not in (None, "")}
 
 
 def trial_view(trial: Trial) -> View:
     """What the trial's row leaves out or cuts short."""
+    observed = trial.status.observation.metrics if trial.status.observation else []
     return {
+        "notFinite": [
+            [each.name, each.latest[:_MAX_CELL]]
+            for each in observed
+            if any_number(each.latest) is not None and finite_number(each.latest) is None
+        ],
         "parameters": list(trial.parameters.items()),
         "metrics": list(trial.metrics.items()),
         "statusNote": status_note(trial),

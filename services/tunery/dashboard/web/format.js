@@ -29,6 +29,32 @@ export function shortened(text, most) {
   return text.length > most ? `${text.slice(0, most - 1 - tail)}…${text.slice(-tail)}` : text;
 }
 
+/** So many letters of a name, among them the one at `place`. */
+function around(name, place, most) {
+  if (name.length <= most) return name;
+  if (place < most - 1) return `${name.slice(0, most - 1)}…`;
+  const head = Math.floor((most - 2) / 3);
+  const [room, start] = [most - head - 1, `${name.slice(0, head)}…`];
+  const from = Math.min(place - Math.floor((room - 2) / 2), name.length - room);
+  return start + (from + room < name.length ? `${name.slice(from, from + room - 1)}…` : name.slice(from));
+}
+
+/** The names in at most so many letters, and no two alike: each keeps the part that tells it from the nearest. */
+export function distinct(names, most) {
+  if (names.every((name) => name.length <= most)) return names;
+  const shared = (one, other = "") => {
+    let length = 0;
+    while (length < one.length && one[length] === other[length]) length += 1;
+    return length;
+  };
+  const nearest = (name, at, all) => [name, Math.max(shared(name, all[at - 1]), shared(name, all[at + 1]))];
+  const places = new Map(names.toSorted().map(nearest));
+  const labels = names.map((name) => around(name, places.get(name), most));
+  const sizes = Map.groupBy(labels, (label) => label);
+  const numbered = (label, at) => `${label.slice(0, Math.max(most - String(at + 1).length - 1, 1))}#${at + 1}`;
+  return labels.map((label, at) => (sizes.get(label).length > 1 ? numbered(label, at) : label));
+}
+
 export function duration(seconds) {
   const whole = Math.max(Math.round(seconds), 0);
   const [days, hours] = [Math.floor(whole / 86400), Math.floor(whole / 3600) % 24];

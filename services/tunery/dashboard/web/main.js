@@ -11,7 +11,7 @@ import { Shell } from "./shell.js";
 import { Refusal, source } from "./source.js";
 import { followTheme } from "./theme.js";
 
-const TITLES = { 400: "Not found", 403: "You may not read this", 404: "Not found" };
+const TITLES = { 400: "This cannot be shown", 403: "You may not read this", 404: "Not found" };
 
 followTheme();
 const shell = new Shell();
@@ -21,13 +21,18 @@ function route() {
   return source.live ? currentRoute() : { ...currentRoute(), name: source.nameAt(currentRoute()) };
 }
 
+const isComparison = ({ name, view }) => !name && (view.has("compare") || !source.live);
+
+/** Differs when another page is meant, and not only another view of this one. */
+const pageAddress = (place) => link(place, "", isComparison(place) ? place.view : "");
+
 /** A page has an `element`, a `refresh` that returns the server's time, and perhaps a `navigated`. */
 function enter() {
   visit?.leaving.abort();
   const [place, leaving] = [route(), new AbortController()];
-  const firstPage = source.live ? experimentsPage : comparisonPage;
+  const firstPage = isComparison(place) ? comparisonPage : experimentsPage;
   const page = (place.name ? experimentPage : firstPage)(place, leaving.signal);
-  visit = { address: link(place), leaving, page };
+  visit = { address: pageAddress(place), leaving, page };
   shell.enter(place);
 
   async function refresh() {
@@ -59,7 +64,7 @@ function enter() {
 }
 
 function showFailure(error, place) {
-  const wayOut = source.live && place.name && h("a", { href: "#/" }, "All experiments");
+  const wayOut = source.live && (place.name || isComparison(place)) && h("a", { href: "#/" }, "All experiments");
   const failure = notice(TITLES[error.status] ?? "Nothing can be shown now", error.message, wayOut);
   failure.setAttribute("role", "alert");
   if (!shell.main.firstChild.isEqualNode(failure)) shell.show(failure);
@@ -75,7 +80,7 @@ function signedInByLink() {
 }
 
 addEventListener("hashchange", () => {
-  if (signedInByLink() || link(route()) !== visit.address) enter();
+  if (signedInByLink() || pageAddress(route()) !== visit.address) enter();
   else if (visit.page.element.isConnected) visit.page.navigated?.(route());
 });
 signedInByLink();

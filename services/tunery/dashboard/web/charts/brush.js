@@ -1,14 +1,20 @@
 // One axis of the parallel coordinates. A range of it is chosen by dragging, or by moving its two sliders.
+// Categories are chosen by a click on each, or by dragging over several.
 
 import { fill, h, setStyle } from "../dom.js";
+import { distinct } from "../format.js";
+import { toggle } from "../model/choices.js";
 import { clamped } from "../model/scales.js";
 
 const DRAG_PIXELS = 3;
 const STEPS = { ArrowUp: 1, ArrowRight: 1, ArrowDown: -1, ArrowLeft: -1, PageUp: 5, PageDown: -5 };
 
+const numberTick = ({ unit, label }) =>
+  h("span.tick", { "aria-hidden": true, style: { bottom: `${unit * 100}%` } }, label);
+
 export class BrushedAxis {
   #title = h("div.axis-name");
-  #ticks = h("div", { "aria-hidden": true });
+  #ticks = h("div");
   #sliders = [0, 1].map((end) =>
     h("div.slider", {
       role: "slider",
@@ -28,16 +34,18 @@ export class BrushedAxis {
     this.page = page;
   }
 
-  update(column, scale, hasGaps) {
+  /** A category's name may have so many `letters`. */
+  update(column, scale, hasGaps, letters) {
     Object.assign(this, { column, scale });
-    const range = this.page.choices.ranges.get(column.key);
+    const range = scale.names ? null : this.page.choices.ranges.get(column.key);
     const [low, high] = (this.#units = range?.map((value) => clamped(scale.unit(value))) ?? [0, 1]);
     this.#title.title = [column.name, column.condition].filter(Boolean).join(", only ");
     fill(this.#title, column.name, scale.log && h("small", {}, " log"));
     fill(this.#ticks,
-      scale.ticks(7).map(({ unit, label }) => h("span.tick", { style: { bottom: `${unit * 100}%` } }, label)),
+      scale.names ? this.#categoryButtons(letters) : scale.ticks(7).map(numberTick),
       hasGaps && h("span.tick.gap", {}, column.condition ? "inactive" : "none"),
     );
+    this.#range.hidden = Boolean(scale.names);
     this.#range.classList.toggle("set", Boolean(range));
     setStyle(this.#range, { bottom: `${low * 100}%`, top: `${100 - high * 100}%` });
     this.#sliders.forEach((slider, end) => {
@@ -47,21 +55,58 @@ export class BrushedAxis {
     });
   }
 
+  #categoryButtons(letters) {
+    const [ticks, chosen] = [this.scale.ticks(7), this.page.choices.categories.get(this.column.key)];
+    const texts = distinct(ticks.map((tick) => tick.label), letters);
+    return ticks.map(({ unit, label }, at) =>
+      h("button.tick", {
+        title: label,
+        "aria-label": `${this.column.name}: ${label}`,
+        "aria-pressed": Boolean(chosen?.has(label)),
+        "data-key": `category ${at}`,
+        style: { bottom: `${unit * 100}%` },
+        onclick: () => this.#toggle(label),
+      }, texts[at] || "empty"),
+    );
+  }
+
+  #toggle(name) {
+    const names = new Set(this.page.choices.categories.get(this.column.key));
+    toggle(names, name);
+    this.page.choices.chooseCategories(this.column.key, [...names]);
+    this.page.changed();
+  }
+
+  #category(unit) {
+    return Math.floor(clamped(unit, 0, 0.9999) * this.scale.names.length);
+  }
+
+  /** With no more digits than the axis can tell apart, so that the address stays short. */
+  #valueAt(unit) {
+    const value = this.scale.value(unit);
+    const step = Math.abs(this.scale.value(unit + 0.001) - value);
+    return Number(value.toPrecision(clamped(Math.ceil(Math.log10(Math.abs(value) / step)) + 1 || 17, 1, 17)));
+  }
+
   /** An end of the axis stands for all beyond it too. */
   #choose(one, other) {
+    const [{ choices }, { key }] = [this.page, this.column];
     const [low, high] = (this.#units = [clamped(Math.min(one, other)), clamped(Math.max(one, other))]);
-    const range = [low < 1e-6 ? -Infinity : this.scale.value(low), high > 1 - 1e-6 ? Infinity : this.scale.value(high)];
-    if (range.some(Number.isFinite)) this.page.choices.ranges.set(this.column.key, range);
-    else this.page.choices.ranges.delete(this.column.key);
-    this.page.changed();
+    if (this.scale.names) {
+      return choices.chooseCategories(key, this.scale.names.slice(this.#category(low), this.#category(high) + 1));
+    }
+    const range = [low < 1e-6 ? -Infinity : this.#valueAt(low), high > 1 - 1e-6 ? Infinity : this.#valueAt(high)];
+    if (range.some(Number.isFinite)) choices.ranges.set(key, range);
+    else choices.ranges.delete(key);
   }
 
   #key(event, end) {
     const [low, high] = this.#units;
-    const step = STEPS[event.key] / (this.scale.names?.length ?? 20);
+    const step = STEPS[event.key] / 20;
     if (step) this.#choose(...(end ? [low, Math.max(high + step, low)] : [Math.min(low + step, high), high]));
     else if (["Escape", "Delete", "Backspace"].includes(event.key)) this.#choose(0, 1);
     else return;
+    this.page.changed(step ? `${end} ${this.column.key}` : null);
     event.preventDefault();
   }
 
@@ -81,18 +126,17 @@ export class BrushedAxis {
       if (!moved) return;
       if (inside) this.#choose(low + shift, high + shift);
       else this.#choose([high, low][end] ?? start, unitAt(event));
+      this.page.preview();
     };
-    // A click clears the range; or, where there is none, chooses the category under it.
-    const click = () => {
-      const bands = this.scale.names?.length;
-      const band = Math.floor(clamped(start, 0, 0.999) * bands);
-      if (bands && !isSet) this.#choose(band / bands, (band + 1) / bands);
-      else this.#choose(0, 1);
+    const click = () => (this.scale.names ? this.#toggle(this.scale.names[this.#category(start)]) : this.#choose(0, 1));
+    const finish = () => {
+      dragging.abort();
+      this.page.changed();
     };
     const { signal } = dragging;
     this.#track.setPointerCapture(down.pointerId);
     this.#track.addEventListener("pointermove", move, { signal });
     this.#track.addEventListener("pointerup", () => moved || click(), { signal });
-    this.#track.addEventListener("lostpointercapture", () => dragging.abort(), { signal });
+    this.#track.addEventListener("lostpointercapture", finish, { signal });
   }
 }

@@ -7,9 +7,13 @@ const CROWD = 600;
 const CELL_PIXELS = 4;
 
 /** A trial of these kinds may lie beyond the best one, so its dot is hollow. */
-const HOLLOW = ["Infeasible", "Diverged", "Partial"];
+const HOLLOW = ["Discarded", "Infeasible", "Diverged", "Partial"];
 
-const ownKind = (trial) => HOLLOW.find((kind) => trial[kind.toLowerCase()]) ?? trial.state;
+function ownKind(trial) {
+  if (!trial.counts) return "Discarded";
+  if (trial.infeasible) return "Infeasible";
+  return trial.diverged ? "Diverged" : trial.partial ? "Partial" : trial.state;
+}
 
 const kindOf = (viewState, trial) => (viewState.isChosen(trial) ? ownKind(trial) : "faint");
 
@@ -59,8 +63,15 @@ export function dots(viewState, unitX, unitY, width, height) {
   };
 }
 
+/** The same dots, with across and up exchanged. */
+export function transposed({ series, trials, shape }) {
+  const swapped = (points) => points?.map(([x, y]) => [y, x]);
+  const turned = (each) => ({ ...each, data: swapped(each.data), symbolRotate: (each.symbolRotate ?? 0) - 90 });
+  return { series: series.map(turned), trials, shape: (trial) => swapped(shape(trial)) };
+}
+
 /** The legend's entries for the kinds of dot that there are. */
 export function dotKinds({ search }) {
-  const kinds = new Set(search.trials.map(ownKind));
+  const kinds = new Set(search.trials.filter((trial) => trial.hasResult).map(ownKind));
   return [...["Succeeded", "EarlyStopped", ...HOLLOW].filter((kind) => kinds.has(kind)), search.best && "best"];
 }

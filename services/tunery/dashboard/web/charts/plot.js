@@ -1,18 +1,19 @@
 // A chart with two axes. Its series are in units, so that the scales alone know of logs and categories.
 
 import { fill, h } from "../dom.js";
-import { shortened } from "../format.js";
+import { distinct } from "../format.js";
 import { colour } from "../theme.js";
 import { init } from "../vendor/echarts.js";
 import { drawnWhenSeen } from "./lazy.js";
 import { Surface } from "./surface.js";
 
 const MARGIN_PIXELS = 9;
-const LETTER_PIXELS = 6.6;
+export const LETTER_PIXELS = 6.6;
 
-export function line(data, colourName, { width = 1.5, opacity = 1, dots = false, ...more } = {}) {
+export function line(data, colourName, { width = 1.5, opacity = 1, dash = "solid", dots = false, ...more } = {}) {
   const color = colour(colourName);
-  const look = { lineStyle: { color, width, opacity }, itemStyle: { color }, symbol: "circle", symbolSize: 5 };
+  const lineStyle = { color, width, opacity, type: dash };
+  const look = { lineStyle, itemStyle: { color }, symbol: "circle", symbolSize: 5 };
   return { type: "line", data, showSymbol: dots || data.length === 1, ...look, ...more };
 }
 
@@ -28,9 +29,23 @@ export function marks(data, colourName, { size = 7, opacity = 0.85, hollow = fal
   return { type: "scatter", data, symbolSize: size, itemStyle: { ...itemStyle, opacity }, ...more };
 }
 
+/** Dashed lines across the plot. Each has an `x` or a `y`, and perhaps a `text`. */
+export function guides(lines) {
+  const color = colour("quiet");
+  const data = lines.map(({ x, y, text }) => {
+    const beside = { position: "end", distance: -12, align: x > 0.8 ? "right" : "left", padding: [0, 4] };
+    const place = x == null ? { position: "insideStartBottom" } : beside;
+    const label = { show: Boolean(text), formatter: text, color, fontSize: 11, textBorderWidth: 0, ...place };
+    return { xAxis: x, yAxis: y, label };
+  });
+  const markLine = { symbol: "none", silent: true, precision: 6, lineStyle: { color }, data };
+  return { type: "line", data: [], markLine };
+}
+
 function axis(ticks, pixels, name, mostLetters) {
   const [customValues, margin] = [ticks.map((tick) => tick.unit), MARGIN_PIXELS / pixels];
-  const labelAt = (unit) => ticks.find((tick) => Math.abs(tick.unit - unit) < 1e-6)?.label ?? "";
+  const labels = distinct(ticks.map((tick) => tick.label), mostLetters);
+  const labelAt = (unit) => labels[ticks.findIndex((tick) => Math.abs(tick.unit - unit) < 1e-6)] ?? "";
   const text = { color: colour("quiet"), fontSize: 11, fontFamily: getComputedStyle(document.body).fontFamily };
   return {
     type: "value",
@@ -43,7 +58,7 @@ function axis(ticks, pixels, name, mostLetters) {
     nameTextStyle: text,
     axisLine: { show: false },
     axisTick: { show: false, customValues },
-    axisLabel: { ...text, customValues, formatter: (unit) => shortened(labelAt(unit), mostLetters) },
+    axisLabel: { ...text, customValues, formatter: labelAt },
     splitLine: { show: ticks.length > 0, lineStyle: { color: colour("grid") } },
   };
 }
@@ -87,7 +102,9 @@ export class Plot {
 
     const { x, y, xName, yName, series, trials, shape } = picture;
     const yTicks = y?.ticks(Math.max(height / 36, 3)) ?? [];
-    const labels = Math.max(0, ...yTicks.map((tick) => Math.min(tick.label.length, 12))) * LETTER_PIXELS + 12;
+    const yRoom = y?.names ? Math.max(Math.floor((width * 0.5) / LETTER_PIXELS), 12) : 12;
+    const letters = Math.max(0, ...yTicks.map((tick) => Math.min(tick.label.length, yRoom)));
+    const labels = letters * LETTER_PIXELS + (y?.names ? 20 : 12);
     const grid = { left: labels + (yName ? 18 : 0), right: 14, top: 4, bottom: xName ? 40 : 24 };
     const [across, down] = [width - grid.left - grid.right, height - grid.top - grid.bottom];
     const [innerWidth, innerHeight] = [across - 2 * MARGIN_PIXELS, down - 2 * MARGIN_PIXELS];
@@ -100,7 +117,7 @@ export class Plot {
       animation: false,
       grid: { ...grid, outerBoundsMode: "none" },
       xAxis: axis(xTicks, innerWidth, xName, room),
-      yAxis: { ...axis(yTicks, innerHeight, yName, 12), nameGap: labels + 2 },
+      yAxis: { ...axis(yTicks, innerHeight, yName, yRoom), nameGap: labels + 2 },
       series: series.map((each, z) => ({ silent: true, progressive: 0, z: z + 2, ...each })),
     }, { notMerge: true });
 

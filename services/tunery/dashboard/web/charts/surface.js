@@ -43,7 +43,7 @@ export class Surface {
   }
 
   #under(event) {
-    if (event.target.closest(".track")) return null;
+    if (event.target.closest(".track, button")) return null;
     const box = this.element.getBoundingClientRect();
     const place = [event.clientX - box.left, event.clientY - box.top];
     let [nearest, least] = [null, REACH];

@@ -98,11 +98,6 @@ export class Categories {
     const stride = Math.ceil(this.names.length / (most * 2));
     return this.names.flatMap((label, at) => (at % stride ? [] : [{ unit: this.unit(at), label }]));
   }
-
-  describe(low, high) {
-    const names = this.names.filter((_, at) => at >= low && at <= high);
-    return names.length > 3 ? `${names.length} values` : names.join(", ") || "nothing";
-  }
 }
 
 /**

@@ -1,10 +1,15 @@
 // An experiment and its trials, kept current from the server's answers.
 //
 // A column is a parameter or a metric. Its `text(trial)` is the cell as it was written, if there is one, its
-// `brief(trial)` is that text for a glance, and its `value(trial)` is what is plotted, or NaN.
+// `brief(trial)` is that text for a glance, and its `value(trial)` is what is plotted, or NaN. Its
+// `number(trial)` is the server's reading of the cell, which may be one that is not plotted.
 
-import { brief } from "../format.js";
+import { brief, distinct } from "../format.js";
+import { Lineage } from "./lineage.js";
 import { Categories, Scale } from "./scales.js";
+
+const NO_MARKS = [];
+const MOST_LETTERS = 40;
 
 const orNaN = (value) => value ?? NaN;
 
@@ -14,7 +19,7 @@ function byFirstDifference(one, other) {
 }
 
 /** Only a trial that may be the best has a tier and a rank. A lower tier wins, whatever the values. */
-export const byTier = (one, other) =>
+const byTier = (one, other) =>
   one.rank && other.rank ? byFirstDifference(one.tier, other.tier) : !one.rank - !other.rank;
 
 /** The server's order: by tier, by rank, and then the earlier one first. */
@@ -40,7 +45,12 @@ function asTrial(row) {
     hasResult: Boolean(row.hasResult),
     diverged: Boolean(row.diverged),
     partial: Boolean(row.partial),
-    mark: row.mark,
+    marks: row.marks ?? NO_MARKS,
+    counts: !row.marks,
+    revision: row.revision ?? 1,
+    point: row.point,
+    parent: row.parent,
+    generation: row.generation,
     bestStep: row.bestStep,
     tier: row.tier,
     rank: row.rank,
@@ -72,7 +82,9 @@ function categoryColumn(at, trials, declared) {
   const ordered = [...names];
   const places = new Map(ordered.map((name, place) => [name, place]));
   const value = (trial) => places.get(trial.parameters[at]) ?? NaN;
-  return { value, scale: new Categories(ordered), varies: names.size > 1 };
+  const labels = distinct(ordered, MOST_LETTERS);
+  const label = (trial) => brief(labels[value(trial)] ?? "", trial.parameterNumbers[at]);
+  return { value, brief: label, scale: new Categories(ordered), varies: names.size > 1 };
 }
 
 function parameterColumn(name, at, { trials, experiment }) {
@@ -83,7 +95,9 @@ function parameterColumn(name, at, { trials, experiment }) {
     key: `parameter ${name}`,
     name,
     numeric,
+    categorical: declared?.type === "categorical",
     condition: declared?.condition,
+    number: (trial) => trial.parameterNumbers[at] ?? NaN,
     text: (trial) => trial.parameters[at],
     brief: (trial) => brief(trial.parameters[at], trial.parameterNumbers[at]),
     ...(numeric ? numberColumn : categoryColumn)(at, trials, declared),
@@ -100,7 +114,10 @@ function metricColumn(name, at, { trials, experiment }) {
     numeric: trials.some((trial) => Number.isFinite(trial.metricNumbers[at])),
     text: (trial) => trial.metrics[at],
     brief: (trial) => brief(trial.metrics[at], trial.metricNumbers[at]),
-    value: (trial) => (trial.hasResult ? (trial.metricNumbers[at] ?? NaN) : NaN),
+    number: (trial) => trial.metricNumbers[at] ?? NaN,
+    /** The result, also of a trial that does not count, such as an excluded one. */
+    recorded: (trial) => (trial.hasResult ? (trial.metricNumbers[at] ?? NaN) : NaN),
+    value: (trial) => (trial.hasResult && trial.counts ? (trial.metricNumbers[at] ?? NaN) : NaN),
   };
 }
 
@@ -128,8 +145,13 @@ export class Search {
     this.trials.forEach((trial, at) => (trial.number = at + 1));
     this.parameters = answer.parameters.map((name, at) => parameterColumn(name, at, this));
     this.metrics = answer.metrics.map((name, at) => metricColumn(name, at, this));
-    this.objectives = this.experiment.objectives.map((objective) => this.metrics.find((column) => column.name === objective.metric));
+    this.objectives = this.experiment.objectives.map(({ metric }) => this.metrics.find(({ name }) => name === metric));
     this.best = this.byName.get(this.experiment.best);
+    this.finalists = new Set(this.experiment.confirmation?.finalists.map(([name]) => name));
+    /** For each objective, the trials that were the best so far. */
+    this.records = answer.records.map((names) => names.map((name) => this.byName.get(name)));
+    this.savings = answer.savings;
+    this.lineage = new Lineage(this);
     return true;
   }
 }

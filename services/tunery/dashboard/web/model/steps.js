@@ -19,6 +19,20 @@ export function runsOf(points) {
   return runs;
 }
 
+/** Curves of one training, each after the one before. Steps that start again are counted on. */
+export function joined(curves) {
+  let end = -Infinity;
+  return curves.map((points) => {
+    const own = runsOf(points).flat();
+    const stride = own[1]?.[0] > own[0][0] ? own[1][0] - own[0][0] : Math.max(own[0][0], 1);
+    let shift = 0;
+    return own.map(([place, value]) => {
+      if (place + shift <= end) shift = end + stride - place;
+      return [(end = place + shift), value];
+    });
+  });
+}
+
 /** A scale that holds every point of these runs. */
 export function stepScale(runs) {
   const places = runs.flat().map(([place]) => place);

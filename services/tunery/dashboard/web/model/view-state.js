@@ -1,43 +1,18 @@
 // What the views show: the search, seen through the user's choices.
 
+import { findTests } from "./find.js";
+import { groupsOf } from "./groups.js";
 import { fitted } from "./scales.js";
 import { byRank, rankedFirst } from "./search.js";
 
-export class Choices {
-  metric = "";
-  /** The metrics that have a log scale. */
-  logs = new Set();
-  clip = true;
-  text = "";
-  /** States, "Infeasible" and "Front". A trial in any of them passes; all do if there are none. */
-  groups = new Set();
-  /** By a column's key: the lowest and the highest value that pass. */
-  ranges = new Map();
-
-  get filtering() {
-    return Boolean(this.text || this.groups.size || this.ranges.size);
+function filterTests(search, { groups, ranges, categories }) {
+  const tests = [];
+  for (const { key, value, text, scale } of [...search.parameters, ...search.metrics]) {
+    const [[low, high], names] = [ranges.get(key) ?? [], categories.get(key)];
+    if (ranges.has(key) && !scale?.names) tests.push((trial) => value(trial) >= low && value(trial) <= high);
+    if (names) tests.push((trial) => names.has(text(trial)));
   }
-
-  clearFilters() {
-    this.text = "";
-    this.groups.clear();
-    this.ranges.clear();
-  }
-}
-
-function filters(search, { text, groups, ranges }) {
-  const tests = [...search.parameters, ...search.metrics].flatMap(({ key, value }) => {
-    const [low, high] = ranges.get(key) ?? [];
-    return ranges.has(key) ? [(trial) => value(trial) >= low && value(trial) <= high] : [];
-  });
-  if (groups.size) {
-    const [infeasible, front] = [groups.has("Infeasible"), groups.has("Front")];
-    tests.push((t) => groups.has(t.state) || (infeasible && t.infeasible) || (front && search.front.has(t.name)));
-  }
-  const wordsOf = (trial) => (trial.words ||= [trial.name, trial.note, ...trial.parameters].join("\n").toLowerCase());
-  for (const word of text.toLowerCase().split(/\s+/).filter(Boolean)) {
-    tests.push((trial) => wordsOf(trial).includes(word));
-  }
+  if (groups.size) tests.push((trial) => groupsOf(search, trial).some((group) => groups.has(group)));
   return tests;
 }
 
@@ -49,7 +24,8 @@ export function spread(items, most) {
 
 export function sceneOf(search, choices) {
   const metric = search.metrics.find((column) => column.name === choices.metric) ?? search.objectives[0];
-  const tests = filters(search, choices);
+  const found = findTests(search, choices.text);
+  const tests = [...filterTests(search, choices), ...found.tests];
   const chosen = search.trials.filter((trial) => tests.every((test) => test(trial)));
   const passed = new Uint8Array(search.trials.length + 1);
   for (const trial of chosen) passed[trial.number] = 1;
@@ -67,8 +43,8 @@ export function sceneOf(search, choices) {
     metric,
     chosen,
     fitting,
-    /** Differs whenever the filters do. */
-    filters: JSON.stringify([choices.text, ...choices.groups, ...choices.ranges]),
+    /** What is wrong with the filters that were typed. */
+    faults: found.faults,
     isChosen: (trial) => passed[trial.number] === 1,
     scaleOf(column) {
       if (!column.scale && !scales.has(column)) {

@@ -1,53 +1,52 @@
 // Several experiments side by side. Each one's name leads to its own page.
 
 import { Plot, line } from "../charts/plot.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { bestOf, brief, count, duration, number } from "../format.js";
+import { any } from "../model/exact.js";
 import { Clock, Scale, clamped, fitted } from "../model/scales.js";
 import { link } from "../route.js";
 import { source } from "../source.js";
 import { card } from "../views/card.js";
+import { seriesColour, seriesDash, seriesKey, sideBySide } from "../views/side-by-side.js";
 import { badge } from "../views/states.js";
 
-const COLOURS = ["accent", "EarlyStopped", "best", "Front", "Running", "Killed"];
-const DASHES = ["solid", "dashed", "dotted"];
+/** The server reads every trial for an answer, so it is left this many times as long in peace. */
+const REST = 20;
+const clock = (end) => new Clock(0, end || 1);
+const counting = (end) => new Scale(1, end, { whole: true });
 const AXES = [
-  { key: "bestByTrials", end: "trials", name: "trials", scale: (end) => new Scale(1, end, { whole: true }) },
-  { key: "bestByTime", end: "seconds", name: "time during which trials ran", scale: (end) => new Clock(0, end || 1) },
+  { key: "bestByTrials", end: "trials", by: "trials", name: "trials", scale: counting },
+  { key: "bestByCompute", end: "computeSeconds", by: "compute", name: "time summed over trials", scale: clock },
+  { key: "bestByTime", end: "seconds", by: "time", name: "time during which trials ran", scale: clock },
 ];
-
-function key({ name, colour, dash }) {
-  return h("span.key", {}, h("i.stroke", { style: { "border-top": `2px ${dash} var(--${colour})` } }), name);
-}
 
 function valueRows(experiments, kind) {
   const values = experiments.map(({ best }) => new Map(best?.[kind].map(({ name, value }) => [name, value])));
   return [...new Set(values.flatMap((each) => [...each.keys()]))].map((name) => {
     const texts = values.map((each) => each.get(name) ?? "");
-    return [name, ...texts.map((text) => h(kind === "metrics" ? "b" : "span", { title: text }, brief(text, Number(text))))];
+    const tag = kind === "metrics" ? "b" : "span";
+    return [name, ...texts.map((text) => h(tag, { title: text }, brief(text, any(text))))];
   });
 }
 
-function bestTrial({ name, best }) {
-  return best ? [h("a", { href: link({ name }, best.trial) }, best.trial), best.diverged && badge("Diverged")] : "–";
+function bestTrial({ name, namespace, best }) {
+  if (!best) return "–";
+  const href = link({ namespace, name }, best.trial);
+  return h("div.labels", {}, h("a", { href }, best.trial), best.diverged && badge("Diverged"));
 }
 
 function overview(experiments) {
-  const rows = [
+  return sideBySide(experiments.map((each) => h("a", { href: link(each) }, seriesKey(each.name, each.at))), [
     ["State", ...experiments.map((each) => badge(each.state))],
     ["Objective", ...experiments.map((each) => each.objectives)],
     ["Algorithm", ...experiments.map((each) => each.algorithm)],
     ["Trials ended", ...experiments.map((each) => `${count(each.trials)} in ${duration(each.seconds)}`)],
+    ["Compute", ...experiments.map((each) => duration(each.computeSeconds))],
     ["Best trial", ...experiments.map(bestTrial)],
     ...valueRows(experiments, "metrics"),
     ...valueRows(experiments, "parameters"),
-  ];
-  const heads = experiments.map((each) => h("th", { scope: "col" }, h("a", { href: link(each) }, key(each))));
-  return h("section.card.flush.compared", {}, h("div.scroller", {}, h("table", {},
-    h("thead", {}, h("tr", {}, h("td"), heads)),
-    h("tbody", {}, rows.map(([label, ...cells]) =>
-      h("tr", {}, h("th", { scope: "row" }, label), cells.map((cell) => h("td", {}, cell))))),
-  )));
+  ]);
 }
 
 function picture(experiments, axis) {
@@ -59,47 +58,66 @@ function picture(experiments, axis) {
   const y = fitted(values, { log: linear.max > 50 * linear.min });
   const series = drawn.map((each) => {
     const steps = each[axis.key].map(({ at, value }) => [x.unit(at), clamped(y.unit(value))]);
-    const made = line([...steps, [x.unit(each[axis.end]), steps.at(-1)[1]]], each.colour, { width: 2, step: "end", dots: true });
-    return { ...made, lineStyle: { ...made.lineStyle, type: each.dash } };
+    const look = { width: 2, dash: seriesDash(each.at), step: "end", dots: true };
+    return line([...steps, [x.unit(each[axis.end]), steps.at(-1)[1]]], seriesColour(each.at), look);
   });
   const description = drawn.map((each) => `${each.name} reaches ${number(each[axis.key].at(-1).value)}`).join(", ");
-  return { x, y, xName: axis.name, series, description: `By ${axis.name}: ${description}` };
+  return { x, y, xName: axis.name, series, description: `By ${axis.by}: ${description}` };
 }
 
-function curves(experiments, signal) {
-  const groups = new Map();
-  for (const each of experiments) {
-    const objective = `${each.objective.type} ${each.objective.metric}`;
-    groups.set(objective, [...(groups.get(objective) ?? []), each]);
+/** The best so far of experiments that have one objective. */
+function progressView(at, signal) {
+  const plots = AXES.map(() => new Plot({ signal }));
+  const figures = AXES.map(({ by }, place) => h("figure", {}, h("figcaption", {}, `By ${by}`), plots[place].element));
+  const { element, title, beside } = card(`so-far-${at}`, "", h("div.multiples", {}, figures));
+
+  function update(group) {
+    element.hidden = !group;
+    if (!group) return;
+    fill(title, `${bestOf(group[0].objective.metric)} so far`);
+    fill(beside, group.map((each) => seriesKey(each.name, each.at)));
+    plots.forEach((plot, place) => plot.show(() => picture(group, AXES[place])));
   }
-  return [...groups.values()].flatMap((group, at) => AXES.map((axis) => {
-    const plot = new Plot({ signal });
-    const title = `${bestOf(group[0].objective.metric)} so far, by ${axis.name.split(" ")[0]}`;
-    const { element, beside } = card(`so-far-${axis.end}-${at}`, title, plot.element);
-    beside.append(...group.map(key));
-    plot.show(() => picture(group, axis));
-    return element;
-  }));
+
+  return { element, update };
 }
 
 function differences([first, ...others]) {
-  return card("differences", "How the manifests differ", others.map(({ name, differences: lines }) => [
+  return others.map(({ name, differences: lines }) => [
     h("h3", {}, `From ${first.name} to ${name}`),
     h("ul", {}, (lines.length ? lines : ["Nothing differs."]).map((text) => h("li", {}, text))),
-  ])).element;
+  ]);
 }
 
-export function comparisonPage(_, signal) {
-  const experiments = source.comparison.experiments.map((each, at) => ({
-    ...each,
-    colour: COLOURS[at % COLOURS.length],
-    dash: DASHES[Math.floor(at / COLOURS.length) % DASHES.length],
-  }));
+export function comparisonPage({ view }, signal) {
+  const namespace = view.get("namespace") ?? "";
+  const [title, table, changes, views] = [h("h1"), h("section.card.flush"), h("div"), []];
+  let [now, due] = [0, 0];
+
+  function draw(experiments) {
+    const groups = [...Map.groupBy(experiments, ({ objective }) => `${objective.type} ${objective.metric}`).values()];
+    fill(title, `${count(experiments.length)} experiments`);
+    fill(table, overview(experiments));
+    fill(changes, differences(experiments));
+    while (views.length < groups.length) {
+      views.push(progressView(views.length, signal));
+      table.before(views.at(-1).element);
+    }
+    views.forEach((each, at) => each.update(groups[at]));
+  }
+
   return {
     element: h("div.page", {},
-      h("div.heading", {}, h("h1", {}, `${count(experiments.length)} experiments`)),
-      h("div.cards", {}, overview(experiments), curves(experiments, signal), differences(experiments)),
+      h("div.heading", {}, title),
+      h("div.cards", {}, table, card("differences", "How the manifests differ", changes).element),
     ),
-    refresh: async () => source.now,
+    async refresh() {
+      const asked = performance.now();
+      if (asked < due) return now;
+      const answer = await source.compare({ namespace }, view.getAll("compare"));
+      [now, due] = [answer.now, asked + (performance.now() - asked) * REST];
+      draw(answer.experiments.map((each, at) => ({ ...each, namespace, at })));
+      return now;
+    },
   };
 }

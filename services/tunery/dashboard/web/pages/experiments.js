@@ -2,15 +2,19 @@
 
 import { fill, h, notice } from "../dom.js";
 import { brief, count, elapsed, moment } from "../format.js";
-import { link } from "../route.js";
+import { toggle } from "../model/choices.js";
+import { comparisonLink, link, replaceAddress } from "../route.js";
 import { source } from "../source.js";
 import { badge, progress, progressText } from "../views/states.js";
 
 const MOST_ROWS = 500;
 
-function row(experiment, { cluster, now }) {
+const idOf = ({ namespace, name }) => (namespace ? `${namespace}/${name}` : name);
+
+function row(experiment, { cluster, now }, tick) {
   const { name, namespace, objectives, bestValue, bestNumber } = experiment;
   return h("tr", {},
+    h("td.tick-box", {}, tick),
     h("th", { scope: "row" },
       h("a", { href: link(experiment), "data-key": link(experiment) }, name),
       experiment.waiting && h("div.status-note", {}, experiment.waiting),
@@ -27,6 +31,7 @@ function row(experiment, { cluster, now }) {
 
 function damagedRow({ name, message }) {
   return h("tr", {},
+    h("td"),
     h("th", { scope: "row" }, name, h("div.status-note", {}, message)),
     h("td", { colspan: 6 }, badge("Damaged")),
   );
@@ -43,11 +48,43 @@ function nothingYet(cluster) {
   );
 }
 
+function compareControl(ticked) {
+  const hint = (text) => h("span.quiet", {}, text);
+  if (ticked.length < 2) return hint(ticked.length ? "Tick another to compare" : "Tick experiments to compare them");
+  const [{ namespace }] = ticked;
+  if (ticked.some((each) => each.namespace !== namespace)) return hint("Only those of one namespace can be compared");
+  const href = comparisonLink(namespace, ticked.map((each) => each.name));
+  return h("a.action", { href }, `Compare ${ticked.length} experiments`);
+}
+
 export function experimentsPage() {
-  const search = h("input", { type: "search", placeholder: "Find", "aria-label": "Find", oninput: draw });
-  const [head, body, foot] = [h("tr"), h("tbody"), h("div")];
+  const search = h("input", { type: "search", placeholder: "Find", "aria-label": "Find", oninput: changed });
+  const [head, body, foot, compare] = [h("tr"), h("tbody"), h("div"), h("div")];
   const table = h("table", {}, h("thead", {}, head), body);
-  let answer;
+  let [answer, selected] = [null, new Set()];
+
+  function changed() {
+    const view = [...(search.value ? [["find", search.value]] : []), ...[...selected].map((id) => ["select", id])];
+    replaceAddress(link({}, "", view));
+    draw();
+  }
+
+  function navigated({ view }) {
+    if (!view) return;
+    if (search.value !== (view.get("find") ?? "")) search.value = view.get("find") ?? "";
+    selected = new Set(view.getAll("select"));
+    draw();
+  }
+
+  function tick(experiment) {
+    const id = idOf(experiment);
+    const onchange = () => {
+      toggle(selected, id);
+      changed();
+    };
+    const checked = selected.has(id);
+    return h("input", { type: "checkbox", checked, "aria-label": `Select ${id}`, "data-key": id, onchange });
+  }
 
   function draw() {
     const wanted = search.value.trim().toLowerCase();
@@ -56,8 +93,10 @@ export function experimentsPage() {
       .sort((one, other) => other.created - one.created);
     const damaged = (answer.damaged ?? []).filter((each) => `${each.name} damaged`.includes(wanted));
     const names = ["Name", answer.cluster && "Namespace", "State", "Trials", "Best", "Algorithm", "Created"];
-    fill(head, names.map((name) => name && h("th", {}, name)), h("th.number", {}, "Time"));
-    fill(body, damaged.map(damagedRow), found.slice(0, MOST_ROWS).map((each) => row(each, answer)));
+    fill(head, h("td"), names.map((name) => name && h("th", {}, name)), h("th.number", {}, "Time"));
+    fill(body, damaged.map(damagedRow), found.slice(0, MOST_ROWS).map((each) => row(each, answer, tick(each))));
+    const ticked = [...selected].flatMap((id) => answer.experiments.find((each) => idOf(each) === id) ?? []);
+    fill(compare, answer.experiments.length > 1 && compareControl(ticked));
     table.hidden = !found.length && !damaged.length;
     search.hidden = !answer.experiments.length && !answer.damaged?.length;
     if (search.hidden) fill(foot, nothingYet(answer.cluster));
@@ -67,13 +106,13 @@ export function experimentsPage() {
 
   return {
     element: h("div.page", {},
-      h("div.heading.spread", {}, h("h1", {}, "Experiments"), search),
+      h("div.heading.spread", {}, h("h1", {}, "Experiments"), h("div.filters.trailing", {}, compare, search)),
       h("section.card.flush", {}, h("div.scroller", {}, table), foot),
     ),
     async refresh() {
       answer = await source.experiments();
-      draw();
       return answer.now;
     },
+    navigated,
   };
 }

@@ -1,15 +1,14 @@
 // One trial, in a dialog over its experiment.
 
-import { Plot, brokenLine } from "../charts/plot.js";
 import { fill, h, icon, notice } from "../dom.js";
-import { elapsed, moment, number } from "../format.js";
-import { fitted } from "../model/scales.js";
-import { runsOf, stepScale } from "../model/steps.js";
+import { elapsed, moment } from "../format.js";
 import { poll } from "../polling.js";
-import { link } from "../route.js";
+import { routeOf } from "../route.js";
 import { source } from "../source.js";
+import { ancestryFigures } from "../views/ancestry.js";
 import { networkFigure } from "../views/network.js";
 import { badge, tags } from "../views/states.js";
+import { detailsView, section } from "../views/trial-details.js";
 
 const WHY = {
   Failed: "Why it failed",
@@ -18,69 +17,56 @@ const WHY = {
   EarlyStopped: "Why it was stopped early",
 };
 
-const section = (title, ...children) => h("section", {}, h("h3", {}, title), children);
-
 const facts = (pairs) =>
   h("dl.facts", {}, pairs.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]));
+
+function why(trial, note) {
+  const hasDiverged = trial.diverged && !WHY[trial.state];
+  if (!note && !hasDiverged) return null;
+  return h("section.why", { "data-state": hasDiverged ? "Diverged" : trial.state },
+    h("h3", {}, hasDiverged ? "It diverged" : (WHY[trial.state] ?? "Note")),
+    h("pre", {}, note || "it ended in nan or infinity"),
+    hasDiverged && h("p", {}, "It ranks behind every trial that did not."),
+  );
+}
+
+function origin(page, { lineage }, trial) {
+  const parent = lineage.parents.get(trial);
+  return [
+    ["generation", trial.generation?.toString()],
+    ["bracket", lineage.brackets.has(trial) && `from ${lineage.resource.name} ${lineage.brackets.get(trial)}`],
+    [lineage.inherits ? "parent" : "promoted from", parent && h("a", { href: page.link(parent.name) }, parent.name)],
+  ];
+}
 
 function overview(search, trial, detail) {
   const cells = (columns) => columns.map((column) => [column.name, column.text(trial)]);
   const parameters = detail?.parameters ?? cells(search.parameters);
   const inactive = search.parameters.filter((column) => column.condition && column.text(trial) == null);
-  const [metrics, statusNote] = [detail?.metrics ?? cells(search.metrics), detail?.statusNote ?? trial.note];
+  const metrics = detail?.metrics ?? cells(search.metrics);
+  const result = trial.bestStep == null ? "Result" : `Result, at step ${trial.bestStep}`;
   const blank = ([name, value]) => [name, value === "" ? h("span.quiet", {}, "empty") : value];
   return [
-    statusNote && h("section.why", { "data-state": trial.state },
-      h("h3", {}, WHY[trial.state] ?? "Note"),
-      h("pre", {}, statusNote),
-    ),
+    why(trial, detail?.statusNote ?? trial.note),
     detail?.network.length > 0 && section("Network", detail.network.map(networkFigure)),
     parameters.length > 0 && section("Parameters", facts([
       ...parameters.map(blank),
       ...inactive.map((column) => [column.name, h("span.quiet", {}, `inactive: only ${column.condition}`)]),
     ])),
-    metrics.some(([, value]) => value) && section("Metrics", facts([...metrics, ["best_step", trial.bestStep?.toString()]])),
-    section("Run", facts([
-      ["started", moment(trial.start)],
-      ["time", elapsed(trial, search.now)],
-      ["attempt", detail?.attempt > 1 && String(detail.attempt)],
-      ["exit status", detail?.exitCode?.toString()],
-      ["files", detail?.files],
-    ])),
+    metrics.some(([, value]) => value) && section(trial.hasResult ? result : "Metrics", facts(metrics)),
   ];
 }
 
-function drawCurve(plot, points, metric) {
-  const runs = runsOf(points);
-  const [x, y] = [stepScale(runs), fitted(points.map(([, value]) => value))];
-  const lines = runs.map((run) => run.map(([place, value]) => [x.unit(place), y.unit(value)]));
-  const description = `${metric}, from ${number(points[0][1])} to ${number(points.at(-1)[1])}`;
-  const series = () => [brokenLine(lines, "Succeeded", { width: 2, dots: points.length < 40 })];
-  plot.show(() => ({ x, y, xName: "step", description, series: series() }));
-}
-
-/** The parts that need the trial's detail. They stay in place, so that the log keeps its scroll position. */
-function detailsView(signal) {
-  const [plots, grid, curvesNote, logNote] = [new Map(), h("div.multiples"), h("p.quiet"), h("p.quiet")];
-  const log = h("pre.log", { tabindex: 0, role: "region", "aria-label": "Log" });
-
-  function update({ curves, curvesError, log: text, logError, logIsCut }) {
-    for (const [metric, points] of curves) {
-      if (!plots.has(metric)) {
-        plots.set(metric, new Plot({ signal }));
-        grid.append(h("figure", {}, h("figcaption", {}, metric), plots.get(metric).element));
-      }
-      drawCurve(plots.get(metric), points, metric);
-    }
-    fill(curvesNote, curvesError || (!curves.length && "It has reported no numbers."));
-    fill(logNote, logError || (!text && "It has printed nothing.") || (logIsCut && "Only its end is shown."));
-    const following = log.scrollHeight - log.scrollTop - log.clientHeight < 8;
-    log.hidden = !text;
-    fill(log, text);
-    if (following) log.scrollTop = log.scrollHeight;
-  }
-
-  return { element: h("div", {}, section("Curves", grid, curvesNote), section("Log", logNote, log)), update };
+function run(page, search, trial, detail) {
+  return section("Run", facts([
+    ...origin(page, search, trial),
+    ["revision", search.experiment.revision > 1 && String(trial.revision)],
+    ["started", moment(trial.start)],
+    ["time", elapsed(trial, search.now)],
+    ["attempt", detail?.attempt > 1 && String(detail.attempt)],
+    ["exit status", detail?.exitCode?.toString()],
+    ["files", detail?.files],
+  ]));
 }
 
 export function trialDialog(page, search, neighbour) {
@@ -96,11 +82,11 @@ export function trialDialog(page, search, neighbour) {
     ),
     body,
   );
-  let [shown, leaving, draw] = ["", null, null];
+  let [shown, leaving, draw, viewState] = ["", null, null, null];
 
   function step(by) {
     const other = neighbour(shown, by);
-    if (other) location.replace(link(page.place, other.name));
+    if (other) page.open(other.name);
   }
 
   function onkeydown(event) {
@@ -110,22 +96,33 @@ export function trialDialog(page, search, neighbour) {
 
   function onclick(event) {
     if (event.target === element) element.close();
+    const href = event.target.closest("a")?.getAttribute("href");
+    const { trial } = routeOf(href ?? "");
+    if (href !== page.link(trial) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    page.open(trial);
   }
 
   function onclose() {
-    if (shown && !element.open) location.hash = link(page.place);
+    if (shown && !element.open) page.close();
   }
 
   function load(name, signal) {
-    const [top, problem, details] = [h("div"), h("p.quiet", { role: "status" }), detailsView(signal)];
+    const [top, bottom, problem] = [h("div"), h("div"), h("p.quiet", { role: "status" })];
+    const details = detailsView(page.place, signal);
+    const figures = ancestryFigures(page, { signal });
+    const ancestry = section(search.lineage.inherits ? "Ancestry" : "Rungs", figures.element);
     let detail = null;
     draw = () => {
       const trial = search.byName.get(name);
       fill(labels, trial && [badge(trial.state), tags(search, trial), h("span.quiet", {}, `trial ${trial.number}`)]);
       fill(top, trial ? overview(search, trial, detail) : notice("This experiment has no such trial"));
+      fill(bottom, trial && run(page, search, trial, detail));
+      ancestry.hidden = !search.lineage.parents.has(trial);
+      if (!ancestry.hidden) figures.update(viewState, trial);
     };
     fill(title, name);
-    body.replaceChildren(top, problem);
+    body.replaceChildren(top, ancestry, bottom, problem);
     if (!search.byName.has(name)) return;
     if (!source.hasDetails(name)) return fill(problem, "The report does not hold this trial's curves and log.");
     fill(problem, "Loading its curves and log…");
@@ -133,11 +130,14 @@ export function trialDialog(page, search, neighbour) {
     async function refresh() {
       const ended = search.byName.get(name)?.end;
       detail = await source.trial(page.place, name);
-      if (signal.aborted) return true;
+      if (signal.aborted || !search.byName.has(name)) return true;
       draw();
       fill(problem);
-      if (!details.element.isConnected) body.append(details.element);
-      details.update(detail);
+      if (!details.log.isConnected) {
+        ancestry.before(details.curves);
+        bottom.after(details.log);
+      }
+      details.update(search, search.byName.get(name), detail);
       return ended && !detail.curvesError;
     }
 
@@ -145,7 +145,8 @@ export function trialDialog(page, search, neighbour) {
   }
 
   /** No name closes it. */
-  function show(name) {
+  function show(name, next) {
+    viewState = next;
     if (search.loading && name && !search.byName.has(name)) return;
     if (name !== shown) {
       leaving?.abort();

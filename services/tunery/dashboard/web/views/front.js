@@ -27,7 +27,7 @@ function picture(viewState, [across, up], width, height) {
 export function frontView(page) {
   const plot = new Plot(page);
   const { element, beside } = card("front", "Pareto front", plot.element);
-  const names = [];
+  let names = [];
   const selects = ["Across", "Up"].map((label, at) =>
     h("select", { "aria-label": label, onchange: ({ target }) => choose(at, target.value) }),
   );
@@ -35,7 +35,7 @@ export function frontView(page) {
 
   function choose(at, name) {
     if (names[1 - at] === name) names[1 - at] = names[at];
-    names[at] = name;
+    page.choices.axes = names.with(at, name);
     page.changed();
   }
 
@@ -43,7 +43,8 @@ export function frontView(page) {
     const { objectives } = viewState.search;
     element.hidden = objectives.length < 2;
     if (element.hidden) return;
-    if (!names.length) names.push(objectives[1].name, objectives[0].name);
+    const areObjectives = page.choices.axes.every((name) => objectives.some((column) => column.name === name));
+    names = areObjectives ? [...page.choices.axes] : [objectives[1].name, objectives[0].name];
     selects.forEach((select, at) => offer(select, objectives.map((column) => column.name), names[at]));
     const columns = names.map((name) => objectives.find((column) => column.name === name));
     plot.show((width, height) => picture(viewState, columns, width, height));

@@ -29,8 +29,9 @@ export function importanceView(page) {
   let [viewState, answered, asking] = [null, {}, false];
 
   async function ask() {
-    const [metric, results] = [viewState.metric.name, viewState.ranked.length];
-    if (asking || (answered.metric === metric && answered.results === results)) return;
+    const [metric, { cursor, now }] = [viewState.metric.name, viewState.search];
+    const holds = answered.current ? answered.cursor === cursor : answered.now === now;
+    if (asking || (answered.metric === metric && holds)) return;
     const lack = viewState.search.loading ? "Loading…" : viewState.lack;
     if (lack) {
       answered = {};
@@ -39,12 +40,13 @@ export function importanceView(page) {
     if (answered.metric !== metric) fill(body, h("p.lack", {}, "Working it out…"));
     asking = true;
     try {
-      fill(body, bars(await source.importance(page.place, metric), metric));
-      answered = { metric, results };
+      const answer = await source.importance(page.place, metric);
+      fill(body, bars(answer, metric));
+      answered = { metric, cursor, now, current: answer.current };
       askWhenSeen();
     } catch (error) {
       fill(body, sentence(`importance cannot be read: ${error.message}`));
-      answered = { metric };
+      answered = { metric, now };
     }
     asking = false;
   }

@@ -11,8 +11,21 @@ import { colour } from "../theme.js";
 import { card } from "./card.js";
 
 const [MOST_LINES, MOST_FAINT_LINES, BEST_LINES] = [600, 200, 100];
-const [LEFT, RIGHT, TOP, BOTTOM, LEAST_GAP] = [44, 72, 32, 34, 96];
+const [LEFT, RIGHT, TOP, BOTTOM] = [44, 72, 32, 34];
+const [LEAST_GAP, WIDEST_GAP, LABEL_MARGIN] = [80, 190, 26];
+const [LETTER_PIXELS, TITLE_LETTER_PIXELS] = [6.4, 8.6];
 const GAP_UNIT = -0.1;
+
+/** The room that each axis needs up to the next: for its categories, and for the titles of both. */
+function leastGaps(columns) {
+  return columns.slice(0, -1).map(({ name, scale }, at) => {
+    const letters = scale?.names?.reduce((most, each) => Math.max(most, each.length), 0) ?? 0;
+    const title = Math.max(name.length, columns[at + 1].name.length) * TITLE_LETTER_PIXELS;
+    return clamped(Math.max(letters * LETTER_PIXELS + LABEL_MARGIN, title), LEAST_GAP, WIDEST_GAP);
+  });
+}
+
+const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
 /** A colour for each place from 0, the worst, to 1. */
 function ramp() {
@@ -64,18 +77,22 @@ export function parallelView(page) {
   function draw() {
     const { clientWidth: width, clientHeight: height } = area;
     const scales = columns.map(viewState.scaleOf);
-    const gap = (width - LEFT - RIGHT) / (columns.length - 1);
-    setStyle(axesElement, { "--gap": `${gap}px` });
+    const least = leastGaps(columns);
+    const gaps = least.map((gap) => gap + (width - LEFT - RIGHT - sum(least)) / least.length);
+    const lefts = columns.map((_, at) => sum(gaps.slice(0, at)));
     for (const surplus of axes.splice(columns.length)) surplus.element.remove();
     columns.forEach((column, at) => {
       if (!axes[at]) axesElement.append((axes[at] = new BrushedAxis(page)).element);
-      axes[at].update(column, scales[at], viewState.search.trials.some((trial) => Number.isNaN(column.value(trial))));
-      setStyle(axes[at].element, { left: `${at * gap}px` });
+      const hasGaps = viewState.search.trials.some((trial) => Number.isNaN(column.value(trial)));
+      const gap = gaps[at] ?? gaps[at - 1];
+      axes[at].update(column, scales[at], hasGaps, Math.round((gap - LABEL_MARGIN) / LETTER_PIXELS));
+      const before = gaps[at - 1] ?? gap;
+      setStyle(axes[at].element, { left: `${lefts[at]}px`, "--gap": `${gap}px`, "--before": `${before}px` });
     });
 
     const pixels = (trial) => columns.map((column, at) => {
       const unit = clamped(scales[at].unit(column.value(trial)));
-      return [LEFT + at * gap, height - BOTTOM - (Number.isNaN(unit) ? GAP_UNIT : unit) * (height - TOP - BOTTOM)];
+      return [LEFT + lefts[at], height - BOTTOM - (Number.isNaN(unit) ? GAP_UNIT : unit) * (height - TOP - BOTTOM)];
     });
     // Browsers refuse a canvas that is much wider than this.
     const density = Math.min(devicePixelRatio, 16_000 / width);
@@ -86,7 +103,7 @@ export function parallelView(page) {
     surface.set(drawn, pixels);
     const [worse, better] = viewState.metric.objective ? ["worse", "better"] : ["lower", "higher"];
     fill(beside,
-      h("span", {}, "Drag along an axis to filter"),
+      h("span", {}, `Drag along an axis${scales.some((scale) => scale.names) ? " or click categories" : ""} to filter`),
       drawn.length < viewState.chosen.length && h("span", {}, `${count(drawn.length)} of ${count(viewState.chosen.length)}`),
       h("span.key", {}, worse, h("i.ramp"), better),
     );
@@ -100,7 +117,7 @@ export function parallelView(page) {
     columns = [...parameters, ...search.objectives.filter((column) => column !== metric), metric];
     area.hidden = !search.trials.length || !parameters.length;
     fill(note, area.hidden && (search.trials.length ? "No parameter varies." : viewState.lack));
-    setStyle(area, { "min-width": `${LEFT + RIGHT + (columns.length - 1) * LEAST_GAP}px` });
+    setStyle(area, { "min-width": `${LEFT + RIGHT + sum(leastGaps(columns))}px` });
     drawWhenSeen();
   }
 

@@ -1,20 +1,25 @@
 // The metric against each parameter.
 
-import { dots } from "../charts/dots.js";
-import { Plot } from "../charts/plot.js";
+import { dots, transposed } from "../charts/dots.js";
+import { LETTER_PIXELS, Plot } from "../charts/plot.js";
 import { fill, h } from "../dom.js";
 import { card } from "./card.js";
 
 const GOLDEN = 0.6180339887;
+const AXIS_PIXELS = 70;
 
 function picture(viewState, column, width, height) {
   const [x, y] = [column.scale, viewState.scaleOf(viewState.metric)];
   // Trials of one category are spread across its band, each always to the same place.
   const jitter = (trial) => (x.names ? (((trial.number * GOLDEN) % 1) - 0.5) * 0.5 : 0);
   const unitX = (trial) => x.unit(column.value(trial) + jitter(trial));
-  const drawn = dots(viewState, unitX, (trial) => y.unit(viewState.metric.value(trial)), width, height);
+  const unitY = (trial) => y.unit(viewState.metric.value(trial));
   const description = `${viewState.metric.name} against ${column.name}${x.log ? ", on a log axis" : ""}`;
-  return { x, y, description, ...drawn };
+  const fits = (name) => name.length * LETTER_PIXELS <= (width - AXIS_PIXELS) / x.names.length;
+  if (x.names?.every(fits) ?? true) return { x, y, description, ...dots(viewState, unitX, unitY, width, height) };
+  // Names that have no room side by side go one below the other.
+  const drawn = transposed(dots(viewState, unitX, unitY, height, width));
+  return { x: y, y: x, xName: viewState.metric.name, description, ...drawn };
 }
 
 export function slicesView(page) {

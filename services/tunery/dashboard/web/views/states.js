@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { count } from "../format.js";
+import { marksOf } from "../model/groups.js";
 
 const NAMES = {
   EarlyStopped: "Stopped early",
@@ -9,29 +10,32 @@ const NAMES = {
   Created: "Pending",
   Front: "Pareto front",
   Partial: "Cannot win",
+  Discarded: "Not counted",
   best: "Best",
 };
 
 export const STATES = ["Succeeded", "EarlyStopped", "Failed", "MetricsUnavailable", "Killed", "Running", "Created"];
 
-export const stateName = (state) => NAMES[state] ?? state;
+export const stateName = (state) => (Object.hasOwn(NAMES, state) ? NAMES[state] : state);
 
 export const swatch = (state) => h("i.swatch", { "data-state": state });
 
 export const badge = (state) => h("span.badge", { "data-state": state }, stateName(state));
 
-export function tags(search, trial) {
-  return [
-    trial === search.best && badge("best"),
-    search.front.has(trial.name) && badge("Front"),
-    trial.infeasible && badge("Infeasible"),
-    trial.diverged && badge("Diverged"),
-    trial.partial && badge("Partial"),
-    trial.mark && badge(trial.mark),
-  ];
-}
+export const tags = (search, trial) => [trial === search.best && badge("best"), marksOf(search, trial).map(badge)];
 
 export const legend = (states) => states.map((state) => state && h("span.key", {}, swatch(state), stateName(state)));
+
+const ENDINGS = { EarlyStopped: "✕", Diverged: "▲" };
+
+/** On a curve, some states are a mark at its end. */
+export const curveLegend = (states) =>
+  states.map((state) =>
+    h("span.key", {},
+      ENDINGS[state] ? h("i.ending", { "data-state": state }, ENDINGS[state]) : swatch(state),
+      stateName(state),
+    ),
+  );
 
 const total = (counts) => STATES.reduce((sum, state) => sum + counts[state], 0);
 

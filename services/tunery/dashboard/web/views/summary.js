@@ -1,13 +1,12 @@
 // The top of an experiment's page: what it is, how far it is, and its best trial.
 
 import { fill, h } from "../dom.js";
-import { bestOf, brief, count, elapsed, moment } from "../format.js";
-import { link } from "../route.js";
+import { bestOf, brief, count, counted, duration, elapsed, moment, percent } from "../format.js";
 import { badge, progress, progressText } from "./states.js";
 
 const MOST_PARAMETERS = 12;
 
-function description({ objectives, constraints, algorithm, stopping, parallel }) {
+function description({ objectives, constraints, algorithm, stopping, parallel, revision }) {
   const objectiveText = ({ type, metric, goal }) => `${type} ${metric}${goal == null ? "" : ` to ${goal}`}`;
   const parts = [
     objectives.map(objectiveText).join(", "),
@@ -15,6 +14,7 @@ function description({ objectives, constraints, algorithm, stopping, parallel })
     algorithm,
     stopping && `early stopping by ${stopping}`,
     parallel && `${parallel} at a time`,
+    revision > 1 && `revision ${revision}`,
   ];
   return parts.filter(Boolean).join(" · ");
 }
@@ -22,7 +22,7 @@ function description({ objectives, constraints, algorithm, stopping, parallel })
 const tile = (label, value, ...more) =>
   h("div.card.tile", {}, h("div.label", {}, label), h("div.figure", {}, value), more);
 
-function bestTile(place, { best, objectives, parameters, loading, experiment }) {
+function bestTile(page, { best, objectives, parameters, loading, experiment }) {
   const label = bestOf(objectives[0].name);
   if (!best && loading) return tile(label, brief(experiment.bestValue, experiment.bestNumber) || "–");
   if (!best) return tile(label, "–", h("div.quiet", {}, "No trial has a result that counts yet."));
@@ -31,20 +31,30 @@ function bestTile(place, { best, objectives, parameters, loading, experiment }) 
     label,
     [
       h("span", { title: objectives[0].text(best) }, objectives[0].brief(best)),
-      h("a", { href: link(place, best.name), "data-key": "best" }, best.name),
+      h("a", { href: page.link(best.name), "data-key": "best" }, best.name),
     ],
     h("div.labels", {},
       best.diverged && badge("Diverged"),
+      experiment.confirmation?.winner === best.name && badge("Confirmed"),
       best.bestStep != null && h("span.quiet", {}, `at step ${best.bestStep}`),
       shown.slice(0, MOST_PARAMETERS).map((column) =>
         h("span.setting", { title: column.text(best) }, `${column.name} `, h("b", {}, column.brief(best))),
       ),
       shown.length > MOST_PARAMETERS && h("span.quiet", {}, `and ${shown.length - MOST_PARAMETERS} more`),
     ),
+    experiment.gain && h("p.quiet.gain", {}, experiment.gain),
   );
 }
 
-export function summaryView({ place }) {
+function savingsTile({ share, evaluations, seconds, stopped }) {
+  const time = seconds >= 1 ? ` and ${duration(seconds)}` : "";
+  return tile("Saved by early stopping", percent(share),
+    h("div.quiet", { title: "Each stopped trial is taken to have needed what the median full trial did" },
+      `about ${counted(evaluations, "evaluation")}${time}, by stopping ${counted(stopped, "trial")}`),
+  );
+}
+
+export function summaryView(page) {
   const [heading, message, tiles] = [h("div.heading"), h("div", { role: "status" }), h("div.tiles")];
 
   function update({ search }) {
@@ -58,11 +68,12 @@ export function summaryView({ place }) {
       search.loading && h("p.why", { "data-state": "" }, `Loading trials: ${count(search.trials.length)} so far…`),
     );
     fill(tiles,
-      bestTile(place, search),
+      bestTile(page, search),
       tile("Trials", progressText(experiment), progress(experiment)),
       tile("Time", elapsed(experiment, now) || "–",
         h("div.quiet", {}, (!problem && ending) || (experiment.start && `since ${moment(experiment.start)}`)),
       ),
+      search.savings && savingsTile(search.savings),
     );
   }
 

@@ -2,16 +2,16 @@
 
 import { fill, h } from "../dom.js";
 import { count, elapsed } from "../format.js";
+import { MOST_SELECTED, toggle } from "../model/choices.js";
 import { clamped } from "../model/scales.js";
 import { byRank, rankedFirst } from "../model/search.js";
-import { link } from "../route.js";
 import { card } from "./card.js";
 import { badge, stateName, tags } from "./states.js";
 
 const PAGE = 15;
 
 /** Each has a `cell`, and an `order` that gives a number or text; or NaN, which sorts last either way. */
-function tableColumns(place, search) {
+function tableColumns(page, search) {
   const ofValues = (column) => ({
     key: column.key,
     name: column.name,
@@ -21,11 +21,23 @@ function tableColumns(place, search) {
     cell: (trial) => h("span", { title: column.text(trial) }, column.brief(trial)),
     order: column.numeric || column.scale ? column.value : (trial) => column.text(trial) ?? NaN,
   });
-  const name = (trial) => h("a", { href: link(place, trial.name), "data-key": trial.name }, trial.name);
+  // The note runs below the other cells, since a column of its own would be off the screen.
+  const name = (trial) => [
+    h("a", { href: page.link(trial.name), "data-key": trial.name }, trial.name),
+    trial.note && h("div.note", { title: trial.note, "data-state": trial.state }, trial.note),
+  ];
+  const revisionOf = (trial) => trial.revision;
+  const revision = { key: "revision", name: "Revision", numeric: true, cell: revisionOf, order: revisionOf };
   return [
     { key: "number", name: "#", numeric: true, cell: (trial) => trial.number, order: (trial) => trial.number },
     { key: "name", name: "Trial", cell: name, order: (trial) => trial.name },
     ...search.objectives.map(ofValues),
+    {
+      key: "state",
+      name: "State",
+      cell: (trial) => h("div.labels", {}, badge(trial.state), tags(search, trial)),
+      order: (trial) => stateName(trial.state),
+    },
     {
       key: "best_step",
       name: "best_step",
@@ -33,12 +45,7 @@ function tableColumns(place, search) {
       cell: (trial) => trial.bestStep?.toString(),
       order: (trial) => trial.bestStep ?? NaN,
     },
-    {
-      key: "state",
-      name: "State",
-      cell: (trial) => h("div.labels", {}, badge(trial.state), tags(search, trial)),
-      order: (trial) => stateName(trial.state),
-    },
+    ...(search.experiment.revision > 1 ? [revision] : []),
     ...search.metrics.filter((column) => !column.objective).map(ofValues),
     ...search.parameters.map(ofValues),
     {
@@ -47,12 +54,6 @@ function tableColumns(place, search) {
       numeric: true,
       cell: (trial) => elapsed(trial, search.now),
       order: (trial) => (trial.end ?? search.now) - trial.start,
-    },
-    {
-      key: "note",
-      name: "Note",
-      cell: (trial) => h("span.quiet", { title: trial.note }, trial.note),
-      order: (trial) => trial.note || NaN,
     },
   ];
 }
@@ -68,23 +69,33 @@ function sorted(trials, { order, objective }, direction) {
   return [...present, ...absent].map(({ trial }) => trial);
 }
 
-export function tableView({ place, pointer }) {
+export function tableView(page) {
+  const { choices, pointer } = page;
   const [head, body, note, shownRange] = [h("tr"), h("tbody"), h("p.lack"), h("span")];
   const table = h("table.trials", { onpointerleave: () => pointer.leave() }, h("thead", {}, head), body);
   const { element, beside } = card("table", "Trials", h("div.scroller", {}, table), note);
   const turns = [["First", "«", -Infinity], ["Previous", "‹", -1], ["Next", "›", 1], ["Last", "»", Infinity]];
   const buttons = turns.map(([name, sign, by]) =>
-    h("button.round", { "aria-label": `${name} page`, onclick: () => turnTo(pageNumber + by) }, sign),
+    h("button.round", { "aria-label": `${name} page`, onclick: () => turn(by) }, sign),
   );
-  beside.append(shownRange, h("div.pager", {}, buttons));
-  let [viewState, sorting, rows, pageNumber, filters] = [null, null, [], 0, ""];
+  const hint = h("span");
+  beside.append(hint, shownRange, h("div.pager", {}, buttons));
+  let [viewState, rows] = [null, []];
 
-  const currentSorting = () => sorting ?? { key: viewState.metric.key, direction: viewState.metric.sign };
+  const currentSorting = () => choices.sorting ?? { key: viewState.metric.key, direction: viewState.metric.sign };
+
+  const lastPage = () => Math.max(Math.ceil(rows.length / PAGE) - 1, 0);
+  const currentPage = () => Math.min(choices.page, lastPage());
+
+  function turn(by) {
+    choices.page = clamped(currentPage() + by, 0, lastPage());
+    page.changed();
+  }
 
   function sortBy({ key, first = 1 }) {
     const before = currentSorting();
-    [sorting, pageNumber] = [{ key, direction: before.key === key ? -before.direction : first }, 0];
-    update(viewState);
+    [choices.sorting, choices.page] = [{ key, direction: before.key === key ? -before.direction : first }, 0];
+    page.changed();
   }
 
   function heading(column) {
@@ -95,22 +106,37 @@ export function tableView({ place, pointer }) {
     );
   }
 
+  function tickBox({ name }) {
+    const checked = choices.selected.has(name);
+    const disabled = !checked && choices.selected.size >= MOST_SELECTED;
+    const onchange = () => {
+      toggle(choices.selected, name);
+      page.changed("selecting");
+    };
+    const label = `Select ${name}`;
+    const attributes = { type: "checkbox", checked, disabled, "aria-label": label, "data-key": label, onchange };
+    return h("td.tick-box", {}, h("label", {}, h("input", attributes)));
+  }
+
   function row(trial, columns) {
     const current = () => viewState.search.byName.get(trial.name);
-    const onclick = (event) => event.target.closest("a") || String(getSelection()) || pointer.open(trial);
+    const onclick = (event) => event.target.closest("a, .tick-box") || String(getSelection()) || pointer.open(trial);
     const mark = () => pointer.point(current());
     return h("tr", { onclick, onpointerenter: mark, onfocusin: mark },
+      tickBox(trial),
       columns.map(({ cell, numeric, key }) =>
         h("td", { class: numeric ? "number" : null, "data-column": key }, cell(trial)),
       ),
     );
   }
 
-  function turnTo(wanted) {
-    const [columns, last] = [tableColumns(place, viewState.search), Math.max(Math.ceil(rows.length / PAGE) - 1, 0)];
-    pageNumber = clamped(wanted, 0, last);
+  function draw() {
+    const [columns, pageNumber, last] = [tableColumns(page, viewState.search), currentPage(), lastPage()];
     const [from, to] = [pageNumber * PAGE, Math.min((pageNumber + 1) * PAGE, rows.length)];
-    fill(head, columns.map(heading));
+    fill(head, h("td"), columns.map(heading));
+    const { size } = choices.selected;
+    const advice = size ? `${size} of at most ${MOST_SELECTED} compared below` : "Tick trials to compare them";
+    fill(hint, rows.length > 1 && advice);
     fill(body, rows.slice(from, to).map((trial) => row(trial, columns)));
     fill(shownRange, rows.length > 0 && `${count(from + 1)}–${count(to)} of ${count(rows.length)}`);
     buttons.forEach((button, at) => button.setAttribute("aria-disabled", pageNumber === (at < 2 ? 0 : last)));
@@ -120,16 +146,15 @@ export function tableView({ place, pointer }) {
 
   function update(next) {
     viewState = next;
-    const [{ key, direction }, columns] = [currentSorting(), tableColumns(place, viewState.search)];
+    const [{ key, direction }, columns] = [currentSorting(), tableColumns(page, viewState.search)];
     rows = sorted(viewState.chosen, columns.find((column) => column.key === key) ?? columns[0], direction);
-    if (filters !== viewState.filters) [filters, pageNumber] = [viewState.filters, 0];
-    turnTo(pageNumber);
+    draw();
   }
 
   return {
     element,
     update,
-    tick: () => turnTo(pageNumber),
+    tick: draw,
     /** The trial that is so many rows after this one. */
     neighbour: (name, by) => rows[rows.findIndex((trial) => trial.name === name) + by],
   };

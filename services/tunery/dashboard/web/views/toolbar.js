@@ -1,16 +1,23 @@
 // The metric that is plotted, and the filters, which hold for every view.
 
 import { fill, h, offer } from "../dom.js";
-import { count, counted } from "../format.js";
+import { count, counted, number } from "../format.js";
+import { toggle } from "../model/choices.js";
+import { groupsOf } from "../model/groups.js";
 import { STATES, stateName, swatch } from "./states.js";
 
-function groupSizes({ trials, front }) {
-  const sizes = new Map([...STATES, "Infeasible"].map((group) => [group, 0]));
-  for (const { state, infeasible } of trials) {
-    sizes.set(state, sizes.get(state) + 1);
-    if (infeasible) sizes.set("Infeasible", sizes.get("Infeasible") + 1);
+function groupSizes(search) {
+  const sizes = new Map(STATES.map((state) => [state, 0]));
+  for (const trial of search.trials) {
+    for (const group of groupsOf(search, trial)) sizes.set(group, (sizes.get(group) ?? 0) + 1);
   }
-  return sizes.set("Front", front.size);
+  return sizes;
+}
+
+/** A filter that would work here. */
+function example({ parameters }) {
+  const column = parameters.find((each) => each.numeric && each.varies);
+  return column ? `${column.name}<${number(column.scale.value(0.5), 1)}` : "state=failed";
 }
 
 export function toolbarView({ choices, changed }) {
@@ -18,7 +25,10 @@ export function toolbarView({ choices, changed }) {
     edit(event.target);
     changed();
   };
-  const toggle = (set, item) => set.delete(item) || set.add(item);
+  /** The groups' sizes, for these trials. */
+  let [sizes, sized] = [null, null];
+  /** All that is typed until the field is left, or Enter is pressed, is one step for Back. */
+  let typing = null;
 
   const metric = h("select", { onchange: change(({ value }) => (choices.metric = value)) });
   const log = h("input", { type: "checkbox", onchange: change(() => toggle(choices.logs, metric.value)) });
@@ -26,24 +36,38 @@ export function toolbarView({ choices, changed }) {
   const clipLabel = h("label", { title: "Draws the few far worst results at the edge" }, clip, "Clip outliers");
   const find = h("input", {
     type: "search",
-    placeholder: "Find trials",
-    "aria-label": "Find trials by name, value or message",
-    oninput: change(({ value }) => (choices.text = value)),
+    spellcheck: "false",
+    autocapitalize: "off",
+    "aria-label": "Find trials by name, value or message, or by filters such as lr<0.001",
+    "aria-describedby": "find-faults",
+    oninput({ timeStamp }) {
+      choices.text = find.value;
+      changed((typing ??= `typing ${timeStamp}`));
+    },
+    onchange: () => (typing = null),
   });
+  const faults = h("p.faults", { id: "find-faults", role: "status" });
   const chips = h("div.labels", { role: "group", "aria-label": "Filters" });
   // This floats over the page. Were it in the toolbar, the axis that is being dragged would move as it grows.
   const applied = h("div.labels.applied", { role: "status" });
 
-  function groupChip([group, size]) {
+  function groupChip(group) {
     const onclick = change(() => toggle(choices.groups, group));
     const attributes = { "aria-pressed": choices.groups.has(group), "data-key": group, onclick };
-    return h("button.chip", attributes, swatch(group), `${stateName(group)} `, h("b", {}, count(size)));
+    const size = count(sizes.get(group) ?? 0);
+    return h("button.chip", attributes, swatch(group), `${stateName(group)} `, h("b", {}, size));
   }
 
-  function rangeChip(viewState, column) {
-    const text = `${column.name}: ${viewState.scaleOf(column).describe(...choices.ranges.get(column.key))}`;
-    const onclick = change(() => choices.ranges.delete(column.key));
-    return h("button.chip.removable", { "aria-label": `Remove the filter ${text}`, onclick }, text);
+  function columnChips(viewState, column) {
+    const chip = (filters, values) => {
+      const [text, onclick] = [`${column.name}: ${values}`, change(() => filters.delete(column.key))];
+      return h("button.chip.removable", { "aria-label": `Remove the filter ${text}`, onclick }, text);
+    };
+    const [range, names] = [choices.ranges.get(column.key), [...(choices.categories.get(column.key) ?? [])]];
+    return [
+      range && !column.scale?.names && chip(choices.ranges, viewState.scaleOf(column).describe(...range)),
+      names.length > 0 && chip(choices.categories, names.length > 3 ? `${names.length} values` : names.join(", ")),
+    ];
   }
 
   function clear() {
@@ -60,11 +84,15 @@ export function toolbarView({ choices, changed }) {
     clip.checked = choices.clip;
     clipLabel.hidden = search.objectives.length > 1 || !viewState.metric.objective;
     if (find.value !== choices.text) find.value = choices.text;
-    const ranged = [...search.parameters, ...search.metrics].filter((column) => choices.ranges.has(column.key));
-    fill(chips, [...groupSizes(search)].filter(([group, size]) => size || choices.groups.has(group)).map(groupChip));
-    fill(applied, choices.filtering && [
+    find.placeholder = `Find, or filter: ${example(search)}`;
+    find.setAttribute("aria-invalid", viewState.faults.length > 0);
+    fill(faults, viewState.faults.join(" "));
+    if (sized !== search.trials) [sizes, sized] = [groupSizes(search), search.trials];
+    const groups = [...new Set([...sizes.keys(), ...choices.groups])];
+    fill(chips, groups.filter((group) => sizes.get(group) || choices.groups.has(group)).map(groupChip));
+    fill(applied, choices.filters && [
       h("b", {}, `${count(chosen.length)} of ${counted(search.trials.length, "trial")}`),
-      ranged.map((column) => rangeChip(viewState, column)),
+      [...search.parameters, ...search.metrics].map((column) => columnChips(viewState, column)),
       h("button.chip", { onclick: change(clear), "data-key": "clear" }, "Clear filters"),
     ]);
   }
@@ -73,6 +101,7 @@ export function toolbarView({ choices, changed }) {
     element: h("div.toolbar", {},
       h("div.filters", {}, find, chips, applied),
       h("div.plotted", {}, h("label", {}, "Metric", metric), h("label", {}, log, "Log scale"), clipLabel),
+      faults,
     ),
     update,
   };
