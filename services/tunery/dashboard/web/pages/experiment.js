@@ -7,6 +7,7 @@ import { Search } from "../model/search.js";
 import { sceneOf } from "../model/view-state.js";
 import { currentRoute, link, pushAddress, replaceAddress } from "../route.js";
 import { source } from "../source.js";
+import { steeringControls } from "../steering/controls.js";
 import { ancestryView } from "../views/ancestry.js";
 import { bracketsView } from "../views/brackets.js";
 import { confirmationView } from "../views/confirmation.js";
@@ -96,6 +97,7 @@ export function experimentPage(place, signal) {
   return {
     element: h("div.page", {},
       summary.element,
+      steeringControls(place, signal),
       toolbar.element,
       grid,
       dialog.element,

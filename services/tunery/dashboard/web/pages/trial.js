@@ -5,6 +5,7 @@ import { elapsed, moment } from "../format.js";
 import { poll } from "../polling.js";
 import { routeOf } from "../route.js";
 import { source } from "../source.js";
+import { steeringControls } from "../steering/controls.js";
 import { ancestryFigures } from "../views/ancestry.js";
 import { networkFigure } from "../views/network.js";
 import { badge, tags } from "../views/states.js";
@@ -124,6 +125,7 @@ export function trialDialog(page, search, neighbour) {
     fill(title, name);
     body.replaceChildren(top, ancestry, bottom, problem);
     if (!search.byName.has(name)) return;
+    body.prepend(steeringControls(page.place, signal, name));
     if (!source.hasDetails(name)) return fill(problem, "The report does not hold this trial's curves and log.");
     fill(problem, "Loading its curves and log…");
 

@@ -16,10 +16,17 @@ export function steeringControls(place, signal, trial = "") {
   let [offers, busy, asked, answered] = [[], false, 0, 0];
 
   function draw() {
+    const hadFocus = buttons.contains(document.activeElement);
     fill(buttons, offers.map(({ operation, label }) =>
       h("button", { "data-key": KEYS[operation] ?? operation, onclick: () => chosen(operation) }, label),
     ));
     element.hidden = !offers.length && !outcome.textContent;
+    if (hadFocus) keepFocus();
+  }
+
+  /** For when the button that had it is gone. */
+  function keepFocus() {
+    if (document.activeElement === document.body) outcome.focus({ preventScroll: true });
   }
 
   async function refresh() {
@@ -47,7 +54,7 @@ export function steeringControls(place, signal, trial = "") {
     busy = false;
     say(text, failed);
     draw();
-    if (document.activeElement === document.body) outcome.focus({ preventScroll: true });
+    keepFocus();
   }
 
   // The page itself says when the server cannot be reached.
