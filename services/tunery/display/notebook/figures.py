@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from tunery.display.notebook.plots import Axis, bars, category_axis, number_axis, objective_axis, scatter
 from tunery.errors import InvalidInput
 from tunery.results.importance import parameter_importance
+from tunery.results.progress import records
 from tunery.results.scoring import TrialSummary
 from tunery.spec.model.experiment import Experiment, Parameter
 from tunery_algorithms.text import finite_number
@@ -29,7 +30,7 @@ def figures(
     places = {each.name: place for place, each in enumerate(trials, 1)}
     x = number_axis("trial", [1, len(trials)], whole=True)
     history = {name: (places[name], value) for name, value in values.items()}
-    steps = [history[name] for name in _improvements(trials) if name in history]
+    steps = _chosen(history, [each.name for each in records(each.rank for each in trials if each.rank)])
     yield scatter(f"Best {metric} so far", x, y, history.values(), _chosen(history, [best]), steps)
 
     if others and (seconds := _numbers([each for each in trials if each.rank], others[0].metric_name)):
@@ -63,15 +64,7 @@ def _numbers(trials: Sequence[TrialSummary], metric: str) -> dict[str, float]:
 def _chosen(
     points: Mapping[str, tuple[float, float]], names: Collection[str | None]
 ) -> list[tuple[float, float]]:
-    return [points[name] for name in names if name in points]
-
-
-def _improvements(trials: Sequence[TrialSummary]) -> Iterator[str]:
-    best = None
-    for trial in trials:
-        if trial.rank and (best is None or trial.rank < best):
-            best = trial.rank
-            yield trial.name
+    return [points[name] for name in names if name and name in points]
 
 
 def _parameter_axis(
