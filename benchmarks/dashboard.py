@@ -2,10 +2,11 @@
 
     python -m benchmarks.dashboard [TRIALS ...] [--other PYTHON] [--peer PYTHON]
 
-Each experiment has one real trial of 8 parameters, and copies of it with random values. Beside the seconds on
-the clock stand the CPU seconds of the server, and of the page's main thread. --other names the Python of an
-environment that has another release, which takes turns with this one; the ratio is of their CPU seconds.
---peer names that of one with optuna-dashboard, which is then opened on a study of the same shape.
+Each experiment has one real trial of 8 parameters, and copies of it with random values. Beside the seconds
+on the clock stand the CPU seconds of the server with its children, and of the page's main thread. --other
+names the Python of an environment that has another release, which takes turns with this one; the ratio is
+of their CPU seconds. --peer names that of one with optuna-dashboard, which is then opened on a study of the
+same shape.
 """
 
 import argparse
@@ -20,6 +21,8 @@ import time
 from contextlib import closing, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+
+import psutil
 
 from benchmarks.local_scale import echo_run
 from benchmarks.process_tree import cpu_seconds, memory_mib
@@ -62,7 +65,12 @@ class Meter:
         metrics = {
             each["name"]: each["value"] for each in self._session.send("Performance.getMetrics")["metrics"]
         }
-        return time.monotonic(), cpu_seconds(self._server), metrics["TaskDuration"]
+        # Release 0.1.0 reads curves through a DB manager, which it starts as a child.
+        processes = [
+            self._server,
+            *(each.pid for each in psutil.Process(self._server).children(recursive=True)),
+        ]
+        return time.monotonic(), sum(map(cpu_seconds, processes)), metrics["TaskDuration"]
 
     def cost(self, action):
         """Seconds on the clock, of the server and of the page, until the page is idle again."""

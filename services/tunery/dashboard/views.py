@@ -144,10 +144,6 @@ class Columns:
         self.names.update(dict.fromkeys(values))
         return [values[name][:_MAX_CELL] if name in values else None for name in self.names]
 
-    def numbers(self, values: Mapping[str, str]) -> list[float | None]:
-        """What is plotted for each of the cells. The pages read no number from text."""
-        return [finite_number(values[name]) if name in values else None for name in self.names]
-
 
 def _lineage(experiment: Experiment, trial: Trial) -> View:
     """Under Hyperband, the trials of one `point` differ only in their resource: each promotes the last."""
@@ -162,33 +158,31 @@ def _lineage(experiment: Experiment, trial: Trial) -> View:
 def trial_row(
     experiment: Experiment, trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns
 ) -> View:
-    """Only a trial that may be the best has a `tier` and a `rank`. No later trial changes them."""
-    shown, rank = layer_choices(trial) or summary.parameters, summary.rank
+    """Only a trial that may be the best has a `rank`, and a `tier` unless that is all zeros."""
+    rank = summary.rank
     marks = {
         "Excluded": trial.status.excluded,
         "Superseded": trial.status.superseded,
         "Replaced": trial.status.replaced_by,
         "Repeat": trial.repeats,
     }
-    has_result, diverged = trial.has_result, trial.diverged
+    has_result, diverged = trial.has_result, rank.tier.diverged if rank else trial.diverged
     row = {
         "name": trial.name,
         "index": trial.index,
         "state": trial.status.state,
-        "parameters": parameters.cells(shown),
-        "parameterNumbers": parameters.numbers(shown),
+        "parameters": parameters.cells(layer_choices(trial) or summary.parameters),
         "metrics": metrics.cells(summary.metrics),
-        "metricNumbers": metrics.numbers(summary.metrics),
         "hasResult": has_result or None,
         "marks": [mark for mark, holds in marks.items() if holds] or None,
         "revision": trial.spec.revision,
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
         "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
-        "tier": rank and list(map(float, rank.tier)),
+        "tier": list(map(float, rank.tier)) if rank and any(rank.tier) else None,
         "note": short_status_note(trial)[:_MAX_CELL],
-        "infeasible": bool(broken_constraints(trial)) or None,
+        "infeasible": (not rank and bool(broken_constraints(trial))) or None,
         "diverged": diverged or None,
-        "partial": (has_result and is_partial_in(experiment, trial)) or None,
+        "partial": (not rank and is_partial_in(experiment, trial)) or None,
         "bestStep": trial.best_step,
         **_span(trial.status),
         **_lineage(experiment, trial),

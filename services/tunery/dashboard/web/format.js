@@ -10,7 +10,7 @@ export function number(value, digits = 5) {
   return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
 }
 
-/** A value as it was reported, unless it is a long number. `value` is the server's reading of the text. */
+/** A value as it was reported, unless it is a long number. `value` is the number that it spells. */
 export function brief(text, value) {
   return Number.isFinite(value) && text.length > SHORT ? number(value) : (text ?? "");
 }

@@ -9,6 +9,9 @@ export function any(text) {
   return Number(`${INFINITE.exec(text)?.[1] ?? "?"}Infinity`);
 }
 
+/** NaN for what cannot be plotted, and for no text. */
+export const finite = (text) => (DECIMAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : NaN);
+
 /** The sign; the power of ten of the first digit; and the digits without zeros at their ends. */
 function parts(text) {
   const found = DECIMAL.exec(text);

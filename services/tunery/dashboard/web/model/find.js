@@ -13,7 +13,8 @@ function termsOf(text) {
 function wholeValue(search, word) {
   const [columns, number] = [[...search.parameters, ...search.metrics], any(word)];
   if (Number.isNaN(number)) {
-    return (trial) => columns.some((column) => column.text(trial)?.toLowerCase() === word);
+    const isWord = (text) => text?.length === word.length && text.toLowerCase() === word;
+    return (trial) => trial.parameters.some(isWord) || trial.metrics.some(isWord);
   }
   // Only a value that is near can be rounded to it, and rounding them all would be slow.
   const isNear = (value) => value === number || Math.abs(value - number) <= Math.abs(number) * 1e-3;

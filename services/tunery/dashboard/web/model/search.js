@@ -2,23 +2,23 @@
 //
 // A column is a parameter or a metric. Its `text(trial)` is the cell as it was written, if there is one, its
 // `brief(trial)` is that text for a glance, and its `value(trial)` is what is plotted, or NaN. Its
-// `number(trial)` is the server's reading of the cell, which may be one that is not plotted.
+// `number(trial)` is the finite number that the cell spells, whether or not it is plotted.
 
 import { brief, distinct } from "../format.js";
+import { finite } from "./exact.js";
 import { Lineage } from "./lineage.js";
 import { Categories, Scale } from "./scales.js";
 
 const NO_MARKS = [];
+const USUAL_TIER = [0, 0];
 const MOST_LETTERS = 40;
-
-const orNaN = (value) => value ?? NaN;
 
 function byFirstDifference(one, other) {
   const at = one.findIndex((value, place) => value !== other[place]);
   return at < 0 ? 0 : one[at] - other[at];
 }
 
-/** Only a trial that may be the best has a tier and a rank. A lower tier wins, whatever the values. */
+/** Only a trial that may be the best has a rank. A lower tier wins, whatever the values. */
 const byTier = (one, other) =>
   one.rank && other.rank ? byFirstDifference(one.tier, other.tier) : !one.rank - !other.rank;
 
@@ -52,12 +52,12 @@ function asTrial(row) {
     parent: row.parent,
     generation: row.generation,
     bestStep: row.bestStep,
-    tier: row.tier,
+    tier: row.tier ?? USUAL_TIER,
     rank: row.rank,
     parameters,
     metrics,
-    parameterNumbers: row.parameterNumbers.map(orNaN),
-    metricNumbers: row.metricNumbers.map(orNaN),
+    parameterNumbers: parameters.map(finite),
+    metricNumbers: metrics.map(finite),
     number: 0,
     words: "",
   };

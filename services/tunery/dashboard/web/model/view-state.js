@@ -22,7 +22,25 @@ export function spread(items, most) {
   return Array.from({ length: most }, (_, at) => items[Math.floor((at * items.length) / most)]);
 }
 
+/** By an experiment's trials, which are a new list whenever anything about them has changed. */
+const lastScenes = new WeakMap();
+
+/** The same object as before, if only the table's order, page or selection has changed. */
 export function sceneOf(search, choices) {
+  const key = JSON.stringify([choices.filters, choices.metric, [...choices.logs], choices.clip, choices.axes]);
+  const last = lastScenes.get(search.trials);
+  const scene = last?.key === key ? last.scene : newScene(search, choices);
+  lastScenes.set(search.trials, { key, scene });
+  return scene;
+}
+
+/** For a view that shows nothing but the scene, and so need not be drawn again for the same one. */
+export function onNewScene(update) {
+  let last = null;
+  return (scene) => scene === last || update((last = scene));
+}
+
+function newScene(search, choices) {
   const metric = search.metrics.find((column) => column.name === choices.metric) ?? search.objectives[0];
   const found = findTests(search, choices.text);
   const tests = [...filterTests(search, choices), ...found.tests];

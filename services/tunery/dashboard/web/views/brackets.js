@@ -5,6 +5,7 @@ import { Plot } from "../charts/plot.js";
 import { fill, h } from "../dom.js";
 import { count, counted, number } from "../format.js";
 import { Categories } from "../model/scales.js";
+import { onNewScene } from "../model/view-state.js";
 import { card } from "./card.js";
 import { strokeKey } from "./side-by-side.js";
 
@@ -50,5 +51,5 @@ export function bracketsView(page) {
     });
   }
 
-  return { element, update };
+  return { element, update: onNewScene(update) };
 }

@@ -5,7 +5,7 @@ import { Plot } from "../charts/plot.js";
 import { fill, h } from "../dom.js";
 import { count, counted } from "../format.js";
 import { CurveCache, MOST_AT_ONCE } from "../model/curve-cache.js";
-import { spread } from "../model/view-state.js";
+import { onNewScene, spread } from "../model/view-state.js";
 import { source } from "../source.js";
 import { card } from "./card.js";
 import { curveLegend } from "./states.js";
@@ -69,5 +69,5 @@ export function curvesView(page) {
     plot.show(describe);
   }
 
-  return { element, update, tick: (next) => cache.isWaiting(next.search) && update(next) };
+  return { element, update: onNewScene(update), tick: (next) => cache.isWaiting(next.search) && update(next) };
 }

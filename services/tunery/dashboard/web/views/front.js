@@ -4,7 +4,7 @@ import { dots } from "../charts/dots.js";
 import { Plot, line, marks } from "../charts/plot.js";
 import { h, offer } from "../dom.js";
 import { counted } from "../format.js";
-import { spread } from "../model/view-state.js";
+import { onNewScene, spread } from "../model/view-state.js";
 import { card } from "./card.js";
 import { legend } from "./states.js";
 
@@ -50,5 +50,5 @@ export function frontView(page) {
     plot.show((width, height) => picture(viewState, columns, width, height));
   }
 
-  return { element, update };
+  return { element, update: onNewScene(update) };
 }

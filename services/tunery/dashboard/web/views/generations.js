@@ -4,6 +4,7 @@ import { descent } from "../charts/descent.js";
 import { Plot } from "../charts/plot.js";
 import { counted } from "../format.js";
 import { Scale } from "../model/scales.js";
+import { onNewScene } from "../model/view-state.js";
 import { card } from "./card.js";
 import { strokeKey } from "./side-by-side.js";
 
@@ -35,5 +36,5 @@ export function generationsView(page) {
     if (!element.hidden) plot.show((width, height) => viewState.lack || picture(viewState, width, height));
   }
 
-  return { element, update };
+  return { element, update: onNewScene(update) };
 }

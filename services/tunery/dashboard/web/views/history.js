@@ -5,6 +5,7 @@ import { Plot, guides, line } from "../charts/plot.js";
 import { fill, h } from "../dom.js";
 import { bestOf, counted, number } from "../format.js";
 import { Scale, clamped } from "../model/scales.js";
+import { onNewScene } from "../model/view-state.js";
 import { card } from "./card.js";
 import { legend } from "./states.js";
 
@@ -64,5 +65,5 @@ export function historyView(page) {
     plot.show((width, height) => viewState.lack || picture(viewState, width, height));
   }
 
-  return { element, update };
+  return { element, update: onNewScene(update) };
 }

@@ -6,7 +6,7 @@ import { Surface } from "../charts/surface.js";
 import { fill, h, setStyle } from "../dom.js";
 import { count } from "../format.js";
 import { clamped } from "../model/scales.js";
-import { spread } from "../model/view-state.js";
+import { onNewScene, spread } from "../model/view-state.js";
 import { colour } from "../theme.js";
 import { card } from "./card.js";
 
@@ -121,5 +121,5 @@ export function parallelView(page) {
     drawWhenSeen();
   }
 
-  return { element, update };
+  return { element, update: onNewScene(update) };
 }

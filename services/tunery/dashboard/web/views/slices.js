@@ -3,6 +3,7 @@
 import { dots, transposed } from "../charts/dots.js";
 import { LETTER_PIXELS, Plot } from "../charts/plot.js";
 import { fill, h } from "../dom.js";
+import { onNewScene } from "../model/view-state.js";
 import { card } from "./card.js";
 
 const GOLDEN = 0.6180339887;
@@ -45,5 +46,5 @@ export function slicesView(page) {
     }
   }
 
-  return { element, update };
+  return { element, update: onNewScene(update) };
 }

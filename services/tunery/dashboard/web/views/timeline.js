@@ -5,7 +5,7 @@ import { fill, setStyle } from "../dom.js";
 import { counted, duration, moment } from "../format.js";
 import { Clock, clamped } from "../model/scales.js";
 import { spansOf } from "../model/slots.js";
-import { spread } from "../model/view-state.js";
+import { onNewScene, spread } from "../model/view-state.js";
 import { card } from "./card.js";
 import { STATES, legend } from "./states.js";
 
@@ -58,5 +58,6 @@ export function timelineView(page) {
     plot.show((width, height) => picture(viewState, plot, width, height));
   }
 
-  return { element, update, tick: (viewState) => viewState.search.experiment.counts.Running && update(viewState) };
+  const tick = (viewState) => viewState.search.experiment.counts.Running && update(viewState);
+  return { element, update: onNewScene(update), tick };
 }
