@@ -13,7 +13,7 @@ import { card } from "./card.js";
 const [MOST_LINES, MOST_FAINT_LINES, BEST_LINES] = [600, 200, 100];
 const [LEFT, RIGHT, TOP, BOTTOM] = [44, 72, 32, 34];
 const [LEAST_GAP, WIDEST_GAP, LABEL_MARGIN] = [80, 190, 26];
-const [LETTER_PIXELS, TITLE_LETTER_PIXELS] = [6.4, 8.6];
+const [LETTER_PIXELS, TITLE_LETTER_PIXELS] = [6.4, 9];
 const GAP_UNIT = -0.1;
 
 /** The room that each axis needs up to the next: for its categories, and for the titles of both. */
