@@ -1,5 +1,7 @@
 """The HTTP routes. Only the one POST changes anything. The JSON is for our own pages, and may change."""
 
+import asyncio
+import gzip
 import json
 import re
 from collections.abc import Awaitable, Callable
@@ -17,8 +19,7 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 MAX_CURVES = 60
 _FIRST_REPLY_SECONDS = 0.7
 _NAME = re.compile(r"\w[\w.-]{0,252}", re.ASCII)
-_ON_THE_LOOP = 16 * 1024
-"""A reply of more bytes is compressed in a thread."""
+_FEWEST_BYTES_COMPRESSED = 16 * 1024
 _HEADERS = {
     "Content-Security-Policy": f"{BASE_POLICY}; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; frame-ancestors 'none'",
@@ -98,12 +99,12 @@ def _status_of(error: TuneryError, authenticator: Authenticator) -> int:
     return 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 503
 
 
-def _reply(text: str, content_type: str, status: int = 200) -> web.Response:
-    response = web.Response(
-        text=text, status=status, content_type=content_type, zlib_executor_size=_ON_THE_LOOP
-    )
-    response.enable_compression()
-    return response
+async def _reply(request: web.Request, text: str, content_type: str, status: int = 200) -> web.Response:
+    body, headers = text.encode(), {}
+    if len(body) >= _FEWEST_BYTES_COMPRESSED and "gzip" in request.headers.get("Accept-Encoding", ""):
+        # aiohttp's own compression has no choice of level, and takes three times as long.
+        body, headers = await asyncio.to_thread(gzip.compress, body, 1), {"Content-Encoding": "gzip"}
+    return web.Response(body=body, status=status, headers=headers, content_type=content_type, charset="utf-8")
 
 
 def make_app(authenticator: Authenticator, hosts: Hosts, *, steer: bool) -> web.Application:
@@ -134,13 +135,13 @@ def make_app(authenticator: Authenticator, hosts: Hosts, *, steer: bool) -> web.
             if status == 401:
                 refusal = str(error) if isinstance(error, Unauthorized) else "Kubernetes rejects that token"
                 view = {"error": refusal, "asksFor": authenticator.asks_for}
-        return _reply(json.dumps(view, separators=(",", ":")), "application/json", status)
+        return await _reply(request, json.dumps(view, separators=(",", ":")), "application/json", status)
 
     async def asset(request: web.Request) -> web.Response:
         path = request.match_info["path"] or "index.html"
         if path not in assets:
             raise web.HTTPNotFound
-        return _reply(assets[path], CONTENT_TYPES[PurePath(path).suffix])
+        return await _reply(request, assets[path], CONTENT_TYPES[PurePath(path).suffix])
 
     app = web.Application(middlewares=[check_host])
     app.on_response_prepare.append(add_headers)

@@ -106,9 +106,10 @@ class LocalReader:
     async def curves(self, trial_names: Sequence[str], metrics: Sequence[str], max_points: int) -> Curves:
         from tunery.backends.local.services.readers import read_curves
 
-        known = [name for name in trial_names if self._look_up(name)]
-        if not known:
+        if not (first := next(filter(None, map(self._look_up, trial_names)), None)):
             return {}
+        with self._opened(first.experiment_name) as (state, _):
+            known = [name for name in trial_names if state.trial(name)]
         return await read_curves(self._database_of(known[0]), known, metrics, max_points)
 
     def _database_of(self, trial_name: str) -> ExperimentDatabase:
