@@ -11,10 +11,12 @@ from tunery_algorithms.stopping.rules import Rule
 from tunery_algorithms.stopping.stopper import Digest, Evidence, Stopper
 
 _FIRST_MARK = 1
+# From this many evaluations on, one more before the first judgement costs little, and tells much.
+_LONG_TRAINING = 12
 _FEWEST_TRIALS = 3
 _LEADERS = 3
 # Only a trial that passes can become a leader, so without some room the bars could only tighten.
-_SLACK = 1.1
+_SLACK = 1.3
 _RANK_SLACK = 1.3
 _LEAST_SHARE = 0.15
 _LEAST_SHARE_BY_RANK = 0.3
@@ -72,7 +74,7 @@ def _bars(trials: Sequence[Progress]) -> dict[int, float]:
     length = max(len(each.losses) for each in trials)
     ranked = sorted((end, each.losses) for end, each in zip(projected(trials), trials, strict=True))
     bars = {}
-    for mark in range(_FIRST_MARK, length - 1):
+    for mark in range(_FIRST_MARK + (MARKS[length - 1] >= _LONG_TRAINING), length - 1):
         ranked = [(end, losses) for end, losses in ranked if len(losses) > mark]
         if len(ranked) < _FEWEST_TRIALS:
             break

@@ -91,10 +91,11 @@ def test_auto_stops_nothing_until_it_has_seen_a_whole_training():
     assert rules("auto", curves[:1], running=curves[1:])
 
 
-def test_auto_is_harsh_where_the_start_tells_the_end():
-    found = rules("auto", [falling(end, end + 5) for end in range(9)])
-    assert stopped_at(found, falling(2, 7)) == 2
-    assert stopped_at(found, falling(0, 5)) is None
+@pytest.mark.parametrize(("length", "first_judged"), [(11, 2), (32, 3)])
+def test_auto_is_harsh_where_the_start_tells_the_end(length, first_judged):
+    found = rules("auto", [falling(end, end + 5, length) for end in range(9)])
+    assert stopped_at(found, falling(2, 7, length)) == first_judged
+    assert stopped_at(found, falling(0, 5, length)) is None
 
 
 def test_auto_spares_slow_starters_where_they_have_won():

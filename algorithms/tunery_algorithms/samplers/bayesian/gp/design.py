@@ -9,7 +9,7 @@ from tunery_algorithms.space import Point
 
 BLOCK = 5
 _CENTRE_REACH = 0.02
-_FULL_TRAININGS = 5
+_FULL_TRAININGS = 6
 _MOST_POINTS = 30
 _MOST_SHARE = 0.25
 

@@ -15,7 +15,7 @@ from tunery_algorithms.space import Point
 # One evaluation often says nothing yet.
 _FEWEST_MARKS = 2
 # The share of an early lead over all other trials that is expected to last.
-_LEAD_KEPT = 0.3
+_LEAD_KEPT = 0.5
 
 
 class Outcomes(NamedTuple):

@@ -36,7 +36,7 @@ def test_without_curves_a_stopped_trial_counts_for_what_it_reached():
     assert suggestions("EARLYSTOPPED", 1, with_curves=False)[1] < 0.5
 
 
-@pytest.mark.parametrize(("epochs", "max_trials", "goes_on"), [(2, 0, True), (16, 0, False), (2, 20, False)])
+@pytest.mark.parametrize(("epochs", "max_trials", "goes_on"), [(2, 0, True), (24, 0, False), (2, 20, False)])
 def test_the_first_design_goes_on_while_its_trials_are_cheap(epochs, max_trials, goes_on):
     trials = [trial(n, {"x": n / 10}, n, "EARLYSTOPPED" if n else "SUCCEEDED") for n in range(10)]
     for number, each in enumerate(trials):
