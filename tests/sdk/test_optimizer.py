@@ -40,6 +40,14 @@ def test_it_repeats_nothing_ends_with_the_space_and_never_takes_nan_for_the_best
         optimizer.tell(asked[0], 1)
 
 
+def test_a_choice_of_none_among_numbers_stays_none_in_the_data_frame():
+    optimizer = tunery.Optimizer({"depth": [None, 3]}, minimize="loss", algorithm="grid")
+    for _ in range(2):
+        optimizer.tell(optimizer.ask(), 1)
+
+    assert list(map(repr, optimizer.result.to_dataframe()["depth"])) == ["None", "3"]
+
+
 @pytest.mark.parametrize(
     ("space", "options", "message"),
     [

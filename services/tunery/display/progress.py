@@ -98,7 +98,8 @@ class Progress(Observer):
         place = f"[{count:>{len(str(budget))}}/{budget}]" if budget else f"[{count}]"
         result = trial.status.result
         has_choice = result and result.evaluations > 1 and result.step is not None
-        values = pairs(trial.metrics) + (f" at step {trial.best_step}" if has_choice else "")
+        is_news = has_choice and trial.metrics.get("step") != str(trial.best_step)
+        values = pairs(trial.metrics) + (f" at step {trial.best_step}" if is_news else "")
         parts = [place, trial.name, state, values, pairs(trial.parameters), merit]
         line, style = "  ".join(filter(None, parts)), "green" if merit else _STYLES.get(state, "")
         message, summary = status_note(trial), short_status_note(trial)

@@ -136,6 +136,7 @@ class Client:
         return self._do(read)
 
     def experiment(self, name: str) -> dict[str, Any]:
+        """The stored document, with its spec and its status."""
         _expect_name(name)
         return self._do(lambda client: client.experiment(name)).to_dict()
 
@@ -176,6 +177,7 @@ class Client:
         return self._do(read)
 
     def logs(self, trial: str) -> str:
+        """What the trial has printed so far."""
         _expect_trial_name(trial)
 
         async def read(client: ExperimentClient) -> bytes:
@@ -215,14 +217,17 @@ class Client:
         return file
 
     def pause(self, name: str) -> None:
+        """As `tunery pause`."""
         _expect_name(name)
         self._do(lambda client: client.set_desired_state(name, "Paused"))
 
     def resume(self, name: str) -> None:
+        """As `tunery resume`."""
         _expect_name(name)
         self._do(lambda client: client.set_desired_state(name, "Running"))
 
     def stop(self, name: str) -> None:
+        """As `tunery stop`."""
         _expect_name(name)
         self._do(lambda client: client.set_desired_state(name, "Stopped"))
 
@@ -273,6 +278,7 @@ class Client:
         return self.result(name)
 
     def delete(self, name: str) -> None:
+        """Delete the experiment, with its trials and their metrics and files. It does not ask first."""
         _expect_name(name)
         self._do(lambda client: client.delete(name))
 

@@ -207,6 +207,7 @@ class Optimizer:
 
     @property
     def result(self) -> Result:
+        """All trials so far, as `tune` returns them."""
         with self._lock:
             trials = list(self._trials.values())
         objective = self._experiment.spec.objective
@@ -257,6 +258,7 @@ class Optimizer:
 
     @property
     def best(self) -> TrialResult:
+        """The best trial so far."""
         return self.result.best
 
     def _has_diverged(self, trial: Trial) -> bool:

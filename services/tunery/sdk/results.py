@@ -1,6 +1,7 @@
 """What a search found, as Python values."""
 
 import json
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -128,7 +129,13 @@ class Result:
             return {"state": trial.state, **metrics, **about, **params}
 
         names = pandas.Index([trial.name for trial in self.trials], name="trial")
-        frame = pandas.DataFrame([row(trial) for trial in self.trials], index=names)
+        rows = [row(trial) for trial in self.trials]
+        frame = pandas.DataFrame(rows, index=names)
+        # Among numbers, a choice of None would become NaN, like a parameter that the trial did not have.
+        for name in {name for cells in rows for name, value in cells.items() if value is None} - {
+            "best_step"
+        }:
+            frame[name] = pandas.Series([cells.get(name, math.nan) for cells in rows], names, dtype=object)
 
         def each(attribute: str) -> "pandas.Series[Any]":
             return pandas.Series([getattr(trial, attribute) for trial in self.trials], index=names)
