@@ -121,6 +121,31 @@ def test_a_report_has_the_same_views_and_asks_for_nothing(page, runs, tmp_path):
     assert "exec sleep" not in file.read_text(), "a template may hold secrets"
 
 
+def test_a_report_without_logs_still_says_why_a_trial_was_stopped(page, runs, tmp_path):
+    file = tunery.Client(home=runs.home).report("demo", tmp_path / "plain.html")
+    page.goto(file.as_uri())
+    reason = "the best loss by evaluation 2 was 9, above the bar of 1 for that evaluation"
+    expect(page.locator(".trials .note")).to_have_text([reason])
+    page.get_by_role("row").filter(has_text="Stopped early").get_by_role("link").click()
+    expect(page.get_by_role("dialog").locator(".why")).to_contain_text(reason)
+    assert "exit status 3" not in file.read_text()
+
+
+def test_a_stop_beyond_the_scale_gets_no_cross_at_its_edge(demo):
+    crosses = """async (clip) => {
+      const { curvesPicture } = await import("./charts/curves.js");
+      const usual = Array.from({ length: 20 }, (_, step) => [step, 1 + step / 100]);
+      const stopped = (name) => ({ name, state: "EarlyStopped" });
+      const curves = new Map([[stopped("near"), usual], [stopped("far"), [[0, 60], [1, 50]]]]);
+      const scene = { metric: {}, fitting: () => ({ clip }) };
+      const { series, y } = curvesPicture(scene, curves, () => ({ colour: "EarlyStopped" }));
+      const { data } = series.find((each) => each.symbol.startsWith("path"));
+      return data.map(([, up]) => y.value(up));
+    }"""
+    assert demo.evaluate(crosses, "minimize") == pytest.approx([1.19])
+    assert demo.evaluate(crosses, "") == pytest.approx([1.19, 50])
+
+
 def test_a_report_of_several_compares_them_and_leads_to_each(page, tmp_path):
     project = Project(tmp_path)
     for name in ("first", "second"):

@@ -75,6 +75,7 @@ def test_an_ended_experiment_goes_on_in_its_own_folder(page, runs, served):
     x.fill("0.25")
     page.keyboard.press("Enter")
     expect(controls(page, "trial")).to_contain_text(f" x=0.25 kind={ODD}")
+    expect(controls(page, "trial")).not_to_contain_text("tunery")
     expect(page.get_by_role("button", name="Enqueue from here")).to_be_focused()
     assert point(ended(runs, "ended")[1]) == ["0.25", ODD]
 
@@ -86,10 +87,10 @@ def test_an_ended_experiment_goes_on_in_its_own_folder(page, runs, served):
 
     (runs.folder / "train.sh").write_text('echo "loss=$1" # fixed')
     submit(page, "Rerun", "trial")
-    choice = form(page).get_by_label("--earlier-results")
+    choice = form(page).get_by_label("Have you changed the program?")
     expect(choice).to_have_attribute("aria-invalid", "true")
     expect(form(page)).to_contain_text("train.sh changed after the results of ended")
-    choice.select_option("compete")
+    choice.select_option(label="Yes, and the other results still hold")
     form(page).get_by_role("button", name="Rerun").click()
     expect_wish(page, "1 trial runs again")
     assert ended(runs, "ended")[2]["spec"]["wish"]["replaces"] == first
@@ -130,6 +131,7 @@ def test_a_running_experiment_is_paused_stopped_and_resumed(page, runs, served):
     expect(page.get_by_role("button", name="Resume")).to_be_focused()
 
     open_trial(page, second)
+    expect(controls(page)).not_to_contain_text("busy is paused")
     expect(buttons(page, "trial")).to_have_text(["Enqueue from here", "Kill", "Exclude"])
     submit(page, "Kill", "trial")
     expect_wish(page, f"{second} has ended")
@@ -145,11 +147,14 @@ def test_a_running_experiment_is_paused_stopped_and_resumed(page, runs, served):
     expect(controls(page)).to_contain_text("stopped")
     assert not runs.live_attempts()
     submit(page, "Change budget", maxTrialCount="4")
-    expect(controls(page)).to_contain_text("does not go on before `tunery resume busy`")
+    expect(controls(page)).to_contain_text("does not go on before you resume it")
     submit(page, "Rerun failed")
     expect_wish(page, "1 trial runs again; the rest of the search stays stopped", "experiment")
     states = [each["status"]["conditions"][-1]["type"] for each in ended(runs, "busy")]
     assert states == ["Failed", "Killed", "Killed", "Succeeded"]
+    expect(buttons(page).filter(has_text="Rerun failed")).to_have_count(0)
+    expect(page.locator(".budget")).to_have_text("it was stopped; 1 rerun on top of the budget")
+    assert "; 1 on top of the budget" in runs.tunery("show", "busy").stdout
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

@@ -157,6 +157,73 @@ def test_a_colleague_signs_in_to_the_same_view_and_nonsense_in_an_address_is_ign
     expect_trials(page, "0.5")
 
 
+def test_a_copied_link_has_the_view_and_no_token_and_the_printed_link_signs_in(page, served, runs):
+    view = f"{served.address}#/demo?find=x%3D0.5&trial={runs.trials()[0]['metadata']['name']}"
+    page.add_init_script("delete Navigator.prototype.clipboard")
+    page.goto(view)
+    expect(page.locator(".sign-in")).to_contain_text("ask them for the token")
+    token = page.get_by_label("Token")
+    token.fill(view)
+    token.press("Enter")
+    assert "holds no token" in token.evaluate("input => input.validationMessage")
+    token.fill(served.link)
+    token.press("Enter")
+
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("button", name="Copy link").click()
+    expect(dialog).to_contain_text("Copied, without the token")
+    page.keyboard.press("Escape")
+    expect(page).not_to_have_url(re.compile("trial="))
+    find = page.get_by_label("Find trials")
+    find.select_text()
+    find.press("ControlOrMeta+v")
+    expect(find).to_have_value(view)
+
+
+def test_another_metric_leaves_the_lines_coloured_by_the_objective(page, visit):
+    visit("demo?metric=size")
+    expect(page.locator('[data-view="parallel"] .key')).to_have_text("worsebetter loss")
+
+
+def test_step_counters_are_no_metrics_and_a_tiny_number_has_an_exponent(page, visit, runs):
+    objective = {
+        "type": "minimize",
+        "objectiveMetricName": "loss",
+        "additionalMetricNames": ["epoch", "step"],
+    }
+    runs.write(
+        "echo epoch=1 step=50 loss=2; echo epoch=2 step=100 loss=$1",
+        name="steps",
+        objective=objective,
+        initialPoints=[{"x": "0.0000020601617"}],
+        maxTrialCount=1,
+    ).run()
+    visit("steps?find=step%3D100")
+    expect(page.get_by_role("combobox", name="Metric").locator("option")).to_have_text(["loss"])
+    expect(page.locator('th[data-column^="metric"]')).to_have_text(["loss"])
+    page.locator(".trials").get_by_role("link").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.locator("figcaption:visible")).to_have_text([re.compile("^loss")])
+    expect(dialog.locator(".facts").first).to_have_text("x2.0601617e-6")
+    expect(dialog.locator(".facts").nth(1).locator("dt")).to_have_text(["loss", "step"])
+    assert " step 100 best_step 2 " in (best := " ".join(runs.tunery("best", "steps").stdout.split()))
+    assert " epoch " not in best
+    assert runs.tunery("trials", "steps").stdout.split()[3:6] == ["loss", "step", "best_step"]
+
+
+def test_a_revision_names_the_changed_file_except_in_a_report_without_paths(page, visit, runs):
+    (script := runs.folder / "edited.sh").write_text("echo loss=1")
+    runs.write("sh edited.sh", name="edited", maxTrialCount=1).run()
+    script.write_text("echo loss=2")
+    runs.run("--revise", "--earlier-results", "compete")
+    wider = X | {"feasibleSpace": {"min": "0", "max": "2"}}
+    runs.write("sh edited.sh", name="edited", maxTrialCount=1, parameters=[wider]).run("--revise")
+    visit("edited")
+    expect(page.locator(".revisions")).to_contain_text("Revision 2. The file edited.sh has changed.")
+    report = tunery.Client(home=runs.home).report("edited", runs.folder / "edited.html")
+    assert "edited.sh" not in report.read_text()
+
+
 def test_find_takes_filters_whole_values_and_the_numbers_on_the_screen(page, visit):
     visit("demo?sort=number")
     for text, found in {
@@ -234,9 +301,19 @@ def test_long_names_stay_apart_and_a_failure_is_on_the_screen(page, visit, width
     page.emulate_media(color_scheme=theme)
     visit("demo")
     expect(row(page, "0.8").get_by_text("out of memory")).to_be_in_viewport(ratio=1)
+    expect(row(page, "0.8").locator(".badge")).to_be_in_viewport(ratio=1)
     labels = page.get_by_role("button", name="model: ")
     expect(labels).to_have_text([re.compile(depth) for depth in ("101", "152", "50")])
     assert page.locator("html").evaluate("root => root.scrollWidth") == width
+
+
+def test_on_a_phone_compared_names_stay_whole_and_the_filters_cover_nothing(page, visit, runs):
+    page.set_viewport_size({"width": 390, "height": 6000})
+    first, second = (each["metadata"]["name"] for each in runs.trials()[4:6])
+    visit(f"demo?find=x<0.3&select={first}&select={second}")
+    head = page.locator('[data-view="selection"] thead a').first
+    expect(head).to_have_text(first.removeprefix("demo-"), use_inner_text=True)
+    expect(page.locator(".applied")).to_have_css("position", "static")
 
 
 def in_the_page(page, module, call, *arguments):
@@ -309,7 +386,7 @@ def test_revisions_exclusions_and_finalists_are_shown_as_the_commands_print_them
 
 def test_the_best_trial_is_set_against_the_defaults(page, visit, runs):
     options = {"parameters": [X | {"default": "0.5"}], "maxTrialCount": 2}
-    runs.write("[ $1 = 0.5 ] && echo loss=4 || echo loss=3", name="guessed", **options).run()
+    runs.write("[ $1 = 0.5 ] && echo loss=4.0000000123 || echo loss=3", name="guessed", **options).run()
     visit("guessed")
     expect(page.locator(".gain")).to_contain_text("gave loss 4. The best trial is better by 1 (25.0%).")
 

@@ -58,6 +58,8 @@ def _match(rule: Rule, curve: Sequence[float], *, is_objective: bool, maximize: 
         if _compares(value, rule):
             subject = f"the best {rule.name} by" if is_objective else f"{rule.name} at"
             shown, bar = _distinct_texts(value, rule.value)
+            if rule.comparison != "equal":
+                bar = f"the bar of {bar} for that evaluation"
             return f"{subject} evaluation {step} was {shown}, {_IN_WORDS[rule.comparison]} {bar}"
         if is_objective and math.isnan(value) and rule.comparison == worse_than(maximize=maximize):
             return f"{rule.name} had no finite value by evaluation {step}"

@@ -34,11 +34,19 @@ class InputsChanged(Refused):
     def __init__(self, experiment: Experiment, names: Iterable[str]) -> None:
         self.what = " and ".join(names)
         compete, exclude = (option("earlier-results", each) for each in ("compete", "exclude"))
+        name, status = experiment.metadata.name, experiment.status
+        failures = status.trials_failed + status.trial_metrics_unavailable
+        rerun = (
+            "If the change fixes the failed trials, and the other results still hold, run "
+            f"`tunery rerun --failed {name} --earlier-results compete`. Otherwise, run"
+            if failures > (status.trials_replaced or 0) + (status.trials_superseded or 0)
+            else "Run"
+        )
         super().__init__(
-            f"{experiment.metadata.name} starts no more trials: {self.what} changed, and its "
-            f"results are from before that. Undo the change and run it again; or run it with "
-            f"{option('revise', True)}, and say whether they still compete with {compete} or {exclude}. "
-            "If the trials write that file themselves, list it under spec.inputs.ignore"
+            f"{name} starts no more trials: {self.what} changed. {rerun} it again with "
+            f"{option('revise', True)}, adding {compete} if the results so far still hold, or {exclude} if "
+            "they do not. You can also undo the change and run it again. If the trials write that file "
+            "themselves, list it under spec.inputs.ignore"
         )
 
 

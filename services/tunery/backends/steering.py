@@ -73,10 +73,12 @@ async def rerun(
     return [await _wish(client, name, wish, groups[name]) for name, wish in wanted.items()]
 
 
+async def failures_to_rerun(client: ExperimentClient, name: str) -> int:
+    return sum(each.status.outcome in FAILED_STATES and each.counts for each in await client.each_trial(name))
+
+
 async def rerun_failed(client: ExperimentClient, name: str, earlier_results: str | None = None) -> Steered:
-    count = sum(
-        each.status.outcome in FAILED_STATES and each.counts for each in await client.each_trial(name)
-    )
+    count = await failures_to_rerun(client, name)
     wish = Wish(rerun_failed=True)
     if not count:
         return Steered(await client.experiment(name), wish, 0)

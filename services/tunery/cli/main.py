@@ -4,15 +4,34 @@ import importlib
 import pkgutil
 import sys
 from types import ModuleType
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from tunery.cli import commands
 from tunery.errors import CheckpointMissing, InvalidInput, NotFound, Refused, TuneryError
 from tunery.hints import command_line_spelling
 from tunery.pipes import reader_may_leave
 from tunery.version import __version__
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Typer's help shows a flag with `<bool>`, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
 
 
 def _print_version(wanted: bool) -> None:
@@ -32,7 +51,11 @@ def _options(
 def _group(package: ModuleType, words: list[str]) -> typer.Typer:
     """The package's commands; only the one that `words` begins with, if any, to start sooner."""
     app = typer.Typer(
-        help=package.__doc__, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+        cls=_Group,
+        help=package.__doc__,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
     )
     found = {info.name.replace("_", "-"): info for info in pkgutil.iter_modules(package.__path__)}
     for name in words[:1] if words and words[0] in found else found:
@@ -40,7 +63,7 @@ def _group(package: ModuleType, words: list[str]) -> typer.Typer:
         if found[name].ispkg:
             app.add_typer(_group(module, words[1:]), name=name)
         else:
-            app.command(name, hidden=getattr(module, "HIDDEN", False))(module.command)
+            app.command(name, cls=_Command, hidden=getattr(module, "HIDDEN", False))(module.command)
     return app
 
 

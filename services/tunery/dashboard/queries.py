@@ -107,7 +107,9 @@ class DashboardQueries:
         """A log or curves that cannot be had do not keep the rest from being shown."""
         client = await self._within(namespace)
         trial = await client.trial(trial_name)
-        metrics = list(dict.fromkeys([*trial.spec.objective.metric_names, *trial.metrics]))
+        objective = trial.spec.objective
+        names = dict.fromkeys([*objective.metric_names, *trial.metrics])
+        metrics = [name for name in names if name not in objective.step_counters]
         no_curves: Curves = {}
         (curves, curves_error), (log, log_error), (files, _) = await asyncio.gather(
             _or_else(client.curves([trial_name], metrics[:_MAX_OWN_CURVES], _OWN_POINTS), no_curves),

@@ -60,7 +60,7 @@ async def write_report(
         answers = await _answers(DashboardQueries(client, TrialUpdatesCache()), name)
         notices += (f"{name}: {each}" if compared else each for each in _lacking(answers, logs=logs))
         if not logs:
-            _leave_out_logs_and_paths(answers)
+            _leave_out_logs_and_paths(answers, await _stop_reasons(client, name))
         reports.append(answers)
     try:
         content = {"comparison": compared, "reports": reports} if compared else reports[0]
@@ -93,16 +93,26 @@ async def _answers(queries: DashboardQueries, name: str) -> View:
     }
 
 
-def _leave_out_logs_and_paths(answers: View) -> None:
-    """Messages go too, since they quote a trial's output and name its files."""
+async def _stop_reasons(client: ExperimentReader, name: str) -> dict[str, str]:
+    stops = (
+        (each.name, each.status.true_condition("EarlyStopped")) for each in await client.each_trial(name)
+    )
+    return {trial_name: stop.message for trial_name, stop in stops if stop}
+
+
+def _leave_out_logs_and_paths(answers: View, stop_reasons: dict[str, str]) -> None:
+    """Messages go too, since they quote a trial's output and name its files. An early stop's does neither."""
     experiment = answers["experiment"]["experiment"]
     experiment["waiting"] = ""
     if experiment["state"] != "Succeeded":
         experiment["ending"] = ""
     for row in answers["experiment"]["rows"]:
-        row.pop("note", None)
-    for _, detail in answers["trials"]:
-        detail.update(log="", logIsCut=False, logError=_NO_LOGS, files=None, statusNote="")
+        row["note"] = stop_reasons.get(row["name"], "")
+    for revision in experiment["revisions"]:
+        revision["inputs"] = ["the program has changed"] if revision["inputs"] else []
+    for name, detail in answers["trials"]:
+        detail.update(log="", logIsCut=False, logError=_NO_LOGS, files=None)
+        detail["statusNote"] = stop_reasons.get(name, "")
         detail["curvesError"] = detail["curvesError"] and "The curves could not be read."
 
 

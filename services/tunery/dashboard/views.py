@@ -12,11 +12,12 @@ from tunery.dashboard.networks import layer_choices, network_of
 from tunery.display.confirmation import conclusion, finalist_row
 from tunery.display.experiments import inactive_stopping, state
 from tunery.display.trials import short_status_note, status_note
+from tunery.inputs import digests
 from tunery.results.scoring import TrialSummary, broken_constraints
 from tunery.results.status import best_metrics, is_partial_in
 from tunery.spec.model.experiment import Experiment, Parameter
 from tunery.spec.model.search_options import ParameterCondition
-from tunery.spec.model.status import Confirmation, Status
+from tunery.spec.model.status import Confirmation, ExperimentStatus, Status
 from tunery.spec.model.trial import PARENT_LABEL, Trial
 from tunery.spec.search.grid import planned_trials
 from tunery.timestamps import parse_time
@@ -38,6 +39,12 @@ def _seconds(time: str | None) -> float | None:
 
 def _span(status: Status) -> View:
     return {"start": _seconds(status.start_time), "end": _seconds(status.completion_time)}
+
+
+def _clock(status: ExperimentStatus) -> View:
+    """A span as long as the time that the experiment has run, which the page can keep counting."""
+    start = _seconds(status.start_time)
+    return {"start": start and start + (status.idle_seconds or 0), "end": _seconds(status.clock_stopped_at)}
 
 
 def experiment_summary(experiment: Experiment, namespace: str) -> View:
@@ -71,6 +78,7 @@ def experiment_summary(experiment: Experiment, namespace: str) -> View:
         },
         "created": _seconds(experiment.metadata.creation_timestamp),
         **_span(status),
+        "clock": _clock(status),
     }
 
 
@@ -100,6 +108,8 @@ def experiment_view(experiment: Experiment, namespace: str) -> View:
     return experiment_summary(experiment, namespace) | {
         "parameters": [_declared(each, spec.parameter_conditions or []) for each in spec.parameters],
         "constraints": [str(each) for each in spec.objective.constraints or ()],
+        "stepCounters": spec.objective.step_counters,
+        "refunded": experiment.status.budget_refunded or 0,
         "stopping": spec.early_stopping.algorithm_name if spec.early_stopping else "",
         "inactiveStopping": inactive_stopping(experiment),
         "parallel": spec.parallel_trial_count,
@@ -112,16 +122,24 @@ def experiment_view(experiment: Experiment, namespace: str) -> View:
 
 
 def _revisions(experiment: Experiment) -> list[View]:
-    """Only the changes to parameters are told, since the others may quote the template."""
+    """Only the changes to parameters and inputs are told, since the others may quote the template."""
     starts = tuple(f"{each.name}: " for each in experiment.spec.parameters)
     return [
         {
             "number": note.revision,
             "supersedes": note.supersedes,
             "changes": [line for line in (note.summary or "").splitlines() if line.startswith(starts)],
+            "inputs": _changed_inputs(experiment, note.revision),
         }
         for note in experiment.notes_after(1)
     ]
+
+
+def _changed_inputs(experiment: Experiment, revision: int) -> list[str]:
+    """From the record of changes, since only the last revision's note keeps its summary."""
+    messages = (each.message for each in experiment.status.changes or ())
+    told = next((each for each in messages if each.startswith(f"revision {revision}: ")), "")
+    return [line for name in digests.recorded(experiment) or () if (line := f"{name} has changed") in told]
 
 
 def _confirmation(confirmation: Confirmation | None) -> View | None:
@@ -159,7 +177,7 @@ def trial_row(
     experiment: Experiment, trial: Trial, summary: TrialSummary, parameters: Columns, metrics: Columns
 ) -> View:
     """Only a trial that may be the best has a `rank`, and a `tier` unless that is all zeros."""
-    rank = summary.rank
+    rank, wish = summary.rank, trial.spec.wish
     marks = {
         "Excluded": trial.status.excluded,
         "Superseded": trial.status.superseded,
@@ -176,6 +194,7 @@ def trial_row(
         "hasResult": has_result or None,
         "marks": [mark for mark, holds in marks.items() if holds] or None,
         "revision": trial.spec.revision,
+        "wish": wish and ("repeat" if wish.repeats else "rerun" if wish.replaces else "enqueued"),
         # A result in text has an infinite loss, which JSON cannot hold and no plot shows.
         "rank": rank.losses if rank and math.isfinite(rank.losses[0]) else None,
         "tier": list(map(float, rank.tier)) if rank and any(rank.tier) else None,
@@ -200,7 +219,11 @@ def trial_view(trial: Trial) -> View:
             if any_number(each.latest) is not None and finite_number(each.latest) is None
         ],
         "parameters": list(trial.parameters.items()),
-        "metrics": list(trial.metrics.items()),
+        "metrics": [
+            (name, value)
+            for name, value in trial.metrics.items()
+            if not trial.spec.objective.repeats_step(name, value, trial.best_step)
+        ],
         "statusNote": status_note(trial),
         "attempt": trial.status.attempt + 1,
         "exitCode": trial.status.exit_code,

@@ -104,7 +104,7 @@ def failure_hint(experiment: Experiment) -> str:
     )
 
 
-def acknowledgement(experiment: Experiment) -> str:
+def acknowledgement(experiment: Experiment, *, on_page: bool = False) -> str:
     """What came of `pause`, `resume` or `stop`."""
     from tunery.controller.rules.experiment_rules import is_finished
 
@@ -117,13 +117,15 @@ def acknowledgement(experiment: Experiment) -> str:
         return f"{name} is stopped, and none of its trials runs; {rest}"
     budget = experiment.trial_budget
     if budget is not None and status.trials_finished >= budget:
-        return f"{name} has no trials left: raise maxTrialCount, and run its manifest again"
+        return f"{name} has no trials left: raise maxTrialCount" + ", and run its manifest again" * (
+            not on_page
+        )
     if experiment.spec.desired_state == "Paused":
         under_way = f"; trials under way ({status.trials_active}) run to their end" * bool(
             status.trials_active
         )
         return f"{name} is paused{under_way}"
-    return f"{name} goes on; `tunery show {name}` says how"
+    return f"{name} goes on" + f"; `tunery show {name}` says how" * (not on_page)
 
 
 def warm_start(experiment: Experiment) -> str:

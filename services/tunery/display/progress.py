@@ -83,7 +83,9 @@ class Progress(Observer):
             return
         waiting = status.true_condition("Waiting")
         message = waiting.message if waiting and waiting.reason != "Interrupted" else ""
-        if message and message != self._waiting and not (self._console or self._output):
+        # A changed file ends the run, with this message as its error.
+        is_told_later = waiting and waiting.reason == INPUTS_CHANGED
+        if message and message != self._waiting and not (is_told_later or self._console or self._output):
             self._print(f"waiting: {message}")
         self._waiting = message
 

@@ -8,25 +8,29 @@ from tunery.spec.model.editable import limit_fields
 from tunery.spec.model.experiment import Experiment, ExperimentSpec
 
 
-def answer(steered: Steered) -> str:
+def answer(steered: Steered, *, on_page: bool = False) -> str:
+    """A page shows how things go, and has a button to resume, so its answers name no command."""
     experiment, wish = steered.experiment, steered.wish
     name = experiment.metadata.name
     if not steered.trials:
         return f"{name} has no failed trial to rerun"
     if not steered.is_confirmed:
-        return printable(
-            f"recorded, but not carried out yet: {wish}; {command('show', name)} says how it goes"
-        )
-    return printable("; ".join(filter(None, [_done(steered), _what_follows(steered)])))
+        where = "" if on_page else f"; {command('show', name)} says how it goes"
+        return printable(f"recorded, but not carried out yet: {wish}{where}")
+    return printable("; ".join(filter(None, [_done(steered), _what_follows(steered, on_page)])))
 
 
-def budget_answer(experiment: Experiment) -> str:
+def budget_answer(experiment: Experiment, *, on_page: bool = False) -> str:
     name, spec = experiment.metadata.name, experiment.spec.to_dict()
     limits = ", ".join(f"{each} {spec[each]}" for each in limit_fields(ExperimentSpec) if each in spec)
-    held = f"; the search does not go on before {command('resume', name)}" * bool(
+    held = f"; the search does not go on before {_resuming(name, on_page)}" * bool(
         experiment.spec.desired_state
     )
     return f"{name} now has {limits or 'no limit'}{held}"
+
+
+def _resuming(name: str, on_page: bool) -> str:
+    return "you resume it" if on_page else command("resume", name)
 
 
 def _done(steered: Steered) -> str:
@@ -44,7 +48,7 @@ def _done(steered: Steered) -> str:
     return "1 trial runs again" if steered.trials == 1 else f"{steered.trials} trials run again"
 
 
-def _what_follows(steered: Steered) -> str:
+def _what_follows(steered: Steered, on_page: bool) -> str:
     experiment, wish = steered.experiment, steered.wish
     name, state = experiment.metadata.name, experiment.spec.desired_state
     if wish.kill:
@@ -55,7 +59,7 @@ def _what_follows(steered: Steered) -> str:
         goes_on = f", and {name} goes on" * bool(experiment.status.true_condition("Restarting"))
         return (text or "no trial can be the best now") + goes_on
     if state == "Paused":
-        return f"{name} is paused, so nothing starts before {command('resume', name)}"
+        return f"{name} is paused, so nothing starts before {_resuming(name, on_page)}"
     if state == "WishesOnly":
-        return f"the rest of the search stays stopped until {command('resume', name)}"
-    return f"{command('trials', name)} shows how it goes"
+        return f"the rest of the search stays stopped until {_resuming(name, on_page)}"
+    return "" if on_page else f"{command('trials', name)} shows how it goes"

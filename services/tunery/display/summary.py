@@ -25,7 +25,8 @@ _CHANGES_SHOWN = 10
 _ALL_DIVERGED = "the best trial ended in nan or infinity, as did every other one that could win"
 
 
-def _counts(status: ExperimentStatus) -> str:
+def _counts(experiment: Experiment) -> str:
+    status = experiment.status
     counts = {
         "succeeded": status.trials_succeeded,
         "stopped early": status.trials_early_stopped,
@@ -43,6 +44,7 @@ def _counts(status: ExperimentStatus) -> str:
         "excluded": status.trials_excluded,
         "superseded": status.trials_superseded,
         "replaced by a rerun": status.trials_replaced,
+        "on top of the budget": experiment.spec.max_trial_count and status.wished_count,
     }
     return "; ".join([states, *(f"{count} {word}" for word, count in among_them.items() if count)])
 
@@ -63,7 +65,7 @@ async def summary(client: ExperimentReader, experiment: Experiment) -> str:
         ("Constraints", ", ".join(map(str, spec.objective.constraints or ()))),
         ("Warm start", warm_start(experiment)),
         ("Algorithm", spec.algorithm.algorithm_name + (f", seed {status.seed}" * (status.seed is not None))),
-        ("Trials", f"{done(experiment)} done: {_counts(status)}"),
+        ("Trials", f"{done(experiment)} done: {_counts(experiment)}"),
         *(("No result", cause) for cause in causes),
         ("Last failure", failed[-1] if failed else ""),
         ("Diverged", _ALL_DIVERGED * best_has_diverged(experiment)),
@@ -136,6 +138,8 @@ def _result(experiment: Experiment, best: OptimalTrial) -> Iterator[tuple[str, s
     objective = experiment.spec.objective
     latest = {each.name: each.latest for each in best.observation.metrics}
     for name, value in best_metrics(experiment).items():
+        if best.result and objective.repeats_step(name, value, best.result.step):
+            continue
         # A trial without a stored result has only what Katib's strategies give.
         strategy = objective.stated_strategy(name) if best.result else objective.strategy(name)
         if strategy and name not in objective.judged_metric_names and value != latest.get(name, value):

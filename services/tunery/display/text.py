@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from tunery.pipes import reader_may_leave
-from tunery.spec.model.status import Status
-from tunery.timestamps import now, parse_time
+from tunery.spec.model.status import ExperimentStatus, Status
+from tunery.timestamps import now, now_text, parse_time
 from tunery_algorithms.text import any_number
 
 # Control codes, Unicode's line separators, and the invisible marks that reorder or hide text.
@@ -50,6 +50,8 @@ def duration(seconds: float) -> str:
 def elapsed(status: Status) -> str:
     if not status.start_time:
         return ""
+    if isinstance(status, ExperimentStatus):
+        return duration(status.running_seconds(now_text()))
     end = parse_time(status.completion_time) if status.completion_time else now()
     return duration((end - parse_time(status.start_time)).total_seconds())
 

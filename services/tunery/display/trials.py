@@ -108,7 +108,14 @@ def trial_table(experiment: Experiment, trials: Iterable[Trial], members: Iterab
     if experiment.spec.objective.additional_objectives:
         front = {each.name for each in members}
     sheet, is_revised = _Sheet(experiment), experiment.revision > 1
+    objective = experiment.spec.objective
+    redundant = set(objective.step_counters)
     for trial in trials:
+        redundant -= {
+            name
+            for name in redundant & trial.metrics.keys()
+            if not objective.repeats_step(name, trial.metrics[name], trial.best_step)
+        }
         notes = [
             "best" if best and best.best_trial_name == trial.name else "",
             "front" if trial.name in front else "",
@@ -117,6 +124,8 @@ def trial_table(experiment: Experiment, trials: Iterable[Trial], members: Iterab
         ]
         first = (trial.name, trial.status.state, elapsed(trial.status), *[str(trial.revision)] * is_revised)
         sheet.add(trial, first, last=["; ".join(filter(None, notes))])
+    for name in redundant:
+        sheet.metric_names.pop(name, None)
     own = ["TRIAL", "STATE", "TIME", *["REVISION"] * is_revised]
     header = [*own, *sheet.metric_names, "best_step", *sheet.parameter_names, ""]
     return table(chain([header], sheet.rows(brief)))

@@ -20,9 +20,8 @@ class Cost(NamedTuple):
 
 class Savings(NamedTuple):
     stopped: int
-    """The trials that were stopped early, and that have a full trial to be compared with."""
     evaluations: int
-    """Those that they did not make."""
+    """Those that the stopped trials did not make."""
     share: float
     """Of all the evaluations that the trials with a result would have made."""
     seconds: float
@@ -42,7 +41,10 @@ def cost_of(experiment: Experiment, trial: Trial) -> Cost | None:
 
 
 def savings(costs: Iterable[Cost]) -> Savings | None:
-    """A stopped trial is taken to have needed what the median of its full peers did. None if none has any."""
+    """A stopped trial is taken to have needed what the median of its full peers did. None if none has any.
+
+    Until its own revision has a full trial, those of the nearest revision stand in.
+    """
     full: defaultdict[tuple[int, str], list[Cost]] = defaultdict(list)
     stopped, made = list[Cost](), 0
     for cost in costs:
@@ -52,8 +54,16 @@ def savings(costs: Iterable[Cost]) -> Savings | None:
         peers: (median(each.evaluations for each in own), median(each.seconds for each in own))
         for peers, own in full.items()
     }
-    if not (stopped := [each for each in stopped if each.peers in usual]):
+    nearest = {peers: _nearest(peers, usual) for peers in {each.peers for each in stopped}}
+    compared = [(each, usual[peers]) for each in stopped if (peers := nearest[each.peers])]
+    if not compared:
         return None
-    evaluations = round(sum(max(usual[each.peers][0] - each.evaluations, 0) for each in stopped))
-    seconds = sum(max(usual[each.peers][1] - each.seconds, 0) for each in stopped)
+    evaluations = round(sum(max(needed - each.evaluations, 0) for each, (needed, _) in compared))
+    seconds = sum(max(needed - each.seconds, 0) for each, (_, needed) in compared)
     return Savings(len(stopped), evaluations, evaluations / (made + evaluations or 1), seconds)
+
+
+def _nearest(peers: tuple[int, str], known: Iterable[tuple[int, str]]) -> tuple[int, str] | None:
+    revision, resource = peers
+    alike = (each for each in known if each[1] == resource)
+    return min(alike, key=lambda each: (abs(each[0] - revision), each[0]), default=None)

@@ -17,7 +17,10 @@ def test_a_rule_waits_for_its_step():
     rules = [Rule("score", 1.0, "greater", 3)]
     assert cause(rules) is None
     assert cause(rules, score=[5.0, 4.0]) is None
-    assert cause(rules, score=[5.0, 4.0, 3.0]) == "the best score by evaluation 3 was 3, above 1"
+    assert (
+        cause(rules, score=[5.0, 4.0, 3.0])
+        == "the best score by evaluation 3 was 3, above the bar of 1 for that evaluation"
+    )
 
 
 def test_a_rule_that_comes_late_judges_the_trial_at_the_rules_step():
@@ -34,7 +37,10 @@ def test_the_objective_is_judged_by_its_best_value_so_far(sign, comparison):
 
 def test_another_metric_is_judged_by_its_value_at_the_step():
     rules = [Rule("norm", 10.0, "greater", 2)]
-    assert cause(rules, norm=[1.0, inf]) == "norm at evaluation 2 was inf, above 10"
+    assert (
+        cause(rules, norm=[1.0, inf])
+        == "norm at evaluation 2 was inf, above the bar of 10 for that evaluation"
+    )
     assert cause(rules, norm=[99.0, 1.0, 99.0]) is None
     assert cause(rules, norm=[99.0, nan]) is None
 
@@ -69,4 +75,6 @@ def test_a_trial_with_no_finite_value_is_worse_than_anything(maximize, compariso
 
 
 def test_close_values_are_shown_with_enough_digits_to_differ():
-    assert cause([Rule("score", 1.0, "greater", 1)], score=[1.00000001]).endswith("1.00000001, above 1.0")
+    assert "1.00000001, above the bar of 1.0 " in cause(
+        [Rule("score", 1.0, "greater", 1)], score=[1.00000001]
+    )

@@ -37,6 +37,7 @@ def test_a_module_that_is_edited_in_mid_run_reaches_no_result_unnoticed(project)
     progress = (project.folder / "progress").read_text()
     assert "the file log.txt changed while a trial ran, so it is taken for the trials' output" in progress
     assert "excluded: the file model.py changed while it ran" in progress
+    assert (progress.count("starts no more trials"), "rerun --failed" in progress) == (1, False)
     shown = project.json("show", "demo")
     assert "starts no more trials: the file model.py changed" in waiting(shown)
     assert shown["status"]["currentOptimalTrial"]["result"]["metrics"][0]["value"] == "101"
@@ -46,6 +47,16 @@ def test_a_module_that_is_edited_in_mid_run_reaches_no_result_unnoticed(project)
 
     assert results(project) == [(1, "101"), (1, "2"), (2, "3")]
     assert done["status"]["currentOptimalTrial"]["result"]["metrics"][0]["value"] == "2"
+
+
+def test_after_a_failure_a_changed_program_is_told_how_to_rerun_it(project):
+    (script := project.folder / "train.sh").write_text("[ $1 != 1 ] && echo loss=$1")
+    project.write("sh train.sh $1", parameters=[X], **ONE_AT_A_TIME).run()
+    script.write_text("echo loss=$1")
+
+    refusal = project.tunery("enqueue", "demo", "x=2", status=2).stderr
+
+    assert "`tunery rerun --failed demo --earlier-results compete`" in refusal
 
 
 def test_changed_data_is_refused_by_name_and_a_comment_is_not(project):

@@ -9,7 +9,7 @@ def command(
     workloads: Annotated[
         list[str],
         typer.Argument(
-            metavar="WORKLOAD...",
+            metavar="WORKLOAD",
             help="curves or searches, which are like real use; or empty, report, read or suggest, "
             "which repeat one call. Several run in turn.",
         ),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @client_command
 async def command(
     client: "ExperimentClient",
-    names: Annotated[list[str], typer.Argument(metavar="NAME NAME...", help="The experiments' names.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="The names of two or more experiments.")],
     as_json: Json = False,
 ) -> None:
     """Compare experiments: the best of each, how soon it was found, and how their manifests differ."""

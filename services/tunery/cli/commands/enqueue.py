@@ -15,7 +15,7 @@ async def command(
     client: "ExperimentClient",
     name: ExperimentName,
     values: Annotated[
-        list[str], typer.Argument(metavar="PARAMETER=VALUE...", help="The algorithm chooses the others.")
+        list[str], typer.Argument(metavar="PARAMETER=VALUE", help="The algorithm chooses the others.")
     ],
 ) -> None:
     """Run this point next, on top of the budget."""

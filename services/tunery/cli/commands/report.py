@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 async def command(
     client: "ExperimentClient",
     names: Annotated[
-        list[str], typer.Argument(metavar="NAME...", help="One experiment, or several to compare.")
+        list[str], typer.Argument(metavar="NAME", help="One experiment, or several to compare.")
     ],
     output: Annotated[
         Path | None,

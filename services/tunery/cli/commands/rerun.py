@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 async def command(
     client: "ExperimentClient",
     trials: Annotated[
-        list[str] | None, typer.Argument(metavar="[TRIAL]...", help="Trials' names, from `tunery trials`.")
+        list[str] | None, typer.Argument(metavar="TRIAL", help="Trials' names, from `tunery trials`.")
     ] = None,
     failed: Annotated[
         str | None, typer.Option(metavar="NAME", help="Rerun this experiment's trials that gave no result.")

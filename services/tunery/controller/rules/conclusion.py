@@ -122,7 +122,7 @@ def reasons_for_no_result(
     """The most telling one first."""
     issues, (_, result, summary) = measured.issues, measured.scored
     # Training and evaluation count the same steps, so `epoch` is one metric under whatever label.
-    steps = set(objective.step_metric_names).difference(objective.judged_metric_names)
+    steps = objective.step_counters
     for name, full_names in issues.series:
         if name not in measured.reported and name not in steps:
             listed = ", ".join(map(quote, full_names))

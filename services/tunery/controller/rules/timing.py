@@ -8,22 +8,15 @@ from tunery.timestamps import seconds_between
 
 
 def seconds_left(experiment: Experiment, now: str) -> float | None:
-    limit, status = experiment.spec.max_duration, experiment.status
-    if limit is None:
-        return None
-    until = status.idle_since or status.completion_time or now
-    return (
-        durations.seconds(limit)
-        - seconds_between(status.start_time or now, until)
-        + (status.idle_seconds or 0)
-    )
+    limit = experiment.spec.max_duration
+    return None if limit is None else durations.seconds(limit) - experiment.status.running_seconds(now)
 
 
 def with_idle_time(experiment: Experiment, now: str) -> ExperimentStatus:
     """The status of an experiment that goes on, with its clock stopped or started as its state says."""
     status = experiment.status
     is_only_waiting = status.true_condition(WAITING) and not status.trials_running
-    since = status.idle_since or status.completion_time
+    since = status.clock_stopped_at
     if status.start_time and (experiment.spec.desired_state == "Paused" or is_only_waiting):
         return status.model_copy(update={"idle_since": since or now})
     if since is None:

@@ -25,6 +25,7 @@ class Field:
     options: list[str] | None = None
     label: str = ""
     """If not its name."""
+    option_labels: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ class Offer:
     destructive: bool = False
 
 
-def experiment_offers(experiment: Experiment) -> Iterator[Offer]:
+def experiment_offers(experiment: Experiment, *, has_failures: bool) -> Iterator[Offer]:
     name, status, desired = experiment.metadata.name, experiment.status, experiment.spec.desired_state
     yield _budget(experiment)
     if not why_no_point(experiment):
         yield _enqueue(experiment, "Enqueue", "Enqueue a point", {})
-    if status.trials_failed or status.trial_metrics_unavailable:
+    if has_failures:
         effect = "Each trial that failed or gave no result is replaced by a new one at the same point."
         question = f"Rerun the failed trials of {name}?"
         yield Offer("rerun-failed", "Rerun failed", question, effect, _after_a_fix(experiment))
@@ -115,7 +116,10 @@ def _budget(experiment: Experiment) -> Offer:
 
 def _enqueue(experiment: Experiment, label: str, question: str, values: Mapping[str, str]) -> Offer:
     fields = [_parameter(each, values.get(each.name)) for each in experiment.spec.parameters]
-    return Offer("enqueue", label, question, "It runs next, on top of the budget.", fields)
+    effect = "It runs next, on top of the budget."
+    if experiment.spec.early_stopping:
+        effect += " It may be stopped early, like any other trial."
+    return Offer("enqueue", label, question, effect, fields)
 
 
 def _parameter(parameter: Parameter, value: str | None) -> Field:
@@ -131,7 +135,13 @@ def _parameter(parameter: Parameter, value: str | None) -> Field:
 def _after_a_fix(experiment: Experiment) -> list[Field]:
     if not digests.recorded(experiment):
         return []
-    hint = "If you have fixed the program, choose compete: the other results then still count."
     return [
-        Field("earlier-results", None, hint, "the program is unchanged", ["compete"], "--earlier-results")
+        Field(
+            "earlier-results",
+            label="Have you changed the program?",
+            blank="No",
+            options=["compete"],
+            option_labels=["Yes, and the other results still hold"],
+            hint="Yes is the same as --earlier-results compete on the command line.",
+        )
     ]

@@ -21,26 +21,28 @@ async def carry_out(
     given = {key: value for key, value in values.items() if value is not None}
     match operation:
         case "pause":
-            return acknowledgement(await client.set_desired_state(name, "Paused"))
+            return acknowledgement(await client.set_desired_state(name, "Paused"), on_page=True)
         case "resume":
-            return acknowledgement(await client.set_desired_state(name, "Running"))
+            return acknowledgement(await client.set_desired_state(name, "Running"), on_page=True)
         case "stop":
             return await _stop(client, name)
         case "budget":
-            return budget_answer(await steering.change_budget(client, name, values))
+            return budget_answer(await steering.change_budget(client, name, values), on_page=True)
         case "enqueue":
-            return answer(await steering.enqueue(client, name, given))
+            return answer(await steering.enqueue(client, name, given), on_page=True)
         case "confirm":
             top, repeats = (_whole(given.get(each, "")) for each in ("top", "repeats"))
-            return answer(await steering.confirm(client, name, top, repeats))
+            return answer(await steering.confirm(client, name, top, repeats), on_page=True)
         case "rerun-failed":
-            return answer(await steering.rerun_failed(client, name, given.get("earlier-results")))
+            return answer(
+                await steering.rerun_failed(client, name, given.get("earlier-results")), on_page=True
+            )
         case "rerun" if trial:
-            return answer(*await steering.rerun(client, [trial], given.get("earlier-results")))
+            return answer(*await steering.rerun(client, [trial], given.get("earlier-results")), on_page=True)
         case "kill" if trial:
-            return answer(await steering.kill(client, trial))
+            return answer(await steering.kill(client, trial), on_page=True)
         case "exclude" | "include" if trial:
-            return answer(await steering.exclude(client, trial, undo=operation == "include"))
+            return answer(await steering.exclude(client, trial, undo=operation == "include"), on_page=True)
     raise InvalidInput(f"operation: there is no {operation[:40]!r} for {trial or name}")
 
 
@@ -52,7 +54,7 @@ def _whole(text: str) -> Any:
 async def _stop(client: ExperimentClient, name: str) -> str:
     try:
         return acknowledgement(
-            await asyncio.wait_for(client.set_desired_state(name, "Stopped"), _STOP_SECONDS)
+            await asyncio.wait_for(client.set_desired_state(name, "Stopped"), _STOP_SECONDS), on_page=True
         )
     except TimeoutError:
         raise TemporaryError(

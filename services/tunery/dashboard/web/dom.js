@@ -56,6 +56,9 @@ export function offer(select, names, chosen) {
   select.value = chosen;
 }
 
+/** A message of the server's, with what it puts in backquotes as code. */
+export const withCode = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
+
 export function icon(path) {
   return svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: path }));
 }

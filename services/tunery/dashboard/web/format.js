@@ -15,6 +15,11 @@ export function brief(text, value) {
   return Number.isFinite(value) && text.length > SHORT ? number(value) : (text ?? "");
 }
 
+/** A number with all of its digits, and an exponent in place of a long run of zeros. */
+export const withExponent = (text) => (/^-?0\.0000\d{3,}$/.test(text) ? Number(text).toExponential() : text);
+
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
 export const count = (value) => value.toLocaleString("en");
 
 export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -1,5 +1,6 @@
 // What is around every page: where the user is, whether the page is current, and the theme's switch.
 
+import { copyLinkButton } from "./copy-link.js";
 import { fill, h, icon } from "./dom.js";
 import { moment } from "./format.js";
 import { source } from "./source.js";
@@ -23,6 +24,7 @@ export class Shell {
         source.live || source.comparison ? h("a.brand", { href: "#/" }, brand) : h("span.brand", {}, brand),
         this.#trail,
         this.#pulse,
+        copyLinkButton(),
         this.#signOut,
         h("button.round", { "aria-label": label, title: label, onclick: switchTheme }, icon(MOON)),
       ),

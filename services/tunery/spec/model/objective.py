@@ -9,6 +9,7 @@ from tunery.spec.model.document import Section
 from tunery.spec.model.limits import MAX_CONSTRAINTS, MAX_METRICS, MAX_OBJECTIVES
 from tunery.spec.model.scalars import Name, Real, any_spelling
 from tunery_algorithms.definition import ConstraintDefinition, ObjectiveTermDefinition
+from tunery_algorithms.text import finite_number
 
 Strategy = Literal["min", "max", "latest"]
 Direction = Literal["minimize", "maximize"]
@@ -119,6 +120,15 @@ class Objective(Section):
     def step_metric_names(self) -> tuple[str, ...]:
         """The first of them that a line or record has gives its step."""
         return step_names(self.step_metric_name)
+
+    @property
+    def step_counters(self) -> list[str]:
+        """The names that only say how far a trial had come, and measure nothing."""
+        return [name for name in self.step_metric_names if name not in self.judged_metric_names]
+
+    def repeats_step(self, name: str, value: str, step: float | None) -> bool:
+        """Whether this value of a result says no more than the result's step does."""
+        return step is not None and name in self.step_counters and finite_number(value) == step
 
     def stated_strategy(self, metric_name: str) -> Strategy | None:
         return next((each.value for each in self.metric_strategies if each.name == metric_name), None)

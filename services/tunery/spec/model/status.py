@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from tunery.spec.model.document import Document
 from tunery.spec.model.objective import Objective
 from tunery.spec.model.search_options import EarlierResult
+from tunery.timestamps import seconds_between
 from tunery_algorithms.text import any_number
 
 UNAVAILABLE = "unavailable"
@@ -378,6 +379,16 @@ class ExperimentStatus(Status):
     def has_first_template_version(self) -> bool:
         """It began under release 0.1.0, and its later trials must run as its earlier ones did."""
         return self.start_time is not None and self.template_version is None
+
+    @property
+    def clock_stopped_at(self) -> str | None:
+        return self.idle_since or self.completion_time
+
+    def running_seconds(self, now: str) -> float:
+        """Without the time that it spent paused, interrupted, waiting or over."""
+        return seconds_between(self.start_time or now, self.clock_stopped_at or now) - (
+            self.idle_seconds or 0
+        )
 
     @property
     def has_results(self) -> bool:

@@ -1,12 +1,15 @@
 """Neither a kill nor a full disk can be recorded, so they are added to a status on reading."""
 
+from tunery.backends.local.store.activity import last_active
 from tunery.backends.local.store.home import ExperimentFolder
 from tunery.backends.local.store.locks import is_locked
 from tunery.backends.local.store.state import StateFile
+from tunery.controller.rules.timing import after_outage
 from tunery.hints import command
 from tunery.spec.model.experiment import Experiment
 from tunery.spec.model.status import Condition, ExperimentStatus
 from tunery.spec.model.trial import Trial
+from tunery.timestamps import now_text
 
 
 def live_experiment(folder: ExperimentFolder, state: StateFile, experiment: Experiment) -> Experiment:
@@ -30,6 +33,10 @@ def live_experiment(folder: ExperimentFolder, state: StateFile, experiment: Expe
         message = held.message
     else:
         message = f"no controller is running for it; {command('resume', name)} continues it"
+    if status.start_time and not status.clock_stopped_at:
+        status = after_outage(
+            status, last_active(folder, status, list(state.unfinished_trials())), now_text()
+        )
     status = _waiting(status, "Interrupted", message).model_copy(update={"services": None})
     if status.trials_running:
         ended = [each.name for each in state.unfinished_trials() if live_trial(folder, each) is not each]

@@ -36,16 +36,18 @@ export function curvesPicture(viewState, curves, look) {
   const y = fitted([...curves.values()].flat().map(([, value]) => value), viewState.fitting(metric));
   const inUnits = ([place, value]) => [x.unit(place), clamped(y.unit(value), -0.1, 1.1)];
   const inView = ([across, up]) => [across, clamped(up)];
+  // At the edge, a cross or a diamond would claim a value that the trial never had.
+  const onScale = (points) => points.filter(([, up]) => Math.abs(up - clamped(up)) < 1e-9);
   const lines = new Map([...runs].map(([name, own]) => [name, own.map((run) => run.map(inUnits))]));
   const shapes = new Map([...lines].map(([name, own]) => [name, own.flat()]));
-  const ends = (holds) => trials.filter(holds).map((trial) => inView(shapes.get(trial.name).at(-1)));
+  const ends = (holds) => trials.filter(holds).map((trial) => shapes.get(trial.name).at(-1));
   const [stops, diverged] = [ends((trial) => trial.state === "EarlyStopped"), ends((trial) => trial.diverged)];
   const [strokes, results] = [[], []];
   for (const trial of trials) {
     const { colour, result, ...options } = look(trial);
     const place = result && resultPlace(trial, metric, curves.get(trial));
     strokes.push(brokenLine(lines.get(trial.name), colour, options));
-    if (place) results.push(resultMarks([inView(inUnits(place))], colour));
+    if (place) results.push(resultMarks(onScale([inUnits(place)]), colour));
   }
   return {
     x,
@@ -54,9 +56,9 @@ export function curvesPicture(viewState, curves, look) {
     endings: `${stops.length} stopped early${diverged.length ? `, ${diverged.length} diverged` : ""}`,
     series: [
       ...strokes,
-      marks(stops, "EarlyStopped", { symbol: CROSS, size: 9, opacity: 1 }),
+      marks(onScale(stops), "EarlyStopped", { symbol: CROSS, size: 9, opacity: 1 }),
       ...results,
-      divergenceMarks(diverged),
+      divergenceMarks(diverged.map(inView)),
     ],
     trials,
     shape: (trial) => shapes.get(trial.name),

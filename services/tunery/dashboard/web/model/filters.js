@@ -26,9 +26,9 @@ function columnNamed(search, name) {
     name: label,
     text: (trial) => value(trial)?.toString(),
   }));
-  const columns = [...search.parameters, ...search.metrics, ...own];
+  const columns = [...search.parameters, ...search.reported, ...own];
   const [first, second] = columns.filter((column) => column.name === name);
-  if (search.metrics.includes(second)) {
+  if (search.reported.includes(second)) {
     throw new BadFilter(`${name} is a parameter and a metric: write parameter:${name} or metric:${name}`);
   }
   const found = first ?? columns.find((column) => column.key.replace(" ", ":") === name);

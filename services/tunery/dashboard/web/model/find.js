@@ -11,7 +11,7 @@ function termsOf(text) {
 
 /** Whether a whole value is the word, as it was written or as the table shows it. */
 function wholeValue(search, word) {
-  const [columns, number] = [[...search.parameters, ...search.metrics], any(word)];
+  const [columns, number] = [[...search.parameters, ...search.reported], any(word)];
   if (Number.isNaN(number)) {
     const isWord = (text) => text?.length === word.length && text.toLowerCase() === word;
     return (trial) => trial.parameters.some(isWord) || trial.metrics.some(isWord);

@@ -48,6 +48,7 @@ function asTrial(row) {
     marks: row.marks ?? NO_MARKS,
     counts: !row.marks,
     revision: row.revision ?? 1,
+    wish: row.wish,
     point: row.point,
     parent: row.parent,
     generation: row.generation,
@@ -144,7 +145,9 @@ export class Search {
     this.trials = [...this.byName.values()].sort((one, other) => one.index - other.index || one.start - other.start);
     this.trials.forEach((trial, at) => (trial.number = at + 1));
     this.parameters = answer.parameters.map((name, at) => parameterColumn(name, at, this));
-    this.metrics = answer.metrics.map((name, at) => metricColumn(name, at, this));
+    /** With the step counters, which can be filtered by but are not shown as metrics. */
+    this.reported = answer.metrics.map((name, at) => metricColumn(name, at, this));
+    this.metrics = this.reported.filter(({ name }) => !this.experiment.stepCounters.includes(name));
     this.objectives = this.experiment.objectives.map(({ metric }) => this.metrics.find(({ name }) => name === metric));
     this.best = this.byName.get(this.experiment.best);
     this.finalists = new Set(this.experiment.confirmation?.finalists.map(([name]) => name));

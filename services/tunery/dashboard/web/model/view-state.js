@@ -48,13 +48,21 @@ function newScene(search, choices) {
   const passed = new Uint8Array(search.trials.length + 1);
   for (const trial of chosen) passed[trial.number] = 1;
   const scales = new Map();
-  let ranked = null;
+  const rankings = new Map();
 
   /** How a metric's values are to be fitted. The far end of a Pareto front is no outlier. */
   const fitting = (column) => ({
     log: choices.logs.has(column.name),
     clip: choices.clip && search.objectives.length === 1 ? column.objective?.type : "",
   });
+
+  /** The trials with a number for a metric: the best or highest first, and last those that cannot win. */
+  function rankedBy(column) {
+    const { value, sign } = column;
+    const order = (one, other) => rankedFirst(one, other) || sign * (value(one) - value(other)) || byRank(one, other);
+    if (!rankings.has(column)) rankings.set(column, search.trials.filter((trial) => !Number.isNaN(value(trial))).sort(order));
+    return rankings.get(column);
+  }
 
   return {
     search,
@@ -70,13 +78,12 @@ function newScene(search, choices) {
       }
       return column.scale ?? scales.get(column);
     },
-    /** The trials with a number for the metric: the best or highest first, and last those that cannot win. */
+    rankedBy,
     get ranked() {
-      const { value, sign } = metric;
-      return (ranked ??= search.trials
-        .filter((trial) => !Number.isNaN(value(trial)))
-        .sort((one, other) => rankedFirst(one, other) || sign * (value(one) - value(other)) || byRank(one, other)));
+      return rankedBy(metric);
     },
+    /** The metric that says which trials are better. Only an objective has a known direction. */
+    judge: metric.objective ? metric : search.objectives[0],
     /** Why a plot of the metric would be empty, if it would. */
     get lack() {
       if (!search.trials.length) return search.loading ? "Loading…" : "No trial has started yet.";

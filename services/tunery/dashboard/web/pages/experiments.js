@@ -25,7 +25,7 @@ function row(experiment, { cluster, now }, tick) {
     h("td", {}, h("span.quiet", {}, `${objectives[0].metric} `), h("b", {}, brief(bestValue, bestNumber) || "–")),
     h("td", {}, experiment.algorithm),
     h("td", {}, moment(experiment.created)),
-    h("td.number", {}, elapsed(experiment, now)),
+    h("td.number", {}, elapsed(experiment.clock, now)),
   );
 }
 

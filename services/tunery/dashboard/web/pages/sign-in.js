@@ -12,7 +12,10 @@ function signInHint(asksFor) {
       ".",
     ];
   }
-  return "Open the link that this dashboard printed when it started, or paste its token.";
+  return [
+    "If someone sent you this link, ask them for the token. If the dashboard is yours, the token is in the link ",
+    "that it printed when it started. Paste the token or that whole link, and you will see the view that you opened.",
+  ];
 }
 
 export function signInPage(shell, asksFor, complaint, done) {
@@ -23,11 +26,18 @@ export function signInPage(shell, asksFor, complaint, done) {
     autocomplete: "off",
     pattern: "\\s*[!-~]+\\s*",
     title: "A token is one word of ASCII letters, digits and signs",
+    oninput: () => input.setCustomValidity(""),
   });
 
   function submit(event) {
     event.preventDefault();
-    source.token = input.value.trim();
+    const pasted = input.value.trim();
+    const token = /^https?:\/\//i.test(pasted) ? pasted.split("#token=")[1] : pasted;
+    if (!token) {
+      input.setCustomValidity("This link holds no token. Ask its sender for the token.");
+      return void input.reportValidity();
+    }
+    source.token = token;
     done();
   }
 

@@ -1,7 +1,8 @@
 // One trial, in a dialog over its experiment.
 
+import { copyLinkButton } from "../copy-link.js";
 import { fill, h, icon, notice } from "../dom.js";
-import { elapsed, moment } from "../format.js";
+import { elapsed, moment, withExponent } from "../format.js";
 import { poll } from "../polling.js";
 import { routeOf } from "../route.js";
 import { source } from "../source.js";
@@ -46,15 +47,17 @@ function overview(search, trial, detail) {
   const inactive = search.parameters.filter((column) => column.condition && column.text(trial) == null);
   const metrics = detail?.metrics ?? cells(search.metrics);
   const result = trial.bestStep == null ? "Result" : `Result, at step ${trial.bestStep}`;
+  const isText = (name) => search.parameters.some((column) => column.name === name && column.categorical);
+  const readable = ([name, value]) => [name, isText(name) ? value : withExponent(value)];
   const blank = ([name, value]) => [name, value === "" ? h("span.quiet", {}, "empty") : value];
   return [
     why(trial, detail?.statusNote ?? trial.note),
     detail?.network.length > 0 && section("Network", detail.network.map(networkFigure)),
     parameters.length > 0 && section("Parameters", facts([
-      ...parameters.map(blank),
+      ...parameters.map(readable).map(blank),
       ...inactive.map((column) => [column.name, h("span.quiet", {}, `inactive: only ${column.condition}`)]),
     ])),
-    metrics.some(([, value]) => value) && section(trial.hasResult ? result : "Metrics", facts(metrics)),
+    metrics.some(([, value]) => value) && section(trial.hasResult ? result : "Metrics", facts(metrics.map(readable))),
   ];
 }
 
@@ -77,6 +80,7 @@ export function trialDialog(page, search, neighbour) {
   const element = h("dialog.trial", { "aria-labelledby": "trial-name", onclose, onclick, onkeydown },
     h("header", {},
       h("div", {}, title, labels),
+      copyLinkButton(),
       button("Previous trial (←)", "m14 6-6 6 6 6", () => step(-1)),
       button("Next trial (→)", "m10 6 6 6-6 6", () => step(1)),
       button("Close (Esc)", "M6 6l12 12M18 6 6 18", () => element.close()),

@@ -1,6 +1,6 @@
 // The buttons that steer an experiment or one of its trials. The server says which there are.
 
-import { fill, h } from "../dom.js";
+import { fill, h, withCode } from "../dom.js";
 import { poll } from "../polling.js";
 import { source } from "../source.js";
 import { ask } from "./form.js";
@@ -39,7 +39,7 @@ export function steeringControls(place, signal, trial = "") {
 
   function say(text, failed = false) {
     outcome.className = failed ? "complaint" : "quiet";
-    fill(outcome, text);
+    fill(outcome, withCode(text));
   }
 
   async function chosen(operation) {
@@ -56,6 +56,11 @@ export function steeringControls(place, signal, trial = "") {
     draw();
     keepFocus();
   }
+
+  // An answer is about the last thing that the user did, and goes with the next.
+  document.addEventListener("click", ({ target }) => {
+    if (!busy && outcome.textContent && target.closest("a, button, input, select, tr")) say("");
+  }, { signal, capture: true });
 
   // The page itself says when the server cannot be reached.
   if (source.live) poll(signal, refresh, () => {});

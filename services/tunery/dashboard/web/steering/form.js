@@ -1,13 +1,13 @@
 // The dialog that asks before an operation, and shows a refusal beside the field that it is about.
 
-import { fill, h } from "../dom.js";
+import { fill, h, withCode } from "../dom.js";
 
 function fieldView(field, at) {
-  const { name, label, value, hint, blank, options } = field;
+  const { name, label, value, hint, blank, options, option_labels: optionLabels } = field;
   const id = `steering-field-${at}`;
   const attributes = { id, "aria-describedby": `${id}-about` };
   const input = options
-    ? h("select", attributes, [blank, ...options].map((text) => h("option", {}, text || "(empty)")))
+    ? h("select", attributes, [blank, ...(optionLabels ?? options)].map((text) => h("option", {}, text || "(empty)")))
     : h("input", { ...attributes, value, placeholder: blank, autocomplete: "off", spellcheck: "false" });
   if (options) input.selectedIndex = options.indexOf(value) + 1;
   const complaint = h("p.complaint", { role: "alert" });
@@ -49,7 +49,7 @@ export function ask(offer, send, signal) {
 
   function refused(error) {
     const field = fields.find(({ name }) => name === error.field);
-    fill(field?.complaint ?? complaint, error.message);
+    fill(field?.complaint ?? complaint, withCode(error.message));
     field?.input.setAttribute("aria-invalid", "true");
     field?.input.focus();
   }

@@ -19,7 +19,7 @@ function worthDrawing(viewState) {
   const usable = (trial) => viewState.isChosen(trial) && trial.state !== "Created" && source.hasDetails(trial.name);
   const candidates = viewState.chosen.filter(usable);
   const running = candidates.filter((trial) => trial.state === "Running").slice(0, MOST_AT_ONCE / 4);
-  const best = [viewState.search.best, ...viewState.ranked].filter((trial) => trial && usable(trial));
+  const best = [viewState.search.best, ...viewState.rankedBy(viewState.judge)].filter((trial) => trial && usable(trial));
   const picked = new Set([...running, ...best.slice(0, MOST_AT_ONCE / 4)]);
   const stride = 2 ** Math.max(Math.floor(Math.log2(candidates.length / MOST_AT_ONCE)), 0);
   const rest = candidates.filter((trial, at) => at % stride === 0 && !picked.has(trial));

@@ -3,7 +3,7 @@
 import { dotKinds, dots } from "../charts/dots.js";
 import { Plot, guides, line } from "../charts/plot.js";
 import { fill, h } from "../dom.js";
-import { bestOf, counted, number } from "../format.js";
+import { bestOf, capitalised, counted, number } from "../format.js";
 import { Scale, clamped } from "../model/scales.js";
 import { onNewScene } from "../model/view-state.js";
 import { card } from "./card.js";
@@ -26,9 +26,10 @@ function revisionLines({ trials, experiment }, x) {
   return lines.map((each) => ({ ...each, text: `${isCrowded ? "" : "revision "}${each.revision}` }));
 }
 
-function revisionNote({ number: revision, changes, supersedes }) {
+function revisionNote({ number: revision, changes, inputs, supersedes }) {
   const effect = supersedes ? "Earlier results are superseded." : "Earlier results still compete.";
-  return h("p.footnote", {}, h("b", {}, `Revision ${revision}. `), changes.map((change) => `${change}. `), effect);
+  const sentences = [...changes, ...inputs.map(capitalised)].map((change) => `${change}. `);
+  return h("p.footnote", {}, h("b", {}, `Revision ${revision}. `), sentences, effect);
 }
 
 function picture(viewState, width, height) {

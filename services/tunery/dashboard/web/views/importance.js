@@ -2,11 +2,11 @@
 
 import { drawnWhenSeen } from "../charts/lazy.js";
 import { fill, h } from "../dom.js";
-import { percent } from "../format.js";
+import { capitalised, percent } from "../format.js";
 import { source } from "../source.js";
 import { card } from "./card.js";
 
-const sentence = (text) => h("p.lack", {}, `${text[0].toUpperCase()}${text.slice(1)}.`);
+const sentence = (text) => h("p.lack", {}, `${capitalised(text)}.`);
 
 function bars({ error, shares, basis }, metric) {
   if (error) return sentence(error);
@@ -15,7 +15,7 @@ function bars({ error, shares, basis }, metric) {
   return [
     h("dl.shares", { tabindex: shares.length > 9 ? 0 : null },
       shares.map(([name, share]) => [
-        h("dt", { title: name }, name),
+        h("dt", {}, name),
         h("dd", {}, h("span", {}, bar(share)), h("b", {}, percent(share))),
       ]),
     ),

@@ -39,7 +39,8 @@ function ramp() {
 
 /** Paints the worst first, so that the best lie on top. Returns the chosen trials that have a line. */
 function paint(context, viewState, pixels) {
-  const { search, ranked, metric, isChosen } = viewState;
+  const { search, judge, isChosen } = viewState;
+  const ranked = viewState.rankedBy(judge);
   const stroke = (trial, style, width, alpha) => {
     Object.assign(context, { strokeStyle: style, lineWidth: width, globalAlpha: alpha });
     context.beginPath();
@@ -50,7 +51,7 @@ function paint(context, viewState, pixels) {
   const others = search.trials.filter((trial) => !isChosen(trial));
   for (const trial of spread(others, MOST_FAINT_LINES)) stroke(trial, faint, 1, 0.45);
 
-  const valueless = viewState.chosen.filter((trial) => Number.isNaN(metric.value(trial)));
+  const valueless = viewState.chosen.filter((trial) => Number.isNaN(judge.value(trial)));
   const lines = [
     ...ranked.flatMap((trial, at) => (isChosen(trial) ? [[trial, 1 - at / ranked.length]] : [])),
     ...valueless.map((trial) => [trial, NaN]),
@@ -101,11 +102,11 @@ export function parallelView(page) {
     context.scale(density, density);
     const drawn = paint(context, viewState, pixels);
     surface.set(drawn, pixels);
-    const [worse, better] = viewState.metric.objective ? ["worse", "better"] : ["lower", "higher"];
+    const { judge, metric } = viewState;
     fill(beside,
       h("span", {}, `Drag along an axis${scales.some((scale) => scale.names) ? " or click categories" : ""} to filter`),
       drawn.length < viewState.chosen.length && h("span", {}, `${count(drawn.length)} of ${count(viewState.chosen.length)}`),
-      h("span.key", {}, worse, h("i.ramp"), better),
+      h("span.key", {}, "worse", h("i.ramp"), judge === metric ? "better" : `better ${judge.name}`),
     );
   }
 

@@ -16,7 +16,11 @@ function table(page, search, trials) {
   const row = (tag) => (column) =>
     [column.name, ...trials.map((trial) => h(tag, { title: column.text(trial) }, column.brief(trial) || "–"))];
   const alike = search.parameters.filter((column) => isGiven(column) && !differs(column));
-  const heads = trials.map((trial, at) => h("a", { href: page.link(trial.name) }, seriesKey(trial.name, at)));
+  // A phone has room only for the part that differs.
+  const prefix = `${search.experiment.name}-`;
+  const name = (trial) =>
+    trial.name.startsWith(prefix) ? h("span", {}, h("span.prefix", {}, prefix), trial.name.slice(prefix.length)) : trial.name;
+  const heads = trials.map((trial, at) => h("a", { href: page.link(trial.name) }, seriesKey(name(trial), at)));
   return [
     sideBySide(heads, [
       ["State", ...trials.map((trial) => h("div.labels", {}, badge(trial.state), tags(search, trial)))],

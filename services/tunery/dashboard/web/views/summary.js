@@ -1,6 +1,6 @@
 // The top of an experiment's page: what it is, how far it is, and its best trial.
 
-import { fill, h } from "../dom.js";
+import { fill, h, withCode } from "../dom.js";
 import { bestOf, brief, count, counted, duration, elapsed, moment, percent } from "../format.js";
 import { badge, progress, progressText } from "./states.js";
 
@@ -46,6 +46,19 @@ function bestTile(page, { best, objectives, parameters, loading, experiment }) {
   );
 }
 
+/** Why it ended, and why it has more trials than its budget. */
+function budgetNote({ trials, experiment }, ending) {
+  const wished = (kind) => trials.filter((trial) => trial.wish === kind).length;
+  const extras = [
+    [wished("rerun"), "rerun"],
+    [wished("enqueued"), "enqueued trial"],
+    [wished("repeat"), "repeat"],
+    [experiment.refunded, "superseded trial"],
+  ].filter(([amount]) => amount && experiment.budget);
+  const listed = new Intl.ListFormat("en").format(extras.map((extra) => counted(...extra)));
+  return [ending, listed && `${listed} on top of the budget`].filter(Boolean).join("; ");
+}
+
 function savingsTile({ share, evaluations, seconds, stopped }) {
   const time = seconds >= 1 ? ` and ${duration(seconds)}` : "";
   return tile("Saved by early stopping", percent(share),
@@ -63,15 +76,17 @@ export function summaryView(page) {
     const problem = waiting || (state === "Failed" && ending);
     fill(heading, h("h1", {}, experiment.name), badge(state), h("p.quiet", {}, description(experiment)));
     fill(message,
-      problem && h("p.why", { "data-state": waiting ? "Waiting" : state }, problem),
+      problem && h("p.why", { "data-state": waiting ? "Waiting" : state }, withCode(problem)),
       inactiveStopping && h("p.why", { "data-state": "Waiting" }, inactiveStopping),
       search.loading && h("p.why", { "data-state": "" }, `Loading trials: ${count(search.trials.length)} so far…`),
     );
     fill(tiles,
       bestTile(page, search),
-      tile("Trials", progressText(experiment), progress(experiment)),
-      tile("Time", elapsed(experiment, now) || "–",
-        h("div.quiet", {}, (!problem && ending) || (experiment.start && `since ${moment(experiment.start)}`)),
+      tile("Trials", progressText(experiment),
+        h("div", {}, progress(experiment), h("p.quiet.budget", {}, withCode(budgetNote(search, !problem && ending)))),
+      ),
+      tile("Time", elapsed(experiment.clock, now) || "–",
+        h("div.quiet", {}, experiment.start && `started ${moment(experiment.start)}`),
       ),
       search.savings && savingsTile(search.savings),
     );

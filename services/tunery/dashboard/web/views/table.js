@@ -10,6 +10,9 @@ import { badge, stateName, tags } from "./states.js";
 
 const PAGE = 15;
 
+/** A dotted name may wrap after a dot, so that more columns fit. */
+const breakable = (name) => name.split(/(?<=\.)/).map((part, at) => [at > 0 && h("wbr"), part]);
+
 /** Each has a `cell`, and an `order` that gives a number or text; or NaN, which sorts last either way. */
 function tableColumns(page, search) {
   const ofValues = (column) => ({
@@ -102,7 +105,7 @@ export function tableView(page) {
     const { key, direction } = currentSorting();
     const order = key === column.key ? (direction > 0 ? "ascending" : "descending") : null;
     return h("th", { "aria-sort": order, class: column.numeric ? "number" : null, "data-column": column.key },
-      h("button", { "data-key": column.key, onclick: () => sortBy(column) }, column.name),
+      h("button", { "data-key": column.key, onclick: () => sortBy(column) }, breakable(column.name)),
     );
   }
 
