@@ -46,6 +46,7 @@ class Steered(NamedTuple):
 class UnacceptedFix(Refused):
     """The program has changed, and the user has not said what that means for the earlier results."""
 
+    reason = "Refused"
     field = "earlier-results"
 
 

@@ -54,6 +54,8 @@ class InvalidDocument(InvalidInput):
 class InvalidField(InvalidInput):
     """One value of an operation is wrong. A form shows the message beside that field."""
 
+    reason = "InvalidInput"
+
     def __init__(self, message: str, field: str = "") -> None:
         super().__init__(message)
         self.field = field
