@@ -32,8 +32,8 @@ from tunery.db_manager.databases.remote import (
     RemoteSession,
 )
 
-# At four bytes a character, with brackets and one more row, within old servers' max_allowed_packet of 4 MiB.
-_STATEMENT_CHARACTERS = 800_000
+# MySQL takes longer for each row of a larger statement. Old servers also refuse one of more than 4 MiB.
+_STATEMENT_CHARACTERS = 100_000
 _PLAIN = re.compile(r"[A-Za-z0-9_ .,:/@+-]*+")
 
 _DECODERS = dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.LONG, FIELD_TYPE.LONGLONG, FIELD_TYPE.SHORT), int) | {
