@@ -17,6 +17,10 @@ def command_line_spelling() -> Iterator[None]:
         _on_command_line = False
 
 
+def is_on_command_line() -> bool:
+    return _on_command_line
+
+
 def option(name: str, value: str | bool | None = None) -> str:
     """`--kube` or `kube=True`; `--home` or `home=`; `--namespace a` or `namespace='a'`."""
     if _on_command_line:

@@ -44,9 +44,10 @@ def test_validate_goes_through_every_file_and_exits_2_on_a_problem(tmp_path):
     assert warning.startswith("warning: good.yaml:23: spec.trialTemplate.command: ")
 
 
-def test_validate_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", *TUNERY[1:], "validate", *OURS]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+@pytest.mark.parametrize("arguments", [["validate", *OURS], ["list"]], ids=lambda each: each[0])
+def test_a_quick_command_loads_no_heavy_library(arguments, tmp_path):
+    command = [sys.executable, "-X", "importtime", *TUNERY[1:], *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "pydantic" in loaded
     assert not loaded & {"grpc", "numpy", "scipy", "optuna", "tunery_proto", "kubernetes"}

@@ -3,6 +3,7 @@
 import sys
 
 from tests.support.projects import until_exists, waiting
+from tests.support.waiting import wait_until
 
 ONE_AT_A_TIME = {"algorithm": {"algorithmName": "grid"}, "parallelTrialCount": 1, "maxTrialCount": 3}
 X = {"name": "x", "parameterType": "int", "feasibleSpace": {"min": "1", "max": "3"}}
@@ -57,6 +58,18 @@ def test_after_a_failure_a_changed_program_is_told_how_to_rerun_it(project):
     refusal = project.tunery("enqueue", "demo", "x=2", status=2).stderr
 
     assert "`tunery rerun --failed demo --earlier-results compete`" in refusal
+
+
+def test_a_run_in_the_background_spells_its_advice_for_the_command_line(project):
+    (script := project.folder / "train.sh").write_text(f"echo >> begun; {until_exists('go')}; echo loss=$1")
+    project.write("sh train.sh $1", parameters=[X], **ONE_AT_A_TIME)
+    project.tunery("run", project.file, "--detach")
+    project.wait_for_lines("begun", 1)
+    script.write_text(script.read_text() + "\ntrue\n")
+    project.touch("go")
+    wait_until(lambda: "revise" in waiting(project.json("show", "demo")), "the advice")
+
+    assert "--revise" in waiting(project.json("show", "demo"))
 
 
 def test_changed_data_is_refused_by_name_and_a_comment_is_not(project):

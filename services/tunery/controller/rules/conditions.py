@@ -1,9 +1,12 @@
 """Changes to a status's conditions. Each returns the same status if there is nothing to change."""
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from tunery.controller.backend import WaitReason
 from tunery.spec.model.status import OUTCOMES, Condition, Status
+
+if TYPE_CHECKING:
+    # `tunery list` needs these rules, and starts sooner without gRPC.
+    from tunery.controller.backend import WaitReason
 
 S = TypeVar("S", bound=Status)
 
@@ -37,7 +40,7 @@ def enter(status: S, state: str, reason: str, message: str, now: str) -> S:
     return status.model_copy(update=update)
 
 
-def set_side_condition(status: S, condition_type: str, wait_reason: WaitReason | None, now: str) -> S:
+def set_side_condition(status: S, condition_type: str, wait_reason: "WaitReason | None", now: str) -> S:
     """Set a condition that stands beside the current one, or remove it."""
     old = status.true_condition(condition_type)
     new = wait_reason and _condition(condition_type, wait_reason.reason, wait_reason.message, now)
@@ -51,5 +54,5 @@ def set_side_condition(status: S, condition_type: str, wait_reason: WaitReason |
     return status.model_copy(update={"conditions": conditions})
 
 
-def waiting_for(status: S, wait_reason: WaitReason | None, now: str) -> S:
+def waiting_for(status: S, wait_reason: "WaitReason | None", now: str) -> S:
     return set_side_condition(status, WAITING, wait_reason, now)
