@@ -2,7 +2,7 @@
 
     python -m benchmarks.search_quality compare final --surrogates YAHPO_DATA --environments FOLDER
     python -m benchmarks.search_quality compare curves --families trained --peers ashacqr --cases 20
-    python -m benchmarks.search_quality compare mix [--plots FOLDER]
+    python -m benchmarks.search_quality compare mix
     python -m benchmarks.search_quality run curves ashacqr
     python -m benchmarks.search_quality knowledge --surrogates YAHPO_DATA
     python -m benchmarks.search_quality ablate
@@ -58,10 +58,6 @@ def compare(options):
     if not pairs:
         sys.exit(f"{options.folder} holds no pair for revision {options.revision}; leave out --no-run")
     print(comparison.table(pairs))
-    if options.plots:
-        from benchmarks.search_quality import plots
-
-        plots.save(pairs, options.plots)
     return comparison.misses(options.suite, pairs) if options.trials == TRIALS else ()
 
 
@@ -115,7 +111,6 @@ def main():
     command.add_argument("--method", type=method_name, help="default: gp, or for curves gp-auto")
     command.add_argument("--peers", nargs="+", type=method_name, help="NAME@REVISION reads kept runs")
     command.add_argument("--no-run", action="store_true", help="report on the runs that are kept")
-    command.add_argument("--plots", type=Path, metavar="FOLDER", help="for mix")
 
     command = commands.add_parser("run", help="only make and keep the runs of some methods")
     command.set_defaults(action=lambda options: play_all(options, options.methods))
