@@ -151,8 +151,7 @@ def _can_be_set_aside(stored: Experiment) -> bool:
 def _asks_to_continue(stored: Experiment, new: Experiment) -> bool:
     """Whether the edit asks the failed experiment to go on: it raises a limit, or undoes a stop."""
     status, spec = stored.status, new.spec
-    failures = status.trials_failed + status.trial_metrics_unavailable
-    failures -= (status.trials_replaced or 0) + (status.trials_excluded or 0)
+    failures = status.failures - (status.trials_replaced or 0) - (status.trials_excluded or 0)
     has_trials_left = new.trial_budget is None or new.trial_budget > status.trials_finished
     may_fail = spec.max_failed_trial_count is None or max(spec.max_failed_trial_count, 1) > failures
     return spec != stored.spec and has_trials_left and may_fail

@@ -35,11 +35,10 @@ class InputsChanged(Refused):
         self.what = " and ".join(names)
         compete, exclude = (option("earlier-results", each) for each in ("compete", "exclude"))
         name, status = experiment.metadata.name, experiment.status
-        failures = status.trials_failed + status.trial_metrics_unavailable
         rerun = (
             "If the change fixes the failed trials, and the other results still hold, run "
             f"`tunery rerun --failed {name} --earlier-results compete`. Otherwise, run"
-            if failures > (status.trials_replaced or 0) + (status.trials_superseded or 0)
+            if status.failures > (status.trials_replaced or 0) + (status.trials_superseded or 0)
             else "Run"
         )
         super().__init__(

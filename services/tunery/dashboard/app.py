@@ -39,10 +39,8 @@ async def _answer(viewer: Viewer, request: web.Request, *, steer: bool) -> View:
     for field, value in request.query.items():
         if field in ("namespace", "name", "trial") and value and not _NAME.fullmatch(value):
             raise InvalidInput(f"{field}: {value[:80]!r} is not a name")
-    queries, namespace, trial = (
-        viewer.queries,
-        *(request.query.get(each, "") for each in ("namespace", "trial")),
-    )
+    queries = viewer.queries
+    namespace, trial = request.query.get("namespace", ""), request.query.get("trial", "")
     if request.method == "POST":
         if not steer:
             raise Forbidden(

@@ -100,8 +100,8 @@ class Progress(Observer):
         place = f"[{count:>{len(str(budget))}}/{budget}]" if budget else f"[{count}]"
         result = trial.status.result
         has_choice = result and result.evaluations > 1 and result.step is not None
-        is_news = has_choice and trial.metrics.get("step") != str(trial.best_step)
-        values = pairs(trial.metrics) + (f" at step {trial.best_step}" if is_news else "")
+        is_shown = trial.spec.objective.repeats_step("step", trial.metrics.get("step", ""), trial.best_step)
+        values = pairs(trial.metrics) + (f" at step {trial.best_step}" if has_choice and not is_shown else "")
         parts = [place, trial.name, state, values, pairs(trial.parameters), merit]
         line, style = "  ".join(filter(None, parts)), "green" if merit else _STYLES.get(state, "")
         message, summary = status_note(trial), short_status_note(trial)

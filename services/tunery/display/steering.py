@@ -20,12 +20,11 @@ def answer(steered: Steered, *, on_page: bool = False) -> str:
     return printable("; ".join(filter(None, [_done(steered), _what_follows(steered, on_page)])))
 
 
-def budget_answer(experiment: Experiment, *, on_page: bool = False) -> str:
+def budget_answer(experiment: Experiment) -> str:
+    """Only a page changes the budget by itself."""
     name, spec = experiment.metadata.name, experiment.spec.to_dict()
     limits = ", ".join(f"{each} {spec[each]}" for each in limit_fields(ExperimentSpec) if each in spec)
-    held = f"; the search does not go on before {_resuming(name, on_page)}" * bool(
-        experiment.spec.desired_state
-    )
+    held = "; the search does not go on before you resume it" * bool(experiment.spec.desired_state)
     return f"{name} now has {limits or 'no limit'}{held}"
 
 

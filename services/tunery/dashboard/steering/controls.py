@@ -61,7 +61,7 @@ class Controls:
     async def _has_failures(self, client: ExperimentClient, namespace: str, experiment: Experiment) -> bool:
         """Of those that a rerun would take. Trials are read only if the counts do not tell, and are new."""
         status, key = experiment.status, (namespace, experiment.metadata.name)
-        failures = status.trials_failed + status.trial_metrics_unavailable
+        failures = status.failures
         discarded = [status.trials_replaced or 0, status.trials_excluded or 0, status.trials_superseded or 0]
         if not failures or failures > sum(discarded):
             return bool(failures)

@@ -9,6 +9,7 @@ from tunery.backends.client import ExperimentClient
 from tunery.display.experiments import acknowledgement
 from tunery.display.steering import answer, budget_answer
 from tunery.errors import InvalidInput, TemporaryError
+from tunery.spec.model.experiment import Experiment
 
 _STOP_SECONDS = 90
 """A command waits for as long as its user does, and a page cannot be interrupted."""
@@ -18,31 +19,39 @@ async def carry_out(
     client: ExperimentClient, operation: str, name: str, trial: str, values: Mapping[str, str | None]
 ) -> str:
     """`values` are the form's, by field. One that is None was left blank."""
-    given = {key: value for key, value in values.items() if value is not None}
     match operation:
         case "pause":
-            return acknowledgement(await client.set_desired_state(name, "Paused"), on_page=True)
+            experiment = await client.set_desired_state(name, "Paused")
         case "resume":
-            return acknowledgement(await client.set_desired_state(name, "Running"), on_page=True)
+            experiment = await client.set_desired_state(name, "Running")
         case "stop":
-            return await _stop(client, name)
+            experiment = await _stop(client, name)
         case "budget":
-            return budget_answer(await steering.change_budget(client, name, values), on_page=True)
+            return budget_answer(await steering.change_budget(client, name, values))
+        case _:
+            given = {key: value for key, value in values.items() if value is not None}
+            return answer(await _wish(client, operation, name, trial, given), on_page=True)
+    return acknowledgement(experiment, on_page=True)
+
+
+async def _wish(
+    client: ExperimentClient, operation: str, name: str, trial: str, given: Mapping[str, str]
+) -> steering.Steered:
+    match operation:
         case "enqueue":
-            return answer(await steering.enqueue(client, name, given), on_page=True)
+            return await steering.enqueue(client, name, given)
         case "confirm":
             top, repeats = (_whole(given.get(each, "")) for each in ("top", "repeats"))
-            return answer(await steering.confirm(client, name, top, repeats), on_page=True)
+            return await steering.confirm(client, name, top, repeats)
         case "rerun-failed":
-            return answer(
-                await steering.rerun_failed(client, name, given.get("earlier-results")), on_page=True
-            )
+            return await steering.rerun_failed(client, name, given.get("earlier-results"))
         case "rerun" if trial:
-            return answer(*await steering.rerun(client, [trial], given.get("earlier-results")), on_page=True)
+            [steered] = await steering.rerun(client, [trial], given.get("earlier-results"))
+            return steered
         case "kill" if trial:
-            return answer(await steering.kill(client, trial), on_page=True)
+            return await steering.kill(client, trial)
         case "exclude" | "include" if trial:
-            return answer(await steering.exclude(client, trial, undo=operation == "include"), on_page=True)
+            return await steering.exclude(client, trial, undo=operation == "include")
     raise InvalidInput(f"operation: there is no {operation[:40]!r} for {trial or name}")
 
 
@@ -51,11 +60,9 @@ def _whole(text: str) -> Any:
     return int(text) if text.isdecimal() and len(text) < 10 else text
 
 
-async def _stop(client: ExperimentClient, name: str) -> str:
+async def _stop(client: ExperimentClient, name: str) -> Experiment:
     try:
-        return acknowledgement(
-            await asyncio.wait_for(client.set_desired_state(name, "Stopped"), _STOP_SECONDS), on_page=True
-        )
+        return await asyncio.wait_for(client.set_desired_state(name, "Stopped"), _STOP_SECONDS)
     except TimeoutError:
         raise TemporaryError(
             f"{name} has not stopped within {_STOP_SECONDS} s; its page shows when it has"

@@ -381,6 +381,11 @@ class ExperimentStatus(Status):
         return self.start_time is not None and self.template_version is None
 
     @property
+    def failures(self) -> int:
+        """The trials that failed or gave no result."""
+        return self.trials_failed + self.trial_metrics_unavailable
+
+    @property
     def clock_stopped_at(self) -> str | None:
         return self.idle_since or self.completion_time
 
