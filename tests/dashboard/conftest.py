@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.dashboards import chromium
+from tests.support.dashboards import chromium, dashboard
 from tests.support.projects import project
 from tests.support.waiting import PATIENCE
 
@@ -24,3 +24,22 @@ def page(browser):
         page.on("console", lambda message: faults.append(message.text))
         yield page
     assert not [fault for fault in faults if not fault.startswith("Failed to load resource")]
+
+
+@pytest.fixture(scope="module")
+def served(runs):
+    """`runs` is the module's own project."""
+    with dashboard("--home", runs.home) as started:
+        yield started
+
+
+@pytest.fixture
+def url(page, served):
+    """With the page signed in."""
+    page.add_init_script(f"sessionStorage.setItem('tunery-token', '{served.token}')")
+    return served.address
+
+
+@pytest.fixture
+def visit(page, url):
+    return lambda place: page.goto(f"{url}#/{place}")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tunery
-from tests.support.dashboards import add_copies, dashboard
+from tests.support.dashboards import add_copies, column, command
 from tests.support.projects import Project, X
 
 MARKUP = "</script><img/src=x/onerror=alert(1)>"
@@ -17,10 +17,6 @@ case $1 in
   0.95) printf 'old\\rnew \\033[31mred\\n'; echo '{MARKUP}'; exit 3;;
   *) echo loss=1; echo loss=1; echo loss=$1;;
 esac"""
-
-
-def command(script, *names):
-    return {"command": ["sh", "-c", script, "sh", *(f"${{trialParameters.{name}}}" for name in names)]}
 
 
 @pytest.fixture(scope="module")
@@ -51,26 +47,10 @@ def runs(tmp_path_factory):
     project.kill_trials()
 
 
-@pytest.fixture(scope="module")
-def served(runs):
-    with dashboard("--home", runs.home) as started:
-        yield started
-
-
-@pytest.fixture
-def url(page, served):
-    page.add_init_script(f"sessionStorage.setItem('tunery-token', '{served.token}')")
-    return served.address
-
-
 @pytest.fixture
 def demo(page, url):
     page.goto(f"{url}#/demo")
     return page
-
-
-def column(page, key):
-    return page.locator(f'td[data-column="{key}"]')
 
 
 def check_views(page):

@@ -75,6 +75,14 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--no-proxy-server"])
 
 
+def command(script, *names):
+    return {"command": ["sh", "-c", script, "sh", *(f"${{trialParameters.{name}}}" for name in names)]}
+
+
+def column(page, key):
+    return page.locator(f'td[data-column="{key}"]')
+
+
 def add_copies(home, name, count, loss):
     """Add trials like the first, four at a time, with random parameters from 0 to 1 and `loss(values)`."""
     generator = random.Random(0)
