@@ -1,6 +1,5 @@
 """What each idea contributes: the engine beside itself with one part taken out, or one added."""
 
-import math
 import sys
 from dataclasses import replace
 from functools import cached_property, partial
@@ -68,19 +67,17 @@ def _with(**changes):
 
 
 VARIANTS = {
-    "without-ranks": _with(rank_share=0),
-    "with-ranks-alone": _with(rank_share=1),
+    "without-trends": _with(log_trend=-30),
+    "with-even-noise": _with(noise_slope=0),
+    "without-early-phase": _with(early_results=0),
+    "without-exploration": _with(early_exploration=1, exploration=1),
     "with-short-lengthscales": _with(lengthscale=0.2),
-    "with-less-noise": _with(log_noise=-6),
-    "without-half-rank": _with(half_rank=False),
     "without-input-warping": _with(warp_spread=0),
     "without-trust-region": _with(local_share=0),
     "with-failure-model": WithFailureModel,
     "with-tpe-portfolio": WithTpe,
     "without-detours": _with(detour_share=0),
-    "without-scatter": _with(scatter_share=0),
     "without-margin": _with(margin=0),
-    "with-lasting-margin": _with(margin_results=math.inf),
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tunery_algorithms.space import Point, Space
-from tunery_algorithms.space.arrays import canonical_rows
+from tunery_algorithms.space.arrays import canonical_rows, inactive_cells
 from tunery_algorithms.space.dimensions import Dimension
 
 Array = NDArray[np.float64]
@@ -36,6 +36,9 @@ class Cube:
 
     def point(self, row: Array) -> Point:
         return self._space.from_unit(row.tolist())
+
+    def active(self, rows: Array) -> Mask:
+        return ~inactive_cells(self._space, rows)
 
     def snap(self, rows: Array) -> Array:
         """The rows of the valid points that these places stand for."""

@@ -14,14 +14,15 @@ from tunery_algorithms.samplers.bayesian.gp.acquisition import log_expected_impr
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Cube
 from tunery_algorithms.samplers.bayesian.gp.design import is_still_cheap
 from tunery_algorithms.samplers.bayesian.gp.fitting import fit
-from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, penalized, ranked, ranked_scatter
+from tunery_algorithms.samplers.bayesian.gp.margin import edginess, share_of_margin
+from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, penalized, ranked
 from tunery_algorithms.samplers.bayesian.gp.model import Model
 from tunery_algorithms.samplers.bayesian.gp.outcomes import Outcomes, outcomes
 from tunery_algorithms.samplers.bayesian.gp.prior import Prior
 from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE, Recipe
 from tunery_algorithms.samplers.bayesian.gp.region import Region
 from tunery_algorithms.samplers.bayesian.gp.transfer import Source, guided, with_warm_start
-from tunery_algorithms.samplers.bayesian.gp.warping import gaps, normal_scores, warped
+from tunery_algorithms.samplers.bayesian.gp.warping import gaps, warped
 from tunery_algorithms.space import Point
 
 _FEWEST_RESULTS = 3
@@ -51,38 +52,33 @@ class Engine:
     def _ranked(self, rng: Random, running: Array) -> Array:
         cube, recipe = self._cube, self._recipe
         generator = np.random.default_rng(rng.getrandbits(64))
-        kind, scatter = rng.random(), rng.random() < recipe.scatter_share
-        local = kind < recipe.local_share
+        kind = rng.random()
+        local = kind < recipe.local_share and not self._is_early
         model = self._region.model if local else self._model
-        margin = (
-            0
-            if local
-            else recipe.margin * max(0, 1 - len(self._outcomes.losses) / recipe.margin_results) ** 2
-        )
+        margin = 0 if local else recipe.margin * share_of_margin(cube, *self._data)
         score = self._acquisition_score(model.fantasize(running), margin)
         leaders = model.rows[np.argsort(model.targets, kind="stable")[:_STARTS]]
         starts = np.vstack([leaders, running[-2:]])
         if kind > 1 - recipe.detour_share and cube.categorical.any():
             return ranked(self._exclude_best_category(score, leaders[0], rng), cube, starts, generator)
         if local:
-            score = penalized(score, self._region.outside)
-        if scatter:
-            return ranked_scatter(score, cube, leaders, generator)
-        return ranked(score, cube, starts, generator, self._region.box(rng) if local else (0, 1))
+            inside = penalized(score, self._region.outside)
+            return ranked(inside, cube, starts, generator, self._region.box(rng))
+        return ranked(score, cube, starts, generator)
 
     def _acquisition_score(self, model: Model, margin: float) -> Score:
         # With noise, the lowest result is partly luck, and improving on it would look hopeless.
         best = model.predict(model.rows)[0].min()
-        # The model's doubt is greatest in the corners, where a trial tells least about the rest.
+        exploration = self._recipe.early_exploration if self._is_early else self._recipe.exploration
         margins = margin * ~(self._cube.categorical | self._prior.stated)
         pull = self._prior.weight(*self._data) if self._prior.stated.any() else 0
 
         def score(rows: Array) -> Array:
-            offsets = np.square(2 * rows - 1)
-            penalties: Array = (offsets * offsets) @ margins
+            penalties: Array = edginess(rows) @ margins
             if pull:
                 penalties += pull * self._prior.distances(rows)
-            return log_expected_improvement(*model.predict(rows), best) - penalties
+            mean, deviation = model.predict(rows)
+            return log_expected_improvement(mean, exploration * deviation, best) - penalties
 
         return score
 
@@ -102,6 +98,10 @@ class Engine:
             return points
         running = set(pending)
         return (point for point in points if point not in self._history.points and point not in running)
+
+    @property
+    def _is_early(self) -> bool:
+        return len(self._outcomes.losses) < self._recipe.early_results
 
     @cached_property
     def _design_goes_on(self) -> bool:
@@ -135,16 +135,8 @@ class Engine:
     @cached_property
     def _model(self) -> Model:
         rows, behind = self._data
-        if other_tasks := self._evidence[1]:
-            return guided(self._cube, other_tasks, rows, behind)
-        # A projection gets a trial's place about right, but not its value.
-        has_curves = any(each.trial.curve for each in self._history)
-        ranks = (
-            has_curves
-            or self._search.stream("ranks", len(self._history.results)).random() < self._recipe.rank_share
-        )
-        targets = normal_scores(behind) if ranks else warped(behind, self._recipe)
-        return fit(rows, targets, self._cube.categorical, self._recipe)
+        model = fit(rows, warped(behind, self._recipe), self._cube.categorical, self._recipe)
+        return guided(model, other_tasks) if (other_tasks := self._evidence[1]) else model
 
     @cached_property
     def _region(self) -> Region:

@@ -12,6 +12,7 @@ from tunery_algorithms.samplers.bayesian.gp.kernel import (
     matern,
     split,
     squared_distances,
+    trend_terms,
     warp_inputs,
 )
 from tunery_algorithms.samplers.bayesian.gp.model import Model
@@ -23,7 +24,8 @@ _TOLERANCE = 0.02
 # The centre of a prior, which grows with the root of the number of columns as distances do.
 _LABEL_LENGTHSCALE = 0.5
 # Of normal priors on the logarithms of variances.
-_NOISE_DEVIATION = 3.0
+_NOISE_DEVIATION = 4.0
+_TREND_DEVIATION = 1.5
 _WEIGHT_DEVIATION = 2.0
 
 
@@ -31,10 +33,11 @@ def fit(rows: Array, targets: Targets, categorical: Mask, recipe: Recipe = RECIP
     """A model of the likeliest version of the targets."""
     evidence = Evidence(rows, targets, categorical, recipe)
     kernel = evidence.kernel(descend(evidence, np.zeros(evidence.size), _TOLERANCE))
-    version, variance, _ = _most_likely_version(Model(kernel, rows, targets.columns[:, 0]).whiten, targets)
+    whiten = Model(kernel, rows, targets.columns[:, 0], noise_factors=targets.noise_factors).whiten
+    version, variance, _ = _most_likely_version(whiten, targets)
     # Equal results say nothing of how much others may differ.
     scale = math.sqrt(variance) if targets.columns.any() else 1.0
-    return Model(kernel, rows, targets.columns[:, version], scale)
+    return Model(kernel, rows, targets.columns[:, version], scale, noise_factors=targets.noise_factors)
 
 
 def _most_likely_version(whiten: Array, targets: Targets) -> tuple[int, float, float]:
@@ -48,8 +51,8 @@ def _most_likely_version(whiten: Array, targets: Targets) -> tuple[int, float, f
 class Evidence:
     """The negative log posterior of a kernel, with its gradient.
 
-    A place lists the weights of the ordered columns, those of the categorical ones, the warp rates and the
-    noise, each in deviations from the centre of its prior.
+    A place lists the weights of the ordered columns, those of the categorical ones, the warp rates, the
+    variance of the trends and the noise, each in deviations from the centre of its prior.
     """
 
     def __init__(self, rows: Array, targets: Targets, categorical: Mask, recipe: Recipe) -> None:
@@ -58,15 +61,18 @@ class Evidence:
         self._numbers, labels = split(rows, categorical)
         mismatches = labels.T[:, :, None] != labels.T[:, None, :]
         self._mismatches = mismatches.reshape(-1, len(rows) ** 2).astype(float)
+        terms = trend_terms(self._numbers)
+        self._trends = terms @ terms.T
 
         def weight_prior(lengthscale: float) -> tuple[float, float]:
-            return math.log(5 / (lengthscale**2 * len(categorical))), _WEIGHT_DEVIATION
+            return math.log(3 / (lengthscale**2 * len(categorical))), _WEIGHT_DEVIATION
 
         ordered = self._numbers.shape[1]
         priors = [
             *[weight_prior(recipe.lengthscale)] * ordered,
             *[weight_prior(_LABEL_LENGTHSCALE)] * labels.shape[1],
             *[(0, recipe.warp_spread)] * ordered,
+            (recipe.log_trend, _TREND_DEVIATION),
             (recipe.log_noise, _NOISE_DEVIATION),
         ]
         self._centres, self._deviations = np.array(priors).T
@@ -80,7 +86,8 @@ class Evidence:
             self._categorical,
             number_weights=powers[:ordered],
             label_weights=powers[ordered:width],
-            warp_rates=values[width:-1].clip(-20, 20),
+            warp_rates=values[width:-2].clip(-20, 20),
+            trend_variance=powers[-2],
             noise=powers[-1] + _LEAST_NOISE,
         )
 
@@ -92,7 +99,8 @@ class Evidence:
         scaled = numbers * roots
         hamming = (kernel.label_weights @ self._mismatches).reshape(count, count)
         covariance, slopes = matern(squared_distances(scaled, scaled) + hamming)
-        covariance.flat[:: count + 1] += kernel.noise
+        covariance += kernel.trend_variance * self._trends
+        covariance.flat[:: count + 1] += kernel.noise * self._targets.noise_factors
         factor, failed = lapack.dpotrf(covariance, lower=True)
         if failed:
             return math.inf, np.zeros(self.size)
@@ -109,6 +117,7 @@ class Evidence:
         by_numbers = (by_scaled * scaled).sum(axis=0) / 2
         by_labels = kernel.label_weights * (self._mismatches @ by_square.ravel())
         by_warp_rates = (by_scaled * by_warp_rate).sum(axis=0) * roots
-        by_noise = by_covariance.trace() * (kernel.noise - _LEAST_NOISE)
-        gradient = np.concatenate([by_numbers, by_labels, by_warp_rates, [by_noise]])
+        by_trend = np.vdot(by_covariance, self._trends) * kernel.trend_variance
+        by_noise = by_covariance.diagonal() @ self._targets.noise_factors * (kernel.noise - _LEAST_NOISE)
+        gradient = np.concatenate([by_numbers, by_labels, by_warp_rates, [by_trend, by_noise]])
         return value, gradient * self._deviations + place

@@ -17,9 +17,6 @@ _CLIMBERS = 2
 _PROBE = 0.25
 _STRIDES = np.array([0.1, 0.25, 0.5, 1, 2])
 _LONGEST_STRIDE = 0.3
-_SCATTER_SIZE = 200
-_SCATTER_REACH = 0.15
-_SCATTER_REDRAWS = 0.25
 _PENALTY = 1e9
 
 
@@ -40,19 +37,6 @@ def ranked(
         if not cube.categorical.all():
             _parabolic_step(pool, _PROBE * reach * np.eye(cube.width)[~cube.categorical])
     return pool.rows[np.argsort(-pool.scores, kind="stable")]
-
-
-def ranked_scatter(score: Score, cube: Cube, starts: Array, generator: np.random.Generator) -> Array:
-    """Random rows around `starts`, best first.
-
-    The true maximum of a score leaves alone whatever the model thinks irrelevant or known, so the model
-    never learns better. These rows differ from their start in every ordered column.
-    """
-    parents = starts[generator.integers(len(starts), size=_SCATTER_SIZE)]
-    redrawn = generator.random(parents.shape) < _SCATTER_REDRAWS
-    labels = np.where(redrawn, generator.random(parents.shape), parents)
-    rows = cube.snap(np.where(cube.categorical, labels, generator.normal(parents, _SCATTER_REACH)))
-    return rows[np.argsort(-score(rows), kind="stable")]
 
 
 def penalized(score: Score, unwanted: Callable[[Array], Mask]) -> Score:

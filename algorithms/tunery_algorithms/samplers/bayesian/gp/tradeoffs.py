@@ -171,7 +171,7 @@ def _log_transforms(behind: Array, offsets: Array) -> Targets:
     columns = np.log(shifted)
     deviations = columns.std(axis=0).clip(min=1e-12)
     centred = columns - np.quantile(columns, _PESSIMISM, axis=0)
-    return Targets(centred / deviations, -np.log(shifted * deviations).sum(axis=0))
+    return Targets(centred / deviations, -np.log(shifted * deviations).sum(axis=0), np.ones(len(behind)))
 
 
 def _compressed(excesses: Array) -> Targets:
@@ -183,4 +183,4 @@ def _compressed(excesses: Array) -> Targets:
     columns = np.arcsinh(stretched)
     sizes = np.sqrt((columns**2).mean(axis=0)).clip(min=1e-12)
     log_slopes = -np.log(_SQUEEZES * sizes * np.hypot(1, stretched))
-    return Targets(columns / sizes, log_slopes.sum(axis=0))
+    return Targets(columns / sizes, log_slopes.sum(axis=0), np.ones(len(excesses)))

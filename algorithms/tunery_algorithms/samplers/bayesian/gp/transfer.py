@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -21,7 +22,7 @@ _FEWEST_JUDGED = 5
 _FAR = 3.0
 _MOST_ERROR = 1.5
 _MOST_BIAS = 2.5
-# Of the weights around their prior, and of what they leave unexplained, in normal scores.
+# Of the weights around their prior, and of what they leave unexplained, in deviations of the targets.
 _WEIGHT_DEVIATION = 0.7
 _RESIDUAL_DEVIATION = 0.7
 
@@ -78,24 +79,28 @@ def with_warm_start(cube: Cube, own: Outcomes, results: Sequence[Result]) -> tup
     return Outcomes(taken.units + own.units, taken.losses + own.losses, own.running), others
 
 
-def guided(cube: Cube, sources: Sequence[Source], rows: Array, behind: Array) -> Model:
-    """A model whose prior mean is the sources' predictions, weighted by how well they order the results."""
-    scores = normal_scores(behind).columns[:, 0]
+def guided(model: Model, sources: Sequence[Source]) -> Model:
+    """The model with the sources' predictions for its prior mean, each weighted by how well it predicts."""
+    rows, targets = model.rows, model.targets
     predictions = np.column_stack([each.model.predict(rows)[0] for each in sources])
-    weights = _weights(predictions - predictions.mean(axis=0), scores - scores.mean())
+    weights = _weights(predictions - predictions.mean(axis=0), targets - targets.mean())
     useful = [(weight, each.model) for weight, each in zip(weights, sources, strict=True) if weight]
+    if not useful:
+        return model
 
-    def trend(places: Array) -> Array:
-        return sum((weight * model.predict(places)[0] for weight, model in useful), np.zeros(len(places)))
+    def prior_mean(places: Array) -> Array:
+        return sum((weight * each.predict(places)[0] for weight, each in useful), np.zeros(len(places)))
 
-    rest = fit(rows, pessimistic(scores - predictions @ weights), cube.categorical)
-    return Model(rest.kernel, rows, rest.targets + trend(rows), rest.scale, trend)
+    expected = predictions @ weights
+    unexplained = replace(pessimistic(targets - expected), noise_factors=model.noise_factors)
+    rest = fit(rows, unexplained, model.kernel.categorical)
+    return Model(rest.kernel, rows, rest.targets + expected, rest.scale, prior_mean, model.noise_factors)
 
 
-def _weights(predictions: Array, scores: Array) -> Array:
+def _weights(predictions: Array, targets: Array) -> Array:
     """Ridge regression around equal weights. A source that orders the results backwards gets none."""
     count = predictions.shape[1]
     stiffness = count * (_RESIDUAL_DEVIATION / _WEIGHT_DEVIATION) ** 2
     normal = predictions.T @ predictions + stiffness * np.eye(count)
-    weights: Array = np.linalg.solve(normal, predictions.T @ scores + stiffness / count).clip(min=0)
+    weights: Array = np.linalg.solve(normal, predictions.T @ targets + stiffness / count).clip(min=0)
     return weights

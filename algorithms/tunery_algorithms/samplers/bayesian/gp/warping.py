@@ -22,11 +22,13 @@ class Targets:
     columns: Array
     log_jacobians: Array
     """For each column, the sum of the logarithms of its slopes at the values."""
+    noise_factors: Array
+    """How noisy each value is taken to be, beside the others."""
 
     @classmethod
     def plain(cls, values: Array) -> "Targets":
         """Values to be modelled as they are, around 0."""
-        return cls(values[:, None], np.zeros(1))
+        return cls(values[:, None], np.zeros(1), np.ones(len(values)))
 
 
 def gaps(losses: Array) -> Array:
@@ -42,7 +44,7 @@ def gaps(losses: Array) -> Array:
 
 def normal_scores(gaps: Array) -> Targets:
     """Normally distributed values in the same order. No cliff or plateau shows in them."""
-    return pessimistic(ndtri(_quantiles(gaps, among=gaps)))
+    return pessimistic(ndtri(_quantiles(gaps)))
 
 
 def pessimistic(values: Array) -> Targets:
@@ -51,27 +53,21 @@ def pessimistic(values: Array) -> Targets:
 
 def warped(gaps: Array, recipe: Recipe) -> Targets:
     """Each version spreads the good results out and draws the bad ones together, to its own degree."""
-    if recipe.half_rank:
-        gaps = _half_ranked(gaps)
     logged, inverted = gaps[:, None] + _OFFSETS, gaps[:, None] + _CEILINGS
     columns = np.hstack([np.log(logged), -1 / inverted])
     log_slopes = -np.log(np.hstack([logged, inverted**2]))
     deviations = columns.std(axis=0) if gaps.any() else np.ones(columns.shape[1])
     columns = (columns - np.quantile(columns, _PESSIMISM, axis=0)) / deviations
-    return Targets(columns, (log_slopes - np.log(deviations)).sum(axis=0))
+    return Targets(columns, (log_slopes - np.log(deviations)).sum(axis=0), _noise_factors(gaps, recipe))
 
 
-def _half_ranked(gaps: Array) -> Array:
-    """Of the worse half only the order is kept, so that a cliff is no higher than the valley is deep."""
-    worse = gaps[gaps > 1]
-    if not len(worse):
-        return gaps
-    deviation = np.sqrt(np.mean((gaps[gaps <= 1] - 1) ** 2))
-    # The upper half of a normal distribution that is as wide as the better half is.
-    return np.where(gaps > 1, 1 + deviation * ndtri(0.5 + _quantiles(gaps, among=worse) / 2), gaps)
+def _noise_factors(gaps: Array, recipe: Recipe) -> Array:
+    """The worse a result, the noisier. So the model follows good results closely, and cliffs roughly."""
+    factors: Array = np.exp(recipe.noise_slope * (_quantiles(gaps) - 0.5))
+    return factors
 
 
-def _quantiles(values: Array, among: Array) -> Array:
+def _quantiles(values: Array) -> Array:
     """Equal values share the middle of their ranks."""
-    ordered = np.sort(among)
+    ordered = np.sort(values)
     return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (2 * len(ordered))

@@ -29,12 +29,12 @@ def test_the_gradient_is_that_of_the_value(kind, spread, recipe):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_value_is_the_posterior_density_of_the_kernel_that_predicts(kind):
     rows, categorical = sample(KINDS[kind], 20)
-    values = np.cos(5 * rows).sum(axis=1)
-    evidence = Evidence(rows, Targets.plain(values), categorical, RECIPE)
+    values, factors = np.cos(5 * rows).sum(axis=1), np.geomspace(0.1, 1000, 20)
+    evidence = Evidence(rows, Targets(values[:, None], np.zeros(1), factors), categorical, RECIPE)
 
     def misfit(place):
         kernel = evidence.kernel(place)
-        covariance = kernel.between(kernel.embed(rows), kernel.embed(rows)) + kernel.noise * np.eye(20)
+        covariance = kernel.between(kernel.embed(rows), kernel.embed(rows)) + np.diag(kernel.noise * factors)
         covariance *= values @ np.linalg.solve(covariance, values) / 20
         return place @ place / 2 - multivariate_normal(cov=covariance).logpdf(values)
 
@@ -47,6 +47,13 @@ def test_irrelevant_inputs_get_long_lengthscales():
     values = np.sin(6 * rows[:, 0]) * np.where(rows[:, 1] < 0.5, 1, -1)
     scales = fit(rows, Targets.plain(values), categorical).kernel.lengthscales
     assert scales[2:].min() > 4 * scales[:2].max()
+
+
+def test_what_each_parameter_does_by_itself_predicts_a_corner_that_no_result_is_near():
+    rows, categorical = sample([False] * 8, 30)
+    rows, corner = 0.2 + 0.6 * rows, np.ones((1, 8))
+    model = fit(rows, Targets.plain((rows - 0.5).sum(axis=1)), categorical)
+    assert model.predict(corner)[0] == pytest.approx([4], abs=0.3)
 
 
 @pytest.mark.parametrize("noise", [0.03, 0.3])
@@ -70,7 +77,7 @@ def test_an_input_is_stretched_at_the_end_where_things_change_fast(side):
 def test_losses_that_span_magnitudes_are_modelled_on_a_logarithmic_scale():
     rows, categorical = sample([False] * 2, 40)
     smooth = np.sin(4 * rows).sum(axis=1)
-    targets = warped(gaps(np.exp(4 * smooth)), Recipe(half_rank=False))
+    targets = warped(gaps(np.exp(4 * smooth)), RECIPE)
     assert np.corrcoef(fit(rows, targets, categorical).targets, smooth)[0, 1] > 0.95
-    targets = warped(gaps(smooth), Recipe(half_rank=False))
+    targets = warped(gaps(smooth), RECIPE)
     assert np.corrcoef(fit(rows, targets, categorical).targets, smooth)[0, 1] > 0.999

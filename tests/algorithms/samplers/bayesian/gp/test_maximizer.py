@@ -3,7 +3,7 @@ import pytest
 
 from tunery_algorithms.definition import ParameterDefinition
 from tunery_algorithms.samplers.bayesian.gp.cube import Cube
-from tunery_algorithms.samplers.bayesian.gp.maximizer import penalized, ranked, ranked_scatter
+from tunery_algorithms.samplers.bayesian.gp.maximizer import penalized, ranked
 from tunery_algorithms.space.parsing import parse_space
 
 MIXED = [
@@ -62,16 +62,6 @@ def test_the_small_values_of_a_vast_logarithmic_range_are_snapped():
     places = np.linspace(0.001, 0.15, 50)[:, None]
     assert cube.snap(places) == pytest.approx(cube.rows([cube.point(place) for place in places]))
     assert len(np.unique(cube.snap(places))) < len(places)
-
-
-def test_a_scatter_moves_every_number_and_is_ranked():
-    cube = Cube(parse_space(MIXED))
-    starts = cube.rows([(0.5, 4, 20, 5)])
-    rows = ranked_scatter(lambda rows: rows[:, 0], cube, starts, np.random.default_rng(0))
-    assert (np.diff(rows[:, 0]) <= 0).all()
-    assert (rows[:, 0] != 0.5).all()
-    assert 0.5 < (rows[:, 3] == starts[0, 3]).mean() < 0.95
-    assert rows == pytest.approx(cube.snap(rows))
 
 
 def test_penalized_rows_come_last_and_in_order():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE, Recipe
+from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE
 from tunery_algorithms.samplers.bayesian.gp.warping import gaps, normal_scores, warped
 
 
@@ -20,14 +20,19 @@ def test_every_version_keeps_the_order_and_the_ties(seed):
     assert (np.sign(steps) == np.sign(np.diff(losses))[:, None]).all()
 
 
-def test_how_far_a_trial_diverged_does_not_matter():
-    near, far = (warped(gaps(np.array([1, 2, 3, 4, 5, worst])), RECIPE) for worst in (9.0, 1e30))
-    assert near.columns == pytest.approx(far.columns)
+def test_some_versions_hardly_show_how_far_a_trial_diverged():
+    near, far = (warped(gaps(np.array([1, 2, 3, 4, 5, worst])), RECIPE) for worst in (1e4, 1e30))
+    assert near.columns[:, -3:] == pytest.approx(far.columns[:, -3:], abs=0.01)
+
+
+def test_worse_results_are_taken_to_be_noisier_by_their_order_alone():
+    factors = warped(np.array([1, 0, 1e6, 1]), RECIPE).noise_factors
+    assert np.log(factors) / RECIPE.noise_slope == pytest.approx([0, -0.375, 0.375, 0])
 
 
 def test_the_jacobian_is_the_sum_of_the_log_slopes():
     values = np.array([0.0, 0.3, 1, 2.5])
-    targets = warped(np.append(values, values + 1e-5), Recipe(half_rank=False))
+    targets = warped(np.append(values, values + 1e-5), RECIPE)
     slopes = (targets.columns[4:] - targets.columns[:4]) / 1e-5
     assert targets.log_jacobians == pytest.approx(2 * np.log(slopes).sum(axis=0), abs=1e-3)
 
