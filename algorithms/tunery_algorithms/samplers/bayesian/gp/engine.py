@@ -55,8 +55,7 @@ class Engine:
         kind = rng.random()
         local = kind < recipe.local_share and not self._is_early
         model = self._region.model if local else self._model
-        margin = 0 if local else recipe.margin * share_of_margin(cube, *self._data)
-        score = self._acquisition_score(model.fantasize(running), margin)
+        score = self._acquisition_score(model.fantasize(running), 0 if local else self._margin)
         leaders = model.rows[np.argsort(model.targets, kind="stable")[:_STARTS]]
         starts = np.vstack([leaders, running[-2:]])
         if kind > 1 - recipe.detour_share and cube.categorical.any():
@@ -131,6 +130,10 @@ class Engine:
         rows, losses = self._results
         behind = gaps(losses)
         return np.vstack([rows, self._failed]), np.append(behind, [behind.max() or 1.0] * len(self._failed))
+
+    @cached_property
+    def _margin(self) -> float:
+        return self._recipe.margin * share_of_margin(self._cube, *self._data)
 
     @cached_property
     def _model(self) -> Model:

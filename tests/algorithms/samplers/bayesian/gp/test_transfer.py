@@ -39,6 +39,7 @@ def test_of_two_sources_the_one_that_predicts_counts():
         source(lambda point: bowl(point, 0.1) - 10),
         source(lambda point: bowl(point, 0.8) + 10, 1),
     )
+    assert played([misleading, related], 14) < 0.03
     assert played([misleading, related], 8) < min(played([misleading], 8), played(None, 8)) / 2
 
 
