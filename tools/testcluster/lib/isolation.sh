@@ -29,6 +29,9 @@ cmd_enter_cgroups() {
 isolate_network() {
   hostname "$NODE"
   ip link set lo up
+  # Each pod's link would get an IPv6 address, and whenever an address comes or goes, Chromium drops the
+  # requests that it has under way (ERR_NETWORK_CHANGED).
+  if [[ -d /proc/sys/net/ipv6 ]]; then echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6; fi
   # A fixed address: otherwise the bridge's changes as pods come and go.
   ip link add cni0 address 02:00:0a:f4:00:01 type bridge
   ip address add "$NODE_IP/${POD_CIDR#*/}" dev cni0
