@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.process_tree import cpu_seconds, memory_mib
 from tests.support.databases import SERVERS, new_database
 from tests.support.processes import serving
+from tests.support.teardown import TEARDOWN
 from tunery.bench.curves import Curves
 from tunery.bench.load import Load
 from tunery.bench.replicas import Replicas
@@ -100,5 +101,5 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=8, help="for each rate; the replicas get twice that")
     parser.add_argument("--rate", type=float, help="only put this many calls a second on two replicas")
     configure_logging(log_format="text")
-    with TemporaryDirectory() as temporary:
+    with TemporaryDirectory() as temporary, TEARDOWN:
         raise SystemExit(not asyncio.run(main(parser.parse_args(), Path(temporary))))

@@ -1,6 +1,5 @@
 """Fixtures for empty databases, and for a DB manager. Import those that you need into the test's module."""
 
-import atexit
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import pytest
 
 from tests.support.database_servers import MariaDb, MySql, PostgreSql
 from tests.support.processes import serving
+from tests.support.teardown import TEARDOWN
 
 SERVERS = {server.kind: server for server in (MySql, MariaDb, PostgreSql)}
 
@@ -30,10 +30,8 @@ class SqliteDatabase:
 
 @cache
 def shared_server(kind):
-    """Started on first use, and kept until this process ends. A test that kills it starts it again."""
-    server = SERVERS[kind]().__enter__()
-    atexit.register(server.__exit__)
-    return server
+    """Started on first use, and kept until the last test. A test that kills it starts it again."""
+    return TEARDOWN.enter_context(SERVERS[kind]())
 
 
 def new_database(kind, folder):
