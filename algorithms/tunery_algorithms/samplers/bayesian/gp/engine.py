@@ -14,7 +14,7 @@ from tunery_algorithms.samplers.bayesian.gp.acquisition import log_expected_impr
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Cube
 from tunery_algorithms.samplers.bayesian.gp.design import is_still_cheap
 from tunery_algorithms.samplers.bayesian.gp.fitting import fit
-from tunery_algorithms.samplers.bayesian.gp.margin import edginess, share_of_margin
+from tunery_algorithms.samplers.bayesian.gp.margin import edginess, share_of_margin, shows_divergence
 from tunery_algorithms.samplers.bayesian.gp.maximizer import Score, penalized, ranked
 from tunery_algorithms.samplers.bayesian.gp.model import Model
 from tunery_algorithms.samplers.bayesian.gp.outcomes import Outcomes, outcomes
@@ -100,7 +100,11 @@ class Engine:
 
     @property
     def _is_early(self) -> bool:
-        return len(self._outcomes.losses) < self._recipe.early_results
+        return len(self._outcomes.losses) < self._recipe.early_results and not self._has_diverged
+
+    @cached_property
+    def _has_diverged(self) -> bool:
+        return shows_divergence(self._outcomes.losses[: self._recipe.early_results])
 
     @cached_property
     def _design_goes_on(self) -> bool:
@@ -133,7 +137,7 @@ class Engine:
 
     @cached_property
     def _margin(self) -> float:
-        return self._recipe.margin * share_of_margin(self._cube, *self._data)
+        return self._recipe.margin * (1 if self._has_diverged else share_of_margin(self._cube, *self._data))
 
     @cached_property
     def _model(self) -> Model:

@@ -1,22 +1,35 @@
-"""A penalty near the ends of the ranges, once the results show that the good points lie further in.
+"""A penalty near the ends of the ranges, once results diverge or show that the good points lie further in.
 
 The model's doubt is greatest in the corners. They hold the best points of some problems, and the cliffs of
 others, so no fixed penalty suits all.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Cube
+from tunery_algorithms.samplers.bayesian.gp.warping import gaps
 
 _FEWEST_ROWS = 12
 _LEADERS = 3
 # By which the leaders' edginess must be below the mean for the whole margin to apply.
 _CLEAR_LEAD = 0.15
+# How many times as far behind the best as the median a result must be to count as diverged.
+_DIVERGED = 100
 
 
 def edginess(rows: Array) -> Array:
     """1 at either end of a range, and nearly 0 in its middle half."""
     return np.square(np.square(2 * rows - 1))
+
+
+def shows_divergence(losses: Sequence[float]) -> bool:
+    """Whether a training blew up. Give it early results only: later ones gather, so any other looks far off.
+
+    Failures do not count. The best model is often the largest that does not run out of memory.
+    """
+    return bool(losses and gaps(np.array(losses)).max() > _DIVERGED)
 
 
 def share_of_margin(cube: Cube, rows: Array, behind: Array) -> float:

@@ -16,7 +16,7 @@ class Recipe:
     noise_slope: float = 4.0
     """The logarithm of how much noisier the worst result is taken to be than the best."""
     early_results: int = 22
-    """Until there are this many, the search looks for the right valley and has no trust region."""
+    """Until there are this many, or one diverges, the search looks for a valley and has no trust region."""
     early_exploration: float = 1.8
     """What the model's deviation is multiplied by until then. A fit to few results is too sure of itself."""
     exploration: float = 1.2

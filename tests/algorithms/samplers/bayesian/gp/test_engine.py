@@ -63,6 +63,14 @@ def test_it_finds_a_valley_at_the_foot_of_a_cliff():
     assert min(map(cliff, played(search(X, Y), cliff, 30))) < 3e-3
 
 
+@pytest.mark.parametrize(("worst", "tries_the_ends"), [(1.5, True), (None, True), (1e9, False)])
+def test_only_a_diverged_result_keeps_it_from_the_ends_early_on(worst, tries_the_ends):
+    trials = [*scattered(7, bowl), ended(7, {"x": 0.05, "y": 0.95}, worst)]
+    batches = [places(suggested(search(X, Y, seed=seed), trials, 4)) for seed in range(8)]
+    at_an_end = np.isin(np.vstack(batches), (0, 1)).any(axis=1).mean()
+    assert (at_an_end > 0.25) == tries_the_ends
+
+
 def test_it_finds_a_dip_in_a_plateau():
     def plateau(point):
         return min(bowl(point), 0.03)

@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 
 from tunery_algorithms.definition import ConditionDefinition, ParameterDefinition
 from tunery_algorithms.samplers.bayesian.gp.cube import Cube
-from tunery_algorithms.samplers.bayesian.gp.margin import share_of_margin
+from tunery_algorithms.samplers.bayesian.gp.margin import share_of_margin, shows_divergence
 from tunery_algorithms.space.conditions import with_conditions
 from tunery_algorithms.space.parsing import parse_space
 
@@ -23,6 +24,21 @@ def test_none_applies_where_an_end_is_best():
 
 def test_a_few_results_show_nothing():
     assert share_of_margin(SQUARE, ROWS[::2], FROM_CENTRE[::2]) == 0
+
+
+@pytest.mark.parametrize(
+    ("losses", "diverged"),
+    [
+        ([0.5, 0.6, 0.7, 1.1, 4e3], True),
+        ([-1.7e308, -1.69e308, -1.69e308, 1.7e308], True),
+        ([0.5, 0.6, 0.7, 1.1, 2.3], False),
+        ([0.1, 0.1, 0.1, 0.9], False),
+        ([1, 1, 1], False),
+        ([], False),
+    ],
+)
+def test_a_result_has_diverged_if_it_is_out_of_all_proportion(losses, diverged):
+    assert shows_divergence(losses) is diverged
 
 
 def test_categories_have_no_ends():
