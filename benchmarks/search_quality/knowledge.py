@@ -10,7 +10,6 @@ from benchmarks.search_quality.comparison import Pair, Tally
 from benchmarks.search_quality.problem import Choice
 from benchmarks.search_quality.through_optimizer import ThroughOptimizer
 
-_GUESSES = 100
 _SOURCE_TRIALS = 60
 _COLD = "gp"
 
@@ -35,10 +34,10 @@ def _mirrored(parameter, value):
     return _at(parameter, (high - scale(value)) / (high - low))
 
 
-def guess(pick, case):
-    """The best or the worst of some random points."""
+def guess(pick, count, case):
+    """The best or the worst of so many random points."""
     problem, rng = case.problem(), Random(case.seed)
-    points = [{each.name: _drawn(each, rng) for each in problem.parameters} for _ in range(_GUESSES)]
+    points = [{each.name: _drawn(each, rng) for each in problem.parameters} for _ in range(count)]
     return {"defaults": pick(points, key=lambda point: problem.evaluate(point).true)}
 
 
@@ -60,8 +59,9 @@ def _earlier_search(case, *, other_task, mirrors=False):
 
 # Each with its options, and its comparisons: after so many trials with it, and so many without.
 VARIANTS = {
-    "good-defaults": (partial(guess, min), [(15, 15), (15, 30)]),
-    "bad-defaults": (partial(guess, max), [(60, 60)]),
+    "good-defaults": (partial(guess, min, 100), [(15, 15), (15, 30)]),
+    "very-good-defaults": (partial(guess, min, 2000), [(15, 30)]),
+    "bad-defaults": (partial(guess, max, 100), [(60, 60)]),
     "same-task": (partial(_earlier_search, other_task=False), [(15, 15), (15, 30)]),
     "related-task": (partial(_earlier_search, other_task=True), [(15, 15), (30, 30)]),
     "unrelated-task": (partial(_earlier_search, other_task=True, mirrors=True), [(15, 15), (60, 60)]),

@@ -7,7 +7,7 @@ from tunery_algorithms.history import History, State
 from tunery_algorithms.history.curves import MARKS
 from tunery_algorithms.space import Point
 
-BLOCK = 5
+_BLOCK = 5
 _CENTRE_REACH = 0.02
 _FULL_TRAININGS = 6
 _MOST_POINTS = 30
@@ -43,7 +43,7 @@ def initial_point(search: Search[Any], index: int) -> Point:
 
 
 def latin_units(search: Search[Any], number: int) -> list[float]:
-    block, position = divmod(number, BLOCK)
+    block, position = divmod(number, _BLOCK)
     shuffler, rng = search.stream("strata", block), search.stream("design", number + 1)
-    strata = [shuffler.sample(range(BLOCK), BLOCK)[position] for _ in search.space.free]
-    return [(stratum + rng.random()) / BLOCK for stratum in strata]
+    strata = [shuffler.sample(range(_BLOCK), _BLOCK)[position] for _ in search.space.free]
+    return [(stratum + rng.random()) / _BLOCK for stratum in strata]

@@ -8,10 +8,11 @@ import numpy as np
 
 from tunery_algorithms.algorithm import Search
 from tunery_algorithms.samplers.bayesian.gp.cube import Array, Cube, Mask
-from tunery_algorithms.samplers.bayesian.gp.design import BLOCK, initial_point, latin_units
+from tunery_algorithms.samplers.bayesian.gp.design import initial_point, latin_units
 from tunery_algorithms.space import Point
 from tunery_algorithms.space.arrays import canonical_rows
 
+_NEAR_POINTS = (0, 2)
 _REACH = 0.25
 _CATEGORY_KEPT = 0.75
 _STRENGTH = 3.0
@@ -36,10 +37,10 @@ class Prior:
         """The columns that have a default."""
 
     def initial_point(self, index: int, rng: Random) -> Point:
-        """A Latin hypercube around the defaults, and then the points of a search without any."""
+        """Two points near the defaults. The others cover the space, and so show up bad defaults."""
         if not self.stated.any():
             return initial_point(self._search, index)
-        if index >= BLOCK:
+        if index not in _NEAR_POINTS:
             return initial_point(self._search, index + 1)
         units = np.array(latin_units(self._search, index))
         near = 1 - np.abs(1 - np.abs(self._centre + _REACH * (2 * units - 1)))

@@ -25,6 +25,8 @@ _MOST_BIAS = 2.5
 # Of the weights around their prior, and of what they leave unexplained, in deviations of the targets.
 _WEIGHT_DEVIATION = 0.7
 _RESIDUAL_DEVIATION = 0.7
+# For each so many results beyond the first so many, the weights are multiplied by the sources' correlation.
+_FADING_RESULTS = 5
 
 
 class Source:
@@ -83,7 +85,9 @@ def guided(model: Model, sources: Sequence[Source]) -> Model:
     """The model with the sources' predictions for its prior mean, each weighted by how well it predicts."""
     rows, targets = model.rows, model.targets
     predictions = np.column_stack([each.model.predict(rows)[0] for each in sources])
-    weights = _weights(predictions - predictions.mean(axis=0), targets - targets.mean())
+    centred, centred_targets = predictions - predictions.mean(axis=0), targets - targets.mean()
+    weights = _weights(centred, centred_targets)
+    weights *= _share_kept(centred @ weights, centred_targets)
     useful = [(weight, each.model) for weight, each in zip(weights, sources, strict=True) if weight]
     if not useful:
         return model
@@ -95,6 +99,13 @@ def guided(model: Model, sources: Sequence[Source]) -> Model:
     unexplained = replace(pessimistic(targets - expected), noise_factors=model.noise_factors)
     rest = fit(rows, unexplained, model.kernel.categorical)
     return Model(rest.kernel, rows, rest.targets + expected, rest.scale, prior_mean, model.noise_factors)
+
+
+def _share_kept(prediction: Array, targets: Array) -> float:
+    """The more results there are, the better it must predict. A half truth helps at first, then misleads."""
+    norms = np.linalg.norm(prediction) * np.linalg.norm(targets)
+    correlation = max(0.0, float(prediction @ targets / norms)) if norms else 1.0
+    return float(correlation ** max(0, len(targets) / _FADING_RESULTS - 1))
 
 
 def _weights(predictions: Array, targets: Array) -> Array:

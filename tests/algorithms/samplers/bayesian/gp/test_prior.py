@@ -23,9 +23,10 @@ def test_bad_defaults_are_left_behind():
     assert min(played(0.05, 35)) < 0.01
 
 
-def test_a_parameter_without_a_default_is_still_spread_over_its_range():
+def test_two_first_points_are_near_a_default_and_the_others_are_spread():
     space = {"x": tunery.uniform(0, 1, default=0), "y": tunery.uniform(0, 1)}
     optimizer = tunery.Optimizer(space, minimize="loss", seed=0)
     _, *points = (optimizer.ask().params for _ in range(6))
-    assert all(0 < point["x"] <= 0.25 for point in points)
+    assert all(0 < point["x"] <= 0.25 for point in points[:3:2])
+    assert max(point["x"] for point in points) > 0.4
     assert sorted(point["y"] * 5 // 1 for point in points) == [0, 1, 2, 3, 4]

@@ -1,8 +1,10 @@
 from random import Random
 
+import numpy as np
 import pytest
 
 import tunery
+from tunery_algorithms.samplers.bayesian.gp.transfer import _share_kept
 
 SPACE = {name: tunery.uniform(0, 1) for name in "abcd"}
 
@@ -41,6 +43,15 @@ def test_of_two_sources_the_one_that_predicts_counts():
     )
     assert played([misleading, related], 14) < 0.03
     assert played([misleading, related], 8) < min(played([misleading], 8), played(None, 8)) / 2
+
+
+@pytest.mark.parametrize(
+    ("prediction", "results", "share"),
+    [([1, 0], 4, 1), ([1, 0], 30, 0.177), ([1, -1], 30, 1), ([-1, 1], 30, 0), ([0, 0], 30, 1)],
+)
+def test_only_a_source_that_predicts_well_keeps_its_weight(prediction, results, share):
+    predicted, targets = np.resize(prediction, results), np.resize([1, -1], results)
+    assert _share_kept(predicted, targets) == pytest.approx(share, abs=1e-3)
 
 
 @pytest.mark.parametrize("loss", [lambda point: 1, lambda point: 1e308 * (2 * point["a"] - 1)])
