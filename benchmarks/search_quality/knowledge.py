@@ -59,6 +59,7 @@ def _earlier_search(case, *, other_task, mirrors=False):
 
 # Each with its options, and its comparisons: after so many trials with it, and so many without.
 VARIANTS = {
+    "another-seed": (lambda case: {"seed": case.seed + 5000}, [(60, 60)]),
     "good-defaults": (partial(guess, min, 100), [(15, 15), (15, 30)]),
     "very-good-defaults": (partial(guess, min, 2000), [(15, 30)]),
     "bad-defaults": (partial(guess, max, 100), [(60, 60)]),
@@ -66,6 +67,10 @@ VARIANTS = {
     "related-task": (partial(_earlier_search, other_task=True), [(15, 15), (30, 30)]),
     "unrelated-task": (partial(_earlier_search, other_task=True, mirrors=True), [(15, 15), (60, 60)]),
 }
+
+
+def _informed(options, parameters, seed):
+    return ThroughOptimizer(parameters, **{"seed": seed} | options)
 
 
 def run(traces, cases, names):
@@ -76,7 +81,7 @@ def run(traces, cases, names):
                 print(name, case, file=sys.stderr)
                 options, comparisons = VARIANTS[name]
                 trials = max(with_it for with_it, _ in comparisons)
-                traces.ensure(name, partial(ThroughOptimizer, **options(case)), replace(case, trials=trials))
+                traces.ensure(name, partial(_informed, options(case)), replace(case, trials=trials))
 
 
 def table(traces, cases, names):
