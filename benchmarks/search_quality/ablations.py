@@ -13,7 +13,7 @@ from tunery_algorithms.samplers.bayesian.gp.engine import Engine
 from tunery_algorithms.samplers.bayesian.gp.fitting import fit
 from tunery_algorithms.samplers.bayesian.gp.recipe import RECIPE
 from tunery_algorithms.samplers.bayesian.gp.warping import Targets, gaps
-from tunery_algorithms.samplers.tpe.optuna_engine import propose
+from tunery_algorithms.samplers.tpe.parzen_engine import propose
 from tunery_algorithms.space.neighbours import outward_from
 
 _WHOLE = "as-shipped"
@@ -51,7 +51,7 @@ class WithFailureModel(Engine):
 
 
 class WithTpe(Engine):
-    """After ten results, a fifth of the points are those of Optuna's multivariate TPE."""
+    """After ten results, a fifth of the points are those of the multivariate TPE."""
 
     def candidates(self, index, rng, pending):
         space, history, own = self._search.space, self._history, self._search.stream("portfolio", index)
